@@ -1,0 +1,3 @@
+"""Explore regression by point and click."""
+
+__version__ = "1.0.0"
