@@ -1,0 +1,80 @@
+"""The four kinds of column, and how any pandas column becomes one of them."""
+
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+EPOCH = np.datetime64("1970-01-01", "s")
+DAY = np.timedelta64(1, "D")
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+    TEXT = "text"
+
+
+def kind_of(column: pd.Series) -> Kind:
+    return kind_of_dtype(column.dtype)
+
+
+def kind_of_dtype(dtype: Any) -> Kind:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Kind.CATEGORY
+    if types.is_datetime64_any_dtype(dtype):
+        return Kind.DATE
+    return Kind.NUMBER if types.is_numeric_dtype(dtype) else Kind.TEXT
+
+
+def nearly_unique(distinct: int, filled: int) -> bool:
+    """Whether labels repeat too little to stand for groups."""
+    return (distinct > 20 and distinct > filled / 2) or (filled >= 5 and distinct >= 0.9 * filled)
+
+
+def as_labels(column: pd.Series) -> pd.Series:
+    """Words as a category with sorted levels or, if they hardly repeat or are long and varied, as free text."""
+    column = column.astype("str")
+    levels = column.dropna().unique()
+    prose = len(levels) > 20 and pd.Series(levels[:200]).str.len().mean() > 60
+    return column if prose or nearly_unique(len(levels), column.count()) else column.astype("category")
+
+
+def is_standard(dtype: Any) -> bool:
+    """Whether `standardised` would leave a column of this type alone."""
+    return isinstance(dtype, pd.CategoricalDtype) or (isinstance(dtype, np.dtype) and dtype.kind in "fiuM")
+
+
+def standardised(column: pd.Series) -> pd.Series:
+    """Any column as plain numbers, a category, dates without a time zone, or text."""
+    held = types.infer_dtype(column, skipna=True)
+    if held in ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"):
+        return pd.Series(column.to_numpy(float, na_value=np.nan), index=column.index)
+    if held in ("datetime64", "datetime", "date"):
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    if held in ("timedelta64", "timedelta"):
+        return pd.to_timedelta(column) / pd.Timedelta(days=1)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    return as_labels(column)
+
+
+def label_of(level: object) -> str:
+    """A level as text. A number that stands for a class reads 1, not 1.0."""
+    return str(int(level)) if isinstance(level, float | np.floating) and float(level).is_integer() else str(level)
+
+
+def days_of(dates: np.ndarray) -> np.ndarray:
+    """Dates enter a model as days since 1970-01-01."""
+    return (dates - EPOCH) / DAY
+
+
+def dates_of(days: Any) -> Any:
+    return EPOCH + np.round(np.asarray(days) * 86_400_000).astype("timedelta64[ms]")
+
+
+def date_text(date: Any) -> str:
+    return str(pd.Timestamp(date).round("s")).removesuffix(" 00:00:00")

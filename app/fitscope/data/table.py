@@ -1,0 +1,137 @@
+"""An unchanging table, whose every column a model can read as floats."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fitscope.data.kinds import Kind, date_text, dates_of, days_of, is_standard, kind_of_dtype, label_of, standardised
+from fitscope.errors import InputError
+from fitscope.lazy import lazy
+from fitscope.wording import listed, number
+
+GLIMPSE = 65
+_revisions = itertools.count()
+
+
+class Column(NamedTuple):
+    """What a column's floats mean: numbers, days since 1970, or positions in `levels`."""
+
+    name: str
+    kind: Kind
+    levels: tuple[Any, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        return [label_of(level) for level in self.levels]
+
+    def text(self, value: float) -> str:
+        if np.isnan(value):
+            return "missing"
+        if self.kind is Kind.CATEGORY:
+            return label_of(self.levels[int(value)])
+        return date_text(dates_of(value)) if self.kind is Kind.DATE else number(value, 6)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    missing: int = 0
+    infinite: int = 0
+
+
+NO_GAPS = Gaps()
+
+
+class Table:
+    """A DataFrame of standard columns, and the rows that the user has left out. Any change makes a new table."""
+
+    def __init__(self, frame: pd.DataFrame, left_out: np.ndarray | None = None) -> None:
+        self.frame = frame
+        self.left_out = left_out if left_out is not None and left_out.any() else None
+        self.revision = next(_revisions)
+        self.names: list[str] = frame.columns.tolist()
+        dtypes = frame.dtypes.tolist()
+        kinds = {dtype: kind_of_dtype(dtype) for dtype in set(dtypes)}
+        self.kinds: dict[str, Kind] = {name: kinds[dtype] for name, dtype in zip(self.names, dtypes, strict=True)}
+        self._values: dict[str, np.ndarray] = {}
+        self._gaps: dict[str, Gaps] = {}
+        if len(self.names) > max(100, len(frame) // 10):  # pandas is slow to hand over many columns one by one
+            numbers = [kind is Kind.NUMBER for kind in self.kinds.values()]
+            matrix = np.ascontiguousarray(frame.loc[:, numbers].to_numpy(float).T)
+            self._values.update(zip(itertools.compress(self.names, numbers), matrix, strict=True))
+            whole = itertools.compress(self._values, (np.abs(matrix) < np.inf).all(axis=1).tolist())
+            self._gaps.update(dict.fromkeys(whole, NO_GAPS))
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Table":
+        """A table from any ordinary DataFrame, sharing its memory where it can."""
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
+        names = pd.Index([str(name) for name in frame.columns.tolist()], dtype=object)
+        if names.has_duplicates:
+            raise InputError(f"More than one column is called {listed(names[names.duplicated()].unique())}.")
+        frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
+        dtypes = frame.dtypes.tolist()
+        unusual = {dtype for dtype in set(dtypes) if not is_standard(dtype)}
+        for name, dtype in zip(names.tolist(), dtypes, strict=True) if unusual else ():
+            if dtype in unusual:
+                frame[name] = standardised(frame[name])
+        return cls(frame)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def leaving_out(self, left_out: np.ndarray | None) -> "Table":
+        table = Table(self.frame, left_out)
+        table._values, table._gaps = self._values, self._gaps
+        return table
+
+    def require(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.kinds:
+                near = get_close_matches(name, self.names, n=1) or [n for n in self.names if n.lower() == name.lower()]
+                hint = f"Did you mean “{near[0]}”?" if near else f"The columns are {listed(self.names, 12)}."
+                raise InputError(f"There is no column called “{name}”. {hint}")
+
+    def column(self, name: str) -> Column:
+        kind = self.kinds[name]
+        if kind is not Kind.CATEGORY:
+            return Column(name, kind)
+        levels = self.frame[name].cat.categories.tolist()
+        return Column(name, kind, tuple(v if isinstance(v, str | int | float) else str(v) for v in levels))
+
+    def values(self, name: str) -> np.ndarray:
+        """The column as floats, NaN where a cell is missing. Free text is 0 wherever there is any."""
+        if name not in self._values:
+            column, kind = self.frame[name], self.kinds[name]
+            if kind is Kind.NUMBER:
+                self._values[name] = column.to_numpy(float)
+            elif kind is Kind.DATE:
+                self._values[name] = days_of(column.to_numpy())
+            else:
+                self._values[name] = np.where(column.isna(), np.nan, column.cat.codes if kind is Kind.CATEGORY else 0)
+        return self._values[name]
+
+    def gaps(self, name: str) -> Gaps:
+        if name not in self._gaps:
+            values = self.values(name)
+            with np.errstate(over="ignore", invalid="ignore"):
+                whole = np.isfinite(values.sum())  # one quick pass settles most columns
+            self._gaps[name] = NO_GAPS if whole else Gaps(int(np.isnan(values).sum()), int(np.isinf(values).sum()))
+        return self._gaps[name]
+
+    def glimpse(self, names: Sequence[str], rows: np.ndarray | None = None) -> np.ndarray:
+        """A few evenly spread rows, a column in each line: enough to rule most questions out without a full pass."""
+        count = len(self) if rows is None else len(rows)
+        picks = np.linspace(0, count - 1, min(count, GLIMPSE)).round().astype(int)
+        picks = picks if rows is None else rows[picks]
+        return np.array([self.values(name)[picks] for name in names]).reshape(len(names), len(picks))
+
+    @lazy
+    def overview(self) -> np.ndarray:
+        """The glimpse of every column."""
+        return self.glimpse(self.names)

@@ -1,0 +1,107 @@
+"""Ordinary least squares."""
+
+import numpy as np
+from scipy import linalg
+from scipy.linalg import lapack
+
+from fitscope.lazy import lazy
+from fitscope.linear.path import Path
+from fitscope.linear.summary import CANCELLED, LostPrecision
+from fitscope.linear.system import ROUNDING, System
+from fitscope.progress import report
+
+
+class LeastSquares(Path):
+    """Takes the terms in order, and leaves out each one that the earlier ones already span.
+
+    `offsets` says how far each term was shifted before it was summarised, since its rounding error follows its size.
+    """
+
+    def __init__(self, system: System, offsets: np.ndarray) -> None:
+        self.scaling = system.scaling
+        self.spanned_by: dict[int, np.ndarray] = {}
+        self.terms, self.factor, projection = (
+            self._orthogonalise(system, offsets) if system.has_rows else self._cholesky(system)
+        )
+        self.coefficients = _solve(self.factor, projection)
+
+    def at(self, penalties: np.ndarray) -> np.ndarray:
+        return np.repeat(self.coefficients[:, None], len(penalties), axis=1)
+
+    @property
+    def nbytes(self) -> int:
+        return self.factor.nbytes
+
+    @lazy
+    def condition(self) -> float:
+        """Of the standardised terms."""
+        return _condition(self.factor)
+
+    @lazy
+    def inflation(self) -> np.ndarray:
+        """Each term's variance inflation factor."""
+        return (self._inverse**2).sum(axis=1) * (self.factor**2).sum(axis=0)
+
+    @lazy
+    def spread(self) -> np.ndarray:
+        """S with S·Sᵀ = (XᵀX)⁻¹, for X the constant and `terms`. Without an intercept its first line is 0."""
+        scaling = self.scaling
+        spread = np.zeros((len(self.terms) + 1,) * 2)
+        spread[1:, 1:] = self._inverse * scaling.gain[self.terms, None]
+        if scaling.intercept:
+            spread[0] = np.append(1, -scaling.mean[self.terms] @ spread[1:, 1:])
+        return spread / np.sqrt(scaling.count)
+
+    @lazy
+    def _inverse(self) -> np.ndarray:
+        return _solve(self.factor, np.eye(len(self.terms)))
+
+    @staticmethod
+    def _cholesky(system: System) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        terms = np.flatnonzero(system.scaling.gain)
+        factor, failed = lapack.dpotrf(system.gram(terms))
+        if failed or _condition(factor) ** -2 < CANCELLED / 10:
+            raise LostPrecision
+        projection = _solve(factor, system.xy[terms], transposed=True)
+        if system.yy - projection @ projection < CANCELLED * system.yy:
+            raise LostPrecision
+        return terms, factor, projection
+
+    def _orthogonalise(self, system: System, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Gram–Schmidt, twice over for each term, which is as exact as QR and can pass over a term."""
+        scaling = system.scaling
+        noise = ROUNDING * (1 + (np.abs(offsets) + np.abs(scaling.mean[:-1])) * scaling.gain)
+        basis = np.zeros((system.most_terms, system.matrix.shape[1]))
+        factor = np.zeros((system.most_terms,) * 2)
+        kept: list[int] = []
+        for term in np.flatnonzero(scaling.gain).tolist():
+            k = len(kept)
+            if k == system.most_terms:
+                break
+            report("Solving")
+            along, rest = _project(basis[:k], system.matrix[term])
+            length = np.sqrt(rest @ rest)
+            if length < 1e-3:
+                mixture = np.abs(_solve(factor[:k, :k], along))
+                if length <= noise[term] + mixture @ noise[kept]:
+                    self.spanned_by[term] = np.array(kept, int)[mixture > 1e-6]
+                    continue
+            basis[k], factor[:k, k], factor[k, k] = rest / length, along, length
+            kept.append(term)
+        k = len(kept)
+        return np.array(kept, int), factor[:k, :k], _project(basis[:k], system.target)[0]
+
+
+def _project(basis: np.ndarray, vector: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    along = basis @ np.asarray(vector)
+    rest = vector - along @ basis
+    again = basis @ rest
+    return along + again, rest - again @ basis
+
+
+def _solve(factor: np.ndarray, right: np.ndarray, transposed: bool = False) -> np.ndarray:
+    return linalg.solve_triangular(factor, right, trans=int(transposed), check_finite=False)
+
+
+def _condition(factor: np.ndarray) -> float:
+    return 1 / max(lapack.dtrcon(factor)[0], 1e-100) if len(factor) else 1.0

@@ -1,0 +1,62 @@
+"""Ridge at every penalty from one eigendecomposition."""
+
+import numpy as np
+from scipy import linalg
+
+from fitscope.linear.path import PenalisedPath
+from fitscope.linear.summary import LostPrecision
+from fitscope.linear.system import System
+
+
+class Ridge(PenalisedPath):
+    """w(λ) = directions · (along / (eigenvalues + λ))"""
+
+    def __init__(self, system: System, precise: bool) -> None:
+        self.scaling = system.scaling
+        self.terms = np.arange(len(system.xy))
+        matrix, self._yy = system.matrix, system.yy
+        if system.target is None:
+            values, directions = np.linalg.eigh(matrix)
+            along = system.xy @ directions
+        elif precise:
+            directions, roots, right = linalg.svd(matrix, full_matrices=False, check_finite=False)
+            values, along = roots**2, roots * (right @ system.target)
+        else:  # few rows: decompose their own, small cross-products
+            values, right = np.linalg.eigh(matrix.T @ matrix)
+            roots = np.sqrt(np.maximum(values, 1e-300))
+            directions, along = matrix @ (right / roots), roots * (system.target @ right)
+        real = np.argsort(-values)[: system.most_terms]
+        self._largest = float(values.max(initial=0)) or 1.0
+        # Below this, an eigenvalue of cross-products is too inexact to divide by.
+        self._least_penalty = 0 if precise else 1e-9 * self._largest - values[real].min(initial=np.inf)
+        real = real[values[real] > (1e-26 if precise else 1e-14) * self._largest]
+        self._directions = directions
+        self._values, self._along = np.full(len(values), np.inf), along
+        self._values[real] = values[real]
+
+    def at(self, penalties: np.ndarray) -> np.ndarray:
+        return self._directions @ self._shrunk(penalties)
+
+    @property
+    def nbytes(self) -> int:
+        return self._directions.nbytes
+
+    def span(self) -> tuple[float, float]:
+        # The less noise and the more rows, the smaller the penalty that does best.
+        unexplained = 1 - (self._along**2 / self._values).sum() / self._yy if self._yy else 1
+        interpolates = np.isfinite(self._values).sum() >= self.scaling.count - self.scaling.intercept
+        noise = np.inf if interpolates else 0.1 * unexplained / self.scaling.count
+        low = min(1e-2 * self._values.min(initial=self._largest), noise)
+        return 300 * self._largest, max(low, 1e-14 * self._largest)
+
+    def budgets(self, penalties: np.ndarray) -> np.ndarray:
+        return (self._shrunk(penalties) ** 2).sum(axis=0)
+
+    def freedom(self, penalties: np.ndarray) -> np.ndarray:
+        values = self._values[np.isfinite(self._values), None]
+        return (values / (values + penalties)).sum(axis=0)
+
+    def _shrunk(self, penalties: np.ndarray) -> np.ndarray:
+        if penalties.min() < self._least_penalty:
+            raise LostPrecision
+        return self._along[:, None] / (self._values[:, None] + penalties)

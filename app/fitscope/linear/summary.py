@@ -1,0 +1,153 @@
+"""Summaries of rows, from which any linear model can be fitted and scored without the rows.
+
+A summary's columns are the constant 1, the terms, the target and, last, a 0/1 marker for each term that has missing
+cells. Summaries are only ever added: subtracting one from another would cancel.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from fitscope.lazy import lazy
+
+# Sums of products that cancel to less than this share of their parts have under ten digits left.
+CANCELLED = 1e-6
+
+
+class LostPrecision(Exception):
+    """Cross-products are too coarse for this problem. Summarise again with `precise=True`."""
+
+
+@dataclass(frozen=True)
+class Products:
+    """The cross-products of the columns. Fast, but they square the condition number."""
+
+    matrix: np.ndarray
+
+    @property
+    def sums(self) -> np.ndarray:
+        return self.matrix[0]
+
+    def select(self, columns: np.ndarray) -> "Products":
+        return Products(self.matrix[np.ix_(columns, columns)])
+
+    def filled(self, holes: np.ndarray, values: np.ndarray) -> "Products":
+        return Products(_fill(_fill(self.matrix, holes, values).T, holes, values))
+
+    def squares(self, weights: np.ndarray) -> np.ndarray:
+        """The sum of squares of each weighted sum of the columns."""
+        squares = np.einsum("ij,ij->j", weights, self.matrix @ weights)
+        if (squares < CANCELLED * (self.matrix.diagonal() @ weights**2)).any():
+            raise LostPrecision
+        return squares
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows with the same cross-products as the data: the rows themselves if they are few, or else their QR factor."""
+
+    matrix: np.ndarray
+
+    @property
+    def sums(self) -> np.ndarray:
+        return self.matrix @ self.matrix[0]
+
+    def select(self, columns: np.ndarray) -> "Rows":
+        return Rows(self.matrix[columns])
+
+    def filled(self, holes: np.ndarray, values: np.ndarray) -> "Rows":
+        return Rows(_fill(self.matrix, holes, values))
+
+    def squares(self, weights: np.ndarray) -> np.ndarray:
+        combined = self.matrix.T @ weights
+        return np.einsum("ij,ij->j", combined, combined)
+
+
+Summary = Products | Rows
+
+
+def merge(summaries: Sequence[Summary], precise: bool) -> Summary:
+    """One summary of all. It stays rows while they are fewer than the columns, so a wide table needs no P×P matrix."""
+    products = [summary.matrix for summary in summaries if isinstance(summary, Products)]
+    blocks = [summary.matrix for summary in summaries if isinstance(summary, Rows)]
+    if blocks:
+        rows = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+        width, count = rows.shape
+        if not products and count <= width:
+            return Rows(np.ascontiguousarray(rows))
+        if precise:
+            return Rows(np.ascontiguousarray(linalg.qr(rows.T, mode="raw", check_finite=False)[1].T))
+        products.append(rows @ rows.T)
+    total = products[0] if len(products) == 1 else products[0] + products[1]
+    for matrix in products[2:]:
+        total += matrix
+    return Products(total)
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """A summary of each part of the rows. Folds, and the folds within folds, are unions of parts."""
+
+    parts: list[Summary]
+    holes: np.ndarray  # the terms that have markers
+    precise: bool
+
+    @classmethod
+    def of_blocks(
+        cls, blocks: Iterable[tuple[np.ndarray, np.ndarray]], holes: np.ndarray, precise: bool
+    ) -> "Summaries":
+        """Read each block once. It comes with the part of each of its rows, in rising order, and may be reused."""
+        parts: dict[int, Summary] = {}
+        for block, part_of_row in blocks:
+            starts = np.flatnonzero(np.diff(part_of_row, prepend=-1)).tolist()
+            for start, stop in zip(starts, [*starts[1:], None], strict=True):
+                part, rows = int(part_of_row[start]), block[:, start:stop]
+                new = merge([Rows(rows if rows.shape[1] > len(rows) else rows.copy())], precise)
+                parts[part] = merge([parts[part], new], precise) if part in parts else new
+        return cls([parts[part] for part in range(len(parts))], holes, precise)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.matrix.nbytes for part in self.parts)
+
+    def select(self, terms: np.ndarray) -> "Summaries":
+        """The summaries that these terms alone would have given."""
+        target = len(self.parts[0].matrix) - len(self.holes) - 1
+        holes = np.flatnonzero(np.isin(terms, self.holes))
+        columns = np.concatenate([[0], terms + 1, [target], target + 1 + np.searchsorted(self.holes, terms[holes])])
+        return Summaries([merge([part.select(columns)], self.precise) for part in self.parts], holes, self.precise)
+
+    def union(self, parts: np.ndarray) -> Summary:
+        if len(parts) <= 32:
+            return merge([self.parts[part] for part in parts], self.precise)
+        run = parts // self._run_length
+        whole = np.bincount(run) == self._run_length
+        pieces = [self._runs[index] for index in np.flatnonzero(whole)]
+        return merge(pieces + [self.parts[part] for part in parts[~whole[run]]], self.precise)
+
+    @property
+    def _run_length(self) -> int:
+        return math.isqrt(len(self.parts))
+
+    @lazy
+    def _runs(self) -> list[Summary]:
+        """Runs of √K parts, so that leaving one of K out adds 2√K summaries and not K."""
+        starts = range(0, len(self.parts), self._run_length)
+        return [merge(self.parts[start : start + self._run_length], self.precise) for start in starts]
+
+
+def fill_values(summary: Summary, holes: np.ndarray) -> np.ndarray:
+    """The mean of each term in `holes` over the rows that have it."""
+    sums = summary.sums
+    return sums[holes + 1] / np.maximum(np.round(sums[0] - sums[len(sums) - len(holes) :]), 1)
+
+
+def _fill(matrix: np.ndarray, holes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A missing cell was summarised as 0, so the filled term is that plus its marker times the value."""
+    width = len(matrix) - len(holes)
+    filled = matrix[:width].copy()
+    filled[holes + 1] += values[:, None] * matrix[width:]
+    return filled

@@ -1,0 +1,98 @@
+"""A summary as the standardised problem that the solvers work on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitscope.linear.summary import CANCELLED, LostPrecision, Products, Summary, fill_values
+
+ROUNDING = 2e-14
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """How the terms were standardised, and so how to turn standardised coefficients back."""
+
+    count: int
+    intercept: bool
+    mean: np.ndarray  # of each term, and last of the target
+    gain: np.ndarray  # 1 / standard deviation, and 0 for a constant term
+    holes: np.ndarray
+
+    def weights(self, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """The weights of the constant and `terms`, a column for each column of standardised `coefficients`."""
+        slopes = coefficients * self.gain[terms, None]
+        constant = (self.mean[-1] - self.mean[terms] @ slopes) * self.intercept
+        return np.concatenate([constant[None], slopes])
+
+    def squared_errors(self, summary: Summary, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """The RSS of each fit on the rows of `summary`, whose missing cells take the means learned here."""
+        if len(self.holes):
+            summary = summary.filled(self.holes, self.mean[self.holes])
+        if len(terms) < len(self.gain):
+            summary = summary.select(np.concatenate([[0], terms + 1, [len(self.gain) + 1]]))
+        weights = self.weights(terms, coefficients)
+        return summary.squares(np.concatenate([weights, np.full((1, weights.shape[1]), -1.0)]))
+
+
+@dataclass(frozen=True)
+class System:
+    """Minimise RSS/N = yy − 2·xy·w + w·gram·w. If there are `rows`, gram = rows·rowsᵀ and is never formed."""
+
+    scaling: Scaling
+    xy: np.ndarray
+    yy: float
+    matrix: np.ndarray  # the gram, or the rows
+    target: np.ndarray | None  # goes with rows
+
+    @property
+    def has_rows(self) -> bool:
+        return self.target is not None
+
+    @property
+    def most_terms(self) -> int:
+        """The most terms that the rows can determine."""
+        return min(len(self.xy), self.scaling.count - self.scaling.intercept)
+
+    def gram_times(self, weights: np.ndarray) -> np.ndarray:
+        return self.matrix @ (self.matrix.T @ weights if self.has_rows else weights)
+
+    def gram(self, terms: np.ndarray) -> np.ndarray:
+        lines = self.matrix[terms]
+        return lines @ lines.T if self.has_rows else lines[:, terms]
+
+
+def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
+    if len(holes):
+        summary = summary.filled(holes, fill_values(summary, holes))
+    sums = summary.sums
+    count = round(sums[0])
+    mean = sums[1:] / sums[0]
+
+    if isinstance(summary, Products):
+        moments = summary.matrix[1:, 1:] / count
+        variance = moments.diagonal() - mean**2
+        if (variance < CANCELLED * moments.diagonal()).any():
+            raise LostPrecision
+        if intercept:
+            moments -= mean[:, None] * mean
+        gain = _gain(variance, mean, intercept)
+        gram = moments[:-1, :-1] * gain
+        gram *= gain[:, None]
+        scaling = Scaling(count, intercept, mean, gain, holes)
+        return System(scaling, moments[-1, :-1] * gain, moments[-1, -1], gram, None)
+
+    rows = np.multiply.outer(-mean, summary.matrix[0])
+    rows += summary.matrix[1:]
+    gain = _gain(np.einsum("ij,ij->i", rows, rows) / count, mean, intercept)
+    rows = rows if intercept else summary.matrix[1:].copy()
+    rows *= np.append(gain, 1)[:, None] / np.sqrt(count)
+    terms, target = rows[:-1], rows[-1]
+    return System(Scaling(count, intercept, mean, gain, holes), terms @ target, target @ target, terms, target)
+
+
+def _gain(variance: np.ndarray, mean: np.ndarray, intercept: bool) -> np.ndarray:
+    deviation, size = np.sqrt(variance[:-1]), np.abs(mean[:-1])
+    # A constant adds nothing to an intercept, but can stand in for one that is missing.
+    deviation = np.where(deviation > ROUNDING * size, deviation, 0 if intercept else size)
+    return np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
