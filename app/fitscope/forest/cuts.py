@@ -1,0 +1,214 @@
+"""The best cut of one feature in one node. A cut sends left the rows whose key is at most some value.
+
+Both tasks keep sums in *channels*: one for each class present, holding its weight; or, for a number, one for the
+weight and one for the weighted deviations. With L a channel's sum on the left, T its total, and l, r and w the weight
+on the left, on the right and in all, a cut lowers the Gini impurity or the sum of squares by
+
+    w · Σ (L − T·l/w)² / (l·r)
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from .compiling import step
+from .lanes import WIDTH, first_true, floats, largest, load, running_sum, spread, spread_last, store, where
+
+BUCKETS = 256
+FEW_ROWS = 64  # up to here, comparing all pairs of rows can beat a histogram
+BY_ROW = -1  # in place of a shift: cut i is at row i's key
+
+
+class Channels(NamedTuple):
+    """The target of the node in hand. Sums are whole numbers, so they do not depend on the order of the rows."""
+
+    ends: np.ndarray  # rows lie in groups, one for each class present or one in all; where each group ends
+    amounts: np.ndarray  # regression: each row's weighted deviation
+    shares: np.ndarray  # T/w
+    before: np.ndarray  # the sums of the rows that zooming has left behind on the left
+    histogram: np.ndarray  # channels × buckets, all zero between uses
+
+
+class Node(NamedTuple):
+    weight: int
+    groups: int
+    regression: bool
+    min_leaf: int
+
+
+class Sheet(NamedTuple):
+    """The working for one feature."""
+
+    keys: np.ndarray  # by row, with WIDTH to spare
+    left: np.ndarray  # L, as channels × cuts
+    gains: np.ndarray  # by cut, divided by w; negative where a side would be too small
+
+
+class Cuts(NamedTuple):
+    """A scored sheet. Cut i lies after the bucket of the keys with `(key - low) >> shift == i`."""
+
+    gain: np.float32  # the best
+    low: int
+    shift: int
+
+
+@step
+def score_cuts(sheet: Sheet, low: int, high: int, weights: np.ndarray, node: Node, channels: Channels) -> Cuts:
+    """Score the cuts among keys from `low` to `high`: all of them, or those between at most BUCKETS buckets."""
+    rows = len(weights)
+    if rows <= WIDTH or (rows <= FEW_ROWS and high - low > 2 * rows):
+        shift, cuts = BY_ROW, rows
+        _sum_by_row(sheet, weights, node, channels)
+    else:
+        shift = 64 - leading_zeros((high - low) // BUCKETS)
+        cuts = ((high - low) >> shift) + 1
+        _fill_histogram(sheet.keys, low, shift, weights, node, channels)
+        _sum_by_bucket(sheet, cuts, node, channels)
+    return Cuts(_score(sheet, cuts, node, channels.shares), low, shift)
+
+
+@step
+def exact_cut(
+    sheet: Sheet, cuts: Cuts, weights: np.ndarray, node: Node, channels: Channels, spare: Sheet, room: np.ndarray
+) -> tuple[int, np.float32]:
+    """Zoom in around the best cut until no bucket mixes keys. Returns the last key to go left, and the gain.
+
+    It leaves the sheet's keys and the weights as they are, by working in `spare` and `room`.
+    """
+    best = _locate(sheet.gains, cuts.gain)
+    while cuts.shift > 0:
+        for channel in range(node.groups + node.regression):
+            if best > 0:
+                channels.before[channel] = sheet.left[channel, best - 1]
+        first = cuts.low + (best << cuts.shift)
+        span = (_next_filled(sheet.gains, best) + 1 - best) << cuts.shift
+        kept = _keep_between(sheet.keys, weights, first, span, node, channels, spare.keys, room)
+        sheet, weights = spare, room[:kept]
+        low, high = key_range(sheet.keys, kept)
+        cuts = score_cuts(sheet, low, high, weights, node, channels)
+        best = _locate(sheet.gains, cuts.gain)
+    return (sheet.keys[best] if cuts.shift == BY_ROW else cuts.low + best), cuts.gain
+
+
+@step
+def key_range(keys: np.ndarray, rows: int) -> tuple[int, int]:
+    store(keys, rows, spread(keys[0]))
+    low = high = load(keys, 0)
+    for start in range(WIDTH, rows, WIDTH):
+        lanes = load(keys, start)
+        low, high = where(low <= lanes, low, lanes), where(high <= lanes, lanes, high)
+    return -np.int64(largest(spread(0) - low)), np.int64(largest(high))  # type: ignore[return-value]
+
+
+@step
+def _sum_by_row(sheet: Sheet, weights: np.ndarray, node: Node, channels: Channels) -> None:
+    """Try every row's key as the cut, WIDTH at a time. Lanes past the last row only repeat cuts."""
+    keys, zero = sheet.keys, spread(0)
+    for start in range(0, len(weights), WIDTH):
+        cut = load(keys, start)
+        if node.regression:
+            weight, amount = spread(channels.before[0]), spread(channels.before[1])
+            for row in range(len(weights)):
+                goes_left = spread(keys[row]) <= cut
+                weight = weight + where(goes_left, spread(weights[row]), zero)
+                amount = amount + where(goes_left, spread(channels.amounts[row]), zero)
+            store(sheet.left[0], start, weight)
+            store(sheet.left[1], start, amount)
+        else:
+            member = np.uint64(0)
+            for group in range(node.groups):
+                weight = spread(channels.before[group])
+                while member < channels.ends[group]:
+                    weight = weight + where(spread(keys[member]) <= cut, spread(weights[member]), zero)
+                    member += np.uint64(1)
+                store(sheet.left[group], start, weight)
+
+
+@step
+def _fill_histogram(
+    keys: np.ndarray, low: int, shift: int, weights: np.ndarray, node: Node, channels: Channels
+) -> None:
+    histogram = channels.histogram
+    if node.regression:
+        for row in range(len(weights)):
+            bucket = np.uint64((keys[row] - low) >> shift)  # an unsigned index skips the test for a negative one
+            histogram[0, bucket] += weights[row]
+            histogram[1, bucket] += channels.amounts[row]
+    else:
+        start = np.uint32(0)
+        for group in range(node.groups):
+            for row in range(start, channels.ends[group]):
+                histogram[group, np.uint64((keys[row] - low) >> shift)] += weights[row]
+            start = channels.ends[group]
+
+
+@step
+def _sum_by_bucket(sheet: Sheet, cuts: int, node: Node, channels: Channels) -> None:
+    for channel in range(node.groups + node.regression):
+        carried = spread(channels.before[channel])
+        for start in range(0, cuts, WIDTH):
+            sums = running_sum(load(channels.histogram[channel], start))
+            store(channels.histogram[channel], start, spread(0))
+            store(sheet.left[channel], start, carried + sums)
+            carried = carried + spread_last(sums)
+
+
+@step
+def _score(sheet: Sheet, cuts: int, node: Node, shares: np.ndarray) -> float:
+    """Fill in the gains, and return the best."""
+    best = spread(-np.inf)
+    for start in range(0, cuts, WIDTH):
+        weight = spread(0)
+        for group in range(node.groups):
+            weight = weight + load(sheet.left[group], start)
+        left, right = floats(weight), floats(spread(node.weight) - weight)
+        squares = spread(0.0)
+        for channel in range(node.regression, node.groups + node.regression):
+            excess = floats(load(sheet.left[channel], start)) - left * spread(shares[channel])
+            squares = squares + excess * excess
+        # If no cut is allowed, the most even one scores best, so that zooming may still find one next to it.
+        slack = where(left <= right, left, right) - floats(spread(node.min_leaf))
+        gains = where(spread(0.0) <= slack, squares / (left * right), slack)
+        store(sheet.gains, start, gains)
+        best = where(best < gains, gains, best)
+    store(sheet.gains, cuts, spread(-np.inf))
+    return largest(best)
+
+
+@step
+def _locate(gains: np.ndarray, best: float) -> int:
+    start = 0
+    while first_true(spread(best) <= load(gains, start)) == WIDTH:
+        start += WIDTH
+    return start + first_true(spread(best) <= load(gains, start))
+
+
+@step
+def _next_filled(gains: np.ndarray, best: int) -> int:
+    """The next bucket with rows in it, if that is near: an empty bucket repeats the gain before it."""
+    return best + 1 + first_true(load(gains, best + 1) < spread(gains[best]))
+
+
+@step
+def _keep_between(
+    keys: np.ndarray,
+    weights: np.ndarray,
+    first: int,
+    span: int,
+    node: Node,
+    channels: Channels,
+    kept_keys: np.ndarray,
+    kept_weights: np.ndarray,
+) -> int:
+    """Gather the rows with one of the `span` keys from `first` on, and return their count."""
+    kept, start = 0, np.uint32(0)
+    for group in range(node.groups):
+        end = channels.ends[group]
+        for row in range(start, end):
+            if np.uint64(keys[row] - first) < np.uint64(span):
+                kept_keys[kept], kept_weights[kept] = keys[row], weights[row]
+                channels.amounts[kept] = channels.amounts[row]
+                kept += 1
+        channels.ends[group], start = kept, end
+    return kept

@@ -1,0 +1,213 @@
+"""A forest that grows on request, and views of its first trees."""
+
+import threading
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from fitscope import progress
+from fitscope.errors import InputError, require_memory
+
+from .batches import Batch, grow_batch, permutation_importance
+from .chance import draw_bags
+from .growing import BYTES_PER_ROW, Task, workspace
+from .model import Forest
+from .ranks import Ranks
+from .storing import MOST_CLASSES
+from .tally import Curves, Tally
+from .top import Bag, Branch, top_of
+from .votes import Votes
+from .workers import in_order, spans, thread_count
+
+SNAPSHOT_SECONDS = 0.06
+CELLS_PER_BATCH = 150_000  # rows × (m + 2) × trees: a few milliseconds of growing
+UNLIMITED = 2**31 - 1
+
+Importance = Literal["permutation", "impurity", "advantage"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    m: int  # features drawn at each split
+    max_depth: int | None = None
+    min_leaf: int = 1  # this and the next count bootstrap copies
+    min_split: int = 2
+    seed: int = 0
+
+
+class Grower:
+    """Keeps the trees grown so far. Any thread may call it: no lock is held while trees grow or a snapshot is used."""
+
+    def __init__(self, ranks: Ranks, target: np.ndarray, classes: int, settings: Settings) -> None:
+        self.settings = settings
+        self._task = _task(ranks, target, classes, settings)
+        self._rows = len(target)
+        self._require_memory(Tally.bytes_needed(self._rows, classes, 0))
+        self._lock = threading.Lock()
+        self._batches: list[Batch] = []
+        self._tally = Tally(self._task.target, classes)
+        self._votes: Votes | None = None  # as last asked for, to carry on from
+        self._permutation = np.empty((0, len(ranks.by_feature)))
+
+    @property
+    def grown(self) -> int:
+        return self._tally.trees
+
+    @property
+    def nbytes(self) -> int:
+        """Without the ranks, which growers share."""
+        parts = (self._task.target, self._task.order, self._tally, self._votes, self._permutation, *self._batches)
+        return sum(part.nbytes for part in parts if part is not None)
+
+    def grow(self, trees: int, threads: int | None = None) -> Generator["Grown", None, None]:
+        """Add trees until there are enough, yielding snapshots on the way. The last has exactly `trees` trees."""
+        if trees < 1:
+            raise InputError("A forest needs at least one tree.")
+        if self.grown < trees:
+            shown = time.monotonic()
+            with closing(self._add_batches(trees, thread_count(threads))) as added:
+                for _ in added:
+                    if time.monotonic() - shown >= SNAPSHOT_SECONDS and self.grown < trees:
+                        yield self.snapshot(min(self.grown, trees))
+                        shown = time.monotonic()
+        yield self.snapshot(trees)
+
+    def snapshot(self, k: int) -> "Grown":
+        """The first k trees."""
+        with self._lock:
+            if not 1 <= k <= self.grown:
+                raise ValueError(f"A snapshot takes from 1 to {self.grown} trees, not {k}.")
+            forest = Forest(tuple(batch.grove for batch in self._between(0, k)), self._task.classes)
+            return Grown(forest, self._tally.curves(k), self)
+
+    def _add_batches(self, trees: int, threads: int) -> Generator[None, None, None]:
+        task, start = self._task, self.grown
+        cells = self._rows * (task.m + 2) + int(task.ranks.offsets[-1])
+        size = min(max(CELLS_PER_BATCH // cells, 1), trees)
+        working = min(threads, trees) * (BYTES_PER_ROW * self._rows * size + 3072 * task.classes)
+        self._require_memory(working + Tally.bytes_needed(self._rows, task.classes, trees) + self._bytes_to_come(trees))
+        with self._lock:
+            self._tally.reserve(trees)
+        mine = threading.local()
+
+        def grow(span: range, stop: np.ndarray) -> Batch | None:
+            if not hasattr(mine, "space"):
+                mine.space = workspace(task, size)
+            return grow_batch(task, self.settings.seed, span, mine.space, stop)
+
+        jobs, brief = spans(start, trees, size), cells <= CELLS_PER_BATCH
+        with closing(in_order("Growing trees", grow, jobs, threads, brief)) as batches:
+            for batch in filter(None, batches):
+                with self._lock:
+                    if batch.end > self.grown:  # another caller may have grown the same trees
+                        self._batches.append(batch.between(self.grown, batch.end))
+                        self._tally.add(self._batches[-1].ballots(self._rows))
+                if batch.first == 0:
+                    self._require_memory(self._bytes_to_come(trees))
+                yield
+
+    def _bytes_to_come(self, trees: int) -> float:
+        """Judging by the first trees, once there are some."""
+        first = self._batches[:1]
+        return sum(batch.nbytes / batch.grove.trees for batch in first) * (trees - self.grown)
+
+    def _require_memory(self, needed: float) -> None:
+        require_memory(needed, "This forest", "Use fewer trees, a depth limit or larger leaves.")
+
+    def _between(self, first: int, end: int) -> list[Batch]:
+        return [batch.between(first, end) for batch in self._batches if max(batch.first, first) < min(batch.end, end)]
+
+    def _out_of_bag(self, trees: int) -> np.ndarray:
+        with self._lock:
+            votes, self._votes = self._votes, None
+        if votes is None or votes.trees > trees:
+            votes = Votes(self._rows, self._task.classes)
+        for batch in progress.steps("Counting out-of-bag votes", self._between(votes.trees, trees)):
+            votes.add(batch.ballots(self._rows))
+        result = votes.result()
+        self._votes = votes
+        return result
+
+    def _permutation_importance(self, trees: int, threads: int | None) -> np.ndarray:
+        def shuffle(batch: Batch, stop: np.ndarray) -> np.ndarray:
+            return permutation_importance(self._task, self.settings.seed, batch, stop)
+
+        parts = [self._permutation]
+        jobs, brief = self._between(len(parts[0]), trees), self._rows <= CELLS_PER_BATCH // 8
+        try:
+            parts.extend(in_order("Shuffling the features", shuffle, jobs, threads, brief))
+        finally:  # what is done outlives a Cancel
+            rises = np.concatenate(parts)
+            with self._lock:
+                self._permutation = max(self._permutation, rises, key=len)
+        return rises[:trees].copy()
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    """The first K trees of a grower, with their training data."""
+
+    forest: Forest
+    curves: Curves
+    _grower: Grower = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.curves.error)
+
+    def out_of_bag(self) -> np.ndarray:
+        """Each row's prediction, or rows × classes of vote shares, by the trees that left it out; NaN if none did."""
+        return self._grower._out_of_bag(len(self))
+
+    def margins(self) -> np.ndarray:
+        """Each row's share of right votes less that of its best wrong class. For regression, its residual."""
+        target, votes = self._grower._task.target, self.out_of_bag()
+        if not self.forest.classes:
+            return target - votes
+        truth = np.arange(len(target)), target.astype(np.intp)
+        right = votes[truth]
+        votes[truth] = 0
+        return right - votes.max(axis=1)
+
+    def importance(self, kind: Importance = "permutation", threads: int | None = None) -> np.ndarray:
+        """Trees × features, in the units of the error (permutation), or of Gini impurity or variance."""
+        if kind == "permutation":
+            return self._grower._permutation_importance(len(self), threads)
+        which = ("impurity", "advantage").index(kind)
+        return np.concatenate([batch.gains[:, which] for batch in self._grower._between(0, len(self))])
+
+    def copies(self, k: int) -> np.ndarray:
+        """How often each row is in tree k's bootstrap sample."""
+        return draw_bags(self._grower.settings.seed, int(k), 1, self._grower._rows)[0]
+
+    def top(self, k: int, depth: int) -> Branch:
+        """`Forest.top`, with what the bootstrap sample has in each node."""
+        task = self._grower._task
+        bag = Bag(task.ranks.table, task.target, task.classes, self.copies(k))
+        return top_of(self.forest.single(k).groves[0], depth, bag)
+
+
+def _task(ranks: Ranks, target: np.ndarray, classes: int, settings: Settings) -> Task:
+    """Check everything that the kernels take on trust."""
+    rows, features = ranks.table.shape
+    target = np.array(target, np.float64)
+    if target.shape != (rows,):
+        raise ValueError("The target must have one value for each row.")
+    if not (np.abs(target) < 1e150).all():
+        raise InputError("The target has values that are missing, infinite or too large to square.")
+    if classes and not 2 <= classes <= MOST_CLASSES:
+        raise InputError(f"A forest tells from 2 to {MOST_CLASSES:,} classes apart, and the target has {classes:,}.")
+    order = np.arange(rows)
+    if classes:
+        labels = target.clip(0, classes - 1).astype(np.uint16)
+        if (labels != target).any():
+            raise ValueError(f"The classes must be coded from 0 to {classes - 1}.")
+        order = np.argsort(labels, kind="stable")
+    if settings.m < 1 or settings.min_leaf < 1:
+        raise InputError("The features drawn at a split and the rows in a leaf must each be at least 1.")
+    depth = UNLIMITED if settings.max_depth is None else settings.max_depth
+    limits = (min(settings.m, features), depth, settings.min_leaf, max(settings.min_split, 2 * settings.min_leaf))
+    return Task(ranks, target, order.astype(np.uint32), int(classes), *(int(min(limit, UNLIMITED)) for limit in limits))

@@ -1,0 +1,115 @@
+"""A finished forest, which needs no training data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import storing
+from .nodes import Grove
+from .ranks import rows_per_job, table_of
+from .routing import guess
+from .tally import Ballots, Tally
+from .top import Branch, top_of
+from .votes import Votes
+from .workers import in_order, run_all, spans, thread_count
+
+GUESSES_PER_CALL = 2**17  # a few milliseconds of work
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forest:
+    groves: tuple[Grove, ...]
+    classes: int  # 0 for regression
+
+    def __len__(self) -> int:
+        return sum(grove.trees for grove in self.groves)
+
+    @property
+    def features(self) -> int:
+        return len(self.groves[0].offsets) - 1
+
+    @property
+    def nodes(self) -> int:
+        return sum(len(grove.nodes) for grove in self.groves)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(grove.nbytes for grove in self.groves)
+
+    def predict(self, columns: Sequence[np.ndarray], threads: int | None = None) -> np.ndarray:
+        """Each row's mean prediction, or rows × classes of vote shares. An unknown code counts as missing."""
+        rows, trees = self._count_rows(columns), len(self)
+        result = np.empty((rows, self.classes) if self.classes else rows)
+
+        def predict_part(span: range, stop: np.ndarray) -> None:
+            part = slice(span.start, span.stop)
+            table, votes = table_of(columns, part), Votes(len(span), self.classes)
+            for grove in self._pieces(len(span)):
+                if not stop[0]:
+                    votes.add(_ballots(grove, table, stop))
+            result[part] = votes.result()
+
+        # Each tree is fetched once for each part, so large trees want large parts.
+        size = rows_per_job(self.features) * int(np.clip(self.nodes / trees / 4000, 0.25, 8) * 4) // 4
+        size = min(size, max(-(-rows // thread_count(threads)), GUESSES_PER_CALL // trees))
+        brief = min(size, rows) * trees <= 8 * GUESSES_PER_CALL
+        run_all("Predicting", predict_part, spans(0, rows, size), threads, brief)
+        return result
+
+    def error_by_trees(
+        self, columns: Sequence[np.ndarray], target: np.ndarray, threads: int | None = None
+    ) -> np.ndarray:
+        """The error of the first 1, 2, ... trees on these rows. A class that the forest lacks is always an error."""
+        rows = self._count_rows(columns)
+        target = np.array(target, np.float64)
+        if target.shape != (rows,):
+            raise ValueError("The target must have one value for each row.")
+        if self.classes:
+            target[~np.isin(target, np.arange(self.classes))] = self.classes
+        table = table_of(columns, slice(None))
+        tally = Tally(target, self.classes + (self.classes > 0 and self.classes in target))
+        tally.reserve(len(self))
+        pieces, brief = list(self._pieces(rows)), rows <= GUESSES_PER_CALL
+        for ballots in in_order("Predicting", lambda grove, stop: _ballots(grove, table, stop), pieces, threads, brief):
+            tally.add(ballots)
+        return tally.curves(len(self)).error.copy()
+
+    def single(self, k: int) -> "Forest":
+        """Tree k alone, counting from 0."""
+        for grove in self.groves:
+            if 0 <= k < grove.trees:
+                return Forest((grove.part(k, k + 1),), self.classes)
+            k -= grove.trees
+        raise IndexError("The forest has no such tree.")
+
+    def top(self, k: int, depth: int) -> Branch:
+        """The root of tree k and `depth` levels below it."""
+        return top_of(self.single(k).groves[0], depth)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return storing.to_arrays(self.groves, self.classes)
+
+    @staticmethod
+    def from_arrays(
+        arrays: Mapping[str, np.ndarray], features: int, classes: int | None = None, levels: Sequence[int] | None = None
+    ) -> "Forest":
+        """Raises InputError unless the arrays are a sound forest that matches the other arguments."""
+        grove, classes = storing.from_arrays(arrays, features, classes, levels)
+        return Forest((grove,), classes)
+
+    def _count_rows(self, columns: Sequence[np.ndarray]) -> int:
+        if len(columns) != self.features or len({len(column) for column in columns}) != 1:
+            raise ValueError(f"The forest needs {self.features} columns of equal length.")
+        return len(columns[0])
+
+    def _pieces(self, rows: int) -> Iterator[Grove]:
+        """The trees in order, as many at a time as suits that many rows."""
+        for grove in self.groves:
+            for span in spans(0, grove.trees, GUESSES_PER_CALL // max(rows, 1)):
+                yield grove if len(span) == grove.trees else grove.part(span.start, span.stop)
+
+
+def _ballots(grove: Grove, table: np.ndarray, stop: np.ndarray) -> Ballots:
+    judged = np.ones((grove.trees, len(table)), bool)
+    return Ballots(judged, guess(grove, table, judged, stop))

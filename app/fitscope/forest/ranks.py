@@ -1,0 +1,95 @@
+"""The training features, coded once so that growing a tree compares small whole numbers and never sorts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fitscope.errors import InputError, require_memory
+
+from .compiling import kernel
+from .workers import run_all, spans
+
+MISSING = 0  # the key of a missing cell; the others start at 1
+MOST_FEATURES = 2**16 - 1  # a node names its feature in two bytes
+CELLS_PER_JOB = 2**18
+LARGEST = np.finfo(np.float64).max
+
+
+class Ranks(NamedTuple):
+    """A cell's key is its rank among the column's distinct values, or its category's code plus one."""
+
+    by_feature: np.ndarray  # features × rows of keys: large nodes read along a column
+    by_row: np.ndarray  # rows × features of keys: small nodes find all their cells in a few cache lines
+    table: np.ndarray  # rows × features of the values themselves
+    offsets: np.ndarray  # see `level_offsets`
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self)
+
+
+def rank_features(columns: Sequence[np.ndarray], levels: Sequence[int], threads: int | None = None) -> Ranks:
+    """Code the columns. `levels[j]` is 0 for a number, or else the count of a category's codes. NaN is missing."""
+    if len(columns) == 0 or len(columns[0]) == 0:
+        raise InputError("A forest needs at least one feature and one row.")
+    features, rows = len(columns), len(columns[0])
+    if len(levels) != features or any(len(column) != rows for column in columns):
+        raise ValueError("The columns must be equally long, with one count of levels for each.")
+    if features > MOST_FEATURES:
+        raise InputError(f"A forest takes at most {MOST_FEATURES:,} features, and this one has {features:,}.")
+    require_memory(16 * rows * features, "Preparing the table for a forest", "Use fewer rows or features.")
+    shape = (rows, features)
+    ranks = Ranks(np.empty(shape[::-1], np.int32), np.empty(shape, np.int32), np.empty(shape), level_offsets(levels))
+    counts = np.array(levels, np.int64)
+
+    def rank(span: range, stop: np.ndarray) -> None:
+        part = slice(span.start, span.stop)
+        values = _stack(columns[part])
+        order = np.argsort(np.fmin(values, np.inf))  # NaN becomes infinity: it would rule out the fast sort
+        _write_keys(values, order, counts[part], ranks.by_feature[part])
+
+    def transpose(span: range, stop: np.ndarray) -> None:
+        part = slice(span.start, span.stop)
+        ranks.by_row[part] = ranks.by_feature[:, part].T
+        ranks.table[part] = table_of(columns, part)
+
+    run_all("Ranking the features", rank, spans(0, features, CELLS_PER_JOB // rows), threads, brief=True)
+    run_all("Ranking the features", transpose, spans(0, rows, rows_per_job(features)), threads, brief=True)
+    return ranks
+
+
+def level_offsets(levels: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where each feature starts in a tree's `places`: a category has a slot for each key, a number has none."""
+    counts = np.asarray(levels, np.int64)
+    return np.concatenate([[0], np.cumsum(counts + (counts > 0))])
+
+
+def rows_per_job(features: int) -> int:
+    """Enough rows to be worth slicing every column for, and few enough to stay in the cache."""
+    return max(256, CELLS_PER_JOB // features)
+
+
+def table_of(columns: Sequence[np.ndarray], part: slice) -> np.ndarray:
+    """Those rows of the columns, as rows × features."""
+    return np.ascontiguousarray(_stack([column[part] for column in columns]).T)
+
+
+def _stack(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Features × rows. Infinities become finite, which leaves them free to be thresholds beyond every value."""
+    values = np.array(columns, np.float64, order="C")
+    return values.clip(-LARGEST, LARGEST, out=values)
+
+
+@kernel
+def _write_keys(values: np.ndarray, order: np.ndarray, levels: np.ndarray, keys: np.ndarray) -> None:
+    for feature in range(len(values)):
+        rank, previous = 0, -np.inf
+        for row in order[feature]:
+            value = values[feature, row]
+            rank += value != previous
+            previous = value
+            if levels[feature]:
+                keys[feature, row] = int(value) + 1 if 0 <= value < levels[feature] else MISSING
+            else:
+                keys[feature, row] = MISSING if np.isnan(value) else rank

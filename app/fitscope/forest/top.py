@@ -1,0 +1,87 @@
+"""The top levels of one tree, in a form to draw."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .nodes import NODE, Grove
+from .ranks import MISSING
+from .routing import guess
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A node. In a leaf `feature` is None; a split at the last level shown has a feature but no children."""
+
+    value: float | None = None  # a leaf's mean or class
+    feature: int | None = None
+    threshold: float | None = None  # a number goes left if at most this; infinite if only being missing matters
+    levels: frozenset[int] | None = None  # a category's codes that get here and go left
+    missing_left: bool = False
+    left: "Branch | None" = None
+    right: "Branch | None" = None
+    rows: int | None = None  # bootstrap copies. This and the next two need the training data
+    mean: float | None = None
+    shares: tuple[float, ...] | None = None
+
+
+class Bag(NamedTuple):
+    """The training data, and the copies of each row that reach a node."""
+
+    table: np.ndarray
+    target: np.ndarray
+    classes: int
+    copies: np.ndarray
+
+
+def top_of(tree: Grove, depth: int, bag: Bag | None = None) -> Branch:
+    """The root of a grove's only tree, with `depth` levels below it."""
+    return _branch(tree, 0, depth, bag, {})
+
+
+def _branch(tree: Grove, index: int, depth: int, bag: Bag | None, reaching: dict[int, frozenset[int]]) -> Branch:
+    node = tree.nodes[index]
+    branch = Branch() if bag is None else _contents(bag)
+    child, feature = int(node["child"]), int(node["feature"])
+    if not child:
+        return replace(branch, value=float(node["value"]))
+    branch = replace(branch, feature=feature, missing_left=not node["missing_right"])
+    to_left = to_right = reaching
+    if node["category"]:
+        places = tree.places[0, tree.offsets[feature] + 1 : tree.offsets[feature + 1]]
+        goes_left = np.where(places == MISSING, branch.missing_left, places <= node["value"])
+        here = reaching.get(feature, frozenset(range(len(places))))
+        levels = here.intersection(np.flatnonzero(goes_left).tolist())
+        to_left, to_right = reaching | {feature: levels}, reaching | {feature: here - levels}
+        branch = replace(branch, levels=levels)
+    else:
+        branch = replace(branch, threshold=float(node["value"]))
+    if depth <= 0:
+        return branch
+    left_bag, right_bag = (None, None) if bag is None else _divide(tree, index, bag)
+    return replace(
+        branch,
+        left=_branch(tree, child, depth - 1, left_bag, to_left),
+        right=_branch(tree, child + 1, depth - 1, right_bag, to_right),
+    )
+
+
+def _contents(bag: Bag) -> Branch:
+    present = np.flatnonzero(bag.copies)
+    target, copies = bag.target[present], bag.copies[present]
+    rows = int(copies.sum())
+    if bag.classes:
+        return Branch(rows=rows, shares=tuple((np.bincount(target.astype(int), copies, bag.classes) / rows).tolist()))
+    return Branch(rows=rows, mean=float(np.average(target, weights=copies)))
+
+
+def _divide(tree: Grove, index: int, bag: Bag) -> tuple[Bag, Bag]:
+    """Send the bag through that one split, as a tree whose two leaves predict 0 and 1."""
+    stump = np.zeros(3, NODE)
+    stump[0] = tree.nodes[index]
+    stump["child"][0], stump["value"][2] = 1, 1
+    present = bag.copies > 0
+    right = np.zeros_like(bag.copies)
+    right[present] = guess(tree._replace(nodes=stump), bag.table, present[None], np.zeros(1, np.uint8))
+    return bag._replace(copies=bag.copies * (1 - right)), bag._replace(copies=bag.copies * right)
