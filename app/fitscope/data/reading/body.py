@@ -1,0 +1,204 @@
+"""Which of the rows below the header are data."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitscope.data.reading.cell_types import (
+    COLUMNS_JUDGED,
+    CellType,
+    Row,
+    ValueColumns,
+    cell_type,
+    filled,
+    is_comment,
+    is_rule,
+)
+from fitscope.data.reading.columns import rough_numbers
+from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.layout import Layout
+from fitscope.data.reading.model import Choice, Note
+from fitscope.data.reading.strings import TEXT, flags
+from fitscope.data.reading.wording import quoted, rows_named
+from fitscope.errors import InputError
+
+_FOOTER_ROWS = 200
+_TOTAL_WORDS = (
+    r"(grand |sub-?|overall )?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|totaal|totale|somme|suma|soma|razem"
+    r"|total (général|general|geral)|итого|всего|合计|合計|总计"
+)
+_TOTAL = re.compile(rf"\W*({_TOTAL_WORDS})\W*", re.IGNORECASE)
+_STATISTIC = re.compile(r"(mean|average|avg|median|min|max|minimum|maximum|count|sd|std|st\.? ?dev)\W*", re.IGNORECASE)
+_REMARK = re.compile(r"[*†©]|\(\w\) |(sources?|notes?|quelle|fonte|fuente|copyright)\b|\(\d+ rows?", re.IGNORECASE)
+
+
+def data_rows(grid: Grid, layout: Layout, *, seek_footer: bool) -> tuple[np.ndarray, list[Note]]:
+    """The rows of `grid` that are data, and notes on the others."""
+    body = _Body(grid, layout)
+    body.skip_interjections()
+    if seek_footer:
+        body.skip_footer()
+    body.skip_overlong()
+    rows = np.flatnonzero(body.kept)
+    if not len(rows):
+        raise InputError("The table has no rows of data below its header.")
+    body.describe(rows)
+    return rows, body.notes
+
+
+class _Body:
+    def __init__(self, grid: Grid, layout: Layout) -> None:
+        self.grid, self.layout = grid, layout
+        self.kept = grid.filled > 0
+        self.overlong = dict(grid.overlong)
+        self.notes: list[Note] = []
+        self.width = min(len(layout.names), COLUMNS_JUDGED)
+        self.values = ValueColumns(layout.sample[:50])
+        self.usual_width = int(np.median(grid.filled[self.kept][:1000])) if self.kept.any() else 0
+
+    def _row(self, at: int) -> list[str]:
+        return [self.grid.overlong[at]] if at in self.grid.overlong else self.grid.row(at, self.width)
+
+    def _named(self, rows: Collection[int]) -> str:
+        return rows_named([self.layout.start + int(at) for at in rows])
+
+    def _skip(self, rows: list[int], code: str, why: str, *choices: Choice) -> None:
+        if rows:
+            start = quoted(" ".join(self._row(rows[0])))
+            self.notes.append(Note(code, f"Skipped {self._named(rows)}, {why}: {start}.", choices=choices))
+            self.kept[rows] = False
+            for at in rows:
+                self.overlong.pop(at, None)
+
+    def skip_interjections(self) -> None:
+        """Comments, ruled lines, and the header again, as where files were joined."""
+        found = [at for at, text in self.overlong.items() if is_comment(text)]
+        first = next((at for at, name in enumerate(self.layout.names) if name), 0)
+        if (text := self.grid.texts.get(first)) is not None:
+            suspect = pc.or_(
+                pc.match_substring_regex(text, r"^(#|//|```|%|---|===|\+--)"),
+                pc.equal(text, pa.scalar(self.layout.names[first], TEXT)),
+            )
+            suspects = np.flatnonzero(flags(suspect))
+            if len(suspects) <= max(10, len(self.grid) // 2):
+                found += [at for at in suspects.tolist() if self._is_interjection(self._row(at))]
+        self._skip(sorted(found), "comments", "with a comment, a ruled line or the header again")
+
+    def _is_interjection(self, row: Row) -> bool:
+        if self.width > 1 and (row == self.layout.names[: self.width] or is_rule(row)):
+            return True
+        if not is_comment(row[0]) or self.values.fitting(row):
+            return False
+        return filled(row) < self.usual_width or 0 in self.values.types or row[0].startswith("```")
+
+    def skip_footer(self) -> None:
+        written = self.kept.copy()
+        written[list(self.overlong)] = True
+        rows = np.flatnonzero(written)
+        tail = rows[1:][-_FOOTER_ROWS:].tolist()
+        count = len(rows) - len(tail)  # of the rows above the tail
+        end = len(tail)
+        for place in reversed(range(len(tail))):
+            after_gap = not self.grid.filled[tail[place] - 1] and tail[place] - 1 not in self.overlong
+            if (after_gap and self._is_appendix(tail[place:end], count + place)) or (
+                place == end - 1
+                and (self._is_remark(tail[place]) or self._is_total(tail[place], rows[: count + place]))
+            ):
+                end = place
+        keep = Choice("Keep these rows", "keep_footer", True)
+        self._skip(tail[end:], "footer", "with notes or totals below the table", keep)
+
+    def _is_appendix(self, rows: list[int], above: int) -> bool:
+        """Whether `rows`, which follow a blank one, are notes or another table rather than more of this one."""
+        first = self._row(rows[0])
+        if self.usual_width < 2 or self.values.fitting(first):
+            return False
+        if len(self.values.foreign(first)) > 1 and len(set(self.values.foreign(first))) > 1:
+            return len(rows) <= above
+        if not self.values.types:
+            return len(rows) <= above and all(self.grid.filled[at] <= 1 for at in rows)
+        return 2 * sum(self._is_whole(at) for at in rows) < len(rows)
+
+    def _is_whole(self, at: int) -> bool:
+        row = self._row(at)
+        is_full = 2 * self.grid.filled[at] > self.usual_width
+        return bool(is_full and not self.values.foreign(row) and (self.values.fitting(row) or self.usual_width > 2))
+
+    def _is_remark(self, at: int) -> bool:
+        row = self._row(at)
+        text = next((cell for cell in row if cell), "")
+        if cell_type(text) is not CellType.WORD:
+            return False
+        if at in self.overlong:
+            return bool(_REMARK.match(text)) or text.count(" ") > 2 * self.width
+        if self.values.fitting(row) and not (_REMARK.match(text) and self.values.foreign(row)):
+            return False
+        is_sparse = 2 * self.grid.filled[at] <= self.usual_width
+        if _REMARK.match(text):
+            return is_sparse or bool(self.values.foreign(row))
+        longest = max(
+            (len(other[row.index(text)]) for other in self._peers(row) if other[row.index(text)] != text), default=0
+        )
+        is_prose = text.count(" ") >= 2 and len(text) > longest
+        return (is_sparse and (is_prose or text in self.values.foreign(row) or ":" in text)) or (
+            is_prose and text in self.values.foreign(row)
+        )
+
+    def _peers(self, row: Row) -> list[Row]:
+        return [other for other in self.layout.sample if len(other) >= len(row) and filled(other) > 1]
+
+    def _is_total(self, at: int, above: np.ndarray) -> bool:
+        row = self._row(at)
+        words = [(column, cell) for column, cell in enumerate(row) if cell_type(cell) is CellType.WORD]
+        if len(above) < 2 or at in self.overlong or not self.values.fitting(row):
+            return False
+        if not words:  # unlabelled: then it lacks what every other row starts with
+            return not row[0] and len(above) > 2 and self._adds_up(at, above)
+        column, label = words[0]
+        if pc.sum(pc.equal(self.grid.texts[column], pa.scalar(label, TEXT))).as_py() > 1:
+            return False
+        if _TOTAL.fullmatch(label) and len(words) == 1:
+            return True
+        if _STATISTIC.fullmatch(label):  # but Max is also a name, and Average a grade
+            is_gappy = self.grid.filled[at] < self.usual_width and len(words) == 1 and len(label) > 3
+            return column in self.values.types or is_gappy or self._adds_up(at, above, mean=True)
+        return bool(re.search(rf"\b({_TOTAL_WORDS}|all)\b", label, re.IGNORECASE)) and self._adds_up(at, above)
+
+    def _adds_up(self, at: int, above: np.ndarray, *, mean: bool = False) -> bool:
+        """Whether at least half of the row's numbers are the sum, or the mean, of those above them."""
+        agree = []
+        for column in [column for column, kind in self.values.types.items() if kind is CellType.NUMBER][:10]:
+            numbers = rough_numbers(self.grid.column(column))
+            if not np.isnan(numbers[at]) and (count := np.count_nonzero(~np.isnan(numbers[above]))):
+                expected = np.nansum(numbers[above]) / (count if mean else 1)
+                agree.append(expected != 0 and abs(numbers[at] - expected) <= 2e-3 * abs(expected))
+        return 2 * sum(agree) >= len(agree) > 0
+
+    def skip_overlong(self) -> None:
+        """A row with too many cells is shifted somewhere, so none of its values can be trusted."""
+        rows = sorted(self.overlong)
+        if len(rows) > max(1, 0.05 * self.kept.sum()):
+            raise InputError(
+                f"{len(rows):,} rows do not fit the {len(self.layout.names):,} columns of the table, such as "
+                f"{self._named(rows[:1])}: {quoted(self.overlong[rows[0]])}. Put quotes around cells that hold the "
+                "separator, or set separator= or header_row= (--separator, --header-row on the command line)."
+            )
+        self._skip(rows, "long-rows", "with more cells than the table has columns")
+
+    def describe(self, rows: np.ndarray) -> None:
+        """Note the empty rows between the `rows` of data, and those of them that are short or look like totals."""
+        empty = [
+            at for at in np.flatnonzero(self.grid.filled[: rows[-1]] == 0).tolist() if at not in self.grid.overlong
+        ]
+        if empty:
+            self.notes.append(Note("empty-rows", f"Skipped the empty {self._named(empty)}."))
+        short = rows[self.grid.short[rows]]
+        if len(short) and (self.layout.names[-1] or self.layout.header is None):
+            self.notes.append(Note("short-rows", f"Cells absent at the end of {self._named(short)} count as missing."))
+        if (text := self.grid.texts.get(0)) is not None:
+            is_total = flags(pc.match_substring_regex(text, rf"^({_TOTAL_WORDS}):?$", ignore_case=True))
+            if len(totals := rows[is_total[rows]]):
+                self.notes.append(Note("totals", f"Kept {self._named(totals)}, which may hold totals of other rows."))

@@ -1,0 +1,116 @@
+"""What kind a column is, judged from all its cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitscope.data.kinds import Kind
+from fitscope.data.reading.cell_types import VALUES, cell_type
+from fitscope.data.reading.dates import DateCells
+from fitscope.data.reading.grid import Column
+from fitscope.data.reading.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
+from fitscope.data.reading.numbers import NumberCells, is_infinity
+from fitscope.data.reading.shapes import Shapes
+from fitscope.data.reading.strings import flags
+from fitscope.data.reading.wording import quoted
+
+_SAMPLE = 50
+_MOST_STRAYS = 0.2
+_FEW_LEVELS = 10
+
+
+@dataclass(frozen=True)
+class Values:
+    """A column of numbers or dates. Its `cells`, at `rows`, still await a decimal mark or a date order."""
+
+    cells: NumberCells | DateCells | None
+    rows: np.ndarray
+    missing: list[str]  # the spellings of "no value" in the other rows
+
+
+@dataclass(frozen=True)
+class Words:
+    """A column of labels. If it looks like numbers or dates, `code` and `details` say why it is not."""
+
+    code: str = ""
+    details: tuple[str, ...] = ()
+
+
+def judge(column: Column, wanted: Kind | None = None) -> Values | Words:
+    """Decide between numbers, dates and labels, unless a kind is `wanted`."""
+    if wanted in (Kind.CATEGORY, Kind.TEXT):
+        return Words()
+    if column.text is None:
+        return Values(None, np.empty(0, int), [])
+    known = np.empty(0) if column.numbers is None else column.numbers[~np.isnan(column.numbers)]
+    is_missing = pc.is_in(column.text, AMONG_VALUES_ARRAY)
+    rows = np.flatnonzero(flags(column.text.is_valid()) & ~flags(is_missing))
+    cells = column.text.take(rows) if len(rows) < len(column.text) else column.text
+    if not (wanted or len(known) >= len(rows) or _has_values(cells)):
+        return Words()
+    missing = pc.unique(column.text.filter(is_missing)).to_pylist()
+    if not len(rows):
+        are_labels = not (wanted or len(known)) and any(map(str.isalpha, set(missing) - AMONG_LABELS))
+        return Words() if are_labels else Values(None, rows, missing)
+
+    shapes = Shapes(cells)
+    numbers, dates = NumberCells(shapes, len(known)), DateCells(shapes)
+    as_numbers = numbers.values(numbers.evident)
+    is_number, is_date = ~np.isnan(as_numbers), ~np.isnat(dates.values(dates.evident))
+    if wanted:
+        return Values(dates if wanted is Kind.DATE and is_date.any() else numbers, rows, missing)
+    if is_date.sum() > is_number.sum() + len(known):
+        strays = cells.filter(~is_date)
+        if dates.are_seasons and is_date.sum() > 1:
+            return Words()
+        return (
+            Values(dates, rows, missing) if _are_few(len(strays) + len(known), is_date.sum()) else _mixed(strays, rows)
+        )
+    good, strays = np.concatenate([known, as_numbers[is_number]]), cells.filter(~is_number)
+    if not _are_strays(strays, good):
+        return _mixed(strays, rows, len(known))
+    if len(numbers.units) > 1:
+        return Words("mixed-units", tuple(map(quoted, numbers.units)))
+    if (code := numbers.code_example) and (known % 1 == 0).all():
+        return Words("codes", (quoted(code),))
+    return Values(numbers, rows, missing)
+
+
+def _has_values(cells: pa.Array) -> bool:
+    """A cheap look that spares columns of words the full study."""
+    sample = cells if len(cells) <= _SAMPLE else cells.take(np.linspace(0, len(cells) - 1, _SAMPLE).astype(int))
+    return 10 * sum(cell_type(cell) in VALUES for cell in sample.to_pylist()) >= len(sample)
+
+
+def _are_few(strays: int, good: int) -> bool:
+    return strays <= _MOST_STRAYS * (strays + good) or (strays == 1 and good > 1)
+
+
+def _are_strays(cells: pa.Array, numbers: np.ndarray) -> bool:
+    """Whether the `cells` that are not numbers are slips and remarks, rather than signs of a column of labels."""
+    if not len(cells):
+        return True
+    words = pc.unique(cells)
+    if len(words) > 3:
+        return _are_few(len(cells), len(numbers))
+    if pc.count_distinct(numbers).as_py() >= _FEW_LEVELS or all(map(is_infinity, words.to_pylist())):
+        return len(numbers) > 0  # one remark, such as "<0.1", may stand in many cells
+    if len(cells) > 2 * len(words) and all(word[0].isdigit() for word in words.to_pylist()):
+        return False  # 0, 1, 2 and 3+
+    return _are_few(len(cells), len(numbers))
+
+
+def _mixed(strays: pa.Array, rows: np.ndarray, known: int = 0) -> Words:
+    mostly_values = 0 < 2 * len(strays) <= len(rows) + known
+    return Words("mixed", (quoted(strays[0].as_py()),)) if mostly_values else Words()
+
+
+def rough_numbers(column: Column) -> np.ndarray:
+    """The column's numbers, judged without its neighbours."""
+    values = judge(column, Kind.NUMBER)
+    numbers = column.known_numbers().copy()
+    if isinstance(values, Values) and values.cells:
+        numbers[values.rows] = values.cells.values(values.cells.evident)
+    return numbers

@@ -1,0 +1,55 @@
+"""Changing a column's kind, and reading a typed cell, by the rules for files."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fitscope.data.kinds import Kind, days_of, kind_of
+from fitscope.data.reading.columns import judge
+from fitscope.data.reading.grid import Column
+from fitscope.data.reading.missing import AMONG_VALUES
+from fitscope.data.reading.model import ColumnFormat, ReadOptions
+from fitscope.data.reading.strings import TEXT, spell, tidy, trimmed
+from fitscope.data.reading.typist import Typist
+from fitscope.data.reading.wording import quoted
+from fitscope.errors import InputError
+
+
+def convert(series: pd.Series, kind: Kind, format: ColumnFormat | None = None) -> pd.Series:
+    """`series` as a column of `kind`. Cells that do not fit become missing; a date becomes days since 1970."""
+    was, kind = kind_of(series), Kind(kind)
+    if was is kind:
+        return series
+    if was is Kind.DATE and kind is Kind.NUMBER:
+        return pd.Series(days_of(series.to_numpy()), series.index, name=series.name)
+    if was is Kind.NUMBER:
+        column = Column(len(series), series.to_numpy(float, na_value=np.nan))
+    else:
+        column = Column(len(series), text=trimmed(pa.array(series.astype("str"), TEXT, from_pandas=True)))
+    converted = _read(column, kind, format).set_axis(series.index).rename(series.name)
+    if converted.isna().all() and series.notna().any():
+        example = quoted(column.cell(int(series.notna().argmax())))
+        raise InputError(f'The cells of "{series.name}", such as {example}, cannot be read as a {kind}.')
+    if was is Kind.NUMBER and kind is Kind.CATEGORY:  # 2 comes before 10
+        return converted.cat.reorder_categories([spell(number) for number in np.unique(series.dropna() + 0.0)])
+    return converted
+
+
+def parse_cell(text: str, kind: Kind, format: ColumnFormat | None = None) -> float | pd.Timestamp | str | None:
+    """The value that `text` has in a column of `kind`, or None if it stands for no value."""
+    kind = Kind(kind)
+    value = _read(Column(1, text=trimmed(pa.array([text], TEXT))), kind, format).iloc[0]
+    if not pd.isna(value):
+        return float(value) if kind is Kind.NUMBER else value
+    if kind in (Kind.NUMBER, Kind.DATE) and tidy(text) and tidy(text) not in AMONG_VALUES:
+        example = "12.5" if kind is Kind.NUMBER else "2024-01-31"
+        raise InputError(f"{quoted(text)} is not a {kind}. Write it like {example}, or leave it empty for no value.")
+    return None
+
+
+def _read(column: Column, kind: Kind, format: ColumnFormat | None) -> pd.Series:
+    like = replace(format, kind=kind) if format else ColumnFormat(kind)
+    typist = Typist(ReadOptions(), None, np.arange(column.height))
+    return pd.Series(typist.read("", column, judge(column, kind), like)[0])

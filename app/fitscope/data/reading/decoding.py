@@ -1,0 +1,55 @@
+"""Bytes into UTF-8, a chunk at a time."""
+
+import codecs
+import locale
+from collections.abc import Iterator
+from typing import IO
+
+import chardet
+
+from fitscope.data.reading.containers import SAVE_AS
+from fitscope.data.reading.limits import MOST_TEXT_BYTES, require_size
+from fitscope.errors import InputError
+
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+
+
+class Decoder:
+    """Reads `stream` in `encoding`. If that is None, it is detected at the first chunk that is not plain ASCII."""
+
+    def __init__(self, stream: IO[bytes], encoding: str | None) -> None:
+        self.stream, self.encoding = stream, encoding
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        self.stream.seek(0)
+        decoder, done = None, 0
+        while chunk := self.stream.read(size):
+            require_size(done + len(chunk), MOST_TEXT_BYTES, "Unpacked, the file")
+            if self.encoding is None and (not chunk.isascii() or (not done and b"\0" in chunk)):
+                chunk += self.stream.readline(size)  # so as not to judge half a character
+                self.encoding = _detect(chunk)
+            if self.encoding is None:
+                yield chunk
+            else:
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                try:
+                    text = decoder.decode(chunk)
+                except UnicodeError as error:
+                    place = done + getattr(error, "start", 0) + 1
+                    raise InputError(
+                        f"The file is not all {self.encoding} text: see byte {place:,}. "
+                        "Name its encoding with encoding= (--encoding on the command line)."
+                    ) from error
+                yield (text if done else text.removeprefix("\ufeff")).encode()
+            done += len(chunk)
+
+
+def _detect(data: bytes) -> str:
+    system = codecs.lookup(locale.getencoding()).name
+    legacy = "cp1252" if system in ("utf-8", "ascii") else system
+    found = chardet.detect(
+        data, include_encodings=[*UNICODE, legacy], no_match_encoding=legacy, prefer_superset=True, max_bytes=len(data)
+    )
+    if found["encoding"] is None:
+        raise InputError(f"The file holds binary data, not text or a workbook. {SAVE_AS}")
+    return codecs.lookup(found["encoding"]).name

@@ -1,0 +1,112 @@
+"""Delimited and aligned text, read in blocks on several threads."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+
+import pyarrow as pa
+
+from fitscope.data.reading.cell_types import Row
+from fitscope.data.reading.containers import SAVE_AS
+from fitscope.data.reading.decoding import Decoder
+from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.layout import HEAD_ROWS, Layout
+from fitscope.data.reading.limits import MOST_ROW_BYTES, require_room, require_size
+from fitscope.data.reading.model import ReadOptions
+from fitscope.data.reading.plain import PlainNumbers
+from fitscope.data.reading.separators import choose_splitter
+from fitscope.data.reading.splitting import lines_of
+from fitscope.errors import InputError
+from fitscope.progress import report
+
+BLOCK_BYTES = 1 << 20
+_BYTES_PER_COLUMN = 800  # a block costs time for each column, so those of a wide table are larger
+_HEAD_BYTES = 1 << 17
+_FEWEST_HEAD_LINES = 12
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
+_MARKUP = {
+    "a web page or XML": re.compile(r"\s*<(\?xml|!doctype|html|head|meta|table[\s>])", re.IGNORECASE),
+    "JSON": re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*\['),
+}
+
+
+class DelimitedText:
+    def __init__(
+        self, decoder: Decoder, share_read: Callable[[], float], options: ReadOptions, *, pasted: bool = False
+    ) -> None:
+        self._decoder, self._share_read = decoder, share_read
+        self._raw_lines = self._first_lines(options.header_row or 0)
+        lines = lines_of(b"".join(self._raw_lines))
+        for what, pattern in _MARKUP.items():
+            if pattern.match("".join(lines[:5])):
+                raise InputError(f"The file is {what}, not a table. {SAVE_AS}")
+        separator = options.separator
+        if lines and (declared := _SEPARATOR_LINE.fullmatch(lines[0])):
+            separator, lines[0] = separator or declared[1], ""
+        self._splitter = choose_splitter(lines[max(0, (options.header_row or 0) - 1) :], separator, pasted=pasted)
+        records = list(self._splitter.records(lines))
+        self.head: Sequence[Row] = [cells for cells, _ in records]
+        self._lines_before = [0, *(count for _, count in records)]
+
+    @property
+    def separator(self) -> str:
+        return self._splitter.separator
+
+    def _first_lines(self, skipped: int) -> list[bytes]:
+        lines: list[bytes] = []
+        size = 0
+        for block in _whole_lines(self._decoder.chunks(_HEAD_BYTES), lambda _: False):
+            lines += block.splitlines(keepends=True)
+            size += len(block)
+            if size >= _HEAD_BYTES and len(lines) >= skipped + _FEWEST_HEAD_LINES:
+                break
+        return lines[: skipped + HEAD_ROWS]
+
+    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Grid]:
+        width = len(layout.names)
+        size = _HEAD_BYTES + 40 * width if hurry else BLOCK_BYTES
+        size = size if hurry else max(size, min(_BYTES_PER_COLUMN * width, 16 * size))
+        skip = sum(map(len, self._raw_lines[: self._lines_before[layout.start]]))
+        blocks = _whole_lines(_without_first(skip, self._decoder.chunks(size)), self._splitter.ends_in_quotes)
+
+        def read(data: bytes) -> Grid:
+            return plain.grid(self._splitter.block(data, width))
+
+        if hurry:
+            yield from map(read, blocks)
+            return
+        threads, held = min(8, pa.cpu_count()), 0
+        with ThreadPoolExecutor(threads) as pool:
+            pending: deque[Future[Grid]] = deque(pool.submit(read, data) for data in islice(blocks, threads + 1))
+            while pending:
+                report("Reading the file", share := self._share_read())
+                pending.extend(pool.submit(read, data) for data in islice(blocks, 1))
+                part = pending.popleft().result()
+                before, held = held, held + part.numbers.nbytes + sum(text.nbytes for text in part.texts.values())
+                if held.bit_length() > before.bit_length():  # each time it doubles; joining the parts takes a copy
+                    require_room(2 * held / max(share, 1e-6) - held)
+                yield part
+
+
+def _without_first(count: int, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield chunk[count:]
+        count = max(0, count - len(chunk))
+
+
+def _whole_lines(chunks: Iterator[bytes], is_open: Callable[[bytes], bool]) -> Iterator[bytes]:
+    """Cut `chunks` anew, at line ends where no quoted cell `is_open`."""
+    rest = b""
+    for chunk in chunks:
+        end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+        block = b"".join([rest, memoryview(chunk)[:end]]) if end else b""
+        if block and (len(block) > MOST_ROW_BYTES / 4 or not is_open(block)):  # a quote open for so long is a stray
+            yield block
+            rest = chunk[end:]
+        else:
+            rest += chunk
+            require_size(len(rest), MOST_ROW_BYTES, "A row of the file")
+    if rest:
+        yield rest

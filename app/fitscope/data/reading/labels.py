@@ -1,0 +1,77 @@
+"""Columns of words: which spellings are the same label."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitscope.data.reading.missing import AMONG_LABELS, missing_labels
+from fitscope.data.reading.strings import TEXT, flags, tidy
+
+_MOST_LEVELS = 5000  # beyond this a column is free text, whose case is left alone
+_SHORT_WORDS = {"no", "ok", "on", "off", "up", "ja", "si", "sí", "non", "nee", "all"}
+_FORMULA_GUARD = re.compile(r'^="(.*)"$')  # how exports keep a spreadsheet from eating leading zeros
+_UNTIDY = r'[^ -~]|  |^="'
+_MISSING = pa.array(sorted(AMONG_LABELS), TEXT)
+
+
+@dataclass(frozen=True)
+class Labels:
+    series: pd.Series  # of str
+    missing: list[str]  # the spellings read as no value
+    merged: list[tuple[str, str]]  # a spelling, and the label that it joined
+    apart: tuple[tuple[str, ...], ...]  # codes that differ only in case
+
+
+def read_labels(cells: pa.Array, levels: Sequence[str] = ()) -> Labels:
+    """Even out trimmed `cells`. A spelling among the known `levels` is a label, and its variants join it."""
+    encoded = cells.dictionary_encode()
+    distinct = encoded.dictionary
+    if len(distinct) <= _MOST_LEVELS:
+        picked = np.ones(len(distinct), bool)
+    else:
+        picked = flags(pc.or_(pc.match_substring_regex(distinct, _UNTIDY), pc.is_in(distinct, _MISSING)))
+    written = [cell.as_py() for cell in distinct.filter(picked)]
+    labels = [tidy(_FORMULA_GUARD.sub(r"\1", cell)) for cell in written]
+    missing = missing_labels({*labels, *levels}).intersection(labels).difference(levels)
+    joins, apart = dict[str, str](), list[tuple[str, ...]]()
+    if picked.all():
+        counts = dict.fromkeys([*levels, *labels], 0)
+        for label, count in zip(labels, np.bincount(encoded.indices.drop_null().to_numpy()), strict=True):
+            counts[label] += count
+        joins, apart = _compare_case({label: n for label, n in counts.items() if label not in missing}, set(levels))
+    evened = [None if not label or label in missing else joins.get(label, label) for label in labels]
+    if evened != written:
+        cells = pc.replace_with_mask(distinct, picked, pa.array(evened, TEXT)).take(encoded.indices)
+    return Labels(pd.Series(cells, dtype="str"), sorted(missing), list(joins.items()), tuple(apart))
+
+
+def _compare_case(counts: dict[str, int], known: set[str]) -> tuple[dict[str, str], list[tuple[str, ...]]]:
+    """Which spellings join the commonest spelling of their word, and which groups stay apart."""
+    groups = defaultdict(list)
+    for label in counts:
+        groups[label.casefold()].append(label)
+    joins, apart = dict[str, str](), []
+    for group in groups.values():
+        if len(group) == 1 or known.issuperset(group):
+            continue
+        if all(map(_is_ordinary, group)):
+            usual = max(group, key=lambda label: (label in known, counts[label]))
+            joins |= {label: usual for label in group if label != usual and label not in known}
+        else:
+            apart.append(tuple(sorted(group)))
+    return joins, sorted(apart)
+
+
+def _is_ordinary(label: str) -> bool:
+    """Whether this is a word or phrase in a usual case, unlike the genotype Aa, the rating Aaa or the key x7Fq."""
+    words = re.findall(r"[^\W_]+", label)
+    return label.casefold() in _SHORT_WORDS or (
+        any(word.isalpha() and len(set(word.casefold())) >= 3 for word in words)
+        and all(word in (word.lower(), word.upper(), word.capitalize()) for word in words)
+    )

@@ -1,0 +1,260 @@
+"""Where a table starts among the first rows of a file or sheet, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from statistics import median_high
+
+from fitscope.data.reading.cell_types import (
+    COLUMNS_JUDGED,
+    CellType,
+    Row,
+    ValueColumns,
+    cell_type,
+    filled,
+    is_comment,
+    is_rule,
+)
+from fitscope.data.reading.limits import require_width
+from fitscope.data.reading.model import Choice, Note
+from fitscope.data.reading.strings import tidy
+from fitscope.data.reading.wording import named, quoted, rows_named
+from fitscope.errors import InputError
+
+HEAD_ROWS = 1000  # a header is looked for this far down
+
+_ROWS_JUDGED = 60
+_UNIT = re.compile(r"[(\[<].*[)\]>]|.*[/%°µ²³$€£].*|[^\W\d]{1,2}|deg ?\w*|ppm|ppb|[hk]Pa|kWh|mph|sec|min|\w+s")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows are counted from 0."""
+
+    header: int | None
+    start: int  # the first row below the header and its units
+    names: list[str]  # one for each column, and empty if it has none
+    sample: Sequence[Row]  # some rows of data
+    notes: list[Note]
+
+
+def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
+    """Judge `rows`, whose cells are trimmed. `header_row` is the user's word, as in ReadOptions."""
+    if header_row and header_row > len(rows):
+        raise InputError(f"Row {header_row:,} cannot be the header: there are only {len(rows):,} rows.")
+    head = _Head(rows, max(0, (header_row or 0) - 1))
+    given = header_row - 1 if header_row else None
+    header = head.find_header() if header_row is None else given
+    below = [at for at in head.used if at > header] if header is not None else head.used[head.first_full() :]
+    units = head.units(below) if header is not None else []
+    sample = [rows[at] for at in below[len(units) :]]
+    start = below[0] if header is None else max([header, *units]) + 1
+    while start < len(rows) and is_rule(rows[start]):
+        start += 1
+
+    notes = []
+    if above := [at for at in range(start if header is None else header) if filled(rows[at])]:
+        text = f"Skipped {rows_named(above)} above the table, starting {quoted(' '.join(rows[above[0]]))}."
+        notes.append(Note("above", text))
+    if units:
+        cells = [cell for cell in rows[units[0]] if cell]
+        notes.append(Note("units", f"Skipped {rows_named(units)}, with units or descriptions: {named(cells)}."))
+    if header is None:
+        names = [""] * max(map(len, sample))
+        if header_row is None:
+            choice = Choice(f"Row {start + 1} holds the names", "header_row", start + 1)
+            notes.append(
+                Note("no-header", "The first row looks like data, so the columns were numbered.", (), (choice,))
+            )
+    else:
+        names = _names(rows, header, sample)
+    require_width(len(names))
+    return Layout(header, start, names, sample, notes)
+
+
+class _Head:
+    """The first rows from `top` on. `used` lists those that are not blank, comments or ruled lines."""
+
+    def __init__(self, rows: Sequence[Row], top: int) -> None:
+        self.rows = rows
+        written = [at for at in range(top, len(rows)) if filled(rows[at]) and not is_rule(rows[at])]
+        if not written:
+            raise InputError("There is no table: the file is empty." if top == 0 else f"Row {top + 1} is empty.")
+        bare = [at for at in written if not is_comment(rows[at][0])]
+        # Colours and ranks start with # too, but then so does the last row, and it is as wide as the first bare one.
+        are_labels = not bare or (
+            is_comment(rows[written[-1]][0])
+            and len(bare) == 1
+            and all(len(rows[at]) == len(rows[bare[0]]) for at in written if at > bare[0])
+        )
+        self.used = written if are_labels else bare
+        self.widths = [filled(rows[at]) for at in self.used]
+        # The width of the row that holds the middle cell, which many short lines of prose do not move.
+        self.usual_width = median_high(width for width in self.widths for _ in range(min(width, 4) ** 2))
+        full = [at for at, width in zip(self.used, self.widths, strict=True) if self._is_full(width)]
+        lower = full[len(full) // 3 + (len(full) > 1) :] or full
+        self.body = [rows[at] for at in lower[:: len(lower) // _ROWS_JUDGED + 1]]
+        self.values = ValueColumns(self.body)
+
+    def _is_full(self, width: int) -> bool:
+        return 2 * width > self.usual_width
+
+    def first_full(self) -> int:
+        return next(place for place, width in enumerate(self.widths) if self._is_full(width))
+
+    def find_header(self) -> int | None:
+        place = self._first_of_table()
+        at = self.used[place]
+        if self._names_columns(at):
+            return at
+        # Above data there may be names that are few, as when most are left empty, or written as a comment.
+        above = next((row for row in reversed(range(at)) if filled(self.rows[row]) and not is_rule(self.rows[row])), -1)
+        width = len(self.rows[at])
+        row = _uncommented(self.rows[above], width) if above >= 0 else []
+        if len(row) == 1 and width == 2 and 0 not in self.values.types:  # a single name beside row names
+            row = ["", *row]
+        is_title = filled(row) == 1 and row[0] and width > 2
+        return above if len(row) == width and not is_title and self.values.are_names(row) else None
+
+    def _first_of_table(self) -> int:
+        """The place in `used` of the header, or of the first row of data if there is none."""
+        first = self.first_full()
+        for place in range(first + 1, min(len(self.used) - 1, first + _ROWS_JUDGED)):
+            if self._supersedes(place, first):
+                first = place
+        return first
+
+    def _supersedes(self, place: int, first: int) -> bool:
+        """Whether the row at `place` is the header, and the rows from `first` down to it only lead up to it."""
+        row, upper = self.rows[self.used[place]], [self.rows[at] for at in self.used[first:place]]
+        if row == upper[0] or not (self._is_full(self.widths[place]) and self._has_names(place)):
+            return False
+        if self.widths[place] > max(self.widths[first:place]):
+            only_corner = not upper[0][0] or len(upper[0]) == len(row) - 1
+            if not (self.widths[place] == self.widths[first] + 1 and only_corner and self._are_units(row)):
+                return len(upper) == 1 or not all(map(self._is_data, upper[1:]))
+        if self.widths[place] < self.usual_width - 1 or self._are_units(row):
+            return False
+        if self.used[place] - self.used[place - 1] > 1 and not filled(self.rows[self.used[place] - 1]):
+            return len(self.used) - place > len(upper) or not any(map(self._is_data, upper))
+        if all(above[0].endswith((":", "=")) for above in upper):
+            return True
+        if len(upper) == 1 and 2 * len(set(upper[0])) <= len(upper[0]) + 1 and len(set(row)) > len(set(upper[0])):
+            return True  # names of groups, repeated over their columns
+        # Above a narrow table, details of the export are as wide as the table.
+        narrow = self.widths[place] == len(self.values.foreign(row)) <= 2
+        return narrow and not any(map(self._is_data, upper)) and (len(row) > 1 or " " in upper[-1][0])
+
+    def _is_data(self, row: Row) -> bool:
+        return bool(self.values.fitting(row)) and not self.values.foreign(row)
+
+    def _has_names(self, place: int) -> bool:
+        row = self.rows[self.used[place]]
+        if not self.values.types:
+            return (
+                self.widths[place] > max(self.widths[:place]) and self.widths[place] >= self.usual_width and place < 9
+            )
+        return bool(self.values.foreign(row) and not self.values.fitting(row)) or self._is_axis(self.used[place])
+
+    def _names_columns(self, at: int) -> bool:
+        row = self.rows[at]
+        if self.values.are_names(row) or self._is_axis(at):
+            return True
+        below = [self.rows[other] for other in self.used if other > at]
+        if self.values.fitting(row):
+            # A name such as "10 yr" passes for a number, but not above plain ones.
+            return all(re.search(r"[^\W\deE]", cell) for cell in self.values.fitting(row)) and not any(
+                re.search(r"[^\W\deE]", cell) for other in below[:1] or [row] for cell in self.values.fitting(other)
+            )
+        recurring = sum(
+            any(other[column : column + 1] == [cell] for other in below if other != row)
+            for column, cell in enumerate(row[:COLUMNS_JUDGED])
+            if cell
+        )
+        return 2 * recurring <= filled(row[:COLUMNS_JUDGED])
+
+    def _is_axis(self, at: int) -> bool:
+        """Whether the row's numbers name its columns, as years, wavelengths or 0, 1, 2 do, unlike the rows below."""
+        row = self.rows[at]
+        if not (numbers := self._numbers(row)):
+            return False
+        others = [self._numbers(other) for other in self.body if other is not row]
+        steps = {after - before for before, after in pairwise(numbers)}
+        if not others or not _is_monotonic(numbers):
+            return False
+        if _are_years(numbers):
+            apart = not any(1700 <= number <= 2300 for other in others for number in other)
+            is_run = len(numbers) > 1 and steps <= {1, -1, 5, 10}
+            return (is_run or apart or bool(self.values.foreign(row))) and not all(map(_are_years, others))
+        has_corner = not row[0] or bool(self.values.foreign(row))
+        counts_up = len(numbers) > 1 and steps == {1} and (has_corner or (numbers[0] == 0 and len(numbers) > 2))
+        is_scale = len(numbers) >= (3 if has_corner else 8)
+        return (counts_up or is_scale) and 2 * sum(map(_is_monotonic, others)) <= len(others) + counts_up * len(others)
+
+    def _numbers(self, row: Row) -> list[float]:
+        cells = [cell.replace(",", ".") for cell in self.values.fitting(row)]
+        return [float(cell) for cell in cells] if all(re.fullmatch(r"-?\d+\.?\d*", cell) for cell in cells) else []
+
+    def units(self, below: list[int]) -> list[int]:
+        """Those of the rows right `below` the header that describe the columns."""
+        found = []
+        for at in below[: min(3, len(below) - 1)]:
+            row = self.rows[at]
+            words = self.values.foreign(row)
+            if self.values.fitting(row) or not (self._are_units(row) or len(set(words)) > 1):
+                break
+            found.append(at)
+        return found
+
+    def _are_units(self, row: Row) -> bool:
+        words = self.values.foreign(row)
+        labels = [(at, cell) for at, cell in enumerate(row[:COLUMNS_JUDGED]) if at not in self.values.types]
+        if len(words) == 1 and any(
+            cell_type(cell) is CellType.WORD and not _UNIT.fullmatch(cell) for _, cell in labels
+        ):
+            return False
+        return 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words) > 0
+
+
+def _is_monotonic(numbers: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(numbers)) or all(a > b for a, b in pairwise(numbers))
+
+
+def _are_years(numbers: list[float]) -> bool:
+    return all(number.is_integer() and 1800 <= number <= 2100 for number in numbers)
+
+
+def _uncommented(row: Row, width: int) -> Row:
+    """A header that is written as a comment, such as "# x y", without its mark. "#" and "# of rooms" are names."""
+    if row and row[0] in ("#", "%", "//") and len(row) > width:
+        return row[1:]
+    if row and re.match(r"#\s*(?!of\b)[^\W\d]", row[0].replace("# of", "#")):
+        return [row[0].lstrip("# "), *row[1:]]
+    return row
+
+
+def _names(rows: Sequence[Row], header: int, sample: Sequence[Row]) -> list[str]:
+    lengths = Counter(map(len, sample))
+    usual = max(lengths, key=lengths.__getitem__, default=0)
+    names = [tidy(name) for name in _uncommented(rows[header], usual)]
+    if len(names) == usual - 1 and _has_row_names(sample, usual):
+        names.insert(0, "")
+    names += [""] * (usual - len(names))
+    groups = rows[header - 1] if header else []
+    given = [name for name in names if name]
+    if filled(groups) < 2 or is_comment(groups[0]) or is_rule(groups):
+        return names
+    # Names above the header fill its gaps, as cells merged downwards do, and tell its repeated names apart.
+    repeats, group, joined = len(set(given)) < len(given), "", []
+    for name, above in zip_longest(names, map(tidy, groups[: len(names)]), fillvalue=""):
+        group = above or group
+        joined.append(f"{group} {name}".strip() if name and repeats else name or above)
+    return joined
+
+
+def _has_row_names(sample: Sequence[Row], width: int) -> bool:
+    """Whether a header that is one field short lacks its first name, as R writes it, rather than its last."""
+    whole = [row for row in sample if len(row) == width]
+    return any(row[-1] for row in whole) and len({row[0] for row in whole}) == len(whole)

@@ -1,0 +1,105 @@
+"""What a caller asks of the reader, and what it gets back."""
+
+import codecs
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fitscope.data.kinds import Kind
+from fitscope.errors import InputError
+
+DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a table. Whatever is None is worked out from the file."""
+
+    sheet: str | int | None = None  # a name, or an index from 0
+    encoding: str | None = None
+    separator: str | None = None  # " " stands for runs of white space
+    header_row: int | None = None  # counted from 1; 0 means that there is no header
+    decimal: str | None = None
+    date_order: str | None = None
+    keep_footer: bool | None = None  # True reads what looks like notes and totals below the table as rows
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'The decimal mark must be "." or ",", not "{self.decimal}".')
+        if self.date_order not in (None, DAY_FIRST, MONTH_FIRST):
+            raise InputError(f'The date order must be "{DAY_FIRST}" or "{MONTH_FIRST}", not "{self.date_order}".')
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise InputError(f"The separator must be one character, and no quote or line end, not {self.separator!r}.")
+        if self.header_row is not None and self.header_row < 0:
+            raise InputError("The header row is counted from 1, and 0 means that there is none.")
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise InputError(f'"{self.encoding}" is not a known encoding. Try utf-8, utf-16 or cp1252.') from None
+
+
+@dataclass(frozen=True)
+class ColumnFormat:
+    """How a column was read, so that another file or a typed cell can be read alike."""
+
+    kind: Kind
+    decimal: str | None = None
+    date_order: str | None = None
+    levels: tuple[str, ...] = ()  # a category's spellings
+
+    def __post_init__(self) -> None:  # JSON gives back a plain string and a list
+        object.__setattr__(self, "kind", Kind(self.kind))
+        object.__setattr__(self, "levels", tuple(self.levels))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Another way to read the file: set the field `option` of ReadOptions to `value`."""
+
+    label: str
+    option: str
+    value: str | int | bool
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was skipped, merged or assumed."""
+
+    code: str
+    text: str
+    columns: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    doubt: bool = False  # both choices fit and give different values; the frame holds the first
+    merge: tuple[tuple[str, ...], ...] = ()  # groups of labels that were kept apart, in each of `columns`
+    examples: tuple[str, ...] = ()  # for a doubt, a cell from each of `columns`
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A table, and how it was read."""
+
+    frame: pd.DataFrame
+    options: ReadOptions
+    sheets: tuple[str, ...]
+    formats: dict[str, ColumnFormat]
+    notes: tuple[Note, ...]
+
+    def require_certain(self, columns: Iterable[str] | None = None) -> None:
+        """Refuse to go on if one of `columns`, by default any, could as well have been read another way."""
+        wanted = set(self.frame.columns if columns is None else columns)
+        for note in self.notes:
+            for column, example in zip(note.columns, note.examples, strict=False):
+                if note.doubt and column in wanted:
+                    raise InputError(_ask_to_settle(column, example, note.choices))
+
+
+def _ask_to_settle(column: str, example: str, choices: tuple[Choice, ...]) -> str:
+    option = choices[0].option
+    labels = " or ".join(choice.label.lower() for choice in choices)
+    values = " or ".join(f'{option}="{choice.value}"' for choice in choices)
+    return (
+        f'"{example}" in the column "{column}" can be read in two ways: {labels}. '
+        f"Say which with {values} (--{option.replace('_', '-')} on the command line)."
+    )

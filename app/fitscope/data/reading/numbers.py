@@ -1,0 +1,158 @@
+"""Numbers as people write them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitscope.data.reading.shapes import Places, Shapes, digit_places
+from fitscope.data.reading.strings import TEXT
+
+EXACT_DIGITS = 15  # a float64 keeps every whole number of this many digits
+
+_MINUS = "-−–"
+_CURRENCY = (
+    r"[A-Z]{0,2}\$|[€£¥₹₽₩₺₪฿₫₦₱¢￥]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL)(?=\s)|Rs\.?|Rp|kr\.?"
+)
+_UNIT = r"(?:[^\W\d_]|[°℃℉€£¥₹₽₩₺₪₫$¢㎡])(?:[^\W\d_]|[/°²³.$]){0,11}"
+_NUMBER = re.compile(
+    rf"""(?P<open>\()? (?P<sign>[{_MINUS}+])? \s? (?:(?P<currency>{_CURRENCY})\s*)?
+    (?P<late_open>\()? (?P<late_sign>[{_MINUS}])?
+    (?P<body>[.,]?[09](?:[09.,'’\s]*[09])?\.?)
+    (?:(?:[eE]|[dD](?=[-+])) (?P<exponent>[{_MINUS}+]?[09]{{1,3}}))?
+    (?P<scale>\s?[%‰] | (?:[kKMBT]|bn|mn)(?![^\W\d_]))?
+    (?P<close>\))? (?P<unit>\s?{_UNIT})? (?P<late_close>\))? (?P<end_sign>[{_MINUS}])?""",
+    re.VERBOSE,
+)
+_BODIES = {
+    mark: re.compile(
+        rf"(?P<whole>[09]*|9{{1,3}}(?P<gap>[{group}'’\s])(?:[09]9(?P=gap))*(?:[09]99(?P=gap))*[09]99)(?:[{mark}][09]*)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_POWERS = {"": 0, "%": -2, "‰": -3, "k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
+_CODE_ENDING = re.compile(r"st|nd|rd|th|[^\W\d_gmslhx℃℉㎡]")  # 2nd and 4B are labels; 2g and 4 B are amounts
+_INFINITY = re.compile(rf"[{_MINUS}+]?(?:inf|infinity|∞)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class NumberForm:
+    """What a shape says about the numbers that have it."""
+
+    decimals: dict[str, int]  # for each decimal mark that fits, the count of digits after it
+    digits: Places
+    negative: bool
+    exponent: Places
+    exponent_sign: int
+    scale: str
+    unit: str
+
+    @property
+    def two_way(self) -> bool:
+        return len(set(self.decimals.values())) > 1
+
+
+@lru_cache(maxsize=4096)
+def number_form(shape: str) -> NumberForm | None:
+    match = _NUMBER.fullmatch(shape)
+    if not match:
+        return None
+    part = match.groupdict("")
+    opened, closed = part["open"] + part["late_open"], part["close"] + part["late_close"]
+    signs = opened + part["sign"] + part["late_sign"] + part["end_sign"]
+    if len(opened) != len(closed) or len(signs) > 1 or _CODE_ENDING.fullmatch(part["unit"]):
+        return None
+    decimals = {
+        mark: len(part["body"].partition(mark)[2])
+        for mark, pattern in _BODIES.items()
+        if (body := pattern.fullmatch(part["body"])) and not (body["gap"] and part["exponent"])
+    }
+    if not decimals:
+        return None
+    return NumberForm(
+        decimals,
+        digits=digit_places(shape, *match.span("body")),
+        negative=signs not in ("", "+"),
+        exponent=digit_places(shape, *match.span("exponent")),
+        exponent_sign=-1 if part["exponent"].startswith(tuple(_MINUS)) else 1,
+        scale=part["scale"].strip(),
+        unit=f"{part['currency']} {part['unit'].strip()}".strip(),
+    )
+
+
+def is_infinity(cell: str) -> bool:
+    return bool(_INFINITY.fullmatch(cell))
+
+
+class NumberCells:
+    """A column's cells, taken as numbers. `others` counts the column's cells that are already known as numbers."""
+
+    option = "decimal"
+
+    def __init__(self, shapes: Shapes, others: int = 0) -> None:
+        self.shapes = shapes
+        counts = dict(zip(shapes.names, shapes.counts, strict=True))
+        forms = {shape: form for shape in counts if (form := number_form(shape))}
+        units, marks = Counter({"": others}), Counter[str]()
+        for shape, form in forms.items():
+            units[form.unit] += counts[shape]
+        # A word after a few of the numbers is a remark, and those cells are strays. After most, it is their unit.
+        self.units = [unit for unit in units if unit and (2 * units[""] < units.total() or _is_currency(unit))]
+        self._forms = {shape: form for shape, form in forms.items() if not form.unit or form.unit in self.units}
+        for shape, form in self._forms.items():
+            if len(form.decimals) == 1:
+                marks[next(iter(form.decimals))] += counts[shape]
+        self.scales = {form.scale for form in self._forms.values()} - {""}
+        self.evident = max(marks, key=marks.__getitem__, default=None)
+        self._open = next((shape for shape, form in self._forms.items() if form.two_way), None)
+
+    @property
+    def open_example(self) -> str | None:
+        """A cell whose value depends on the decimal mark."""
+        return self._open and self.shapes.example(self._open)
+
+    @property
+    def code_example(self) -> str | None:
+        """A cell that shows the column to hold codes: it has a leading zero, or more digits than a float keeps."""
+        if self.scales & {"M", "B", "T"} and not (self.scales & {"k", "K"} or self.units or self.evident):
+            codes = [shape for shape, form in self._forms.items() if form.scale]  # 1B and 2B, or 3M and 6M
+        elif all(shape.lstrip("+").isdigit() for shape in self._forms):
+            codes = [shape for shape in self._forms if shape.startswith("09") or len(shape) > EXACT_DIGITS]
+        else:
+            codes = []
+        return self.shapes.example(codes[0]) if codes else None
+
+    def guess(self, separator: str | None) -> tuple[str, bool]:
+        """The likelier mark for a column such as 1,234 and 5,678, and whether a careful reader would rely on it."""
+        assert self._open
+        written, other = ".," if self._forms[self._open].decimals["."] else ",."
+        # 950 beside 1,234 points to thousands, since a column with three decimals would have 950,000.
+        some_bare = any(not form.two_way and any(shape.strip("0")) for shape, form in self._forms.items())
+        if separator == "," or set(self.units) & {"$", "£"}:
+            return ".", True
+        if separator == ";":
+            return (other, written == ".") if some_bare else (written, written == ",")
+        if written == ",":
+            return ".", some_bare
+        return ".", separator == " " or not some_bare
+
+    def values(self, mark: str | None) -> np.ndarray:
+        """The numbers, with NaN for cells that are none. Scaling moves the exponent, so 1.1% is rounded only once."""
+        values = np.full(len(self.shapes.cells), np.nan)
+        for shape, rows in self.shapes.groups():
+            form = self._forms.get(shape)
+            if form and (decimals := form.decimals.get(mark or ".")) is not None:
+                power = form.exponent_sign * self.shapes.integers(rows, form.exponent) + _POWERS[form.scale] - decimals
+                digits = self.shapes.digits(rows, form.digits)
+                text = pc.binary_join_element_wise(digits, pa.array(power).cast(TEXT), pa.scalar("e", TEXT))
+                values[rows] = text.cast(pa.float64()).to_numpy() * (-1 if form.negative else 1)
+        values[np.isinf(values)] = np.nan
+        return values
+
+
+def _is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, unit))

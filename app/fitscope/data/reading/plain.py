@@ -1,0 +1,106 @@
+"""The quick way for columns of plain numbers: all of a block's are converted at once, and their text is dropped.
+
+A column with anything else in the block stays text there, and the full rules read it later.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.missing import AMONG_VALUES_ARRAY
+from fitscope.data.reading.numbers import EXACT_DIGITS
+from fitscope.data.reading.splitting import Block
+from fitscope.data.reading.strings import blanked, buffers, flags, from_buffers, lengths, trimmed
+
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+# Arrow knows only the decimal point, so a decimal comma becomes one, and a point that is not one becomes a letter.
+_RESPELL = {",": bytes.maketrans(b",.", b".x"), None: bytes.maketrans(b".", b"x")}
+
+
+@dataclass(frozen=True)
+class PlainNumbers:
+    numeric: dict[int, int]  # the columns to try, as in Grid
+    mark: str | None  # None while the decimal mark is open: then only whole numbers are plain
+
+    def grid(self, block: Block) -> Grid:
+        height = len(block.columns[0])
+        grid = Grid(
+            self.numeric,
+            numbers=np.empty((0, height)),
+            texts={},
+            filled=np.zeros(height, np.int32),
+            short=flags(block.columns[-1].is_null()),
+            overlong=block.overlong,
+        )
+        converted = self._convert(block, grid) if self.numeric and height else set()
+        for at, cells in enumerate(block.columns):
+            if at not in converted and (text := trimmed(cells)).null_count < height:
+                grid.texts[at] = text
+                grid.filled += flags(text.is_valid())
+        return grid
+
+    def _convert(self, block: Block, grid: Grid) -> set[int]:
+        """Fill in the grid's numbers, and return the columns that they fully stand for."""
+        columns, shape = np.array(list(self.numeric)), (len(self.numeric), len(grid))
+        cells = pa.concat_arrays([block.columns[at] for at in self.numeric])
+        written, plain, gaps = lengths(cells) > 0, np.ones(len(columns), bool), defaultdict(set)
+        numbers = None if _has_padding_or_words(cells) else self._cast(cells)
+        if numbers is None:
+            cells = trimmed(cells)
+            written, missing = lengths(cells) > 0, flags(pc.is_in(cells, AMONG_VALUES_ARRAY))
+            spellings = cells.filter(missing).dictionary_encode()
+            lines, codes = np.flatnonzero(missing) // len(grid), spellings.indices.to_numpy()
+            for code, spelling in enumerate(spellings.dictionary.to_pylist()):
+                for line in np.flatnonzero(np.bincount(lines[codes == code])):
+                    gaps[line].add(spelling)
+            cells = blanked(cells, missing)
+            numbers = self._cast(cells)
+        if numbers is None:
+            odd = flags(pc.invert(pc.match_substring_regex(self._respelled(cells), _PLAIN)))
+            plain &= ~odd.reshape(shape).any(axis=1)
+            numbers = self._cast(cells := blanked(cells, odd))
+        assert numbers is not None
+        plain &= ~_may_be_codes(cells, numbers).reshape(shape).any(axis=1)
+        grid.numbers = numbers.reshape(shape)
+        if gaps:  # with no number beside it, "None" may be a label
+            plain &= ~np.isnan(grid.numbers).all(axis=1)
+        if not plain.all():
+            grid.numbers = np.where(plain[:, None], grid.numbers, np.nan)
+        grid.filled += int(plain.sum()) if written.all() else written.reshape(shape)[plain].sum(axis=0, dtype=np.int32)
+        grid.missing = {int(columns[line]): spellings for line, spellings in gaps.items() if plain[line]}
+        return set(columns[plain].tolist())
+
+    def _respelled(self, cells: pa.Array) -> pa.Array:
+        offsets, data = buffers(cells)
+        written = offsets[1:] > offsets[:-1]
+        if cells.null_count:
+            written &= flags(cells.is_valid())
+        respelled = data if self.mark == "." else data.tobytes().translate(_RESPELL[self.mark])
+        return from_buffers(offsets, respelled, None if written.all() else written)
+
+    def _cast(self, cells: pa.Array) -> np.ndarray | None:
+        try:
+            return self._respelled(cells).cast(pa.float64()).to_numpy(zero_copy_only=False, writable=False)
+        except pa.ArrowInvalid:
+            return None
+
+
+def _has_padding_or_words(cells: pa.Array) -> bool:
+    """Whether the cast is bound to fail, which takes as long as one that works, or would take "nan" for a number."""
+    data = buffers(cells)[1]
+    if data.min(initial=255) <= ord(" "):
+        return True
+    return bool(data.max(initial=0) > ord("9") and ((data > ord("9")) & (data | 0x20 != ord("e"))).any())
+
+
+def _may_be_codes(cells: pa.Array, numbers: np.ndarray) -> np.ndarray:
+    """Which cells have a leading zero, or more digits than a float keeps."""
+    offsets, data = buffers(cells)
+    if not len(data):
+        return np.zeros(len(numbers), bool)
+    starts_with_zero = data.take(offsets[:-1], mode="clip") == ord("0")
+    return (starts_with_zero & (numbers >= 1)) | (numbers >= 10.0**EXACT_DIGITS) | (numbers == -np.inf)

@@ -1,0 +1,20 @@
+"""What delimited text and workbooks have in common, so that one set of rules reads both."""
+
+from collections.abc import Generator, Sequence
+from typing import Protocol
+
+from fitscope.data.reading.cell_types import Row
+from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.layout import Layout
+from fitscope.data.reading.plain import PlainNumbers
+
+
+class Source(Protocol):
+    head: Sequence[Row]  # the first rows, as trimmed text
+
+    @property
+    def separator(self) -> str | None: ...
+
+    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Grid]:
+        """The rows from `layout.start` on. In a `hurry` only the first parts are wanted, so none is read ahead."""
+        ...

@@ -1,0 +1,137 @@
+"""Text into cells."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from fitscope.data.reading.limits import MOST_ROW_BYTES
+from fitscope.data.reading.strings import PADDING
+
+csv.field_size_limit(max(csv.field_size_limit(), int(MOST_ROW_BYTES)))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows as text, by column. A short row ends in nulls; one with too many cells is blank, and set aside."""
+
+    columns: list[pa.Array]
+    overlong: dict[int, str] = field(default_factory=dict)
+
+
+def lines_of(data: bytes) -> list[str]:
+    """Unlike str.splitlines, this breaks only where Arrow does."""
+    return [line.decode() for line in data.splitlines()]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    separator: str  # " " stands for runs of white space
+    cuts: tuple[int, ...] = ()  # for aligned text, the blank position before each column but the first
+
+    def records(self, lines: Sequence[str]) -> Iterator[tuple[list[str], int]]:
+        """The trimmed cells of each row, and the count of lines up to its end."""
+        if self.cuts:
+            yield from ((self._cut(line), count) for count, line in enumerate(lines, 1))
+            return
+        if self.separator == " ":
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        done = 0
+        while done < len(lines):
+            start = done
+            rest = (lines[at] + "\n" for at in range(start, len(lines)))
+            reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
+            try:
+                for cells in reader:
+                    done = start + reader.line_num
+                    yield [cell.strip(PADDING) for cell in cells], done
+            except csv.Error:  # a stray quote must not swallow the rows below it
+                done += 1
+                yield [cell.strip(PADDING) for cell in self._split_leniently(lines[done - 1])], done
+
+    def _split_leniently(self, line: str) -> list[str]:
+        cells = next(csv.reader([line + "\n"], delimiter=self.separator, skipinitialspace=True))
+        if cells[-1].endswith("\n"):  # its quote was never closed
+            cells[-1:] = f'"{cells[-1]}'.split(None if self.separator == " " else self.separator)
+        return cells
+
+    def _cut(self, line: str) -> list[str]:
+        line = line.expandtabs()
+        if any(line[cut : cut + 1].strip() for cut in self.cuts):  # prose, or a row that is out of line
+            return [line.strip()]
+        return [line[start:end].strip(PADDING) for start, end in pairwise([0, *self.cuts, None])]
+
+    def ends_in_quotes(self, data: bytes) -> bool:
+        """Whether `data`, which starts with a row, ends inside a quoted cell."""
+        if self.cuts:
+            return False
+        openers = b"\r\n" + (b" \t" if self.separator == " " else self.separator.encode())
+        inside, end = False, len(data)
+        while (last := data.rfind(b'"', 0, end)) >= 0:
+            end = last
+            while end and data[end - 1] == ord('"'):
+                end -= 1
+            if (last - end) % 2:  # pairs of quotes change nothing
+                continue
+            before = data[max(0, end - 20) : end]
+            if (before if self.separator == " " else before.rstrip(b" "))[-1:] not in openers:
+                break  # a quote that follows text closes a cell or is part of it, so no cell is open after it
+            inside = not inside
+        return inside
+
+    def block(self, data: bytes, width: int) -> Block:
+        """Split whole rows. Arrow is many times faster than `records`, and does it wherever the two agree."""
+        if (columns := self._split_with_arrow(data, width)) is not None:
+            return Block(columns)
+        rows: list[Sequence[str | None]] = []
+        overlong = {}
+        for cells, _ in self.records(lines_of(data)):
+            if any(cells[width:]) or (self.cuts and len(cells) == 1):
+                overlong[len(rows)], cells = self.separator.join(cells), []
+            rows.append([*cells[:width], *[None] * (width - len(cells))])
+        return Block([pa.array([row[at] for row in rows], pa.string()) for at in range(width)], overlong)
+
+    def _split_with_arrow(self, data: bytes, width: int) -> list[pa.Array] | None:
+        separator, has_quotes = self.separator, b'"' in data
+        if self.cuts or not separator.isascii() or not data:
+            return None
+        if has_quotes and (separator == " " or _pads_quotes(data, separator)):
+            return None
+        if separator == " ":
+            separator, data = "\t", _with_single_tabs(data)
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=[str(at) for at in range(width)]
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False, pad_short_rows=True
+                ),
+                pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+            )
+        except pa.ArrowInvalid:  # a row with too many cells
+            return None
+        if has_quotes and table.num_rows != data.count(b"\n") + (not data.endswith(b"\n")):
+            return None  # a cell runs over several lines, perhaps because of a stray quote
+        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+
+
+def _pads_quotes(data: bytes, separator: str) -> bool:
+    """Whether spaces stand before a cell's opening quote, which Arrow would then take as text."""
+    return b' "' in data and bool(re.search(rb'[\n%s] +"' % re.escape(separator.encode()), b"\n" + data))
+
+
+def _with_single_tabs(data: bytes) -> bytes:
+    """One tab for each run of white space within a line, and none at its ends."""
+    text = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    text = np.where(text == ord(" "), np.uint8(ord("\t")), text)
+    for side in (-1, 1):
+        beside = np.roll(text, side)
+        text = text[(text != ord("\t")) | ((beside != ord("\t")) & (beside != ord("\n")) & (beside != ord("\r")))]
+    return text[1:-1].tobytes()

@@ -1,0 +1,162 @@
+"""From a source of rows to a frame, by the same steps for text, workbooks and the clipboard."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby, zip_longest
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fitscope.data.kinds import Kind
+from fitscope.data.reading.body import data_rows
+from fitscope.data.reading.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type
+from fitscope.data.reading.columns import Values, Words, judge
+from fitscope.data.reading.grid import Column, Grid, stack
+from fitscope.data.reading.layout import Layout, find_layout
+from fitscope.data.reading.model import ColumnFormat, Note, Reading, ReadOptions
+from fitscope.data.reading.names import match_names, unique_names
+from fitscope.data.reading.plain import PlainNumbers
+from fitscope.data.reading.source import Source
+from fitscope.data.reading.strings import TEXT
+from fitscope.data.reading.typist import Typist
+from fitscope.data.reading.wording import quoted
+from fitscope.errors import InputError
+from fitscope.progress import steps
+
+Like = Mapping[str, ColumnFormat]
+
+_ROWS_SAMPLED = 100
+
+
+def read_source(source: Source, options: ReadOptions, preview: int | None, like: Like) -> Reading:
+    layout = find_layout(source.head, options.header_row)
+    formats = match_names(unique_names(layout.names)[0], like)
+    typist = Typist(options, source.separator, np.empty(0))
+    if source.separator:
+        typist.observe(map(judge, _sample_columns(layout.sample)))
+    mark = typist.agreed("decimal")
+    if not (mark or typist.evident[","]) and source.separator in (",", " "):
+        mark = None if any(known.decimal == "," for known in like.values()) else "."
+    as_text = {at for at, known in enumerate(formats) if known and known.kind is not Kind.NUMBER}
+    while True:
+        grid, whole = _gather(source, layout, PlainNumbers(_likely_numbers(layout, as_text), mark), preview)
+        rows, notes = data_rows(grid, layout, seek_footer=whole and not options.keep_footer)
+        grid, typist.row_numbers = grid.take(rows), layout.start + rows + 1
+        judged = judge_columns(grid, formats)
+        # Far down a long file, a column may turn out not to be the plain numbers that its first blocks were taken for.
+        hasty = {at for at in grid.texts if source.separator and _was_hasty(grid, at, judged[at], mark)} - as_text
+        if not hasty:
+            break
+        as_text |= hasty
+    reading = type_columns(grid, layout.names, judged, formats, typist, preview)
+    header_row = 0 if layout.header is None else layout.header + 1
+    return replace(
+        reading,
+        options=replace(reading.options, separator=source.separator, header_row=header_row),
+        notes=(*layout.notes, *notes, *reading.notes),
+    )
+
+
+def _sample_columns(sample: Sequence[Row]) -> list[Column]:
+    """Those of the first columns that have something to say about the decimal mark."""
+    rows = [row[:COLUMNS_JUDGED] for row in sample[:_ROWS_SAMPLED]]
+    marked = [cells for cells in zip_longest(*rows, fillvalue="") if any("." in cell or "," in cell for cell in cells)]
+    marked = marked[:: len(marked) // 12 + 1]
+    return [Column(len(cells), text=pa.array([cell or None for cell in cells], TEXT)) for cells in marked]
+
+
+def _likely_numbers(layout: Layout, as_text: Collection[int]) -> dict[int, int]:
+    """The columns worth trying as plain numbers, each with its line in the grid."""
+    rows, width = layout.sample[:3], len(layout.names)
+    words = {at for row in rows[1:2] or rows for at, cell in enumerate(row[:width]) if not _may_be_plain(cell)}
+    columns = [at for at in range(width) if at not in as_text and at not in words]
+    return {at: line for line, at in enumerate(columns)}
+
+
+def _may_be_plain(cell: str) -> bool:
+    return not cell.lstrip("+-").strip("0123456789.,") or cell_type(cell) not in (CellType.WORD, CellType.DATE)
+
+
+def _gather(source: Source, layout: Layout, plain: PlainNumbers, preview: int | None) -> tuple[Grid, bool]:
+    """The rows, and whether they are all that there are."""
+    parts: list[Grid] = []
+    with closing(source.parts(layout, plain, hurry=preview is not None)) as coming:
+        for part in coming:
+            if preview is not None and sum(np.count_nonzero(read.filled) for read in parts) > preview:
+                return stack(parts), False
+            parts.append(part)
+    if not parts:
+        raise InputError("The table has no rows of data below its header.")
+    return stack(parts), True
+
+
+def _was_hasty(grid: Grid, at: int, judged: Values | Words, mark: str | None) -> bool:
+    numbers = grid.column(at).numbers
+    if numbers is None or np.isnan(numbers).all():
+        return False
+    return isinstance(judged, Words) or bool(mark and judged.cells and judged.cells.evident not in (None, mark))
+
+
+def judge_columns(grid: Grid, formats: Sequence[ColumnFormat | None]) -> list[Values | Words]:
+    return [
+        judge(grid.column(at), known.kind if known else None)
+        for at, known in enumerate(steps("Studying the columns", formats))
+    ]
+
+
+def type_columns(
+    grid: Grid,
+    written: Sequence[str],
+    judged: Sequence[Values | Words],
+    formats: Sequence[ColumnFormat | None],
+    typist: Typist,
+    preview: int | None,
+) -> Reading:
+    """Give each column its name and its values."""
+    used = [at for at, name in enumerate(written) if name or _holds_something(grid, at)]
+    names, notes = unique_names([written[at] for at in used])
+    if inner := used[-1] - used[0] + 1 - len(used):
+        notes.append(Note("blank-columns", f"Skipped {inner} column{'s' * (inner > 1)} with no name and no values."))
+    typist.observe(judged)
+    columns, found = {}, {}
+    for name, at in zip(names, steps("Reading the columns", used), strict=True):
+        column = grid.column(at)
+        if at in grid.missing:
+            typist.remarks.add("missing", name, map(quoted, sorted(grid.missing[at])))
+        values, found[name] = typist.read(name, column, judged[at], formats[at])
+        columns[name] = grid.numeric[at] if at in grid.numeric and values is column.numbers else values
+    options = replace(
+        typist.options,
+        decimal=typist.options.decimal or _commonest([known.decimal for known in found.values()]),
+        date_order=typist.options.date_order or _commonest([known.date_order for known in found.values()]),
+    )
+    frame = _frame(columns, grid.numbers)
+    return Reading(
+        frame if preview is None else frame.head(preview), options, (), found, (*notes, *typist.remarks.notes())
+    )
+
+
+def _holds_something(grid: Grid, at: int) -> bool:
+    numbers = grid.column(at).numbers
+    return at in grid.texts or at in grid.missing or (numbers is not None and not np.isnan(numbers).all())
+
+
+def _commonest(values: list[str | None]) -> str | None:
+    return next((value for value, _ in Counter(values).most_common() if value), None)
+
+
+def _frame(columns: dict[str, int | np.ndarray | pd.Series], numbers: np.ndarray) -> pd.DataFrame:
+    """Columns that are given as lines of `numbers` go in side by side, uncopied, which keeps wide tables quick."""
+    pieces = []
+    offsets = [values - at if isinstance(values, int) else None for at, values in enumerate(columns.values())]
+    for offset, run in groupby(zip(offsets, columns, strict=True), key=lambda pair: pair[0]):
+        names = [name for _, name in run]
+        if offset is None:
+            pieces.append(pd.DataFrame({name: columns[name] for name in names}, copy=False))
+        else:
+            lines = numbers[columns[names[0]] :][: len(names)]
+            pieces.append(pd.DataFrame(lines.T, columns=names, copy=False))
+    return pd.concat(pieces, axis=1)

@@ -1,0 +1,141 @@
+"""Columns of cells into columns of numbers, dates and labels."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from fitscope.data.kinds import Kind, as_labels, kind_of
+from fitscope.data.reading.columns import Values, Words
+from fitscope.data.reading.dates import NO_DATE, DateCells, dates_from_numbers
+from fitscope.data.reading.grid import Column
+from fitscope.data.reading.labels import read_labels
+from fitscope.data.reading.model import ColumnFormat, ReadOptions
+from fitscope.data.reading.numbers import NumberCells
+from fitscope.data.reading.remarks import HOW, Remarks
+from fitscope.data.reading.strings import spell
+from fitscope.data.reading.wording import quoted
+
+_DATE_NAME = re.compile(r"(?:(?<![a-zA-Z])(?i:date|datum|fecha|yyyymmdd)|(?<=[a-z])Date)(?![a-z])")
+
+Typed = tuple[np.ndarray | pd.Series, ColumnFormat]
+
+
+@dataclass
+class Typist:
+    """Reads the columns of one table, which settle each other's decimal mark and date order."""
+
+    options: ReadOptions
+    separator: str | None
+    row_numbers: np.ndarray  # as the file counts its rows
+    evident: Counter[str] = field(default_factory=Counter)  # the marks and orders that columns show beyond doubt
+    remarks: Remarks = field(default_factory=Remarks)
+
+    def observe(self, judgements: Iterable[Values | Words]) -> None:
+        for judged in judgements:
+            if isinstance(judged, Values) and judged.cells and judged.cells.evident:
+                self.evident[judged.cells.evident] += 1
+
+    def agreed(self, option: str) -> str | None:
+        """The user's value for `option`, or else the one on which all columns that show one agree."""
+        shown = [value for value in self.evident if value in HOW and (len(value) == 1) == (option == "decimal")]
+        return getattr(self.options, option) or (shown[0] if len(shown) == 1 else None)
+
+    def read(self, name: str, column: Column, judged: Values | Words, like: ColumnFormat | None) -> Typed:
+        if isinstance(judged, Words):
+            if judged.code:
+                self.remarks.add(judged.code, name, judged.details)
+            return self._labels(name, column, like)
+        if judged.missing:
+            self.remarks.add("missing", name, map(quoted, judged.missing))
+        if isinstance(judged.cells, DateCells):
+            return self._dates(name, column, judged.cells, judged.rows, like)
+        numbers, mark = column.known_numbers(), self.agreed("decimal")
+        if judged.cells:
+            mark = self._settle(name, judged.cells, like) or mark
+            numbers = numbers.copy()
+            numbers[judged.rows] = judged.cells.values(mark)
+            self._point_out(name, column, judged.rows[np.isnan(numbers[judged.rows])])
+            self._describe_numbers(name, judged.cells)
+        may_be_dates = like.kind is Kind.DATE if like else _DATE_NAME.search(name)
+        if may_be_dates and (dates := self._dates_in(name, column, numbers, prompted=like is not None)) is not None:
+            return dates, ColumnFormat(Kind.DATE)
+        if np.isnan(numbers[0]) and np.isnan(numbers).all():
+            self.remarks.add("empty-columns", name)
+        return numbers, _number_format(mark)
+
+    def _settle(self, name: str, cells: NumberCells | DateCells, like: ColumnFormat | None) -> str | None:
+        """The column's decimal mark or date order."""
+        asked = getattr(self.options, cells.option)
+        if cells.evident:
+            if cells.evident not in HOW:
+                self.remarks.add(cells.evident, name)
+            elif asked and asked != cells.evident:
+                self.remarks.add("overruled", name, [HOW[cells.evident]])
+            return cells.evident
+        if asked or not (example := cells.open_example):
+            return asked
+        value, sure = self.agreed(cells.option) or (like and getattr(like, cells.option)), True
+        if not value:
+            value, sure = cells.guess(";" if self.agreed("decimal") == "," else self.separator)
+        if not (sure and value == "." and "," not in example and self.separator == ","):  # that goes without saying
+            self.remarks.assume(value, name, example, doubt=not sure)
+        return value
+
+    def _describe_numbers(self, name: str, cells: NumberCells) -> None:
+        for scale in cells.scales:
+            self.remarks.add("percent" if scale in "%‰" else "multiples", name)
+        if cells.units:
+            self.remarks.add("unit", name, map(quoted, cells.units))
+
+    def _dates(self, name: str, column: Column, cells: DateCells, rows: np.ndarray, like: ColumnFormat | None) -> Typed:
+        order = self._settle(name, cells, like)
+        dates = np.full(column.height, NO_DATE)
+        dates[rows] = cells.values(order)
+        written = ~np.isnan(column.known_numbers())
+        written[rows] = True
+        self._point_out(name, column, np.flatnonzero(written & np.isnat(dates)))
+        if cells.short_years:
+            self.remarks.add("short-years", name)
+        if cells.zoned:
+            self.remarks.add("time-zones", name)
+        return dates, ColumnFormat(Kind.DATE, date_order=order if order in HOW else None)
+
+    def _dates_in(self, name: str, column: Column, numbers: np.ndarray, *, prompted: bool) -> np.ndarray | None:
+        dates, rows = dates_from_numbers(numbers, unprompted=not prompted), np.flatnonzero(~np.isnan(numbers))
+        if dates is not None:
+            example = f"{spell(numbers[rows[0]])} as {np.datetime_as_string(dates[rows[0]], 'D')}"
+            self.remarks.add("day-numbers", name, [example])
+        elif prompted:
+            self._point_out(name, column, rows)
+            return np.full(len(numbers), NO_DATE)
+        return dates
+
+    def _point_out(self, name: str, column: Column, strays: np.ndarray) -> None:
+        if len(strays):
+            cells = (f"{quoted(column.cell(at))} (row {self.row_numbers[at]} of {quoted(name)})" for at in strays)
+            self.remarks.add("strays", name, cells, len(strays))
+
+    def _labels(self, name: str, column: Column, like: ColumnFormat | None) -> Typed:
+        labels = read_labels(column.as_text(), like.levels if like else ())
+        if labels.missing:
+            self.remarks.add("missing", name, map(quoted, labels.missing))
+        if labels.merged:
+            self.remarks.add("merged", name, (f"{quoted(was)} into {quoted(now)}" for was, now in labels.merged))
+        if labels.apart:
+            self.remarks.keep_apart(name, labels.apart)
+        if like is None:
+            series = as_labels(labels.series)
+        else:
+            series = labels.series.astype("category") if like.kind is Kind.CATEGORY else labels.series
+        kind = kind_of(series)
+        return series, ColumnFormat(kind, levels=series.dtype.categories.tolist() if kind is Kind.CATEGORY else ())
+
+
+@cache
+def _number_format(mark: str | None) -> ColumnFormat:
+    return ColumnFormat(Kind.NUMBER, decimal=mark)

@@ -1,0 +1,129 @@
+"""Sheets of xlsx, xls and ods workbooks."""
+
+import datetime as dt
+import re
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import python_calamine as calamine
+
+from fitscope.data.reading.cell_types import Row, ValueColumns, filled
+from fitscope.data.reading.containers import choose_sheet
+from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.layout import HEAD_ROWS, Layout
+from fitscope.data.reading.limits import require_room
+from fitscope.data.reading.model import ReadOptions
+from fitscope.data.reading.plain import PlainNumbers
+from fitscope.data.reading.strings import PADDING, TEXT, spell
+from fitscope.errors import InputError
+from fitscope.progress import report
+
+_CELLS_AT_ONCE = 50_000
+_ABOUT = re.compile(r"\W*(notes?|read ?me|about|cover|info|meta ?data|contents|instructions|legend|codebook)\b", re.I)
+
+
+class Workbook:
+    """The chosen sheet of a workbook."""
+
+    separator = None
+
+    def __init__(self, stream: IO[bytes], options: ReadOptions) -> None:
+        report("Opening the workbook")
+        with _refusing_damage():
+            book = calamine.CalamineWorkbook.from_filelike(stream)
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+        self.names = tuple(sheet.name for sheet in sheets)
+        if not sheets:
+            raise InputError("The workbook has no sheet of cells.")
+        if options.sheet is not None:
+            candidates = [choose_sheet(self.names, options.sheet)]
+        else:
+            hidden = {sheet.name for sheet in sheets if sheet.visible != calamine.SheetVisibleEnum.Visible}
+            candidates = sorted(self.names, key=lambda name: (name in hidden, bool(_ABOUT.match(name))))
+        self._sheet, self.head = _first_table(book, candidates, options.header_row or 0)
+        self.name = self._sheet.name
+        if not any(map(filled, self.head)):
+            raise InputError(f'There is no table: the sheet "{self.name}" is empty.')
+        require_room(16 * self._sheet.height * self._sheet.width)
+
+    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Grid]:
+        rows, width, done = islice(_rows(self._sheet), layout.start, None), len(layout.names), 0
+        while batch := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
+            report("Reading the sheet", done / (self._sheet.total_height + 1))
+            yield _grid(batch, width)
+            done += len(batch)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except calamine.PasswordError:
+        raise InputError("The workbook is protected by a password. Save a copy without one and open that.") from None
+    except calamine.CalamineError as error:
+        raise InputError(f"The file is damaged, protected by a password, or not a workbook ({error}).") from error
+
+
+def _first_table(
+    book: calamine.CalamineWorkbook, names: Sequence[str], skipped: int
+) -> tuple[calamine.CalamineSheet, Sequence[Row]]:
+    """The first sheet with a table of values, or else the fullest, and its first rows."""
+    seen = []
+    for name in names:
+        report("Opening the sheet")
+        with _refusing_damage():
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        count = skipped + min(HEAD_ROWS, max(20, _CELLS_AT_ONCE // max(1, sheet.width)))
+        head = [[_text(cell) for cell in row] for row in islice(_rows(sheet), count)]
+        table = [row for row in head if filled(row) > 1]
+        if len(table) > 2 and ValueColumns(table[1:]).types:
+            return sheet, head
+        seen.append((sheet, head))
+    return max(seen, key=lambda pair: sum(map(filled, pair[1])))
+
+
+def _rows(sheet: calamine.CalamineSheet) -> Iterator[Sequence[object]]:
+    """The rows from the sheet's first, and the columns from the first that is used."""
+    return sheet.iter_rows(preserve_errors=True) if sheet.start else iter(())
+
+
+def _grid(rows: Sequence[Sequence[object]], width: int) -> Grid:
+    numbers = np.full((width, len(rows)), np.nan)
+    texts = defaultdict[int, list[str | None]](lambda: [None] * len(rows))
+    counts = np.zeros(len(rows), np.int32)
+    for at, row in enumerate(rows):
+        count = 0
+        for column, cell in enumerate(row):
+            if type(cell) is float or type(cell) is int:
+                numbers[column, at] = cell
+            elif text := _text(cell):
+                texts[column][at] = text
+            else:
+                continue
+            count += 1
+        counts[at] = count
+    arrays = {column: pa.array(cells, TEXT) for column, cells in texts.items()}
+    return Grid({at: at for at in range(width)}, numbers, arrays, counts, short=np.zeros(len(rows), bool))
+
+
+def _text(cell: object) -> str:
+    """A cell in a spelling that the rules for text can read in only one way."""
+    match cell:
+        case str():
+            return cell.strip(PADDING)
+        case bool():
+            return str(cell).upper()
+        case float() | int():
+            return spell(cell)
+        case dt.timedelta():
+            minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+            return f"{'-' * (cell.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        case calamine.CellError():
+            return cell.value
+        case _:
+            return str(cell)
