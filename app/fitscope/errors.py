@@ -1,10 +1,32 @@
 """The refusals that fitscope gives."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
 import psutil
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A way out that one click can take."""
+
+    label: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    leave_out: tuple[int, ...] = ()
+    logarithm: str | None = None
 
 
 class InputError(ValueError):
     """Something that the user can put right. The message names the cause and, where there is one, the way out."""
+
+    def __init__(self, message: str, *remedies: Remedy) -> None:
+        super().__init__(message)
+        self.remedies = remedies
+
+
+class NotApplicable(Exception):
+    """A picture that this fit does not have. The message says why, and is shown in its place."""
 
 
 def require_memory(needed: float, work: str, way_out: str) -> None:

@@ -1,0 +1,30 @@
+"""The samples, lessons and icons that ship with fitscope."""
+
+import tomllib
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(str(files(__name__)))
+ICON = ROOT / "icons" / "fitscope.svg"
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: str
+    title: str
+    shows: str
+    source: str
+    terms: str
+    spec: dict[str, Any]
+    view: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return ROOT / "samples" / f"{self.key}.csv"
+
+
+def samples() -> dict[str, Sample]:
+    entries = tomllib.loads((ROOT / "samples" / "samples.toml").read_text(encoding="utf-8"))
+    return {key: Sample(key, **entry) for key, entry in entries.items()}

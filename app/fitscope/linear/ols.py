@@ -21,7 +21,7 @@ class LeastSquares(Path):
         self.scaling = system.scaling
         self.spanned_by: dict[int, np.ndarray] = {}
         self.terms, self.factor, projection = (
-            self._orthogonalise(system, offsets) if system.has_rows else self._cholesky(system)
+            self._cholesky(system) if system.target is None else self._orthogonalise(system, system.target, offsets)
         )
         self.coefficients = _solve(self.factor, projection)
 
@@ -38,23 +38,8 @@ class LeastSquares(Path):
         return _condition(self.factor)
 
     @lazy
-    def inflation(self) -> np.ndarray:
-        """Each term's variance inflation factor."""
-        return (self._inverse**2).sum(axis=1) * (self.factor**2).sum(axis=0)
-
-    @lazy
     def spread(self) -> np.ndarray:
-        """S with S·Sᵀ = (XᵀX)⁻¹, for X the constant and `terms`. Without an intercept its first line is 0."""
-        scaling = self.scaling
-        spread = np.zeros((len(self.terms) + 1,) * 2)
-        spread[1:, 1:] = self._inverse * scaling.gain[self.terms, None]
-        if scaling.intercept:
-            spread[0] = np.append(1, -scaling.mean[self.terms] @ spread[1:, 1:])
-        return spread / np.sqrt(scaling.count)
-
-    @lazy
-    def _inverse(self) -> np.ndarray:
-        return _solve(self.factor, np.eye(len(self.terms)))
+        return self.scaling.spread(self.terms, _solve(self.factor, np.eye(len(self.terms))))
 
     @staticmethod
     def _cholesky(system: System) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -67,7 +52,7 @@ class LeastSquares(Path):
             raise LostPrecision
         return terms, factor, projection
 
-    def _orthogonalise(self, system: System, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _orthogonalise(self, system: System, target: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Gram–Schmidt, twice over for each term, which is as exact as QR and can pass over a term."""
         scaling = system.scaling
         noise = ROUNDING * (1 + (np.abs(offsets) + np.abs(scaling.mean[:-1])) * scaling.gain)
@@ -89,11 +74,11 @@ class LeastSquares(Path):
             basis[k], factor[:k, k], factor[k, k] = rest / length, along, length
             kept.append(term)
         k = len(kept)
-        return np.array(kept, int), factor[:k, :k], _project(basis[:k], system.target)[0]
+        return np.array(kept, int), factor[:k, :k], _project(basis[:k], target)[0]
 
 
-def _project(basis: np.ndarray, vector: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    along = basis @ np.asarray(vector)
+def _project(basis: np.ndarray, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    along = basis @ vector
     rest = vector - along @ basis
     again = basis @ rest
     return along + again, rest - again @ basis

@@ -30,11 +30,12 @@ def newey_west_lags(correlation: float, count: int) -> int:
     return int(min(1.1447 * (4 * rho**2 / (1 - rho**2) ** 2 * count) ** (1 / 3), count / 3))
 
 
-def newey_west_variance(influence: np.ndarray, lags: int) -> float:
-    """The variance of an estimate, from each row's `influence` on it in time order, with Bartlett's weights.
+def newey_west(scores: np.ndarray, lags: int) -> np.ndarray:
+    """The covariance of the sums of the lines of `scores`, whose rows are in time order, with Bartlett's weights.
 
-    Those weights are what the squares of moving sums give, so the cost does not grow with the lags.
+    Those weights are what products of moving sums give, so the cost does not grow with the lags.
     """
-    running = np.cumsum(np.pad(influence, (lags + 1, lags)))
-    windows = running[lags + 1 :] - running[: -lags - 1]
-    return float(windows @ windows) / (lags + 1)
+    running = np.pad(scores, ((0, 0), (lags + 1, lags)))
+    np.cumsum(running, axis=1, out=running)
+    windows = running[:, lags + 1 :] - running[:, : -lags - 1]
+    return windows @ windows.T / (lags + 1)

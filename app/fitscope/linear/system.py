@@ -25,6 +25,14 @@ class Scaling:
         constant = (self.mean[-1] - self.mean[terms] @ slopes) * self.intercept
         return np.concatenate([constant[None], slopes])
 
+    def spread(self, terms: np.ndarray, inverse_factor: np.ndarray) -> np.ndarray:
+        """S with S·Sᵀ = (XᵀX)⁻¹, for X the constant and `terms`. Without an intercept its first line is 0."""
+        spread = np.zeros((len(terms) + 1,) * 2)
+        spread[1:, 1:] = inverse_factor * self.gain[terms, None]
+        if self.intercept:
+            spread[0] = np.append(1, -self.mean[terms] @ spread[1:, 1:])
+        return spread / np.sqrt(self.count)
+
     def squared_errors(self, summary: Summary, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """The RSS of each fit on the rows of `summary`, whose missing cells take the means learned here."""
         if len(self.holes):

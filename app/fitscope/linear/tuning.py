@@ -17,43 +17,52 @@ P = TypeVar("P", bound=Path, covariant=True)
 Split = tuple[np.ndarray, np.ndarray]  # the parts to learn from, and the parts to score on
 
 
-@dataclass(frozen=True)
-class Validated(Generic[P]):
-    """A path on all the given parts, and one for each fold that leaves the fold out."""
+class Fits(Generic[P]):
+    """A path on all the given parts and, when asked, one for each split."""
 
-    summary: Summary
-    system: System
-    path: P
-    folds: list[tuple[P, Summary]]
+    def __init__(
+        self,
+        summaries: Summaries,
+        parts: np.ndarray,
+        splits: Sequence[Split],
+        intercept: bool,
+        solve: Callable[[System], P],
+    ) -> None:
+        self.summaries, self._splits, self._intercept, self._solve = summaries, splits, intercept, solve
+        self.summary = summaries.union(parts)
+        self.system = standardise(self.summary, summaries.holes, intercept)
+        self.path = solve(self.system)
+
+    def within(self, parts: np.ndarray, splits: Sequence[Split]) -> "Fits[P]":
+        return Fits(self.summaries, parts, splits, self._intercept, self._solve)
 
     @lazy
-    def counts(self) -> np.ndarray:
-        return np.array([round(summary.sums[0]) for _, summary in self.folds])
+    def folds(self) -> list[tuple[P, Summary]]:
+        """Each split's path, and the summary that it is scored on."""
+        union, holes = self.summaries.union, self.summaries.holes
+        return [
+            (self._solve(standardise(union(learn), holes, self._intercept)), union(score))
+            for learn, score in steps("Fitting the folds", self._splits)
+        ]
+
+    @lazy
+    def curve(self) -> "Curve":
+        assert isinstance(self.path, PenalisedPath)
+        penalties = np.geomspace(*self.path.span(), GRID)
+        return Curve(penalties, self.training_error(penalties), *self.validation_error(penalties))
 
     @property
     def nbytes(self) -> int:
-        held = sum(path.nbytes + summary.matrix.nbytes for path, summary in self.folds)
-        return held + self.path.nbytes + self.summary.matrix.nbytes + self.system.matrix.nbytes
+        return (len(self._splits) + 1) * self.path.nbytes + self.summary.matrix.nbytes + self.system.matrix.nbytes
 
-    def fold_errors(self, penalties: np.ndarray) -> np.ndarray:
-        """The RSS of each fold (lines) at each penalty (columns)."""
-        return np.array([path.squared_errors(summary, penalties) for path, summary in steps("Validating", self.folds)])
+    def training_error(self, penalties: np.ndarray) -> np.ndarray:
+        return self.path.squared_errors(self.summary, penalties) / self.path.scaling.count
 
-    def training_errors(self, penalties: np.ndarray) -> np.ndarray:
-        return self.path.squared_errors(self.summary, penalties)
-
-
-def validate(
-    summaries: Summaries, parts: np.ndarray, splits: Sequence[Split], intercept: bool, solve: Callable[[System], P]
-) -> Validated[P]:
-    summary = summaries.union(parts)
-    system = standardise(summary, summaries.holes, intercept)
-    path = solve(system)
-    folds = [
-        (solve(standardise(summaries.union(learn), summaries.holes, intercept)), summaries.union(score))
-        for learn, score in steps("Fitting the folds", splits)
-    ]
-    return Validated(summary, system, path, folds)
+    def validation_error(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean squared error over all folds' rows at each penalty, and its standard error."""
+        counts = np.array([round(summary.sums[0]) for _, summary in self.folds])
+        errors = [path.squared_errors(summary, penalties) for path, summary in steps("Validating", self.folds)]
+        return pooled(np.array(errors), counts)
 
 
 @dataclass(frozen=True)
@@ -65,12 +74,6 @@ class Curve:
     validation: np.ndarray
     standard_error: np.ndarray
 
-    @classmethod
-    def of(cls, fits: Validated[PenalisedPath]) -> "Curve":
-        penalties = np.geomspace(*fits.path.span(), GRID)
-        training = fits.training_errors(penalties) / fits.path.scaling.count
-        return cls(penalties, training, *pooled(fits.fold_errors(penalties), fits.counts))
-
     def choose(self, rule: str) -> float:
         """The penalty with the least error ("min"), or the largest within one standard error of that ("1se")."""
         best = int(np.argmin(self.validation))
@@ -80,7 +83,7 @@ class Curve:
 
 
 def pooled(fold_errors: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean squared error over all folds' rows, and its standard error from the spread of the folds."""
+    """From each fold's RSS (lines): the mean over all rows, and its standard error from the spread of the folds."""
     mean = fold_errors.sum(axis=0) / counts.sum()
     unit = np.where(mean > 0, mean, 1)  # squares of squares could overflow
     variance = counts @ ((fold_errors / counts[:, None] - mean) / unit) ** 2 / counts.sum()

@@ -1,0 +1,58 @@
+"""The one cache: what has been worked out for each table, for as long as the table lives and there is room."""
+
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import psutil
+
+from fitscope.data.table import Table
+
+T = TypeVar("T")
+
+
+class Cache:
+    """Values have `nbytes`, which may grow, and hold no reference to their table."""
+
+    def __init__(self, most_bytes: float, most_entries: int = 64) -> None:
+        self._most_bytes, self._most_entries = most_bytes, most_entries
+        self._entries: OrderedDict[tuple[int, Hashable], Any] = OrderedDict()
+        self._watched: set[int] = set()
+        self._lock = threading.RLock()
+
+    def get(self, table: Table, key: Hashable, make: Callable[[], T]) -> T:
+        value = self.find(table, key)
+        return self.put(table, key, make()) if value is None else value
+
+    def find(self, table: Table, key: Hashable) -> Any:
+        with self._lock:
+            value = self._entries.get((table.revision, key))
+            if value is not None:
+                self._entries.move_to_end((table.revision, key))
+            return value
+
+    def put(self, table: Table, key: Hashable, value: T) -> T:
+        with self._lock:
+            if table.revision not in self._watched:
+                self._watched.add(table.revision)
+                weakref.finalize(table, self._forget, table.revision)
+            self._entries[table.revision, key] = value
+            sizes = [(old, entry.nbytes) for old, entry in list(self._entries.items())]
+            total = sum(size for _, size in sizes)
+            for old, size in sizes[:-1]:
+                if total <= self._most_bytes and len(self._entries) <= self._most_entries:
+                    break
+                self._entries.pop(old, None)
+                total -= size
+        return value
+
+    def _forget(self, revision: int) -> None:
+        with self._lock:
+            self._watched.discard(revision)
+            for key in [key for key in list(self._entries) if key[0] == revision]:
+                self._entries.pop(key, None)
+
+
+CACHE = Cache(most_bytes=min(psutil.virtual_memory().total / 8, 2e9))

@@ -1,0 +1,19 @@
+"""What a careful statistician would say about a fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fitscope.errors import Remedy
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    columns: tuple[str, ...]
+    text: str
+    remedies: tuple[Remedy, ...] = ()
+    rows: tuple[int, ...] = ()  # positions in the table; the text counts rows from 1
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = {"rows": list(self.rows)} if self.rows else {}
+        return {"code": self.code, "columns": list(self.columns), "text": self.text, **rows}

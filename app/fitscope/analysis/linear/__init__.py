@@ -1,0 +1,1 @@
+"""The results of OLS, ridge and the lasso."""

@@ -1,0 +1,265 @@
+"""The findings of linear models.
+
+A test must pass two bars: chance must explain it less than once in 200 clean tables, and it must be large enough to
+matter, since with a million rows everything is significant.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from fitscope.analysis.finding import Finding
+from fitscope.analysis.linear import serial
+from fitscope.analysis.linear.influence import correlations, influence, precision
+from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.spec import MOST_DEGREE
+from fitscope.data.kinds import Kind
+from fitscope.data.roles import is_time
+from fitscope.errors import NotApplicable, Remedy
+from fitscope.linear.ols import LeastSquares
+from fitscope.progress import steps
+from fitscope.wording import counted, listed, number
+
+ALPHA = 0.005
+HIGH_VIF = 10
+RIDGE = Remedy("Use ridge", {"model": "ridge", "penalty": "min"})
+LASSO = Remedy("Use lasso", {"model": "lasso", "penalty": "min"})
+Linear = LinearResult[Any]
+
+
+def of_any_linear_model(result: Linear) -> list[Finding]:
+    checks = [_overfitting, _polynomial_over_time, _collinear]
+    if serial.is_perfect(result):
+        checks.append(_exact)
+    elif len(result.problem.rows) >= 8:
+        checks += [_correlated_in_time, _influential, _curvature, _fanning, _heavy_tails]
+    findings: list[Finding] = []
+    for check in steps("Checking the fit", checks):
+        try:
+            findings += check(result)
+        except NotApplicable:
+            continue
+    return findings
+
+
+def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
+    path, terms, names = result.path, result.design.terms, result.term_names
+    rows, kept = len(result.problem.rows), set(path.terms.tolist())
+    if len(kept) + result.spec.intercept >= rows:
+        lost = [term for term in range(len(terms)) if term not in kept]
+        text = (
+            f"There are {counted(len(terms), 'term')} and only {counted(rows, 'row')}, so OLS passes through every row "
+            f"and learns nothing general. {counted(len(lost), 'term')} cannot be estimated, nor can any error."
+        )
+        return [Finding("too_few_rows", _columns(result, lost or sorted(kept)), text, (RIDGE, LASSO))]
+    lost = [term for term in range(len(terms)) if term not in kept]
+    if not lost:
+        return []
+    causes = [
+        f"{names[term]} follows exactly from {listed(names[other] for other in path.spanned_by[term])}"
+        if len(path.spanned_by.get(term, ()))
+        else f"{names[term]} is constant"
+        for term in lost
+    ]
+    involved = [*lost, *(other for others in path.spanned_by.values() for other in others)]
+    text = f"{'; '.join(causes[:3])}{'; and so on' * (len(causes) > 3)}. "
+    text += f"OLS cannot estimate {listed(names[term] for term in lost)} and fits without; predictions are unaffected."
+    return [Finding("redundant", _columns(result, involved), text, (RIDGE, LASSO))]
+
+
+def _columns(result: Linear, terms: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for term in terms for name in result.design.terms.column_names(term)))
+
+
+def _exact(result: Linear) -> Iterator[Finding]:
+    size = np.abs(result.standardised)
+    columns = _columns(result, np.flatnonzero(size > 1e-8 * size.max()))
+    if 1 < len(columns) < len(result.problem.rows) / 3:
+        text = (
+            f"{result.spec.target} follows exactly from {listed(columns)}, which give it away: "
+            "the fit has found the formula that made it."
+        )
+        yield Finding("gives_target_away", columns, text)
+
+
+def _collinear(result: Linear) -> Iterator[Finding]:
+    """Between columns. The powers of one number, or the dummies of one category, are expected to overlap."""
+    source, spec = result.design.terms.source, result.spec
+    if spec.model == "ridge" or len(source) > min(len(result.problem.rows) / 2, 1000):
+        return
+    correlation = correlations(result, len(source))
+    kept = np.arange(len(source))
+    if spec.model == "ols":  # redundant terms have a finding of their own
+        kept = result.path.terms[result.path.terms < len(source)]
+        correlation, source = correlation[np.ix_(kept, kept)], source[kept]
+    if len(kept) < 2:
+        return
+    inverse = precision(correlation)
+    inflation = inverse.diagonal() / precision(correlation * (source[:, None] == source)).diagonal()
+    if inflation.max() < HIGH_VIF:
+        return
+    worst = int(inflation.argmax())
+    partner = int((np.abs(inverse[worst]) * (source != source[worst])).argmax())
+    columns = _columns(result, kept[np.union1d(np.flatnonzero(inflation >= HIGH_VIF), [partner])])
+    size = f"VIF up to {number(inflation.max(), 3)}" if inflation.max() < 1e10 else "an exact overlap"
+    effect = "their separate coefficients are unsteady" if spec.model == "ols" else "the lasso's pick among them is luck"
+    text = f"{listed(columns)} carry nearly the same information ({size}), so {effect}."
+    yield Finding("collinear", columns, text, (RIDGE,))
+
+
+def _overfitting(result: Linear) -> Iterator[Finding]:
+    spec, training = result.spec, result.training_error
+    known = result.honest_losses[~np.isnan(result.honest_losses)]
+    rows, used = len(result.problem.rows), np.count_nonzero(result.standardised)
+    if not len(known) or (rows > 50 * used and not spec.is_polynomial):  # too few terms to be the cause
+        return
+    if known.mean() > 2.5 * training and known.mean() - training > 0.1 * result.problem.observed.var():
+        text = (
+            f"The model fits its own rows far better than new ones (RMSE {number(training**0.5, 3)} against "
+            f"{number(known.mean() ** 0.5, 3)}): it is overfitting {spec.target}."
+        )
+        remedies = [Remedy("Lower the degree", {"degree": max(spec.degree // 2, 1)})] * (spec.degree > 1)
+        if not spec.is_penalised:
+            remedies += [RIDGE, LASSO]
+        elif spec.penalty != "1se":
+            remedies.append(Remedy("Use the 1 SE λ", {"penalty": "1se"}))
+        yield Finding("overfitting", (result.problem.target.name,), text, tuple(remedies))
+
+
+def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
+    if result.spec.degree > 1:
+        terms, clock = result.design.terms, result.problem.plan.order.column
+        powered = {terms.columns[terms.source[f[0]]].name for f in terms.factors if len(f) > 1 and len(set(f)) == 1}
+        names = tuple(n for n in result.problem.features if n in powered and (n == clock or is_time(result.table, n)))
+        if names:
+            text = f"A polynomial in {listed(names)} describes the past but cannot forecast: past the data it shoots off."
+            yield Finding("polynomial_over_time", names, text, (Remedy("Use a straight line", {"degree": 1}),))
+
+
+def _correlated_in_time(result: Linear) -> Iterator[Finding]:
+    if correlation := serial.correlation_in_time(result):
+        column = correlation.column
+        text = (
+            f"Residuals follow each other along {column or 'the rows'} (correlation {correlation.value:.2f}), "
+            "so the rows hold less evidence than their number suggests."
+        )
+        if result.spec.model == "ols":
+            text += " Plain p values are far too small; use the Newey–West errors."
+        if correlation.value > 0.9:
+            text += " This is close to a random walk, in which a trend can be pure chance by any of these errors."
+        ordered = Remedy("Validate in order", {"validation": "ordered", "order_by": column})
+        remedies = () if result.problem.plan.order.ordered else (ordered,)
+        yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies)
+
+
+def _influential(result: Linear) -> Iterator[Finding]:
+    pull = influence(result)
+    count, freedom = len(pull.cook), pull.freedom
+    suspects = np.flatnonzero(pull.cook > 0.1)
+    inner = pull.studentised[suspects] ** 2
+    t = np.sqrt(inner * (freedom - 1) / np.maximum(freedom - inner, 1e-12))  # as if the row had not been fitted
+    chance = 2 * special.stdtr(freedom - 1, -t)
+    found = suspects[(chance < ALPHA / count) | ((pull.cook[suspects] > 1) & (chance < ALPHA))]
+    if len(found):
+        rows = result.problem.rows[found[np.argsort(-pull.cook[found])]]
+        one = len(rows) == 1
+        text = (
+            f"{'Row' if one else 'Rows'} {listed(rows + 1)} {'pulls' if one else 'pull'} the fit far more than the "
+            f"others (Cook's distance {number(pull.cook[found].max(), 2)}). Check {'it' if one else 'them'} for errors."
+        )
+        leave = Remedy(f"Leave {'it' if one else 'them'} out", leave_out=tuple(rows.tolist()))
+        yield Finding("influential", (result.problem.target.name,), text, (leave, *_huber(result)), leave.leave_out)
+
+
+def _huber(result: Linear) -> tuple[Remedy, ...]:
+    offered = result.spec.model == "ols" and not result.spec.robust
+    return (Remedy("Show a robust fit", {"robust": True}),) if offered else ()
+
+
+def _logarithm(result: Linear) -> tuple[Remedy, ...]:
+    target, observed = result.problem.target.name, result.problem.observed
+    helps = observed.min() > 0 and observed.max() > 3 * observed.min()
+    return (Remedy("Predict its logarithm", logarithm=target),) if helps else ()
+
+
+def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray]]:
+    """The residuals beside each of the leading numeric features, and beside the fitted values (named None)."""
+    problem, sample = result.problem, result.problem.sample(20_000)
+    residuals = result.residuals[sample] / np.sqrt(result.training_error)
+    numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY][:50]
+    lines = [(problem.features[index], problem.values[index][problem.rows[sample]]) for index in numeric]
+    lines += [(None, result.fitted[sample])] * (len(problem.columns) > 1 or not numeric)
+    known = [(name, x[~np.isnan(x)], residuals[~np.isnan(x)]) for name, x in lines]
+    return [(name, x, residuals) for name, x, residuals in known if len(x) >= 8 and x.min() < x.max()]
+
+
+def _curvature(result: Linear) -> Iterator[Finding]:
+    degree, pairs, curved = result.spec.degree, _against(result), []
+    for name, x, residuals in pairs:
+        covered = degree if name else 1
+        basis, triangle = np.linalg.qr(np.polynomial.legendre.legvander(2 * (x - x.min()) / np.ptp(x) - 1, covered + 2))
+        if len(x) < covered + 6:
+            continue
+        bends = basis[:, covered + 1 :][:, np.abs(triangle.diagonal()[covered + 1 :]) > 1e-8]
+        explained, total = (residuals @ bends) ** 2, residuals @ residuals
+        if explained.sum() > 0.03 * total:
+            chance = special.betaincc(len(explained) / 2, (len(x) - covered - 3) / 2, min(explained.sum() / total, 1))
+            # A few large residuals at one end, as with fanning, must not pass for a bend.
+            steady = (explained / (residuals**2 @ bends**2)).max() > 4
+            if chance < ALPHA / len(pairs) and steady:
+                curved.append((name, 1 if explained[0] > 0.2 * explained.sum() else 2))
+    if curved:
+        names = tuple(name for name, _ in curved if name)
+        text = f"The residuals still bend with {listed(names) or 'the fitted values'}: the model misses some curvature."
+        higher = degree + max(step for _, step in curved)
+        remedy = Remedy(f"Use degree {higher}", {"degree": higher})
+        if not names:
+            remedy = Remedy("Add interactions", {"interactions": True})
+        useful = higher <= MOST_DEGREE and (names or not result.spec.interactions)
+        yield Finding("curvature", names or (result.problem.target.name,), text, (remedy,) if useful else ())
+
+
+def _fanning(result: Linear) -> Iterator[Finding]:
+    pairs, fans = _against(result), []
+    for name, x, residuals in pairs:
+        place, size = pd.Series(x).rank(pct=True).to_numpy(), np.abs(residuals)
+        if size.min() == size.max():
+            continue
+        r = np.corrcoef(place, pd.Series(size).rank())[0, 1]
+        low, high = size[place <= np.quantile(place, 1 / 3)].mean(), size[place >= np.quantile(place, 2 / 3)].mean()
+        chance = special.betaincc(0.5, (len(x) - 2) / 2, r**2)
+        if chance < ALPHA / len(pairs) and max(low, high) > 1.5 * min(low, high):
+            fans.append((abs(r), r > 0, name))
+    if fans:
+        _, widens, name = max(fans, key=lambda fan: fan[0])
+        target = result.problem.target.name
+        text = (
+            f"The residuals of {target} fan {'out' if widens else 'in'} as {name or 'the fitted value'} rises, "
+            "so intervals are too narrow at one end and too wide at the other."
+        )
+        yield Finding("fanning", (target, name) if name else (target,), text, _logarithm(result) if widens else ())
+
+
+def _heavy_tails(result: Linear) -> Iterator[Finding]:
+    z = (result.residuals - result.residuals.mean()) / (result.residuals.std() or 1)
+    n, kurtosis = len(z), float((z**2) @ (z**2)) / len(z)
+    if n >= 20 and kurtosis > 4 and _kurtosis_z(kurtosis, n) > -special.ndtri(ALPHA):
+        target = result.problem.target.name
+        text = (
+            f"The residuals of {target} have heavy tails (kurtosis {number(kurtosis, 2)}; normal noise has 3): "
+            "large misses are commoner than the intervals assume."
+        )
+        skewed = (z**2) @ z / n > 1
+        yield Finding("heavy_tails", (target,), text, _huber(result) + (_logarithm(result) if skewed else ()))
+
+
+def _kurtosis_z(kurtosis: float, n: int) -> float:
+    """Anscombe and Glynn's transformation to a standard normal."""
+    variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    x = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(variance)
+    skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9)) * np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    a = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
+    return float((1 - 2 / (9 * a) - np.cbrt((1 - 2 / a) / (1 + x * np.sqrt(2 / (a - 4))))) / np.sqrt(2 / (9 * a)))

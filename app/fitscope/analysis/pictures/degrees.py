@@ -1,0 +1,48 @@
+"""Training and validation error at each polynomial degree."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.spec import MOST_DEGREE
+from fitscope.data.kinds import Kind
+from fitscope.errors import InputError, NotApplicable
+from fitscope.progress import steps
+
+USUAL = 10
+AFFORDABLE_TERMS = 250
+
+
+@dataclass(frozen=True)
+class Degrees:
+    degrees: np.ndarray
+    training: np.ndarray
+    validation: np.ndarray
+
+    @property
+    def best(self) -> int:
+        return int(self.degrees[np.argmin(self.validation)])
+
+
+def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
+    """The same model at degrees 1, 2, …, as far past its own as is affordable."""
+    spec, results = result.spec, []
+    if all(column.kind is Kind.CATEGORY for column in result.problem.columns):
+        raise NotApplicable("Only numbers and dates have powers, and every feature here is a category.")
+    for degree in range(1, min(max(USUAL, spec.degree + 3), MOST_DEGREE) + 1):
+        try:
+            step = type(result)(result.table, spec.but(degree=degree))
+        except InputError:
+            break
+        if degree > max(spec.degree, 2) and len(step.design.terms) > min(AFFORDABLE_TERMS, len(result.problem.rows)):
+            break
+        results.append(step)
+    return results
+
+
+def degree_errors(result: LinearResult[Any]) -> Degrees:
+    # The highest goes first: the summaries of the others are cut from its own.
+    errors = [(step.training_error, step.validation_error) for step in steps("Trying degrees", ladder(result)[::-1])]
+    return Degrees(np.arange(1, len(errors) + 1), *np.array(errors[::-1]).T)

@@ -1,0 +1,149 @@
+"""What was fitted, apart from the table that it was fitted to. It predicts, and it is what a project stores."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitscope.data.kinds import Kind, label_of
+from fitscope.data.reading import convert, name_key
+from fitscope.data.table import Column, Table
+from fitscope.errors import InputError
+from fitscope.wording import listed
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The values that each feature had in the training rows."""
+
+    columns: tuple[Column, ...]
+    low: np.ndarray
+    high: np.ndarray
+    seen: dict[str, list[int]]  # for each category, the levels that occurred
+
+    @classmethod
+    def of(cls, columns: tuple[Column, ...], values: Iterable[np.ndarray]) -> "Domain":
+        low, high, seen = [], [], {}
+        for column, held in zip(columns, values, strict=True):
+            low.append(np.fmin.reduce(held))
+            high.append(np.fmax.reduce(held))
+            if column.kind is Kind.CATEGORY:
+                seen[column.name] = np.flatnonzero(np.bincount(held[held >= 0].astype(int))).tolist()
+        return cls(columns, np.array(low), np.array(high), seen)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Predictions (numbers, or lines of class shares) and, where the model has them, 95% half-widths."""
+
+    value: np.ndarray
+    confidence: np.ndarray | None = None
+    prediction: np.ndarray | None = None
+
+    def part(self, rows: slice) -> "Estimate":
+        if self.confidence is None or self.prediction is None:
+            return Estimate(self.value[rows])
+        return Estimate(self.value[rows], self.confidence[rows], self.prediction[rows])
+
+
+@dataclass(frozen=True)
+class Predictor(ABC):
+    target: Column
+    domain: Domain
+
+    @property
+    @abstractmethod
+    def takes_missing(self) -> bool: ...
+
+    @abstractmethod
+    def estimate(self, values: Sequence[np.ndarray], intervals: bool = False) -> Estimate:
+        """Predict from a float column for each feature."""
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """One row for each row of `frame`: the prediction, its intervals or class shares, and a note."""
+        values, notes, blank = self._read(frame)
+        estimate = self.estimate(values, intervals=True)
+        value = estimate.value
+        value[blank] = np.nan
+        if value.ndim == 2:
+            levels = pd.Index(self.target.levels)
+            chosen = pd.Categorical.from_codes(np.where(blank, -1, value.argmax(axis=1)), levels)
+            columns: dict[str, Any] = {"prediction": chosen.astype(float) if levels.dtype.kind == "f" else chosen}
+            columns |= {f"share[{label}]": share for label, share in zip(self.target.labels, value.T, strict=True)}
+        else:
+            columns = {"prediction": value}
+        for name, half in (("confidence", estimate.confidence), ("prediction", estimate.prediction)):
+            if half is not None:
+                columns |= {f"{name}_low": value - half, f"{name}_high": value + half}
+        return pd.DataFrame({**columns, "note": pd.array(notes, dtype="str")}, index=frame.index)
+
+    def _read(self, frame: pd.DataFrame) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+        """The features as they were in training, a note for each row, and the rows that cannot be predicted."""
+        table, domain = Table.of(frame), self.domain
+        notes, blank = np.full(len(table), "", dtype=object), np.zeros(len(table), bool)
+
+        def note(rows: np.ndarray, text: Any) -> None:
+            notes[rows] += np.where(notes[rows] == "", "", "; ").astype(object) + text
+
+        features = []
+        names = matching_names(table.names, [column.name for column in domain.columns])
+        for column, name, low, high in zip(domain.columns, names, domain.low, domain.high, strict=True):
+            values = read_like(table, name, column, domain.seen.get(column.name))
+            if not np.isfinite(values).all():
+                empty = np.isnan(table.values(name))
+                unread = ~np.isfinite(values) & ~empty
+                what = "did not occur in training" if column.kind is Kind.CATEGORY else f"is not a usable {column.kind}"
+                cells = table.frame[name][unread].map(label_of).to_numpy(object)
+                note(unread, f"{column.name} “" + cells + f"” {what}")
+                blank |= unread
+                if not self.takes_missing:
+                    note(empty, f"{column.name} is missing")
+                    blank |= empty
+                values = np.where(unread, np.nan, values)
+            if column.kind is not Kind.CATEGORY and (outside := (values < low) | (values > high)).any():
+                note(outside, f"{column.name} is outside the training range, {column.text(low)} to {column.text(high)}")
+            features.append(values)
+        return features, notes, blank
+
+
+def matching_names(offered: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """For each wanted column, the offered one of that name, whatever its case or padding."""
+    found = _matches(offered, wanted)
+    uses = Counter(found)  # features called `t` and `T` cannot both be read from one column
+    pairs = zip(wanted, found, strict=True)
+    if missing := [name for name, match in pairs if match is None or (uses[match] > 1 and offered[match] != name)]:
+        raise InputError(
+            f"The new rows lack {'a column' if len(missing) == 1 else 'the columns'} called {listed(missing, 10)}, "
+            f"which the model needs. Their columns are {listed(offered, 10)}."
+        )
+    return [offered[match] for match in found if match is not None]
+
+
+def read_like(table: Table, name: str, column: Column, levels: Sequence[int] | None = None) -> np.ndarray:
+    """A column of `table` coded as `column` is, NaN where it cannot be. Only `levels` count, if they are given."""
+    if column.kind is Kind.CATEGORY:
+        levels = range(len(column.levels)) if levels is None else levels
+        codes, cells = pd.factorize(table.frame[name])
+        found = _matches([label_of(column.levels[level]) for level in levels], [label_of(cell) for cell in cells])
+        return np.array([np.nan if match is None else levels[match] for match in found] + [np.nan])[codes]
+    if table.kinds[name] is column.kind or table.gaps(name).missing == len(table):
+        return table.values(name)
+    try:
+        return Table(convert(table.frame[name], column.kind).to_frame(name)).values(name)
+    except InputError:  # no cell could be read, and each row's note will say so
+        return np.full(len(table), np.nan)
+
+
+def _matches(offered: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
+    """The position of each exact match, or else of the only loose one."""
+    exact = {text: position for position, text in enumerate(offered)}
+    loose: dict[str, int | None] = {}
+    if not exact.keys() >= set(wanted):
+        for position, text in enumerate(offered):
+            key = name_key(text)
+            loose[key] = None if key in loose else position
+    return [exact[text] if text in exact else loose.get(name_key(text)) for text in wanted]

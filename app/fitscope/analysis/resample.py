@@ -1,0 +1,121 @@
+"""Refits on other samples of the rows: how much a model varies, and what more rows would buy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.metrics import losses, score_of
+from fitscope.analysis.models import refit, start
+from fitscope.analysis.result import Result
+from fitscope.analysis.spec import Spec
+from fitscope.data.sandbox import Recipe
+from fitscope.data.table import Table
+from fitscope.errors import InputError, NotApplicable
+from fitscope.progress import steps
+
+REFITS = 50
+FOREST_TREES = 100  # enough to show a forest's variation, at a fifth of the cost
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """The expected squared error on a new y, averaged over the table's rows."""
+
+    bias2: float
+    variance: float
+    noise: float
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    rows: np.ndarray
+    training: np.ndarray
+    validation: np.ndarray
+
+
+def bootstrap(result: Result, count: int = REFITS) -> Iterator[Result]:
+    """The same model, λ included, on rows drawn with replacement. A draw that cannot be fitted is passed over."""
+    rng, rows = np.random.default_rng(result.spec.seed), result.problem.rows
+    for _ in steps("Resampling", range(count)):
+        try:
+            yield refit(result, rng.choice(rows, len(rows)), _quick(result))
+        except InputError:
+            continue
+
+
+def predict_like(result: Result, other: Result, values: list[np.ndarray]) -> np.ndarray:
+    """What `other`, a refit of `result` that may have lost a feature or a class, predicts for `values`."""
+    by_name = dict(zip(result.problem.features, values, strict=True))
+    value = other.predictor.estimate([by_name[name] for name in other.problem.features]).value
+    if value.ndim == 1:
+        return value
+    classes = {level: position for position, level in enumerate(result.problem.target.levels)}
+    shares = np.zeros((len(value), len(classes)))
+    shares[:, [classes[level] for level in other.problem.target.levels]] = value
+    return shares
+
+
+def selection_shares(result: LinearResult) -> dict[str, float]:
+    """How often the lasso gives each term a coefficient."""
+    chosen, refits = dict.fromkeys(result.design.terms.keys, 0), 0
+    for other in bootstrap(result, 2 * REFITS):
+        assert isinstance(other, LinearResult)
+        refits += 1
+        for term in np.flatnonzero(other.standardised):
+            if (key := other.design.terms.keys[term]) in chosen:
+                chosen[key] += 1
+    return {name: count / max(refits, 1) for name, count in zip(result.term_names, chosen.values(), strict=True)}
+
+
+def decomposition(result: Result, recipe: Recipe) -> Decomposition:
+    """Keeps the features and draws the noise afresh, which only a known true function allows."""
+    table, problem = result.table, result.problem
+    if recipe.shape in ("blank", "classes") or problem.target.name != "y" or "x" not in table.kinds:
+        raise NotApplicable("Bias and variance need a known true function: a sandbox line, curve or step.")
+    rng, frame = np.random.default_rng([recipe.seed, result.spec.seed]), table.frame.take(problem.rows)
+    truth, fits = recipe.truth(table.values("x")[problem.rows]), []
+    for _ in steps("Redrawing the noise", range(2 * REFITS)):
+        redrawn = frame.assign(y=truth + recipe.noise * rng.normal(size=len(truth))).reset_index(drop=True)
+        fits.append(start(Table(redrawn), _quick(result)).fitted)
+    variance = np.var(fits, axis=0, ddof=1).mean()
+    bias2 = ((np.mean(fits, axis=0) - truth) ** 2).mean() - variance / len(fits)  # less the noise in that mean
+    return Decomposition(max(float(bias2), 0.0), float(variance), recipe.noise**2)
+
+
+def learning_curve(result: Result) -> Iterator[LearningCurve]:
+    """Learn from more and more of the rows outside a fold, and score on the fold. Yields after each size."""
+    problem, plan = result.problem, result.problem.plan
+    splits = plan.splits.at_most(5)
+    fold, rng = splits.fold_of(plan.part), np.random.default_rng(result.spec.seed)
+    rounds = []
+    for index in range(len(splits))[:: -1 if plan.order.ordered else 1][: 5 if len(fold) < 20_000 else 1]:
+        learn = np.flatnonzero(fold < index if plan.order.ordered else fold != index)
+        latest_first = learn[np.argsort(-plan.part[learn], kind="stable")]
+        rounds.append((latest_first if plan.order.ordered else rng.permutation(learn), np.flatnonzero(fold == index)))
+    most = min(len(learn) for learn, _ in rounds)
+    if most < 10:
+        raise NotApplicable("A learning curve needs more rows than this.")
+    points = []
+    for size in steps("Learning curve", np.unique(np.geomspace(max(most / 30, 6), most, 9).round().astype(int)).tolist()):
+        errors = [_attempt(result, problem.rows[learn[:size]], problem.rows[score]) for learn, score in rounds]
+        if known := [pair for pair in errors if pair]:
+            points.append((size, *np.mean(known, axis=0)))
+            yield LearningCurve(*np.array(points).T)
+
+
+def _attempt(result: Result, learn: np.ndarray, score: np.ndarray) -> tuple[float, float] | None:
+    def error(rows: np.ndarray) -> float:
+        predicted = predict_like(result, other, result.problem.values_at(rows))
+        return score_of(losses(result.problem.y[rows], predicted)).error
+
+    try:
+        other = refit(result, learn, _quick(result))
+        return error(learn), error(score)
+    except InputError:
+        return None
+
+
+def _quick(result: Result) -> Spec:
+    return result.settled.but(folds=2, trees=min(result.spec.trees, FOREST_TREES))

@@ -1,0 +1,160 @@
+"""Which columns and rows a fit uses, and why it leaves the others out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitscope.analysis.finding import Finding
+from fitscope.analysis.spec import Spec
+from fitscope.data import roles
+from fitscope.data.kinds import Kind
+from fitscope.data.table import Table
+from fitscope.errors import InputError, Remedy
+from fitscope.progress import report
+from fitscope.wording import counted, listed
+
+LEAST_ROWS = 3
+USE_FOREST = Remedy("Use a forest", {"model": "forest", "task": None})
+FILL = Remedy("Fill missing cells", {"missing": "fill"})
+
+
+@dataclass(frozen=True)
+class Selection:
+    target: str
+    features: list[str]
+    rows: np.ndarray
+    incomplete: frozenset[str]  # the columns whose missing cells cost rows: these alone decide `rows`
+    findings: list[Finding]
+
+
+def select(table: Table, spec: Spec, clock: str | None) -> Selection:
+    """`clock` is a column that every row must have, if there is one."""
+    target = _target(table, spec)
+    features, findings = _features(table, spec, target)
+    needed = [target, *([clock] if clock else []), *(features if spec.is_linear and spec.missing == "drop" else [])]
+    missing = {name: np.isnan(table.values(name)) for name in needed if table.gaps(name).missing}
+
+    usable = np.ones(len(table), bool) if table.left_out is None else ~table.left_out
+    offered = int(np.count_nonzero(usable))
+    counts = {name: int(np.count_nonzero(mask & usable)) for name, mask in missing.items()}
+    for mask in missing.values():
+        usable &= ~mask
+    rows = np.flatnonzero(usable)
+
+    causes = sorted(filter(counts.get, counts), key=lambda name: -counts[name])
+    because = listed(f"{name} ({counts[name]:,})" for name in causes)
+    remedies = (FILL,) if set(causes) - {target, clock} else ()
+    if len(rows) < LEAST_ROWS:
+        why = f" The others have missing cells in {because}." if causes else ""
+        way_out = " Fill the missing cells or leave those columns out." if remedies else ""
+        raise InputError(
+            f"Too few rows: {len(rows)} of {len(table):,} can be used, and a fit needs {LEAST_ROWS}.{why}{way_out}",
+            *remedies,
+        )
+    if causes:
+        text = f"Left out {counted(offered - len(rows), 'row')} with missing cells in {because}."
+        findings.append(Finding("rows_left_out", tuple(causes), text, remedies))
+    if offered < len(table):
+        findings.append(Finding("rows_left_out", (), f"You left out {counted(len(table) - offered, 'row')}."))
+    _refuse_infinities(table, [target, *features], usable)
+    return Selection(target, features, rows, frozenset(causes), findings)
+
+
+def drop_constants(table: Table, spec: Spec, selection: Selection, rows: np.ndarray) -> tuple[list[str], list[Finding]]:
+    """The features that vary among the training `rows`, and a finding on the others."""
+    target, features = selection.target, selection.features
+    if roles.constants(table, [target], table.glimpse([target], rows), rows):
+        value = table.column(target).text(table.values(target)[rows[0]])
+        kind = "class" if table.kinds[target] is Kind.CATEGORY else "value"
+        raise InputError(f"The target {target} has only one {kind} ({value}), so there is nothing to predict.")
+    constant = [
+        name
+        for name in roles.constants(table, features, table.glimpse(features, rows), rows)
+        if not _informative_anyway(table, spec, name, rows)
+    ]
+    if len(constant) == len(features):
+        raise InputError(f"No feature varies: {listed(constant)} never changes in the rows used. Choose another.")
+    text = f"Left out {listed(constant)}: only one value in the rows used."
+    dropped = set(constant)
+    findings = [Finding("columns_left_out", tuple(constant), text)] if constant else []
+    return [name for name in features if name not in dropped], findings
+
+
+def default_features(table: Table, target: str | None) -> list[str]:
+    reasons = roles.unsuitable(table, target)
+    return [name for name in table.names if name != target and name not in reasons]
+
+
+def _informative_anyway(table: Table, spec: Spec, name: str, rows: np.ndarray) -> bool:
+    """A constant can stand in for an intercept, and a forest can split on whether a cell is missing."""
+    values = table.values(name)[rows]
+    if spec.is_linear:
+        return not spec.intercept and table.kinds[name] is Kind.NUMBER and bool(np.nan_to_num(values).any())
+    return 0 < np.count_nonzero(np.isnan(values)) < len(values)
+
+
+def _target(table: Table, spec: Spec) -> str:
+    target = spec.target
+    if not len(table) or not table.names:
+        raise InputError("The table has no rows." if table.names else "The table has no columns.")
+    if target is None:
+        raise InputError(f"Choose the target, the column to predict, from {listed(table.names, 12, 'or')}.")
+    table.require([target])
+    kind = table.kinds[target]
+    if table.gaps(target).missing == len(table):
+        raise InputError(f"The target {target} has no values. Choose another column.")
+    if kind is Kind.TEXT:
+        raise InputError(f"The target {target} is free text, which cannot be predicted. Choose a number or a category.")
+    if kind is Kind.DATE:
+        raise InputError(f"The target {target} holds dates. Choose a number or a category.")
+    if kind is Kind.CATEGORY and spec.is_linear:
+        raise InputError(
+            f"The target {target} holds labels ({listed(table.column(target).labels, 3)}), and a linear model "
+            "predicts numbers. Use a forest, or choose a numeric target.",
+            USE_FOREST,
+        )
+    return target
+
+
+def _features(table: Table, spec: Spec, target: str) -> tuple[list[str], list[Finding]]:
+    report("Looking at the columns")
+    if spec.features is None:
+        reasons = roles.unsuitable(table, target)
+        features = [name for name in table.names if name != target and name not in reasons]
+        if not features:
+            why = listed(f"{name} is {reason}" for name, reason in reasons.items()) or "it is the only column"
+            raise InputError(f"There are no features to predict {target} from: {why}.")
+        return features, list(_unsuitable(reasons, features))
+    table.require(spec.features)
+    if target in spec.features:
+        raise InputError(f"{target} is the target, so it cannot also be a feature.")
+    if not spec.features:
+        raise InputError(
+            "There are no features. Choose at least one column to predict from.",
+            Remedy("Use the suggested features", {"features": None}),
+        )
+    if text := [name for name in spec.features if table.kinds[name] is Kind.TEXT]:
+        raise InputError(
+            f"{listed(text)} holds free text, which hardly repeats. Leave it out, or change its kind to category.",
+            Remedy("Leave it out", {"features": [name for name in spec.features if name not in text]}),
+        )
+    return list(spec.features), []
+
+
+def _unsuitable(reasons: dict[str, str], features: list[str]) -> Iterator[Finding]:
+    for reason in dict.fromkeys(reasons.values()):
+        names = tuple(name for name in reasons if reasons[name] == reason)
+        usable = reason in (roles.IDENTIFIER, roles.MOSTLY_MISSING)
+        remedies = (Remedy("Use anyway", {"features": (*features, *names)}),) if usable else ()
+        yield Finding("columns_left_out", names, f"Left out {listed(names)}: {reason}.", remedies)
+
+
+def _refuse_infinities(table: Table, names: list[str], usable: np.ndarray) -> None:
+    for name in names:
+        if table.gaps(name).infinite and len(rows := np.flatnonzero(np.isinf(table.values(name)) & usable)):
+            raise InputError(
+                f"{name} has infinite values, in {'row' if len(rows) == 1 else 'rows'} {listed(rows + 1)}. "
+                "Correct them, or leave those rows out.",
+                Remedy("Leave those rows out", leave_out=tuple(rows.tolist())),
+            )

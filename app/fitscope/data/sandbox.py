@@ -1,0 +1,54 @@
+"""Made-up tables whose true function is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+SHAPES = {"line": "Line", "curve": "Curve", "step": "Step", "classes": "Two classes", "blank": "Blank canvas"}
+LOW, HIGH = 0.0, 10.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    shape: str = "line"
+    rows: int = 40
+    noise: float = 1.0
+    outliers: int = 0
+    useless: int = 0
+    correlation: float = 0.0  # of the useless features with x
+    seed: int = 0
+
+    def truth(self, x: np.ndarray) -> np.ndarray:
+        """The mean of y at x; for two classes, the value of x2 at which they meet."""
+        match self.shape:
+            case "line":
+                return 2 + 0.6 * x
+            case "step":
+                return np.where(x < 4, 2.5, np.where(x < 7, 7.5, 4.5))
+            case "classes":
+                return 5 + 2.2 * np.sin(0.7 * x)
+            case "curve":
+                return 5 + 3 * np.sin(0.75 * x)
+        return np.full(np.shape(x), np.nan)
+
+    def make(self) -> pd.DataFrame:
+        """Each ingredient has random numbers of its own, so that moving one slider changes nothing else."""
+        rows = 0 if self.shape == "blank" else self.rows
+        streams = (np.random.default_rng([self.seed, stream]) for stream in range(4 + self.useless))
+        x, x2 = (next(streams).uniform(LOW, HIGH, rows) for _ in range(2))
+        noise = self.noise * next(streams).normal(size=rows)
+        wild = np.argsort(-(x + next(streams).uniform(0, 6, rows)))[: self.outliers]  # mostly on the right
+        columns: dict[str, object] = {"x": x}
+        if self.shape == "classes":
+            above = x2 + noise > self.truth(x)
+            above[wild] = ~above[wild]
+            columns["x2"], y = x2, pd.Categorical.from_codes(above.astype(int), ["A", "B"])
+        else:
+            y = self.truth(x) + noise
+            y[wild] -= 10
+        spread = (HIGH - LOW) / np.sqrt(12)
+        for number, stream in enumerate(streams, 1):
+            own = 5 + spread * stream.normal(size=rows)
+            columns[f"useless{number}"] = 5 + self.correlation * (x - 5) + np.sqrt(1 - self.correlation**2) * (own - 5)
+        return pd.DataFrame({**columns, "y": y})
