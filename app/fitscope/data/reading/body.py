@@ -32,7 +32,7 @@ _TOTAL_WORDS = (
 )
 _TOTAL = re.compile(rf"\W*({_TOTAL_WORDS})\W*", re.IGNORECASE)
 _STATISTIC = re.compile(r"(mean|average|avg|median|min|max|minimum|maximum|count|sd|std|st\.? ?dev)\W*", re.IGNORECASE)
-_REMARK = re.compile(r"[*†©]|\(\w\) |(sources?|notes?|quelle|fonte|fuente|copyright)\b|\(\d+ rows?", re.IGNORECASE)
+_REMARK = re.compile(r"[*†©]|\(\w\) |(sources?|notes?|quelle|fonte|fuente|copyright)\b|\(?\d+ rows?\b", re.IGNORECASE)
 
 
 def data_rows(grid: Grid, layout: Layout, *, seek_footer: bool) -> tuple[np.ndarray, list[Note]]:
@@ -98,57 +98,54 @@ class _Body:
         written = self.kept.copy()
         written[list(self.overlong)] = True
         rows = np.flatnonzero(written)
-        tail = rows[1:][-_FOOTER_ROWS:].tolist()
-        count = len(rows) - len(tail)  # of the rows above the tail
-        end = len(tail)
-        for place in reversed(range(len(tail))):
-            after_gap = not self.grid.filled[tail[place] - 1] and tail[place] - 1 not in self.overlong
-            if (after_gap and self._is_appendix(tail[place:end], count + place)) or (
-                place == end - 1
-                and (self._is_remark(tail[place]) or self._is_total(tail[place], rows[: count + place]))
+        after_gap = np.flatnonzero(np.diff(rows) > 1) + 1
+        end = next((at for at in after_gap[:_FOOTER_ROWS] if self._starts_table(rows[at])), len(rows))
+        for place in range(end - 1, max(0, end - _FOOTER_ROWS), -1):
+            is_appendix = place in after_gap and self._is_appendix(rows[place:end], place)
+            if is_appendix or (
+                place == end - 1 and (self._is_remark(rows[place]) or self._is_total(rows[place], rows[:place]))
             ):
                 end = place
         keep = Choice("Keep these rows", "keep_footer", True)
-        self._skip(tail[end:], "footer", "with notes or totals below the table", keep)
+        self._skip(rows[end:].tolist(), "footer", "with notes, totals or another table below the table", keep)
 
-    def _is_appendix(self, rows: list[int], above: int) -> bool:
-        """Whether `rows`, which follow a blank one, are notes or another table rather than more of this one."""
-        first = self._row(rows[0])
-        if self.usual_width < 2 or self.values.fitting(first):
+    def _starts_table(self, at: int) -> bool:
+        row = self._row(at)
+        is_names = len(set(self.values.foreign(row))) > 1 and not self.values.fitting(row)
+        return bool(is_names and not self.grid.filled[at - 1] and self.kept[at + 1 : at + 2].any())
+
+    def _is_appendix(self, rows: np.ndarray, above: int) -> bool:
+        """Whether `rows`, which follow a gap, are notes rather than more of the table."""
+        if self.usual_width < 2 or self.values.fitting(self._row(rows[0])):
             return False
-        if len(self.values.foreign(first)) > 1 and len(set(self.values.foreign(first))) > 1:
-            return len(rows) <= above
         if not self.values.types:
-            return len(rows) <= above and all(self.grid.filled[at] <= 1 for at in rows)
-        return 2 * sum(self._is_whole(at) for at in rows) < len(rows)
+            return len(rows) <= above and bool((self.grid.filled[rows] <= 1).all())
+        return len(rows) <= max(above, 10) and 2 * sum(map(self._is_whole, rows)) < len(rows)
 
     def _is_whole(self, at: int) -> bool:
         row = self._row(at)
-        is_full = 2 * self.grid.filled[at] > self.usual_width
-        return bool(is_full and not self.values.foreign(row) and (self.values.fitting(row) or self.usual_width > 2))
+        return bool(
+            self.values.fitting(row) or 2 * self.grid.filled[at] > self.usual_width
+        ) and not self.values.foreign(row)
 
     def _is_remark(self, at: int) -> bool:
         row = self._row(at)
-        text = next((cell for cell in row if cell), "")
-        if cell_type(text) is not CellType.WORD:
-            return False
+        text = next(filter(None, row), "")
         if at in self.overlong:
             return bool(_REMARK.match(text)) or text.count(" ") > 2 * self.width
-        if self.values.fitting(row) and not (_REMARK.match(text) and self.values.foreign(row)):
+        if is_rule(row):
+            return True
+        is_foreign = text in self.values.foreign(row)
+        if cell_type(text) is not CellType.WORD and not (is_foreign and _REMARK.match(text)):
             return False
+        if self.values.fitting(row):  # a closing balance, say, with its label among the dates
+            return is_foreign and text == row[0] and self.grid.filled[at] < self.usual_width and text[0].isalpha()
+        column = row.index(text)
+        peers = [other[column] for other in self.layout.sample if len(other) > column and other[column] != text]
+        is_prose = text.count(" ") >= 3 and len(text) > max(map(len, peers), default=0)
         is_sparse = 2 * self.grid.filled[at] <= self.usual_width
-        if _REMARK.match(text):
-            return is_sparse or bool(self.values.foreign(row))
-        longest = max(
-            (len(other[row.index(text)]) for other in self._peers(row) if other[row.index(text)] != text), default=0
-        )
-        is_prose = text.count(" ") >= 2 and len(text) > longest
-        return (is_sparse and (is_prose or text in self.values.foreign(row) or ":" in text)) or (
-            is_prose and text in self.values.foreign(row)
-        )
-
-    def _peers(self, row: Row) -> list[Row]:
-        return [other for other in self.layout.sample if len(other) >= len(row) and filled(other) > 1]
+        is_worded = is_prose or bool(_REMARK.match(text)) or ": " in text
+        return bool(is_sparse and is_foreign) or (is_worded and bool(is_sparse or is_foreign))
 
     def _is_total(self, at: int, above: np.ndarray) -> bool:
         row = self._row(at)
@@ -156,7 +153,8 @@ class _Body:
         if len(above) < 2 or at in self.overlong or not self.values.fitting(row):
             return False
         if not words:  # unlabelled: then it lacks what every other row starts with
-            return not row[0] and len(above) > 2 and self._adds_up(at, above)
+            starts_rows = all(self.grid.column(0).cell(other) for other in above[-20:])
+            return not row[0] and starts_rows and len(above) > 2 and self._adds_up(at, above)
         column, label = words[0]
         if pc.sum(pc.equal(self.grid.texts[column], pa.scalar(label, TEXT))).as_py() > 1:
             return False
@@ -170,7 +168,7 @@ class _Body:
     def _adds_up(self, at: int, above: np.ndarray, *, mean: bool = False) -> bool:
         """Whether at least half of the row's numbers are the sum, or the mean, of those above them."""
         agree = []
-        for column in [column for column, kind in self.values.types.items() if kind is CellType.NUMBER][:10]:
+        for column in [column for column, kind in self.values.types.items() if kind is not CellType.DATE][:10]:
             numbers = rough_numbers(self.grid.column(column))
             if not np.isnan(numbers[at]) and (count := np.count_nonzero(~np.isnan(numbers[above]))):
                 expected = np.nansum(numbers[above]) / (count if mean else 1)

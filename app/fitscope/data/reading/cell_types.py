@@ -20,11 +20,12 @@ class CellType(Enum):
     EMPTY = "empty"
     MISSING = "missing"
     NUMBER = "number"
+    AMOUNT = "amount"  # a number with a unit, as a name such as "10 yr" is too
     DATE = "date"
     WORD = "word"
 
 
-VALUES = (CellType.NUMBER, CellType.DATE)
+VALUES = (CellType.NUMBER, CellType.AMOUNT, CellType.DATE)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -38,7 +39,9 @@ def cell_type(cell: str) -> CellType:
     shape = shape_of(cell)
     if date_form(shape):
         return CellType.DATE
-    return CellType.NUMBER if number_form(shape) else CellType.WORD
+    if form := number_form(shape):
+        return CellType.AMOUNT if form.unit[:1].isalpha() else CellType.NUMBER
+    return CellType.WORD
 
 
 def filled(row: Row) -> int:

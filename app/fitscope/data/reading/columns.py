@@ -56,7 +56,7 @@ def judge(column: Column, wanted: Kind | None = None) -> Values | Words:
         return Words() if are_labels else Values(None, rows, missing)
 
     shapes = Shapes(cells)
-    numbers, dates = NumberCells(shapes, len(known)), DateCells(shapes)
+    numbers, dates = NumberCells(shapes, known), DateCells(shapes)
     as_numbers = numbers.values(numbers.evident)
     is_number, is_date = ~np.isnan(as_numbers), ~np.isnat(dates.values(dates.evident))
     if wanted:
@@ -81,7 +81,8 @@ def judge(column: Column, wanted: Kind | None = None) -> Values | Words:
 def _has_values(cells: pa.Array) -> bool:
     """A cheap look that spares columns of words the full study."""
     sample = cells if len(cells) <= _SAMPLE else cells.take(np.linspace(0, len(cells) - 1, _SAMPLE).astype(int))
-    return 10 * sum(cell_type(cell) in VALUES for cell in sample.to_pylist()) >= len(sample)
+    distinct = set(sample.to_pylist())
+    return 3 * sum(cell_type(cell) in VALUES for cell in distinct) >= len(distinct)
 
 
 def _are_few(strays: int, good: int) -> bool:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fitscope.data.kinds import Kind, days_of, kind_of
+from fitscope.data.kinds import Kind, days_of, kind_of, label_of
 from fitscope.data.reading.columns import judge
 from fitscope.data.reading.grid import Column
 from fitscope.data.reading.missing import AMONG_VALUES
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
-from fitscope.data.reading.strings import TEXT, spell, tidy, trimmed
+from fitscope.data.reading.strings import TEXT, tidy, trimmed
 from fitscope.data.reading.typist import Typist
 from fitscope.data.reading.wording import quoted
 from fitscope.errors import InputError
@@ -24,6 +24,8 @@ def convert(series: pd.Series, kind: Kind, format: ColumnFormat | None = None) -
         return series
     if was is Kind.DATE and kind is Kind.NUMBER:
         return pd.Series(days_of(series.to_numpy()), series.index, name=series.name)
+    if {was, kind} == {Kind.CATEGORY, Kind.TEXT}:
+        return series.astype("category" if kind is Kind.CATEGORY else "str")
     if was is Kind.NUMBER:
         column = Column(len(series), series.to_numpy(float, na_value=np.nan))
     else:
@@ -33,7 +35,7 @@ def convert(series: pd.Series, kind: Kind, format: ColumnFormat | None = None) -
         example = quoted(column.cell(int(series.notna().argmax())))
         raise InputError(f'The cells of "{series.name}", such as {example}, cannot be read as a {kind}.')
     if was is Kind.NUMBER and kind is Kind.CATEGORY:  # 2 comes before 10
-        return converted.cat.reorder_categories([spell(number) for number in np.unique(series.dropna() + 0.0)])
+        return converted.cat.reorder_categories([label_of(number) for number in np.unique(series.dropna())])
     return converted
 
 

@@ -154,7 +154,7 @@ def dates_from_numbers(numbers: np.ndarray, *, unprompted: bool = False) -> np.n
         return None
     elif whole and low >= 1000 and high <= 2500:
         found = (given.astype(np.int64) - 1970).astype("datetime64[Y]").astype(DATE)
-    elif low >= 1 and high < 110_000:
+    elif low >= 3000 and high < 110_000:
         found = _SERIAL_ORIGIN + np.rint(given * 86_400_000).astype("timedelta64[ms]")
     elif low >= 1e8 and high < 1e13:
         found = np.rint(given * (_SECOND if high < 1e10 else 1000)).astype(np.int64).astype(DATE)

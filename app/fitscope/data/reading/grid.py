@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.reading.strings import TEXT, spell, spelled
+from fitscope.data.kinds import label_of
+from fitscope.data.reading.strings import TEXT, spelled
 from fitscope.progress import steps
 
 
@@ -27,7 +28,7 @@ class Column:
     def cell(self, at: int) -> str:
         if self.text is not None and (text := self.text[at].as_py()):
             return str(text)
-        return "" if self.numbers is None or np.isnan(self.numbers[at]) else spell(self.numbers[at])
+        return "" if self.numbers is None or np.isnan(self.numbers[at]) else label_of(self.numbers[at])
 
     def as_text(self) -> pa.Array:
         if self.numbers is None:
@@ -71,7 +72,7 @@ class Grid:
 def stack(parts: Sequence[Grid]) -> Grid:
     """Put grids with the same columns one below the other."""
     if len(parts) == 1:
-        return parts[0]
+        return replace(parts[0], numbers=np.require(parts[0].numbers, requirements="W"))
     starts = np.cumsum([0, *map(len, parts)]).tolist()
     numbers = np.empty((len(parts[0].numeric), starts[-1]))
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:  # the time goes into touching new memory, which scales

@@ -26,7 +26,11 @@ from fitscope.errors import InputError
 HEAD_ROWS = 1000  # a header is looked for this far down
 
 _ROWS_JUDGED = 60
-_UNIT = re.compile(r"[(\[<].*[)\]>]|.*[/%°µ²³$€£].*|[^\W\d]{1,2}|deg ?\w*|ppm|ppb|[hk]Pa|kWh|mph|sec|min|\w+s")
+_MOST_UNIT_ROWS = 8
+_UNIT = re.compile(
+    r"[(\[<].*[)\]>]|\S*[/%°µ²³$€£]\S*|[mgshltdKCFVAWNJL]|[^\W\d]{2}|(deg|in) ?\w*|[a-z]+s"
+    r"|pp[mbt]|[hkM]Pa|kWh|mph|sec|min|\d+[a-z]|unit|count|USD|EUR|GBP"
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class _Head:
 
     def __init__(self, rows: Sequence[Row], top: int) -> None:
         self.rows = rows
-        written = [at for at in range(top, len(rows)) if filled(rows[at]) and not is_rule(rows[at])]
+        written = [at for at in range(top, len(rows)) if "".join(rows[at]).strip(",;") and not is_rule(rows[at])]
         if not written:
             raise InputError("There is no table: the file is empty." if top == 0 else f"Row {top + 1} is empty.")
         bare = [at for at in written if not is_comment(rows[at][0])]
@@ -110,13 +114,18 @@ class _Head:
         if self._names_columns(at):
             return at
         # Above data there may be names that are few, as when most are left empty, or written as a comment.
-        above = next((row for row in reversed(range(at)) if filled(self.rows[row]) and not is_rule(self.rows[row])), -1)
-        width = len(self.rows[at])
-        row = _uncommented(self.rows[above], width) if above >= 0 else []
+        above = [row for row in range(at) if filled(self.rows[row]) and not is_rule(self.rows[row])][-2:]
+        fit = [row for row in above if self._spans_columns(row, len(self.rows[at]))]
+        if len(fit) == 2 and self._are_units(self.rows[fit[1]]):
+            return fit[0]
+        return fit[-1] if fit and fit[-1] == above[-1] else None
+
+    def _spans_columns(self, at: int, width: int) -> bool:
+        row = _uncommented(self.rows[at], width)
         if len(row) == 1 and width == 2 and 0 not in self.values.types:  # a single name beside row names
             row = ["", *row]
         is_title = filled(row) == 1 and row[0] and width > 2
-        return above if len(row) == width and not is_title and self.values.are_names(row) else None
+        return len(row) == width and not is_title and self.values.are_names(row)
 
     def _first_of_table(self) -> int:
         """The place in `used` of the header, or of the first row of data if there is none."""
@@ -129,23 +138,30 @@ class _Head:
     def _supersedes(self, place: int, first: int) -> bool:
         """Whether the row at `place` is the header, and the rows from `first` down to it only lead up to it."""
         row, upper = self.rows[self.used[place]], [self.rows[at] for at in self.used[first:place]]
-        if row == upper[0] or not (self._is_full(self.widths[place]) and self._has_names(place)):
+        width, top = self.widths[place], upper[0]
+        if row == top or not (self._is_full(width) and self._has_names(place)):
             return False
-        if self.widths[place] > max(self.widths[first:place]):
-            only_corner = not upper[0][0] or len(upper[0]) == len(row) - 1
-            if not (self.widths[place] == self.widths[first] + 1 and only_corner and self._are_units(row)):
-                return len(upper) == 1 or not all(map(self._is_data, upper[1:]))
-        if self.widths[place] < self.usual_width - 1 or self._are_units(row):
+        if (
+            len(row) > len(top) == len(self.body[-1]) == self.widths[first]
+            and self.used[place - 1] + 1 == self.used[place]
+        ):
+            return False  # a row of data with a separator too many
+        lacks_corner = not top[0] or len(top) == len(row) - 1
+        if width > max(self.widths[first:place]) + (lacks_corner and self._are_units(row)):
+            return True
+        if width < self.usual_width - 1:
             return False
-        if self.used[place] - self.used[place - 1] > 1 and not filled(self.rows[self.used[place] - 1]):
-            return len(self.used) - place > len(upper) or not any(map(self._is_data, upper))
+        follows_data = any(map(self._is_data, upper))
+        if not filled(self.rows[self.used[place] - 1]):  # a block of details, or a smaller table, ends here
+            return not follows_data or (width > 1 and len(self.used) - place > len(upper))
         if all(above[0].endswith((":", "=")) for above in upper):
             return True
-        if len(upper) == 1 and 2 * len(set(upper[0])) <= len(upper[0]) + 1 and len(set(row)) > len(set(upper[0])):
-            return True  # names of groups, repeated over their columns
-        # Above a narrow table, details of the export are as wide as the table.
-        narrow = self.widths[place] == len(self.values.foreign(row)) <= 2
-        return narrow and not any(map(self._is_data, upper)) and (len(row) > 1 or " " in upper[-1][0])
+        if follows_data or self._are_units(row):
+            return False
+        # Of two rows of words, the names are the more distinct, or else the briefer. One word may be a stray in data.
+        if len(self.values.foreign(row)) < 2 and not (len(row) == 1 and " " in top[0]):
+            return False
+        return len(top) > len(row) == len(self.body[-1]) or _as_names(row) > _as_names(top)
 
     def _is_data(self, row: Row) -> bool:
         return bool(self.values.fitting(row)) and not self.values.foreign(row)
@@ -162,12 +178,9 @@ class _Head:
         row = self.rows[at]
         if self.values.are_names(row) or self._is_axis(at):
             return True
-        below = [self.rows[other] for other in self.used if other > at]
         if self.values.fitting(row):
-            # A name such as "10 yr" passes for a number, but not above plain ones.
-            return all(re.search(r"[^\W\deE]", cell) for cell in self.values.fitting(row)) and not any(
-                re.search(r"[^\W\deE]", cell) for other in below[:1] or [row] for cell in self.values.fitting(other)
-            )
+            return False
+        below = [self.rows[other] for other in self.used if other > at]  # labels recur there, and names do not
         recurring = sum(
             any(other[column : column + 1] == [cell] for other in below if other != row)
             for column, cell in enumerate(row[:COLUMNS_JUDGED])
@@ -178,11 +191,12 @@ class _Head:
     def _is_axis(self, at: int) -> bool:
         """Whether the row's numbers name its columns, as years, wavelengths or 0, 1, 2 do, unlike the rows below."""
         row = self.rows[at]
-        if not (numbers := self._numbers(row)):
+        numbers = self._numbers(row)
+        if not (numbers and _is_monotonic(numbers)):
             return False
-        others = [self._numbers(other) for other in self.body if other is not row]
+        others = [self._numbers(other) for other in self.body[:12] if other is not row]
         steps = {after - before for before, after in pairwise(numbers)}
-        if not others or not _is_monotonic(numbers):
+        if not others:
             return False
         if _are_years(numbers):
             apart = not any(1700 <= number <= 2300 for other in others for number in other)
@@ -190,32 +204,40 @@ class _Head:
             return (is_run or apart or bool(self.values.foreign(row))) and not all(map(_are_years, others))
         has_corner = not row[0] or bool(self.values.foreign(row))
         counts_up = len(numbers) > 1 and steps == {1} and (has_corner or (numbers[0] == 0 and len(numbers) > 2))
-        is_scale = len(numbers) >= (3 if has_corner else 8)
-        return (counts_up or is_scale) and 2 * sum(map(_is_monotonic, others)) <= len(others) + counts_up * len(others)
+        alike = sum(map(_is_monotonic, filter(None, others)))
+        if has_corner or len(numbers) >= 8:
+            return counts_up or (len(numbers) >= 3 and 2 * alike <= len(others))
+        has_label = 0 not in self.values.types
+        return counts_up or (has_label and len(numbers) >= 3 and len(others) >= 8 and not alike)
 
     def _numbers(self, row: Row) -> list[float]:
         cells = [cell.replace(",", ".") for cell in self.values.fitting(row)]
-        return [float(cell) for cell in cells] if all(re.fullmatch(r"-?\d+\.?\d*", cell) for cell in cells) else []
+        return (
+            [float(cell) for cell in cells] if all(re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", cell) for cell in cells) else []
+        )
 
     def units(self, below: list[int]) -> list[int]:
         """Those of the rows right `below` the header that describe the columns."""
-        found = []
-        for at in below[: min(3, len(below) - 1)]:
+        found: list[int] = []
+        for at in below[: min(_MOST_UNIT_ROWS, len(below) - 1)]:
             row = self.rows[at]
             words = self.values.foreign(row)
-            if self.values.fitting(row) or not (self._are_units(row) or len(set(words)) > 1):
+            goes_on = found and words and filled(row) == len(words)
+            if self.values.fitting(row) or not (self._are_units(row) or len(set(words)) > 1 or goes_on):
                 break
             found.append(at)
         return found
 
     def _are_units(self, row: Row) -> bool:
         words = self.values.foreign(row)
-        labels = [(at, cell) for at, cell in enumerate(row[:COLUMNS_JUDGED]) if at not in self.values.types]
-        if len(words) == 1 and any(
-            cell_type(cell) is CellType.WORD and not _UNIT.fullmatch(cell) for _, cell in labels
-        ):
+        labels = [cell for at, cell in enumerate(row[:COLUMNS_JUDGED]) if at not in self.values.types]
+        if len(words) == 1 and any(cell_type(cell) is CellType.WORD and not _UNIT.fullmatch(cell) for cell in labels):
             return False
         return 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words) > 0
+
+
+def _as_names(row: Row) -> tuple[int, int]:
+    return len({*row[1:]} - {""}), -sum(map(len, row))
 
 
 def _is_monotonic(numbers: list[float]) -> bool:
@@ -228,9 +250,9 @@ def _are_years(numbers: list[float]) -> bool:
 
 def _uncommented(row: Row, width: int) -> Row:
     """A header that is written as a comment, such as "# x y", without its mark. "#" and "# of rooms" are names."""
-    if row and row[0] in ("#", "%", "//") and len(row) > width:
+    if len(row) == width + 1 and (row[0] in ("#", "%", "//") or row[0].endswith(":")):
         return row[1:]
-    if row and re.match(r"#\s*(?!of\b)[^\W\d]", row[0].replace("# of", "#")):
+    if row and re.match(r"#\s*(?!of\b)[^\W\d]", row[0]):
         return [row[0].lstrip("# "), *row[1:]]
     return row
 

@@ -35,7 +35,8 @@ _BODIES = {
     for mark, group in (".,", ",.")
 }
 _POWERS = {"": 0, "%": -2, "‰": -3, "k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
-_CODE_ENDING = re.compile(r"st|nd|rd|th|[^\W\d_gmslhx℃℉㎡]")  # 2nd and 4B are labels; 2g and 4 B are amounts
+# 2nd, 4C and 12 Main are labels; 2g and 4 V are amounts.
+_CODE_ENDING = re.compile(r"st|nd|rd|th|[^\W\d_gmslhx]|\s?[A-Z][a-z]{3,}|\s?[AaPp]\.?[Mm]\.?")
 _INFINITY = re.compile(rf"[{_MINUS}+]?(?:inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -89,19 +90,20 @@ def is_infinity(cell: str) -> bool:
 
 
 class NumberCells:
-    """A column's cells, taken as numbers. `others` counts the column's cells that are already known as numbers."""
+    """A column's cells, taken as numbers. Its other cells are `known` as numbers already."""
 
     option = "decimal"
 
-    def __init__(self, shapes: Shapes, others: int = 0) -> None:
-        self.shapes = shapes
+    def __init__(self, shapes: Shapes, known: np.ndarray) -> None:
+        self.shapes, self._known = shapes, known
         counts = dict(zip(shapes.names, shapes.counts, strict=True))
         forms = {shape: form for shape in counts if (form := number_form(shape))}
-        units, marks = Counter({"": others}), Counter[str]()
+        units, marks = Counter({"": len(known)}), Counter[str]()
         for shape, form in forms.items():
             units[form.unit] += counts[shape]
         # A word after a few of the numbers is a remark, and those cells are strays. After most, it is their unit.
-        self.units = [unit for unit in units if unit and (2 * units[""] < units.total() or _is_currency(unit))]
+        are_usual = units.total() > max(1, 2 * units[""])
+        self.units = [unit for unit in units if unit and (are_usual or _is_currency(unit))]
         self._forms = {shape: form for shape, form in forms.items() if not form.unit or form.unit in self.units}
         for shape, form in self._forms.items():
             if len(form.decimals) == 1:
@@ -131,7 +133,8 @@ class NumberCells:
         assert self._open
         written, other = ".," if self._forms[self._open].decimals["."] else ",."
         # 950 beside 1,234 points to thousands, since a column with three decimals would have 950,000.
-        some_bare = any(not form.two_way and any(shape.strip("0")) for shape, form in self._forms.items())
+        some_bare = any(not form.two_way and "9" in shape for shape, form in self._forms.items())
+        some_bare |= bool(self._known.any() and (self._known % 1 == 0).all())
         if separator == "," or set(self.units) & {"$", "£"}:
             return ".", True
         if separator == ";":

@@ -4,7 +4,8 @@ A column with anything else in the block stays text there, and the full rules re
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Set
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -21,32 +22,39 @@ _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _RESPELL = {",": bytes.maketrans(b",.", b".x"), None: bytes.maketrans(b".", b"x")}
 
 
-@dataclass(frozen=True)
 class PlainNumbers:
-    numeric: dict[int, int]  # the columns to try, as in Grid
-    mark: str | None  # None while the decimal mark is open: then only whole numbers are plain
+    """Tries all of `width` columns but those that are kept `as_text`.
+
+    While the decimal `mark` is open (None), only whole numbers are plain.
+    """
+
+    def __init__(self, width: int, as_text: Set[int], mark: str | None) -> None:
+        self.width, self.mark = width, mark
+        self._as_text = sorted(as_text)
+        self._spans = [range(low + 1, high) for low, high in pairwise([-1, *self._as_text, width]) if high > low + 1]
+        self._numeric = {at: line for line, at in enumerate(chain(*self._spans))}
+        self._columns = np.array(list(self._numeric))
 
     def grid(self, block: Block) -> Grid:
-        height = len(block.columns[0])
         grid = Grid(
-            self.numeric,
-            numbers=np.empty((0, height)),
+            self._numeric,
+            numbers=np.empty((len(self._numeric), block.height)),
             texts={},
-            filled=np.zeros(height, np.int32),
-            short=flags(block.columns[-1].is_null()),
+            filled=np.zeros(block.height, np.int32),
+            short=flags(block.columns(range(self.width - 1, self.width)).is_null()),
             overlong=block.overlong,
         )
-        converted = self._convert(block, grid) if self.numeric and height else set()
-        for at, cells in enumerate(block.columns):
-            if at not in converted and (text := trimmed(cells)).null_count < height:
+        left_over = self._convert(block, grid) if self._numeric and block.height else []
+        for at in [*self._as_text, *left_over]:
+            if (text := trimmed(block.columns(range(at, at + 1)))).null_count < block.height:
                 grid.texts[at] = text
                 grid.filled += flags(text.is_valid())
         return grid
 
-    def _convert(self, block: Block, grid: Grid) -> set[int]:
-        """Fill in the grid's numbers, and return the columns that they fully stand for."""
-        columns, shape = np.array(list(self.numeric)), (len(self.numeric), len(grid))
-        cells = pa.concat_arrays([block.columns[at] for at in self.numeric])
+    def _convert(self, block: Block, grid: Grid) -> list[int]:
+        """Fill in the grid's numbers, and return the columns that turned out not to be plain."""
+        columns, shape = self._columns, (len(self._columns), len(grid))
+        cells = pa.concat_arrays(list(map(block.columns, self._spans))) if self._as_text else block.cells
         written, plain, gaps = lengths(cells) > 0, np.ones(len(columns), bool), defaultdict(set)
         numbers = None if _has_padding_or_words(cells) else self._cast(cells)
         if numbers is None:
@@ -72,7 +80,7 @@ class PlainNumbers:
             grid.numbers = np.where(plain[:, None], grid.numbers, np.nan)
         grid.filled += int(plain.sum()) if written.all() else written.reshape(shape)[plain].sum(axis=0, dtype=np.int32)
         grid.missing = {int(columns[line]): spellings for line, spellings in gaps.items() if plain[line]}
-        return set(columns[plain].tolist())
+        return list(columns[~plain].tolist())
 
     def _respelled(self, cells: pa.Array) -> pa.Array:
         offsets, data = buffers(cells)

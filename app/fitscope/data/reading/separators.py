@@ -3,12 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from fitscope.data.reading.cell_types import COLUMNS_JUDGED, VALUES, Row, cell_type, filled, is_comment, is_rule
-from fitscope.data.reading.splitting import Splitter
+from fitscope.data.reading.cell_types import (
+    COLUMNS_JUDGED,
+    VALUES,
+    CellType,
+    Row,
+    cell_type,
+    filled,
+    is_comment,
+    is_rule,
+)
+from fitscope.data.reading.splitting import Splitter, is_wrapped
 
 # Between equally good tables, the character that is least likely to be part of a cell wins.
 _TRUST = {"\t": 1.0, ";": 0.99, "|": 0.98, ",": 0.97, " ": 0.9}
@@ -23,14 +31,23 @@ def choose_splitter(lines: Sequence[str], separator: str | None, *, pasted: bool
     bare = [line for line in lines if not is_comment(line.lstrip().partition(",")[0])]
     lines = bare if len(bare) > 1 else lines
     if separator:
-        return _by_spaces(lines) if separator == " " else Splitter(separator)
+        return _splitter(separator, lines)
     one_column = Splitter("\t")
     if _is_one_column_of_values(lines, pasted):
         return one_column
     present = [mark for mark in _TRUST if any(mark in line or (mark == " " and "\t" in line) for line in lines)]
-    splitters = [_by_spaces(lines) if mark == " " else Splitter(mark) for mark in present]
+    splitters = [_splitter(mark, lines) for mark in present]
     scores = {splitter: _score(splitter, lines) * _TRUST[splitter.separator] for splitter in splitters}
     return max((splitter for splitter in scores if scores[splitter]), key=scores.__getitem__, default=one_column)
+
+
+def _splitter(separator: str, lines: Sequence[str]) -> Splitter:
+    if separator == " ":
+        return _by_spaces(lines)
+    wrapped = len(lines) > 1 and all(
+        is_wrapped(line) and separator in line.replace(f"{separator} ", "") for line in lines
+    )
+    return Splitter(separator, wrapped=wrapped)
 
 
 def _is_one_column_of_values(lines: Sequence[str], pasted: bool) -> bool:
@@ -44,8 +61,9 @@ def _is_one_column_of_values(lines: Sequence[str], pasted: bool) -> bool:
     mark = "," if any("," in line for line in lines[first:100]) else " "
     if first == 0:  # a spreadsheet would have put tabs between the cells
         return pasted or len({line.count(mark) for line in lines[:100]}) > 1 or bool(re.search(r"[^\d, ]", lines[0]))
-    name = lines[first - 1].strip()
-    return mark not in name or name.count('"') == 2 or not all(re.fullmatch(r"[-\d., ]+", x) for x in lines[first:100])
+    name, value = lines[first - 1].strip(), lines[first].strip()
+    is_quoted = name.startswith('"') and name.count('"') == 2 and name.endswith('"')
+    return mark not in name or mark not in value or is_quoted or cell_type(value) is CellType.DATE
 
 
 def _score(splitter: Splitter, lines: Sequence[str]) -> float:
@@ -83,7 +101,7 @@ def _is_prose(splitter: Splitter, rows: Sequence[Row], lines: Sequence[str], usu
         is_ragged = 2 * sum(len(row) == usual for row in lower) <= len(lower)
         return not values or is_ragged or (len(rows[0]) == 1 and usual == 2 and values <= 0.5 and len(rows) > 1)
     if 2 * sum(len(row) > 1 for row in rows) < len(rows) and len(rows[-1]) == len(rows[0]) == 1:
-        return values < 0.3 or sum(len(row) == usual for row in rows) < 3
+        return values < 0.2 or sum(len(row) == usual for row in rows) < 2
     return splitter.separator == "," and not values and len(rows[0]) == 1 and all(", " in x for x in lines if "," in x)
 
 
@@ -93,6 +111,9 @@ def _by_spaces(lines: Sequence[str]) -> Splitter:
     spaced = [line.expandtabs().rstrip() for line in lines if _WIDE_GAP.search(line)]
     if 2 * len(spaced) <= len(lines) or len({len(cells) for cells, _ in runs.records(spaced)}) == 1:
         return runs
+    top = next(at for at, line in enumerate(lines) if _WIDE_GAP.search(line))
+    # A row of the longest cells has no wide gap, but a note seldom is as long as the header to the letter.
+    spaced += [line for line in lines[top:] if len(line) == len(spaced[0]) and not _WIDE_GAP.search(line)]
     aligned = Splitter(" ", _gutters(spaced))
     cells = [cell for row, _ in aligned.records(spaced[1:]) for cell in row]
     is_sound = not any(_UNSPLIT.search(cell) for cell in cells if cell_type(cell) not in VALUES and "," not in cell)
@@ -105,10 +126,13 @@ def _gutters(lines: Sequence[str]) -> tuple[int, ...]:
     ink = np.array([np.frombuffer(line.ljust(width).encode("utf-32-le"), np.uint32) != ord(" ") for line in lines])
     edges = np.flatnonzero(np.diff(ink.any(axis=0), prepend=False, append=False))
     stripes = list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
-    whole = {stripe: ink[0, slice(*stripe)].any() and ink[1:, slice(*stripe)].any() for stripe in stripes}
-    # A single space parts two columns only if each has a name and cells. Otherwise it is within a name or a cell.
-    return tuple(
-        (left[1] + right[0]) // 2
-        for left, right in pairwise(stripes)
-        if right[0] - left[1] > 1 or (whole[left] and whole[right])
-    )
+    is_whole = [ink[0, start:end].any() and ink[1:, start:end].any() for start, end in stripes]
+    # Among stripes that are a single space apart, a column ends with one that has a name and cells, if another follows.
+    cuts, follows = [], False
+    for at in reversed(range(1, len(stripes))):
+        end, start = stripes[at - 1][1], stripes[at][0]
+        follows |= bool(is_whole[at])
+        if start - end > 1 or (is_whole[at - 1] and follows):
+            cuts.append((end + start) // 2)
+            follows = False
+    return tuple(reversed(cuts))

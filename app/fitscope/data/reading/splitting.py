@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from fitscope.data.reading.limits import MOST_ROW_BYTES
@@ -16,12 +17,19 @@ from fitscope.data.reading.strings import PADDING
 csv.field_size_limit(max(csv.field_size_limit(), int(MOST_ROW_BYTES)))
 
 
+_WIDE = 2000  # columns; beyond this Arrow's CSV reader spends more on each column than on its cells
+
+
 @dataclass(frozen=True)
 class Block:
-    """Some rows as text, by column. A short row ends in nulls; one with too many cells is blank, and set aside."""
+    """Some rows as text. A short row ends in nulls; one with too many cells is blank, and set aside."""
 
-    columns: list[pa.Array]
+    cells: pa.Array  # column after column
+    height: int
     overlong: dict[int, str] = field(default_factory=dict)
+
+    def columns(self, span: range) -> pa.Array:
+        return self.cells.slice(span.start * self.height, len(span) * self.height)
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -29,16 +37,23 @@ def lines_of(data: bytes) -> list[str]:
     return [line.decode() for line in data.splitlines()]
 
 
+def is_wrapped(line: str) -> bool:
+    return len(line) > 1 and line[0] == line[-1] == '"' and '"' not in line[1:-1].replace('""', "")
+
+
 @dataclass(frozen=True)
 class Splitter:
     separator: str  # " " stands for runs of white space
     cuts: tuple[int, ...] = ()  # for aligned text, the blank position before each column but the first
+    wrapped: bool = False  # each line is in quotes as a whole, as after a spreadsheet took it for a single cell
 
     def records(self, lines: Sequence[str]) -> Iterator[tuple[list[str], int]]:
         """The trimmed cells of each row, and the count of lines up to its end."""
         if self.cuts:
             yield from ((self._cut(line), count) for count, line in enumerate(lines, 1))
             return
+        if self.wrapped:
+            lines = [line[1:-1].replace('""', '"') if is_wrapped(line) else line for line in lines]
         if self.separator == " ":
             lines = [line.replace("\t", " ").strip() for line in lines]
         done = 0
@@ -55,6 +70,7 @@ class Splitter:
                 yield [cell.strip(PADDING) for cell in self._split_leniently(lines[done - 1])], done
 
     def _split_leniently(self, line: str) -> list[str]:
+        line = line.replace('\\"', '""')  # as R and MySQL write a quote
         cells = next(csv.reader([line + "\n"], delimiter=self.separator, skipinitialspace=True))
         if cells[-1].endswith("\n"):  # its quote was never closed
             cells[-1:] = f'"{cells[-1]}'.split(None if self.separator == " " else self.separator)
@@ -86,24 +102,26 @@ class Splitter:
 
     def block(self, data: bytes, width: int) -> Block:
         """Split whole rows. Arrow is many times faster than `records`, and does it wherever the two agree."""
-        if (columns := self._split_with_arrow(data, width)) is not None:
-            return Block(columns)
-        rows: list[Sequence[str | None]] = []
-        overlong = {}
-        for cells, _ in self.records(lines_of(data)):
-            if any(cells[width:]) or (self.cuts and len(cells) == 1):
-                overlong[len(rows)], cells = self.separator.join(cells), []
-            rows.append([*cells[:width], *[None] * (width - len(cells))])
-        return Block([pa.array([row[at] for row in rows], pa.string()) for at in range(width)], overlong)
+        if (cells := self._split_with_arrow(data, width)) is not None:
+            return Block(cells, len(cells) // width)
+        rows, overlong = list[list[str]](), dict[int, str]()
+        for row, _ in self.records(lines_of(data)):
+            if any(row[width:]) or (self.cuts and len(row) == 1):
+                overlong[len(rows)], row = self.separator.join(row), []
+            rows.append(row[:width])
+        return Block(_by_column(pa.array(rows, pa.list_(pa.string())), width), len(rows), overlong)
 
-    def _split_with_arrow(self, data: bytes, width: int) -> list[pa.Array] | None:
+    def _split_with_arrow(self, data: bytes, width: int) -> pa.Array | None:
         separator, has_quotes = self.separator, b'"' in data
-        if self.cuts or not separator.isascii() or not data:
+        if self.cuts or self.wrapped or not separator.isascii() or not data:
             return None
-        if has_quotes and (separator == " " or _pads_quotes(data, separator)):
+        if has_quotes and (separator == " " or _pads_quotes(data, separator) or b'\\"' in data):
             return None
         if separator == " ":
             separator, data = "\t", _with_single_tabs(data)
+        if width > _WIDE and not has_quotes:
+            rows = pc.split_pattern(pa.array(data.splitlines(), pa.string()), separator)
+            return _by_column(rows, width) if pc.max(pc.list_value_length(rows)).as_py() <= width else None
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
@@ -119,7 +137,13 @@ class Splitter:
             return None
         if has_quotes and table.num_rows != data.count(b"\n") + (not data.endswith(b"\n")):
             return None  # a cell runs over several lines, perhaps because of a stray quote
-        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+        return pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+
+
+def _by_column(rows: pa.Array, width: int) -> pa.Array:
+    offsets = rows.offsets.to_numpy()
+    places = offsets[:-1] + np.arange(width, dtype=np.int32)[:, None]
+    return rows.values.take(pa.array(places.ravel(), mask=(places >= offsets[1:]).ravel()))
 
 
 def _pads_quotes(data: bytes, separator: str) -> bool:

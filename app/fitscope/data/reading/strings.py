@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fitscope.data.kinds import label_of
+
 TEXT = pa.large_string()
 PADDING = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
@@ -37,12 +39,8 @@ def flags(mask: pa.Array) -> np.ndarray:
 def buffers(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Where each cell starts, with the last one's end, and the bytes that those offsets point into."""
     _, offsets, data = cells.buffers()
-    offsets = np.frombuffer(offsets, np.int64 if cells.type == TEXT else np.int32, len(cells) + 1, _skip(cells))
+    offsets = np.frombuffer(offsets, np.int64 if cells.type == TEXT else np.int32)[cells.offset :][: len(cells) + 1]
     return offsets, np.frombuffer(data or b"", np.uint8, offsets[-1])
-
-
-def _skip(cells: pa.Array) -> int:
-    return int(cells.offset) * (8 if cells.type == TEXT else 4)
 
 
 def lengths(cells: pa.Array) -> np.ndarray:
@@ -55,12 +53,7 @@ def from_buffers(offsets: np.ndarray, data: np.ndarray | bytes, valid: np.ndarra
     return pa.Array.from_buffers(kind, len(offsets) - 1, [bitmap, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def spell(number: float) -> str:
-    """A number as a label: 3.0 is "3"."""
-    return repr(float(number)).removesuffix(".0")
-
-
 def spelled(numbers: np.ndarray) -> pa.Array:
     """Numbers as labels, with null for NaN."""
     distinct = pa.array(numbers, from_pandas=True).dictionary_encode()
-    return pa.array([spell(number) for number in distinct.dictionary.to_numpy()], TEXT).take(distinct.indices)
+    return pa.array([label_of(number) for number in distinct.dictionary.to_numpy()], TEXT).take(distinct.indices)

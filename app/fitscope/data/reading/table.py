@@ -1,7 +1,7 @@
 """From a source of rows to a frame, by the same steps for text, workbooks and the clipboard."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, zip_longest
@@ -17,7 +17,7 @@ from fitscope.data.reading.columns import Values, Words, judge
 from fitscope.data.reading.grid import Column, Grid, stack
 from fitscope.data.reading.layout import Layout, find_layout
 from fitscope.data.reading.model import ColumnFormat, Note, Reading, ReadOptions
-from fitscope.data.reading.names import match_names, unique_names
+from fitscope.data.reading.names import match_names, name_key, unique_names
 from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.source import Source
 from fitscope.data.reading.strings import TEXT
@@ -32,17 +32,21 @@ _ROWS_SAMPLED = 100
 
 
 def read_source(source: Source, options: ReadOptions, preview: int | None, like: Like) -> Reading:
-    layout = find_layout(source.head, options.header_row)
+    layout = find_layout(
+        source.head, _row_naming(like, source.head) if options.header_row is None else options.header_row
+    )
     formats = match_names(unique_names(layout.names)[0], like)
     typist = Typist(options, source.separator, np.empty(0))
     if source.separator:
         typist.observe(map(judge, _sample_columns(layout.sample)))
     mark = typist.agreed("decimal")
-    if not (mark or typist.evident[","]) and source.separator in (",", " "):
-        mark = None if any(known.decimal == "," for known in like.values()) else "."
-    as_text = {at for at, known in enumerate(formats) if known and known.kind is not Kind.NUMBER}
+    if not (mark or typist.evident[","]) and source.separator == ",":
+        mark = "."
+    as_text = _unlike_numbers(layout) | {
+        at for at, known in enumerate(formats) if known and known.kind is not Kind.NUMBER
+    }
     while True:
-        grid, whole = _gather(source, layout, PlainNumbers(_likely_numbers(layout, as_text), mark), preview)
+        grid, whole = _gather(source, layout, PlainNumbers(len(layout.names), as_text, mark), preview)
         rows, notes = data_rows(grid, layout, seek_footer=whole and not options.keep_footer)
         grid, typist.row_numbers = grid.take(rows), layout.start + rows + 1
         judged = judge_columns(grid, formats)
@@ -60,6 +64,16 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
     )
 
 
+def _row_naming(like: Like, head: Sequence[Row]) -> int | None:
+    """The first row, counted from 1, that holds only known names, since a row or two of data say little."""
+    known = set(map(name_key, like))
+    for number, row in enumerate(head[:_ROWS_SAMPLED] if like else (), 1):
+        names = {name_key(cell) for cell in row[:COLUMNS_JUDGED]} - {""}
+        if names <= known and len(names) == len(row[:COLUMNS_JUDGED]) == len(head[-1][:COLUMNS_JUDGED]):
+            return number
+    return None
+
+
 def _sample_columns(sample: Sequence[Row]) -> list[Column]:
     """Those of the first columns that have something to say about the decimal mark."""
     rows = [row[:COLUMNS_JUDGED] for row in sample[:_ROWS_SAMPLED]]
@@ -68,16 +82,15 @@ def _sample_columns(sample: Sequence[Row]) -> list[Column]:
     return [Column(len(cells), text=pa.array([cell or None for cell in cells], TEXT)) for cells in marked]
 
 
-def _likely_numbers(layout: Layout, as_text: Collection[int]) -> dict[int, int]:
-    """The columns worth trying as plain numbers, each with its line in the grid."""
-    rows, width = layout.sample[:3], len(layout.names)
-    words = {at for row in rows[1:2] or rows for at, cell in enumerate(row[:width]) if not _may_be_plain(cell)}
-    columns = [at for at in range(width) if at not in as_text and at not in words]
-    return {at: line for line, at in enumerate(columns)}
+def _unlike_numbers(layout: Layout) -> set[int]:
+    """The columns that are not worth trying as plain numbers."""
+    width = len(layout.names)
+    found = [{at for at, cell in enumerate(row[:width]) if not _may_be_plain(cell)} for row in layout.sample[:2]]
+    return set.intersection(*found) if found else set()
 
 
 def _may_be_plain(cell: str) -> bool:
-    return not cell.lstrip("+-").strip("0123456789.,") or cell_type(cell) not in (CellType.WORD, CellType.DATE)
+    return not cell.lstrip("+-").strip("0123456789.,") or cell_type(cell) in (CellType.NUMBER, CellType.MISSING)
 
 
 def _gather(source: Source, layout: Layout, plain: PlainNumbers, preview: int | None) -> tuple[Grid, bool]:

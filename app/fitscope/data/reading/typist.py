@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from fitscope.data.kinds import Kind, as_labels, kind_of
+from fitscope.data.kinds import Kind, as_labels, kind_of, label_of
 from fitscope.data.reading.columns import Values, Words
 from fitscope.data.reading.dates import NO_DATE, DateCells, dates_from_numbers
 from fitscope.data.reading.grid import Column
@@ -17,7 +17,6 @@ from fitscope.data.reading.labels import read_labels
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
 from fitscope.data.reading.numbers import NumberCells
 from fitscope.data.reading.remarks import HOW, Remarks
-from fitscope.data.reading.strings import spell
 from fitscope.data.reading.wording import quoted
 
 _DATE_NAME = re.compile(r"(?:(?<![a-zA-Z])(?i:date|datum|fecha|yyyymmdd)|(?<=[a-z])Date)(?![a-z])")
@@ -108,7 +107,7 @@ class Typist:
     def _dates_in(self, name: str, column: Column, numbers: np.ndarray, *, prompted: bool) -> np.ndarray | None:
         dates, rows = dates_from_numbers(numbers, unprompted=not prompted), np.flatnonzero(~np.isnan(numbers))
         if dates is not None:
-            example = f"{spell(numbers[rows[0]])} as {np.datetime_as_string(dates[rows[0]], 'D')}"
+            example = f"{label_of(numbers[rows[0]])} as {np.datetime_as_string(dates[rows[0]], 'D')}"
             self.remarks.add("day-numbers", name, [example])
         elif prompted:
             self._point_out(name, column, rows)

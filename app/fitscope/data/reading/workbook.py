@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import python_calamine as calamine
 
+from fitscope.data.kinds import label_of
 from fitscope.data.reading.cell_types import Row, ValueColumns, filled
 from fitscope.data.reading.containers import choose_sheet
 from fitscope.data.reading.grid import Grid
@@ -19,7 +20,7 @@ from fitscope.data.reading.layout import HEAD_ROWS, Layout
 from fitscope.data.reading.limits import require_room
 from fitscope.data.reading.model import ReadOptions
 from fitscope.data.reading.plain import PlainNumbers
-from fitscope.data.reading.strings import PADDING, TEXT, spell
+from fitscope.data.reading.strings import PADDING, TEXT
 from fitscope.errors import InputError
 from fitscope.progress import report
 
@@ -119,7 +120,7 @@ def _text(cell: object) -> str:
         case bool():
             return str(cell).upper()
         case float() | int():
-            return spell(cell)
+            return label_of(cell)
         case dt.timedelta():
             minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
             return f"{'-' * (cell.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
