@@ -1,9 +1,9 @@
 """The one way in: the window, the command line and Python all fit through here."""
 
-from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ RESULTS = {
     "lasso": "linear.penalised.LassoResult",
     "forest": "forest.result.ForestResult",
 }
+_stored: WeakKeyDictionary[Table, dict[Spec, dict[str, Any]]] = WeakKeyDictionary()
 
 
 def fit(frame: pd.DataFrame, target: str | None = None, model: str = "ols", **options: Any) -> Result:
@@ -40,11 +41,15 @@ def start(table: Table, spec: Spec) -> Result:
     """A result whose input has been checked, and whose work is still to do."""
     module, _, name = RESULTS[spec.model].rpartition(".")
     result: Result = getattr(import_module(f"fitscope.analysis.{module}"), name)(table, spec)
+    if parts := _stored.get(table, {}).get(spec):
+        same_rows = np.array_equal(parts["rows"], result.problem.rows)
+        vars(result).update(parts if same_rows else {"predictor": parts["predictor"]})
     return result
 
 
-def stages(table: Table, spec: Spec) -> Iterator[Result]:
-    return start(table, spec).stages()
+def remember(table: Table, spec: Spec, parts: dict[str, Any]) -> None:
+    """Have the results of `spec` on `table` take these `parts`, read from a project, and not work them out again."""
+    _stored.setdefault(table, {})[spec] = parts
 
 
 def finish(result: Result) -> Result:

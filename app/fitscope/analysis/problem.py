@@ -50,6 +50,10 @@ class Problem:
         return self.training(self.y)
 
     @lazy
+    def observed_range(self) -> np.ndarray:
+        return np.array([self.observed.min(), self.observed.max()])
+
+    @lazy
     def domain(self) -> Domain:
         return Domain.of(self.columns, map(self.training, self.values))
 
@@ -64,6 +68,10 @@ class Problem:
 
     def training(self, values: np.ndarray) -> np.ndarray:
         return values if len(self.rows) == len(values) else values[self.rows]
+
+    @property
+    def training_values(self) -> list[np.ndarray]:
+        return list(map(self.training, self.values))
 
     def values_at(self, rows: np.ndarray) -> list[np.ndarray]:
         return [values[rows] for values in self.values]

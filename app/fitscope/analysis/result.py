@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from fitscope.analysis.problem import Problem, prepare
 from fitscope.analysis.spec import Spec
 from fitscope.data.table import Table
 from fitscope.lazy import lazy
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,40 @@ class Listing:
         return pd.DataFrame({self.title: self.names, **self.columns})
 
 
+@dataclass(frozen=True)
+class Run:
+    """A curve of error that later fits with other settings are drawn against."""
+
+    settings: Hashable
+    label: str
+    error: np.ndarray
+
+
 class Result(ABC):
     """A fit that never changes. Each part is worked out when first asked for, so the first picture waits for no more
     than it needs. Predictions for the training rows are in the order of `problem.rows`."""
 
+    is_growing = False  # true of the early stages
+
     def __init__(self, table: Table, spec: Spec) -> None:
         self.table, self.spec = table, spec
         self.problem: Problem = prepare(table, spec)
+        self._kept: dict[Hashable, Any] = {}
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something worked out from this result, once."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
 
     def stages(self) -> Iterator[Self]:
         """Do the main work, yielding results that can be drawn. The last is this one."""
         _ = self.score
         yield self
+
+    @property
+    def run(self) -> Run | None:
+        return None
 
     @property
     def first_score(self) -> Score:

@@ -29,12 +29,12 @@ class Column(NamedTuple):
     def labels(self) -> list[str]:
         return [label_of(level) for level in self.levels]
 
-    def text(self, value: float) -> str:
+    def text(self, value: float, digits: int = 6) -> str:
         if np.isnan(value):
             return "missing"
         if self.kind is Kind.CATEGORY:
             return label_of(self.levels[int(value)])
-        return date_text(dates_of(value)) if self.kind is Kind.DATE else number(value, 6)
+        return date_text(dates_of(value)) if self.kind is Kind.DATE else number(value, digits)
 
 
 @dataclass(frozen=True)

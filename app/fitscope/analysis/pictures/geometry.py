@@ -67,8 +67,18 @@ class Geometry:
     sides: tuple[Side, Side]
 
 
-def geometry(result: PenalisedResult, pair: tuple[int, int] | None = None) -> Geometry:
-    pair = pair or telling_pair(result)
+def pair_of(result: PenalisedResult, first: str | None, second: str | None) -> tuple[int, int]:
+    """The terms of these names, with a telling one for any that the fit does not have."""
+    names = result.term_names
+    chosen = [names.index(name) if name in names else None for name in (first, second)]
+    if chosen[0] is not None and chosen[1] is not None and first != second:
+        return chosen[0], chosen[1]
+    spare = [term for term in telling_pair(result) if term not in chosen]
+    across = spare.pop(0) if chosen[0] is None else chosen[0]
+    return across, spare[0] if chosen[1] is None or chosen[1] == across else chosen[1]
+
+
+def geometry(result: PenalisedResult, pair: tuple[int, int]) -> Geometry:
     bowl, own = _bowl(result, pair, _pull(result)), result.standardised[list(pair)]
     if bowl is None:
         first, second = (result.term_names[term] for term in pair)

@@ -1,0 +1,1 @@
+"""The result of a random forest, and experiments on it."""

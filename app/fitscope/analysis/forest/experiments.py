@@ -1,0 +1,90 @@
+"""Other forests, grown to show what a setting or a useless column does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from fitscope.analysis.cache import CACHE
+from fitscope.analysis.forest.result import ForestResult, Importances, spread_over_trees
+from fitscope.analysis.forest.theory import chance_of_informative
+from fitscope.errors import NotApplicable, require_memory
+from fitscope.forest import Grower, Settings
+from fitscope.progress import steps
+
+TREES = 200  # enough for the error to settle, in a fraction of the time
+DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    setting: str
+    values: list[int]  # all that will be tried; the arrays hold those done so far
+    trees: int
+    error: np.ndarray
+    strength: np.ndarray
+    correlation: np.ndarray
+    tree_error: np.ndarray
+
+
+@dataclass(frozen=True)
+class Noise:
+    added: int
+    trees: int
+    m: int
+    error_before: float
+    error: float
+    importances: Importances  # the features first, then the noise
+    informative: int
+    chance_before: float
+    chance: float
+
+
+def sweep(result: ForestResult, setting: str) -> Iterator[Sweep]:
+    """`setting` is "m" or "max_depth". Yields after each forest."""
+    count, trees = len(result.problem.columns), min(result.spec.trees, TREES)
+    if setting == "m" and count < 2:
+        raise NotApplicable("With one feature, m can only be 1. Sweep the depth instead.")
+    values = np.unique(np.geomspace(1, count, 10).round().astype(int)).tolist() if setting == "m" else list(DEPTHS)
+    lines = []
+    for value in steps("Sweeping", values):
+        settings = replace(result.settings, **{setting: value})
+        key = ("sweep", result.problem, settings, trees)
+        lines.append(CACHE.get(result.table, key, partial(_outcome, result, settings, trees)))
+        yield Sweep(setting, values, trees, *np.array(lines).T)
+
+
+def noise_experiment(result: ForestResult, added: int) -> Noise:
+    """Grow the forest again beside `added` columns of pure noise. Unless m was set, it follows the larger count."""
+    problem, trees = result.problem, min(result.spec.trees, TREES)
+    require_memory(20.0 * added * len(problem.rows), f"{added:,} useless columns", "Add fewer.")
+    noise = np.random.default_rng([result.spec.seed, 1]).random((added, len(problem.rows)))
+    count, before = len(problem.columns), result.importances("permutation")
+    settings = result.settings_for(count + added)
+    ranks = result.rank([*problem.training_values, *noise])
+    grown = result.grow(Grower(ranks, problem.observed, len(problem.target.levels), settings), trees)
+    importances = spread_over_trees(grown.importance("permutation", result.spec.threads))
+    informative = max(int((before.mean > 3 * before.deviation / np.sqrt(result.spec.trees)).sum()), 1)
+    return Noise(
+        added, trees, settings.m, float(result.trees.curves.error[trees - 1]), float(grown.curves.error[-1]),
+        importances, informative, chance_of_informative(count, informative, result.settings.m),
+        chance_of_informative(count + added, informative, settings.m),
+    )  # fmt: skip
+
+
+def confusion(result: ForestResult) -> np.ndarray:
+    """Out-of-bag counts, a line for each true class and a column for each predicted one."""
+    shares, classes = result.out_of_bag, len(result.problem.target.levels)
+    known = ~np.isnan(shares[:, 0])
+    cells = result.problem.observed[known].astype(int) * classes + shares[known].argmax(axis=1)
+    return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+
+
+def margin_histogram(result: ForestResult) -> tuple[np.ndarray, np.ndarray]:
+    return np.histogram(result.margins[~np.isnan(result.margins)], np.linspace(-1, 1, 41).round(2))
+
+
+def _outcome(result: ForestResult, settings: Settings, trees: int) -> np.ndarray:
+    curves = result.grow(result.new_grower(settings), trees).curves
+    return np.array([curves.error, curves.strength, curves.correlation, curves.tree_error])[:, -1].copy()

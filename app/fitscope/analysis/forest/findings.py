@@ -1,0 +1,66 @@
+"""The findings of forests."""
+
+import numpy as np
+
+from fitscope.analysis.finding import Finding
+from fitscope.analysis.metrics import losses, score_of
+from fitscope.analysis.overview import score_text
+from fitscope.analysis.problem import Problem
+from fitscope.analysis.spec import MOST_TREES, Spec
+from fitscope.errors import Remedy
+from fitscope.wording import counted, listed
+
+RARE = 10
+
+
+def on_classes(problem: Problem) -> list[Finding]:
+    if not problem.classifies:
+        return []
+    target, labels = problem.target.name, problem.target.labels
+    counts = np.bincount(problem.observed.astype(int), minlength=len(labels))
+    found = []
+    if len(rare := np.flatnonzero((counts < RARE) & (counts < counts.max() / 3))):
+        named = listed(f"{labels[code]} ({counted(counts[code], 'row')})" for code in rare)
+        text = f"{target} has too few examples of {named} for the forest to learn or to be judged on."
+        found.append(Finding("rare_class", (target,), text))
+    least = np.where(counts >= RARE, counts, counts.max()).argmin()
+    if counts.max() > 4 * max(counts[least], RARE):
+        text = (
+            f"The classes of {target} are unbalanced: {counts.max() / counts.sum():.0%} are {labels[counts.argmax()]} "
+            f"and {counts[least] / counts.sum():.1%} are {labels[least]}. Read the error of each class, not the total."
+        )
+        found.append(Finding("unbalanced_classes", (target,), text))
+    return found
+
+
+def too_few_trees(spec: Spec, error: np.ndarray) -> list[Finding]:
+    """For a forest whose error has not settled. Past a hundred trees that may be jitter, so it must also be falling."""
+    earlier, later = error[len(error) // 2 : 3 * len(error) // 4], error[3 * len(error) // 4 :]
+    if len(error) >= 100 and not later.mean() < 0.97 * earlier.mean():
+        return []
+    more = min(max(4 * spec.trees, 500), MOST_TREES)
+    text = f"The error for {spec.target} has not settled after {counted(spec.trees, 'tree')}. More can only help."
+    return [Finding("too_few_trees", (str(spec.target),), text, (Remedy(f"Grow {more:,} trees", {"trees": more}),))]
+
+
+def flattered(problem: Problem, out_of_bag: np.ndarray, validated: np.ndarray) -> list[Finding]:
+    order, classifies = problem.plan.order, problem.classifies
+    clock = order.column or problem.target.name
+    if not order.ordered:
+        text = (
+            f"The rows run along {clock}. Out-of-bag error flatters a time series, since each row is predicted "
+            "by trees that saw its neighbours."
+        )
+        remedy = Remedy("Validate in order", {"validation": "ordered"})
+        return [Finding("out_of_bag_flatters", (clock,), text, (remedy,))] if order.column else []
+    hopeful, honest = losses(problem.observed, out_of_bag), losses(problem.observed, validated)
+    gap = score_of(honest - hopeful)
+    hopeful[np.isnan(honest)] = np.nan
+    if not (gap.error > 2 * gap.standard_error and gap.error > 0.25 * score_of(hopeful).error):
+        return []
+    text = (
+        f"Out-of-bag error flatters this series along {clock}. Each row is then predicted by trees that saw its "
+        f"neighbours ({score_text(score_of(hopeful), classifies)}); from earlier rows alone it is harder "
+        f"({score_text(score_of(honest), classifies)})."
+    )
+    return [Finding("out_of_bag_flatters", (clock,), text)]

@@ -1,0 +1,58 @@
+"""Breiman's account of a forest's error: strong trees that make different mistakes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from fitscope.forest import Curves
+
+STEADY_FROM = 25  # with fewer trees the margins' variance is mostly sampling noise
+
+
+@dataclass(frozen=True)
+class Theory:
+    """Each against the number of trees; NaN where it does not exist, as with the bounds where s ≤ 0."""
+
+    strength: np.ndarray
+    correlation: np.ndarray
+    ratio: np.ndarray
+    chebyshev: np.ndarray
+    bound: np.ndarray
+    tree_term: np.ndarray  # for regression: error = correlation × this
+
+    @classmethod
+    def of(cls, curves: Curves) -> "Theory":
+        square = np.where(curves.strength > 0, curves.strength, np.nan) ** 2
+        ratio = curves.correlation / square
+        tree_term = curves.error / np.where(curves.correlation > 0, curves.correlation, np.nan)
+        return cls(
+            curves.strength, curves.correlation, ratio, curves.margin_variance / square, ratio * (1 - square), tree_term
+        )
+
+    def verdict(self, classifies: bool) -> str:
+        if not classifies:
+            return "The forest's error is ρ̄ times the error of one tree: averaging removes only what trees do not share."
+        if not self.strength[-1] > 0:
+            return "The strength is not above 0: the trees are wrong as often as right, and no bound applies."
+        if self.chebyshev[-1] > 1:
+            return "Both bounds exceed 1, so here they say nothing."
+        if self.bound[-1] > 1:
+            return "Breiman's bound exceeds 1, so here it says nothing."
+        return "The error stays below both bounds. Stronger or less correlated trees lower them."
+
+
+def settles_at(error: np.ndarray, tolerance: float) -> int | None:
+    """The number of trees from which the error stays within `tolerance` of its last value, if that is well before it."""
+    astray = np.flatnonzero(~(np.abs(error - error[-1]) <= tolerance))
+    trees = int(astray[-1]) + 2 if len(astray) else 1
+    return trees if len(error) >= 20 and trees <= 0.75 * len(error) else None
+
+
+def chance_of_informative(features: int, informative: int, m: int) -> float:
+    """That m features drawn without replacement include an informative one: 1 − C(P−j, m)/C(P, m)."""
+    if m > features - informative:
+        return 1.0
+    useless = features - informative
+    ways = special.gammaln([useless + 1, features - m + 1, useless - m + 1, features + 1])
+    return float(-np.expm1(ways[0] + ways[1] - ways[2] - ways[3]))

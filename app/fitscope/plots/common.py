@@ -1,0 +1,89 @@
+"""Pieces that several plots share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.pictures.rows import HELD_OUT, LEFT_OUT, TRAINING
+from fitscope.analysis.result import Result
+from fitscope.data.table import Column
+from fitscope.plots.chart import Axis, Panel
+from fitscope.plots.marks import Bars, Colour, Line, Mark, Points, Rule
+from fitscope.plots.plot import Scene
+from fitscope.wording import number
+
+GROUP_COLOURS = {TRAINING: "points", HELD_OUT: "second", LEFT_OUT: "absent"}
+MOST_OPTIONS = 200  # in a plot's list of columns or terms; the leading ones come first
+MOST_KEYS = 8
+
+
+def row_points(group: str, rows: np.ndarray, x: np.ndarray, y: np.ndarray, classes: np.ndarray | None = None) -> Points:
+    classes = None if group == LEFT_OUT else classes
+    hollow = group == HELD_OUT and classes is not None
+    return Points(x, y, rows, classes, hollow=hollow, colour=GROUP_COLOURS[group], name=group, legend=group != TRAINING)
+
+
+def placed(column: Column, values: np.ndarray, rows: np.ndarray, stride: float = 0.6180339887) -> np.ndarray:
+    """The values of `rows` along an axis. Levels are spread sideways, each row always by the same amount."""
+    values = values if len(rows) == len(values) else values[rows]
+    return values + (rows * stride % 1 - 0.5) * 0.5 if column.levels else values
+
+
+def class_keys(target: Column) -> list[tuple[str, Colour]]:
+    return [(label, code) for code, label in enumerate(target.labels)] if len(target.levels) <= MOST_KEYS else []
+
+
+def error_axis(result: Result, *values: Any) -> Axis:
+    if result.problem.classifies:
+        return Axis.around("error rate", *values, style="percent")
+    return Axis.around("mean squared error", *values)
+
+
+def term_colours(result: LinearResult[Any]) -> np.ndarray:
+    """By a term's place in the table, so that it keeps its colour when other features come and go."""
+
+    def make() -> np.ndarray:
+        table, terms, start, count = result.table, result.design.terms, {}, 0
+        for name in table.names:
+            start[name] = count
+            count += 0 if name == result.spec.target else max(len(table.column(name).levels) - 1, 1)
+        starts = np.array([start[column.name] for column in terms.columns])
+        return np.append(starts[terms.source] + np.maximum(terms.level - 1, 0), count + np.arange(len(terms.products)))
+
+    return result.shared("colours", make)
+
+
+def feature_choices(result: Result) -> list[str]:
+    """In the table's order, unless there are so many that only the leading ones can be offered."""
+    features = result.problem.features
+    return features if len(features) <= MOST_OPTIONS else [features[i] for i in result.ranked_features()[:MOST_OPTIONS]]
+
+
+def room_for(scene: Scene, key: str, usual: int = 12) -> int:
+    """How many named lines the plot can list."""
+    return 35 if scene.view.enlarged == key else usual
+
+
+def ranking(
+    axis: Axis, names: Sequence[str], values: np.ndarray, colours: Sequence[Colour] = (), half: np.ndarray | None = None,
+    start: float = 0.0, more: Sequence[Mark] = (),
+) -> Panel:  # fmt: skip
+    """Horizontal bars, the first at the top, with whiskers that reach `half` to each side."""
+    y = np.arange(len(names))[::-1].astype(float)
+    thickness = min(0.34, 0.1 * len(names))
+    tips = [f"{name}: {number(value)}" for name, value in zip(names, values, strict=True)]
+    marks: list[Mark] = [Bars(start, values, y - thickness, y + thickness, colours, tips, opacity=0.8, name=axis.label)]
+    if half is not None:
+        marks.append(whiskers(values - half, values + half, y))
+    return Panel(axis, Axis.of_names("", names[::-1]), [*marks, Rule(x=start, colour="muted"), *more])
+
+
+def whiskers(low: np.ndarray, high: np.ndarray, y: np.ndarray, colour: Colour = "text", width: float = 1) -> Line:
+    gaps = np.full(len(y), np.nan)
+    return Line(np.column_stack([low, high, gaps]).ravel(), np.repeat(y, 3), width, colour=colour, name="interval")
+
+
+def leading(shown: int, count: int, what: str) -> str:
+    return f"The leading {shown} of {count:,} {what}." if shown < count else ""

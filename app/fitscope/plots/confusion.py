@@ -1,0 +1,33 @@
+"""Which classes a forest mistakes for which."""
+
+import numpy as np
+
+from fitscope.analysis.forest.experiments import confusion
+from fitscope.analysis.forest.result import ForestResult
+from fitscope.errors import NotApplicable
+from fitscope.plots.chart import Axis, Chart, Panel
+from fitscope.plots.marks import Field, Text
+from fitscope.plots.plot import Cost, Plot, Scene
+
+
+def chart(scene: Scene) -> Chart:
+    result = scene.result_as(ForestResult)
+    if not result.problem.classifies:
+        raise NotApplicable("A confusion matrix belongs to classes.")
+    counts, labels = confusion(result)[::-1], result.problem.target.labels
+    ends, shares = (-0.5, len(labels) - 0.5), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    colours = np.broadcast_to(np.arange(len(labels)), counts.shape)
+    field = Field(ends, ends, colours, 0.55 * np.sqrt(shares), values=counts, name="rows")
+    cells = np.ndindex(counts.shape) if len(labels) <= 40 else ()
+    texts = [Text(x, y, f"{counts[y, x]:,}", colour="text" if counts[y, x] else "absent") for y, x in cells]
+    axes = Axis.of_names("predicted, out of bag", labels, 0.5), Axis.of_names(f"true {result.spec.target}", labels[::-1], 0.5)
+    return Chart([Panel(*axes, [field, *texts])])
+
+
+CONFUSION = Plot(
+    chart,
+    Cost.ROWS,
+    key="confusion",
+    title="Confusion matrix",
+    tip="The rows of each true class, by the class that their out-of-bag trees voted for.",
+)

@@ -1,0 +1,143 @@
+"""A widget that shows a chart."""
+
+import html
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFont, QPainter, QResizeEvent
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsTextItem, QWidget
+
+from fitscope.plots.chart import Chart
+from fitscope.plots.drawing.panel_item import PanelItem
+from fitscope.plots.marks import Colour, Line, Mark, Points
+from fitscope.plots.theme import Theme
+from fitscope.wording import shortened
+
+GOOD_ASPECT = 1.15
+
+
+class ChartView(pg.GraphicsLayoutWidget):
+    """With `title`, it is a figure for export: it has a heading, and keeps no cached pictures."""
+
+    def __init__(self, theme: Theme, title: str | None = None, parent: QWidget | None = None) -> None:
+        self.panels: list[PanelItem] = []
+        self._notes: QGraphicsTextItem | None = None
+        super().__init__(parent)
+        self.chart, self._title = Chart([]), title
+        self._selection: np.ndarray | None = None
+        self._html, self._columns, self._top = "", 0, 0.0
+        self._font = QFont(self.font())
+        self._font.setPointSizeF(self.font().pointSizeF() * 0.9)
+        self._notes = QGraphicsTextItem()
+        self._notes.setFont(self._font)
+        self._notes.document().setDocumentMargin(0)
+        if title is None:
+            self._notes.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        self.scene().addItem(self._notes)
+        self.ci.setSpacing(6)
+        self.set_theme(theme)
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self.setBackground(theme.colour("card"))
+        self._clear()
+        self.set_chart(self.chart)
+
+    def set_chart(self, chart: Chart, steady: bool = False, held: bool = False) -> None:
+        """During a drag the axes stay `steady`, and stay put if this very chart is `held`."""
+        before, self.chart = self.chart, chart
+        if len(chart.panels) != len(self.panels):
+            self._clear()
+            self.panels = [PanelItem(panel, self.theme, self._font, self._title is None) for panel in chart.panels]
+            self.select(self._selection)
+        self._arrange(steady)
+        for item, panel in zip(self.panels, chart.panels, strict=True):
+            item.set_panel(panel, steady, held)
+        if chart.message or before.message:
+            self.viewport().update()
+
+    def select(self, selection: np.ndarray | None) -> None:
+        """A flag for each row of the table."""
+        self._selection = selection
+        for item in self.panels:
+            item.select(selection)
+
+    def reset_zoom(self) -> None:
+        for item in self.panels:
+            item.reset_zoom()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self._notes is not None:
+            self._arrange()
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        if self.chart.message:
+            painter.setFont(self.font())
+            painter.setPen(self.theme.colour("muted"))
+            room = QRectF(self.rect()).adjusted(20, 10, -20, -10)
+            painter.drawText(room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.chart.message)
+
+    def _clear(self) -> None:
+        self.ci.clear()
+        for item in self.panels:
+            item.deleteLater()
+        self.panels, self._columns = [], 0
+
+    def _arrange(self, steady: bool = False) -> None:
+        assert self._notes is not None
+        if (text := self._notes_html()) != self._html:
+            self._html = text
+            self._notes.setHtml(text)
+        if self._notes.textWidth() != self.width() - 12:
+            self._notes.setTextWidth(self.width() - 12)
+            self._notes.setPos(8, 1)
+        top = (self._notes.boundingRect().height() if text else 0) + 7
+        if top > self._top or (top < self._top and not steady):
+            self._top = top
+            self.ci.setContentsMargins(4, top, 12, 3)
+        if self.panels and (columns := self._best_columns()) != self._columns:
+            self._columns = columns
+            self.ci.clear()
+            for index, item in enumerate(self.panels):
+                self.ci.addItem(item, *divmod(index, columns))
+
+    def _best_columns(self) -> int:
+        count = len(self.panels)
+        if self.chart.panels[0].square:
+            return count
+
+        def side(columns: int) -> float:
+            return min(self.width() / columns / GOOD_ASPECT, self.height() / -(-count // columns))
+
+        return max(range(1, count + 1), key=side)
+
+    def _notes_html(self) -> str:
+        chart, colour = self.chart, self._span
+        keys = {name: ("●", key) for name, key in chart.keys}
+        keys |= {mark.name: (_glyph(mark), mark.colour) for _, mark in chart.marks() if mark.legend}
+        opacities = {mark.name: max(2 * mark.opacity, 0.25) for _, mark in chart.marks() if mark.legend}
+        entries = [
+            f"{colour(glyph, key, opacities.get(name, 1))}&nbsp;{colour(_cut(name), 'muted')}"
+            for name, (glyph, key) in keys.items()
+        ]
+        if chart.caption.strip():
+            entries.append(colour(chart.caption, "warning" if chart.caption.startswith("⚠") else "muted"))
+        headings = [f"<div style='font-size: x-large; font-weight: 600'>{colour(text, 'text')}</div>"
+                    for text in (self._title, chart.headline) if text]  # fmt: skip
+        return "".join(headings) + (f"<div>{' &nbsp; '.join(entries)}</div>" if entries else "")
+
+    def _span(self, text: str, colour: Colour, opacity: float = 1) -> str:
+        red, green, blue, _ = self.theme.colour(colour).getRgb()  # type: ignore[misc]
+        return f"<span style='color: rgba({red}, {green}, {blue}, {min(opacity, 1):.2f})'>{html.escape(text)}</span>"
+
+
+def _cut(name: str) -> str:
+    return shortened(name, 32).replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def _glyph(mark: Mark) -> str:
+    if isinstance(mark, Line):
+        return "╍" if mark.dashed else "━"
+    return ("○" if mark.hollow else "●") if isinstance(mark, Points) else "■"

@@ -1,0 +1,214 @@
+"""A chart that answers the mouse: hovering, dragging handles, selecting rows and editing points."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QApplication, QWidget
+
+from fitscope.plots.chart import Change, Chart, Editor, Point
+from fitscope.plots.drawing import picking
+from fitscope.plots.drawing.chart_view import ChartView
+from fitscope.plots.drawing.panel_item import PanelItem
+from fitscope.plots.marks import Points
+from fitscope.plots.theme import Theme
+from fitscope.wording import shortened
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@dataclass
+class Press:
+    item: PanelItem
+    pixel: QPointF
+    move: Callable[[Point, Point], Change] | None = None  # None: it selects rows, or is a click
+    moved: bool = False
+    band: QRectF | None = None
+
+
+class TouchView(ChartView):
+    changed = Signal(object)  # a Change
+    drag_started = Signal()
+    drag_ended = Signal()
+    rows_picked = Signal(object, bool)  # rows, and whether they add to the selection
+    double_clicked = Signal()
+    menu_requested = Signal(object)
+
+    def __init__(self, theme: Theme, parent: QWidget | None = None) -> None:
+        self._press: Press | None = None
+        self._hover: tuple[QPointF, picking.Hit] | None = None
+        super().__init__(theme, parent=parent)
+        self.editing = False
+        self._pointer = QPointF()
+        self._hover_timer = QTimer(self, singleShot=True, interval=30)
+        self._hover_timer.timeout.connect(self._look)
+        # A click waits to see whether it is the first half of a double click.
+        self._click_timer = QTimer(self, singleShot=True, interval=min(QApplication.doubleClickInterval(), 250))
+        self._click_timer.timeout.connect(lambda: self.changed.emit(self._clicked))
+        self._clicked = Change()
+
+    @property
+    def hover_text(self) -> str:
+        return self._hover[1].text if self._hover else ""
+
+    def show_chart(self, chart: Chart, steady: bool) -> None:
+        if self._press and len(chart.panels) != len(self.panels):
+            self._release()
+        self._set_hover(None)
+        self.set_chart(chart, steady, held=self._press is not None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        found = self._panel_at(event.position())
+        if event.button() != LEFT or found is None:
+            if event.button() == Qt.MouseButton.MiddleButton:
+                super().mousePressEvent(event)
+            return
+        item, pixel = found
+        panel, press = item.panel, Press(item, pixel)
+        if self.editing and panel.editor:
+            hit = picking.nearest(item.marks, item.frame, pixel)
+            if hit and hit.row is not None:
+                press.move = partial(_moved_point, panel.editor, hit.row)
+        elif panel.handle and (panel.handle.anywhere or picking.touches(panel.handle, item.frame, pixel)):
+            press.move = panel.handle.move
+        if press.move is None and not _has_rows(item) and not panel.editor:
+            super().mousePressEvent(event)  # nothing to select here, so a drag pans
+        self._press = press
+        self._set_hover(None)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        press = self._press
+        if press is None:
+            self._pointer = event.position()
+            self._hover_timer.start()
+            if event.buttons():
+                super().mouseMoveEvent(event)
+            return
+        frame, pixel = press.item.frame, event.position() - press.item.box_rect().topLeft()
+        if not press.moved and (pixel - press.pixel).manhattanLength() < 3:
+            return
+        starting, press.moved = not press.moved, True
+        if press.move is not None:
+            if starting:
+                self.drag_started.emit()
+            inside = QPointF(np.clip(pixel.x(), 0, frame.width), np.clip(pixel.y(), 0, frame.height))
+            self.changed.emit(press.move(frame.point(inside), frame.point(press.pixel)))
+        elif _has_rows(press.item):
+            press.band = QRectF(press.pixel, pixel).normalized()
+            self.viewport().update()
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        press = self._press
+        super().mouseReleaseEvent(event)
+        if press is None or event.button() != LEFT:
+            return
+        adding = bool(event.modifiers() & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier))
+        self._release()
+        if press.band is not None:
+            self.rows_picked.emit(picking.rows_within(press.item.marks, press.item.frame, press.band), adding)
+        elif not press.moved:
+            self._click(press, adding)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        found = self._panel_at(event.position())
+        if self.editing and found and found[0].panel.editor:  # quick clicks add points
+            self.mousePressEvent(event)
+        elif event.button() == LEFT:
+            self._click_timer.stop()
+            self.double_clicked.emit()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        found = self._panel_at(QPointF(event.pos()))
+        hit = found and self.editing and found[0].panel.editor and picking.nearest(found[0].marks, found[0].frame, found[1])
+        if hit and hit.row is not None:
+            self.changed.emit(Change(edit=("delete_rows", {"rows": [hit.row]})))
+        else:
+            self.menu_requested.emit(event.globalPos())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover_timer.stop()
+        self._set_hover(None)
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        super().drawForeground(painter, rect)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._press and self._press.band is not None:
+            painter.setPen(QPen(self.theme.colour("selected"), 1))
+            painter.setBrush(self.theme.colour("selected", 0.1))
+            painter.drawRect(self._press.band.translated(self._press.item.box_rect().topLeft()))
+        if self._hover:
+            self._paint_hover(painter, self._hover[0] + self._hover[1].at, self._hover[1])
+
+    def _paint_hover(self, painter: QPainter, at: QPointF, hit: picking.Hit) -> None:
+        painter.setFont(self._font)
+        text = "\n".join(shortened(line, int(self.width() / 7)) for line in hit.text.split("\n"))
+        box = painter.boundingRect(QRectF(), 0, text).adjusted(-6, -4, 6, 4)
+        box.moveBottomLeft(at + QPointF(10, -8))
+        box.moveLeft(max(min(box.left(), self.width() - box.width() - 2), 2))
+        box.moveTop(box.top() if box.top() > 2 else at.y() + 14)
+        painter.setPen(QPen(self.theme.colour("text"), 1.5))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if hit.row is not None:
+            painter.drawEllipse(at, 5.5, 5.5)
+        painter.setBrush(self.theme.colour("text"))
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(self.theme.colour("card"))
+        painter.drawText(box.adjusted(6, 4, 0, 0), 0, text)
+
+    def _click(self, press: Press, adding: bool) -> None:
+        panel, frame = press.item.panel, press.item.frame
+        hit, at = picking.nearest(press.item.marks, frame, press.pixel), frame.point(press.pixel)
+        if hit and hit.row is not None:
+            self.rows_picked.emit(np.array([hit.row]), adding)
+        elif self.editing and panel.editor and panel.editor.added:
+            self.changed.emit(Change(edit=("add_row", {"cells": panel.editor.added(at)})))
+        elif change := (press.move and press.move(at, at)) or (panel.click and panel.click(at, hit.name if hit else "")):
+            self._clicked = change
+            self._click_timer.start()
+        elif _has_rows(press.item) and not adding:
+            self.rows_picked.emit(np.zeros(0, int), False)
+
+    def _release(self) -> None:
+        press, self._press = self._press, None
+        if press and press.move is not None and press.moved:
+            self.drag_ended.emit()
+        self.viewport().update()
+
+    def _panel_at(self, position: QPointF) -> tuple[PanelItem, QPointF] | None:
+        for item in self.panels:
+            if (box := item.box_rect()).contains(position):
+                return item, position - box.topLeft()
+        return None
+
+    def _look(self) -> None:
+        cursor, hover = Qt.CursorShape.ArrowCursor, None
+        if found := self._panel_at(self._pointer):
+            (item, pixel), panel = found, found[0].panel
+            hit = picking.nearest(item.marks, item.frame, pixel)
+            hover = hit and (item.box_rect().topLeft(), hit)
+            if self.editing and panel.editor:
+                cursor = Qt.CursorShape.SizeAllCursor if hit and hit.row is not None else Qt.CursorShape.CrossCursor
+            elif panel.handle and (panel.handle.anywhere or picking.touches(panel.handle, item.frame, pixel)):
+                cursor = Qt.CursorShape.SizeHorCursor if panel.handle.y is None else Qt.CursorShape.SizeAllCursor
+            elif panel.click:
+                cursor = Qt.CursorShape.PointingHandCursor
+        self.viewport().setCursor(cursor)
+        self._set_hover(hover)
+
+    def _set_hover(self, hover: tuple[QPointF, picking.Hit] | None) -> None:
+        if hover or self._hover:
+            self._hover = hover
+            self.viewport().update()
+
+
+def _has_rows(item: PanelItem) -> bool:
+    return any(isinstance(mark, Points) and mark.rows is not None for mark in item.marks)
+
+
+def _moved_point(editor: Editor, row: int, at: Point, _: Point) -> Change:
+    return Change(edit=("set_cells", {"row": row, "cells": editor.moved(at)}))

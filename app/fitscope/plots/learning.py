@@ -1,0 +1,28 @@
+"""Error against the number of rows."""
+
+from collections.abc import Iterator
+
+from fitscope.analysis.resample import learning_curve
+from fitscope.plots.chart import Axis, Chart, Panel
+from fitscope.plots.common import error_axis
+from fitscope.plots.marks import Line, Mark, Points
+from fitscope.plots.plot import Cost, Plot, Scene
+
+
+def chart(scene: Scene) -> Iterator[Chart]:
+    result = scene.result
+    for curve in learning_curve(result):
+        marks: list[Mark] = []
+        for name, y, colour in (("training", curve.training, "muted"), ("validation", curve.validation, "accent")):
+            marks += [Line(curve.rows, y, colour=colour, name=name, legend=True), Points(curve.rows, y, size=6, colour=colour)]
+        x = Axis.around("rows learned from", curve.rows, len(result.problem.rows), style="log")
+        yield Chart([Panel(x, error_axis(result, 0, curve.training, curve.validation.clip(None, 4 * curve.validation.min())), marks)])
+
+
+LEARNING = Plot(
+    chart,
+    Cost.SLOW,
+    key="learning",
+    title="Learning curve",
+    tip="The current model on ever more rows. If validation error is still falling at the right, more data would help.",
+)

@@ -1,0 +1,35 @@
+"""The distribution of a forest's margins."""
+
+from fitscope.analysis.forest.experiments import margin_histogram
+from fitscope.analysis.forest.result import ForestResult
+from fitscope.errors import NotApplicable
+from fitscope.plots.chart import Axis, Chart, Panel
+from fitscope.plots.marks import Bars, Rule
+from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.wording import percent
+
+
+def chart(scene: Scene) -> Chart:
+    result = scene.result_as(ForestResult)
+    if not result.problem.classifies:
+        raise NotApplicable("Margins belong to classes.")
+    counts, edges = margin_histogram(result)
+    left, right, wrong = edges[:-1], edges[1:], edges[:-1] < 0
+    error, strength = f"wrong, {percent(result.out_of_bag_score.error)}", float(result.theory.strength[-1])
+    marks = [
+        Bars(left[wrong], right[wrong], 0, counts[wrong], colour="warning", opacity=0.85, name=error, legend=True),
+        Bars(left[~wrong], right[~wrong], 0, counts[~wrong], colour="points", opacity=0.6, name="right", legend=True),
+        Rule(x=0, colour="muted"),
+        Rule(x=strength, label=f"strength s = {strength:.2f}", width=1.5, colour="text"),
+    ]
+    x = Axis("margin: right votes less the best wrong class's", -1.04, 1.04)
+    return Chart([Panel(x, Axis("rows", 0, 1.15 * max(counts.max(), 1), "whole"), marks)])
+
+
+MARGINS = Plot(
+    chart,
+    Cost.ROWS,
+    key="margins",
+    title="Margins",
+    tip="How clearly each row is voted right. Below zero it is voted wrong, and the mean is the forest's strength.",
+)

@@ -1,0 +1,39 @@
+"""What useless columns do to a forest."""
+
+import numpy as np
+
+from fitscope.analysis.forest.experiments import noise_experiment
+from fitscope.analysis.forest.result import ForestResult
+from fitscope.plots.chart import Axis, Chart, Option
+from fitscope.plots.common import ranking, room_for
+from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.wording import number, percent
+
+
+def chart(scene: Scene) -> Chart:
+    result = scene.result_as(ForestResult)
+    found, features = noise_experiment(result, scene.view.useless), result.problem.features
+    mean, room = found.importances.mean, room_for(scene, "noise", 8)
+    order = np.argsort(-mean, kind="stable")
+    useless = order[order >= len(features)][: max(room // 4, room - len(features))]
+    shown = order[np.isin(order, [*order[order < len(features)][: room - len(useless)], *useless])]
+    names = [features[i] if i < len(features) else f"noise {i - len(features) + 1}" for i in shown]
+    colours = ["accent" if i < len(features) else "warning" for i in shown]
+    panel = ranking(Axis.around("permutation importance", 0, mean[shown]), names, mean[shown], colours)
+    text = percent if result.problem.classifies else lambda error: number(error, 3)
+    caption = (
+        f"Error {text(found.error_before)} → {text(found.error)}. Chance that a split draws one of the "
+        f"{found.informative:,} informative: {found.chance_before:.0%} → {found.chance:.0%} (m = {found.m})."
+    )
+    option = Option("useless", "How many columns of pure noise to add.", found.added, span=(1, 100_000), prefix="add ")
+    return Chart([panel], caption, [option])
+
+
+NOISE = Plot(
+    chart,
+    Cost.SLOW,
+    ("useless", "enlarged"),
+    key="noise",
+    title="Useless columns",
+    tip="The forest grown again beside columns of pure noise. Your table stays as it is.",
+)

@@ -1,0 +1,76 @@
+"""What a plot is given, and how it is described."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Generic, TypeVar
+
+from fitscope.analysis.result import Result, Run
+from fitscope.errors import InputError, NotApplicable
+from fitscope.plots.chart import Chart
+from fitscope.project.state import State
+from fitscope.project.view import View
+
+R = TypeVar("R", bound=Result)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Scene:
+    state: State
+    view: View
+    fit: Result | None
+    earlier: tuple[Run, ...] = ()
+
+    @property
+    def result(self) -> Result:
+        if self.fit is None:
+            raise NotApplicable("Nothing has been fitted yet.")
+        return self.fit
+
+    def result_as(self, kind: type[R]) -> R:
+        if not isinstance(result := self.result, kind):
+            raise NotApplicable("This picture belongs to another kind of model.")
+        return result
+
+
+class Cost(Enum):
+    QUICK = auto()  # comes with the fit
+    ROWS = auto()  # reads every row: comes with the fit on a small table, and after it on a large one
+    SLOW = auto()  # waits until the user pauses
+
+
+@dataclass(frozen=True, eq=False)
+class Feed(Generic[T]):
+    """Something on screen that is worked out from a scene, at once or in stages."""
+
+    make: Callable[[Scene], T | Iterator[T]]
+    cost: Cost
+    uses: tuple[str, ...] = ()  # the fields of the view that it depends on
+    follows: Callable[[Scene], Any] = lambda scene: scene.fit  # and what else
+
+    def inputs(self, scene: Scene) -> tuple[Any, ...]:
+        return (self.follows(scene), *(getattr(scene.view, name) for name in self.uses))
+
+    def is_quick(self, scene: Scene) -> bool:
+        return self.cost is Cost.QUICK or (self.cost is Cost.ROWS and (scene.fit is None or scene.fit.is_light))
+
+    def stages(self, scene: Scene) -> Iterator[T | str]:
+        """A string says why there is nothing to show."""
+        try:
+            made = self.make(scene)
+            yield from made if isinstance(made, Iterator) else [made]
+        except (NotApplicable, InputError) as reason:
+            yield str(reason)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Plot(Feed[Chart]):
+    key: str
+    title: str
+    tip: str
+
+    def chart(self, scene: Scene) -> Chart:
+        """The finished chart."""
+        *_, last = "", *self.stages(scene)
+        return Chart([], message=last) if isinstance(last, str) else last

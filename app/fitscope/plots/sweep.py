@@ -1,0 +1,53 @@
+"""Error, strength and correlation as m or the depth changes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fitscope.analysis.forest.experiments import Sweep, sweep
+from fitscope.analysis.forest.result import ForestResult
+from fitscope.plots.chart import Axis, Change, Chart, Option, Panel, Point
+from fitscope.plots.marks import Line, Mark, Points, Rule
+from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.wording import number
+
+SETTINGS = {"m": "m", "max_depth": "depth"}
+
+
+def chart(scene: Scene) -> Iterator[Chart]:
+    result = scene.result_as(ForestResult)
+    by_depth = scene.view.sweep == "max_depth" or len(result.problem.columns) == 1
+    return (_chart(result, found) for found in sweep(result, "max_depth" if by_depth else "m"))
+
+
+def _chart(result: ForestResult, found: Sweep) -> Chart:
+    values, label = np.array(found.values, float), SETTINGS[found.setting]
+    x, marks = values[: len(found.error)], list[Mark]()
+    if result.problem.classifies:
+        series = [("error", found.error, "text"), ("s", found.strength, 2), ("ρ̄", found.correlation, 1)]
+    else:  # as shares of the target's variance, to share an axis with ρ̄
+        variance = result.problem.observed.var()
+        series = [("error ÷ variance", found.error / variance, "text"), ("one tree's", found.tree_error / variance, 2)]
+        series.append(("ρ̄", found.correlation, 1))
+    for name, y, colour in series:
+        marks += [Line(x, y, 1.5, colour=colour, name=name, legend=True), Points(x, y, size=6, colour=colour)]  # type: ignore[arg-type]
+    if current := getattr(result.settings, found.setting):
+        marks.append(Rule(x=current, colour="muted", width=1.5, dashed=True))
+
+    def adopt(at: Point, _: str) -> Change:
+        return Change({found.setting: found.values[np.abs(np.log(values / at[0])).argmin()]})
+
+    best = int(np.nan_to_num(found.error, nan=np.inf).argmin())
+    caption = f"Least error, {number(found.error[best], 3)}, at {label} {found.values[best]}. Click to adopt."
+    panel = Panel(Axis.around(label, values, style="log"), Axis.around("", 0, *(y for _, y, _ in series)), marks, click=adopt)
+    return Chart([panel], caption, [Option("sweep", "The setting to vary.", found.setting, tuple(SETTINGS.items()))])
+
+
+SWEEP = Plot(
+    chart,
+    Cost.SLOW,
+    ("sweep",),
+    key="sweep",
+    title="Sweep",
+    tip="Forests of up to 200 trees at each setting. A larger m or depth makes trees stronger, but more alike.",
+)

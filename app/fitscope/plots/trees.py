@@ -1,0 +1,54 @@
+"""A forest's error against its number of trees."""
+
+import numpy as np
+
+from fitscope.analysis.forest.result import ForestResult
+from fitscope.plots.chart import Axis, Chart, Panel
+from fitscope.plots.common import MOST_KEYS, error_axis
+from fitscope.plots.marks import Line, Mark, Rule
+from fitscope.plots.plot import Cost, Plot, Scene
+
+
+def against_trees(values: np.ndarray, width: float = 1, first: int = 1, **style: object) -> Line:
+    """Every early K, and ever fewer later ones, where a curve has little left to show."""
+    count = values.shape[-1]
+    picks = np.unique(np.geomspace(first, max(count, first), 260).round().astype(int))
+    picks = picks[picks <= count]
+    return Line(picks.astype(float), values[..., picks - 1], width, **style)  # type: ignore[arg-type]
+
+
+def trees_axis(scene: Scene) -> Axis:
+    """Up to the number asked for, so that it stays still while they grow."""
+    return Axis("trees, K", 0, 1.02 * max(scene.state.spec.trees, scene.result.spec.trees, 2), "whole")
+
+
+def chart(scene: Scene) -> Chart:
+    result = scene.result_as(ForestResult)
+    curves, labels = result.trees.curves, result.problem.target.labels
+    earlier = [run for run in scene.earlier if run.settings != result.settings]
+    marks: list[Mark] = [
+        against_trees(run.error, colour="muted", opacity=0.55, name=f"earlier: {run.label}", legend=run is earlier[-1])
+        for run in earlier
+    ]
+    if len(labels) > MOST_KEYS:
+        marks.append(against_trees(curves.class_error.T[:100], names=labels[:100], colour="muted", opacity=0.3))
+    else:
+        marks += [against_trees(curves.class_error[:, c], colour=c, name=n, legend=True) for c, n in enumerate(labels)]
+    marks.append(against_trees(curves.tree_error, dashed=True, colour="text", name="one tree", legend=True))
+    if len(result.problem.plan.held_out) and not result.is_growing:
+        marks.append(against_trees(result.holdout_curve, 1.5, colour="trial", name="hold-out", legend=True))
+    marks.append(against_trees(curves.error, 2, colour="text", name="out of bag", legend=True))
+    steady = [mark.y[..., min(9, mark.y.shape[-1] - 1) :] for mark in marks if isinstance(mark, Line)]
+    if result.settled_at and not result.is_growing:
+        marks.append(Rule(x=result.settled_at, label=f"settled by {result.settled_at:,}", dashed=True, colour="muted"))
+    y = error_axis(result, 0, *steady, 1.15 * curves.tree_error[-1], curves.error[1:])
+    return Chart([Panel(trees_axis(scene), y, marks)])
+
+
+TREES = Plot(
+    chart,
+    Cost.QUICK,
+    key="trees",
+    title="Error against K",
+    tip="Each row is judged by the trees that never saw it. More trees do not overfit: the error levels off.",
+)

@@ -1,0 +1,217 @@
+"""Changes to a table. An edit is plain data, so it can be listed, saved, and repeated on other rows."""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitscope.data.kinds import Kind, dates_of, label_of
+from fitscope.data.reading import ColumnFormat, convert, name_key, parse_cell
+from fitscope.data.table import Column, Table
+from fitscope.errors import InputError
+from fitscope.wording import counted, listed
+
+RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq, "≠": operator.ne, "<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge,
+}  # fmt: skip
+CONDITIONS = (*RELATIONS, "contains", "is missing", "is not missing")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`action` names a function below, which takes `arguments`. `text` says what it did."""
+
+    action: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    text: str = ""
+
+    @property
+    def renaming(self) -> dict[str, str]:
+        column = self.arguments.get("column", "")
+        new = {"rename": self.arguments.get("name"), "logarithm": f"log({column})"}.get(self.action)
+        return {column: new.strip()} if new else {}
+
+
+def apply(table: Table, action: str, **arguments: Any) -> tuple[Table, Edit]:
+    if "column" in arguments:
+        table.require([arguments["column"]])
+    edited, text = (COLUMN_ACTIONS | ROW_ACTIONS)[action](table, **arguments)
+    return edited, Edit(action, arguments, text)
+
+
+def repeat(table: Table, edits: Iterable[Edit]) -> tuple[Table, list[Edit]]:
+    """Make the changes to whole columns again, on a table read afresh. Returns those that still apply."""
+    repeated = []
+    for edit in edits:
+        if edit.action in COLUMN_ACTIONS:
+            try:
+                table, again = apply(table, edit.action, **edit.arguments)
+            except InputError:
+                continue
+            repeated.append(again)
+    return table, repeated
+
+
+def as_in_training(frame: pd.DataFrame, edits: Iterable[Edit]) -> pd.DataFrame:
+    """New rows, with the columns that the edits made added to them. A value that has no logarithm becomes infinite."""
+    frame = frame.copy(deep=False)
+    for edit in edits:
+        names = {name_key(str(name)): name for name in frame.columns} | {name: name for name in frame.columns}
+        wanted = edit.arguments.get("column", "")
+        if (old := names.get(wanted, names.get(name_key(wanted)))) is None:
+            continue
+        if edit.action == "merge":
+            frame[old] = frame[old].astype(object).replace(_merging(edit.arguments["groups"]))
+        elif edit.action == "rename":
+            frame[edit.renaming[wanted]] = frame[old]
+        elif edit.action == "logarithm":
+            values = convert(frame[old], Kind.NUMBER).to_numpy(float, na_value=np.nan)
+            with np.errstate(divide="ignore"):
+                frame[edit.renaming[wanted]] = np.log(np.maximum(values, 0))
+    return frame
+
+
+def matching(table: Table, name: str, condition: str, text: str, format: ColumnFormat | None = None) -> np.ndarray:
+    """The rows whose cell in the column `name` meets the condition."""
+    cells, kind = table.frame[name], table.kinds[name]
+    if condition in ("is missing", "is not missing"):
+        return cells.isna().to_numpy() == (condition == "is missing")
+    if condition == "contains" or kind in (Kind.CATEGORY, Kind.TEXT):
+        codes, distinct = pd.factorize(cells)
+        meets = operator.contains if condition == "contains" else RELATIONS[condition]
+        found = [meets(label_of(cell).casefold(), text.strip().casefold()) for cell in distinct]
+        exact = [label_of(cell) == text.strip() for cell in distinct]
+        if condition in ("=", "≠") and any(exact):  # AA and Aa may be two labels
+            found = [is_it == (condition == "=") for is_it in exact]
+        return np.array([*found, False])[codes]
+    if (value := parse_cell(text, kind, format)) is None:
+        raise InputError(f"Type the {kind} to compare {name} with.")
+    return (RELATIONS[condition](cells, value) & cells.notna()).to_numpy()
+
+
+def _with_column(table: Table, name: str, values: Any) -> Table:
+    frame = table.frame.copy(deep=False)
+    frame[name] = values
+    return Table(frame, table.left_out)
+
+
+def _rename(table: Table, column: str, name: str) -> tuple[Table, str]:
+    if not (name := name.strip()):
+        raise InputError("A column needs a name.")
+    if name in table.kinds:
+        raise InputError(f"There is already a column called “{name}”.")
+    return Table(table.frame.rename(columns={column: name}), table.left_out), f"Renamed {column} to {name}"
+
+
+def _logarithm(table: Table, column: str) -> tuple[Table, str]:
+    if table.kinds[column] is not Kind.NUMBER:
+        raise InputError(f"{column} does not hold numbers, so it has no logarithm.")
+    values = table.values(column)
+    undefined = values <= 0
+    if len(rows := np.flatnonzero(undefined if table.left_out is None else undefined & ~table.left_out)):
+        raise InputError(
+            f"{column} is 0 or negative in {counted(len(rows), 'row')} ({listed(rows + 1)}), "
+            "which has no logarithm. Leave those rows out first."
+        )
+    logged = _with_column(table, column, np.log(np.where(undefined, np.nan, values)))
+    return _rename(logged, column, f"log({column})")[0], f"Took the natural logarithm of {column}"
+
+
+def _kind(table: Table, column: str, kind: str) -> tuple[Table, str]:
+    converted = convert(table.frame[column], Kind(kind))
+    lost = table.frame[column].count() - converted.count()
+    text = f"Made {column} a {kind} column" + (f"; {counted(lost, 'cell')} did not fit and went missing" if lost else "")
+    return _with_column(table, column, converted), text
+
+
+def _reference(table: Table, column: str, level: str) -> tuple[Table, str]:
+    labels = table.column(column).labels
+    if level not in labels:
+        raise InputError(f"{column} has no level “{level}”.")
+    levels, first = table.frame[column].cat.categories, labels.index(level)
+    reordered = table.frame[column].cat.reorder_categories(levels.delete(first).insert(0, levels[first]))
+    return _with_column(table, column, reordered), f"Made {level} the reference level of {column}"
+
+
+def _merging(groups: Sequence[Sequence[str]]) -> dict[str, str]:
+    return {label: group[0] for group in groups for label in group[1:]}
+
+
+def _merge(table: Table, column: str, groups: Sequence[Sequence[str]]) -> tuple[Table, str]:
+    merged = table.frame[column].astype("str").replace(_merging(groups))
+    merged = merged.astype("category") if table.kinds[column] is Kind.CATEGORY else merged
+    return _with_column(table, column, merged), f"Merged {listed('/'.join(group) for group in groups)} in {column}"
+
+
+def _stored(column: Column, value: float | str | None) -> Any:
+    """A cell from what an edit holds: a label, None, or a float as models read it."""
+    if column.kind is Kind.DATE:
+        return pd.NaT if value is None else pd.Timestamp(dates_of(value)[()])
+    if column.kind is Kind.CATEGORY and value is not None:
+        return column.levels[column.labels.index(value)] if value in column.labels else value
+    return np.nan if value is None else value
+
+
+def _set_cells(table: Table, row: int, cells: dict[str, float | str | None]) -> tuple[Table, str]:
+    frame = table.frame.copy(deep=False)
+    for name, value in cells.items():
+        column = table.column(name)
+        cell = _stored(column, value)
+        if column.kind is Kind.NUMBER:
+            values = table.values(name).copy()
+            values[row] = cell
+        else:
+            values = frame[name].dt.as_unit("us") if column.kind is Kind.DATE else frame[name].copy()
+            if column.kind is Kind.CATEGORY and value is not None and value not in column.labels:
+                values = values.cat.rename_categories(column.labels).cat.add_categories([cell])
+            values.iloc[row] = cell
+        frame[name] = values
+    return Table(frame, table.left_out), f"Changed {listed(cells)} in row {row + 1}"
+
+
+def _add_row(table: Table, cells: dict[str, float | str | None]) -> tuple[Table, str]:
+    left_out = None if table.left_out is None else np.append(table.left_out, False)
+    longer = Table(table.frame.reindex(pd.RangeIndex(len(table) + 1)), left_out)
+    return _set_cells(longer, len(table), cells)[0], f"Added row {len(table) + 1}"
+
+
+def _mask(table: Table, rows: Sequence[int] | np.ndarray) -> np.ndarray:
+    mask = np.zeros(len(table), bool)
+    mask[np.asarray(rows, int)] = True
+    return mask
+
+
+def _rows_text(mask: np.ndarray) -> str:
+    rows = np.flatnonzero(mask) + 1
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(rows)}" if len(rows) <= 6 else counted(len(rows), "row")
+
+
+def _delete_rows(table: Table, rows: Sequence[int]) -> tuple[Table, str]:
+    gone = _mask(table, rows)
+    left_out = None if table.left_out is None else table.left_out[~gone]
+    return Table(table.frame[~gone].reset_index(drop=True), left_out), f"Deleted {_rows_text(gone)}"
+
+
+def _leave_out(table: Table, rows: Sequence[int], why: str = "") -> tuple[Table, str]:
+    chosen = _mask(table, rows)
+    left_out = chosen if table.left_out is None else chosen | table.left_out
+    return table.leaving_out(left_out), f"Left out {_rows_text(chosen)}{f' where {why}' if why else ''}"
+
+
+def _bring_back(table: Table, rows: Sequence[int]) -> tuple[Table, str]:
+    chosen = _mask(table, rows)
+    left_out = None if table.left_out is None else table.left_out & ~chosen
+    return table.leaving_out(left_out), f"Brought back {_rows_text(chosen)}"
+
+
+Action = Callable[..., tuple[Table, str]]
+COLUMN_ACTIONS: dict[str, Action] = {
+    "rename": _rename, "logarithm": _logarithm, "kind": _kind, "reference": _reference, "merge": _merge,
+}  # fmt: skip
+ROW_ACTIONS: dict[str, Action] = {
+    "set_cells": _set_cells, "add_row": _add_row, "delete_rows": _delete_rows, "leave_out": _leave_out,
+    "bring_back": _bring_back,
+}  # fmt: skip

@@ -1,0 +1,146 @@
+"""One moment of the user's work. Every change makes a new state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fitscope.analysis.models import propose
+from fitscope.analysis.spec import Spec
+from fitscope.data.reading import ColumnFormat, Note, Reading, ReadOptions, read_file, read_pasted
+from fitscope.data.sandbox import SHAPES, Recipe
+from fitscope.data.table import Table
+from fitscope.errors import Remedy
+from fitscope.project import edits
+from fitscope.project.edits import Edit
+from fitscope_resources import samples
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Where the table came from, and how it was read."""
+
+    name: str
+    path: str | None = None
+    pasted: str | None = None
+    sample: str | None = None
+    recipe: Recipe | None = None
+    asked: ReadOptions = field(default_factory=ReadOptions)  # what the user set
+    options: ReadOptions = field(default_factory=ReadOptions)  # what was in effect
+    sheets: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
+
+    @property
+    def can_be_read(self) -> bool:
+        return bool(self.path or self.pasted or self.sample)
+
+    def read(self, options: ReadOptions, preview: int | None = None) -> Reading:
+        if self.pasted is not None:
+            return read_pasted(self.pasted, options, preview=preview)
+        return read_file(samples()[self.sample].path if self.sample else str(self.path), options, preview=preview)
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    source: Source
+    table: Table
+    spec: Spec
+    edits: tuple[Edit, ...] = ()
+    pins: tuple[Spec, ...] = ()
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, source: Source, **options: Any) -> "State":
+        """Whatever `options` leave open is proposed."""
+        table = Table.of(frame)
+        target = None if options.get("target") is None else str(options.pop("target"))
+        table.require([target] if target else [])
+        return cls(source, table, propose(table, target).but(**{k: v for k, v in options.items() if k != "target"}))
+
+    @classmethod
+    def of_reading(cls, reading: Reading, source: Source, **options: Any) -> "State":
+        read = {name: getattr(reading, name) for name in ("options", "sheets", "notes", "formats")}
+        return cls.of_frame(reading.frame, replace(source, **read), **options)
+
+    @classmethod
+    def of_source(cls, source: Source, **options: Any) -> "State":
+        return cls.of_reading(source.read(source.asked), source, **options)
+
+    @classmethod
+    def of_file(cls, path: str | Path) -> "State":
+        return cls.of_source(Source(Path(path).name, path=str(Path(path).absolute())))
+
+    @classmethod
+    def of_sample(cls, key: str) -> "State":
+        sample = samples()[key]
+        return cls.of_source(Source(sample.title, sample=key), **sample.spec)
+
+    @classmethod
+    def of_recipe(cls, recipe: Recipe, spec: Spec | None = None) -> "State":
+        """A sandbox. It keeps the model of `spec` if that can fit it."""
+        spec = (spec or Spec()).but(target="y", features=None, task=None, order_by=None)
+        spec = spec.but(model="forest") if recipe.shape == "classes" else spec
+        return cls(Source(f"Sandbox: {SHAPES[recipe.shape].lower()}", recipe=recipe), Table(recipe.make()), spec)
+
+    def read_again(self, options: ReadOptions) -> "State":
+        """Keeps the model's settings, and the changes to whole columns, as far as the new table allows."""
+        fresh = State.of_source(replace(self.source, asked=options))
+        table, repeated = edits.repeat(fresh.table, self.edits)
+        spec = _within(self.spec, table) or propose(table)
+        return State(fresh.source, table, spec, tuple(repeated), self.pins)
+
+    def setting(self, **changes: Any) -> "State":
+        spec = self.spec
+        if changes.get("target", spec.target) != spec.target:  # what belonged to the old target goes with it
+            kept = tuple(name for name in spec.features or () if name != changes["target"])
+            spec = spec.but(features=kept or None, task=None, penalty=spec.penalty if spec.is_tuned else "min")
+        if changes.get("model", spec.model) != spec.model:  # one model's λ means nothing to another
+            spec = spec.but(task=None, penalty=spec.penalty if spec.is_tuned else "min")
+        return replace(self, spec=spec.but(**changes))
+
+    def editing(self, action: str, **arguments: Any) -> "State":
+        table, edit = edits.apply(self.table, action, **arguments)
+        spec, *pins = (_renamed(spec, edit.renaming) for spec in (self.spec, *self.pins))
+        earlier = self.edits
+        if earlier and edit.action == "set_cells" and edit.text == earlier[-1].text:  # a drag is one edit
+            earlier = earlier[:-1]
+        return State(self.source, table, spec, (*earlier, edit), tuple(pins))
+
+    def remedied(self, remedy: Remedy) -> "State":
+        state = self.editing("leave_out", rows=remedy.leave_out) if remedy.leave_out else self
+        state = state.editing("logarithm", column=remedy.logarithm) if remedy.logarithm else state
+        return state.setting(**remedy.settings)
+
+    def pinning(self, *specs: Spec) -> "State":
+        return replace(self, pins=tuple(dict.fromkeys([*self.pins, *specs])))
+
+    def format_of(self, name: str) -> ColumnFormat:
+        """How the column now called `name` was read."""
+        kind = self.table.kinds[name]
+        for edit in reversed(self.edits):
+            name = {new: old for old, new in edit.renaming.items()}.get(name, name)
+        return replace(self.source.formats.get(name, ColumnFormat(kind)), kind=kind)
+
+    def require_certain(self, names: list[str]) -> None:
+        """Refuse if any of these columns could as well have been read another way."""
+        source = self.source
+        Reading(self.table.frame, source.options, source.sheets, dict(source.formats), source.notes).require_certain(names)
+
+
+def _renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
+    if not names:
+        return spec
+    return spec.but(
+        target=names.get(spec.target or "", spec.target),
+        order_by=names.get(spec.order_by or "", spec.order_by),
+        features=spec.features and [names.get(name, name) for name in spec.features],
+    )
+
+
+def _within(spec: Spec, table: Table) -> Spec | None:
+    if spec.target not in table.kinds:
+        return None
+    features = [name for name in spec.features or () if name in table.kinds]
+    return spec.but(features=features or None, order_by=spec.order_by if spec.order_by in table.kinds else None)
