@@ -57,7 +57,7 @@ def grow_batch(task: Task, seed: int, trees: range, space: Workspace, stop: np.n
     nodes = space.nodes[: roots[-1]]
     grove = Grove(nodes.view(np.uint8).copy().view(nodes.dtype), roots, places, task.ranks.offsets)  # bytes copy faster
     left_out = copies == 0
-    guesses = guess(grove, task.ranks.table, left_out, stop)
+    guesses = guess(grove, task.ranks.table, task.ranks.plain, left_out, stop)
     if stop[0]:
         return None
     if task.classes:
@@ -70,5 +70,7 @@ def permutation_importance(task: Task, seed: int, batch: Batch, stop: np.ndarray
     rows, features = task.ranks.table.shape
     rises = np.zeros((batch.grove.trees, features))
     judged, states = batch.ballots(rows).judged, streams(seed, batch.first, batch.grove.trees, SHUFFLE)
-    add_permutation_losses(batch.grove, task.ranks.table, task.target, task.classes, judged, states, rises, stop)
+    add_permutation_losses(
+        batch.grove, task.ranks.table, task.ranks.plain, task.target, task.classes, judged, states, rises, stop
+    )
     return rises

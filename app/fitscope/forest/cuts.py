@@ -7,13 +7,25 @@ on the left, on the right and in all, a cut lowers the Gini impurity or the sum 
     w · Σ (L − T·l/w)² / (l·r)
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
 from .compiling import step
-from .lanes import WIDTH, first_true, floats, largest, load, running_sum, spread, spread_last, store, where
+from .lanes import (
+    WIDTH,
+    first_true,
+    floats,
+    lane_numbers,
+    largest,
+    load,
+    running_sum,
+    spread,
+    spread_last,
+    store,
+    where,
+)
 
 BUCKETS = 256
 FEW_ROWS = 64  # up to here, comparing all pairs of rows can beat a histogram
@@ -57,9 +69,13 @@ class Cuts(NamedTuple):
 def score_cuts(sheet: Sheet, low: int, high: int, weights: np.ndarray, node: Node, channels: Channels) -> Cuts:
     """Score the cuts among keys from `low` to `high`: all of them, or those between at most BUCKETS buckets."""
     rows = len(weights)
-    if rows <= WIDTH or (rows <= FEW_ROWS and high - low > 2 * rows):
+    if high - low < WIDTH:
+        shift, cuts = 0, WIDTH
+        _sum_by_comparing(sheet, 0, spread(low) + lane_numbers(), weights, node, channels)
+    elif rows <= WIDTH or (rows <= FEW_ROWS and high - low > 2 * rows):
         shift, cuts = BY_ROW, rows
-        _sum_by_row(sheet, weights, node, channels)
+        for start in range(0, rows, WIDTH):  # lanes past the last row can only repeat cuts
+            _sum_by_comparing(sheet, start, load(sheet.keys, start), weights, node, channels)
     else:
         shift = 64 - leading_zeros((high - low) // BUCKETS)
         cuts = ((high - low) >> shift) + 1
@@ -102,27 +118,25 @@ def key_range(keys: np.ndarray, rows: int) -> tuple[int, int]:
 
 
 @step
-def _sum_by_row(sheet: Sheet, weights: np.ndarray, node: Node, channels: Channels) -> None:
-    """Try every row's key as the cut, WIDTH at a time. Lanes past the last row only repeat cuts."""
+def _sum_by_comparing(sheet: Sheet, start: int, cuts: Any, weights: np.ndarray, node: Node, channels: Channels) -> None:
+    """The sums for WIDTH cuts at once, with no sorting: each row joins the lanes in which it goes left."""
     keys, zero = sheet.keys, spread(0)
-    for start in range(0, len(weights), WIDTH):
-        cut = load(keys, start)
-        if node.regression:
-            weight, amount = spread(channels.before[0]), spread(channels.before[1])
-            for row in range(len(weights)):
-                goes_left = spread(keys[row]) <= cut
-                weight = weight + where(goes_left, spread(weights[row]), zero)
-                amount = amount + where(goes_left, spread(channels.amounts[row]), zero)
-            store(sheet.left[0], start, weight)
-            store(sheet.left[1], start, amount)
-        else:
-            member = np.uint64(0)
-            for group in range(node.groups):
-                weight = spread(channels.before[group])
-                while member < channels.ends[group]:
-                    weight = weight + where(spread(keys[member]) <= cut, spread(weights[member]), zero)
-                    member += np.uint64(1)
-                store(sheet.left[group], start, weight)
+    if node.regression:
+        weight, amount = spread(channels.before[0]), spread(channels.before[1])
+        for row in range(len(weights)):
+            goes_left = spread(keys[row]) <= cuts
+            weight = weight + where(goes_left, spread(weights[row]), zero)
+            amount = amount + where(goes_left, spread(channels.amounts[row]), zero)
+        store(sheet.left[0], start, weight)
+        store(sheet.left[1], start, amount)
+    else:
+        member = np.uint64(0)
+        for group in range(node.groups):
+            weight = spread(channels.before[group])
+            while member < channels.ends[group]:
+                weight = weight + where(spread(keys[member]) <= cuts, spread(weights[member]), zero)
+                member += np.uint64(1)
+            store(sheet.left[group], start, weight)
 
 
 @step

@@ -10,10 +10,11 @@ from .cuts import BUCKETS, Channels, Node, Sheet
 from .lanes import WIDTH
 from .nodes import NODE
 from .ranks import Ranks
-from .splits import Search, Split, best_split, is_category
+from .routing import measure
+from .splits import Search, best_split, is_category
 
 AMOUNT_TOTAL = 2.0**30  # a node's deviations are scaled to whole numbers whose sizes add up to this
-BYTES_PER_ROW = 100  # of a workspace for one tree
+BYTES_PER_ROW = 120  # of a workspace for one tree
 
 
 class Task(NamedTuple):
@@ -45,6 +46,7 @@ class Workspace(NamedTuple):
     sheets: Sheet
     deck: np.ndarray
     pending: np.ndarray  # a stack of node, start, end, depth
+    neighbours: np.ndarray  # for each split: its node, and the rows on either side of its cut
     nodes: np.ndarray
 
 
@@ -75,6 +77,7 @@ def workspace(task: Task, trees: int) -> Workspace:
         ),
         deck=np.empty(features, np.uint32),
         pending=np.empty((rows + 1, 4), np.uint32),
+        neighbours=np.empty((rows, 3), np.uint32),
         nodes=np.empty(2 * rows * trees, NODE),
     )
 
@@ -102,7 +105,12 @@ def grow_trees(
             space.deck[feature] = feature
         search = Search(task.ranks, places[tree], task.m, space.deck, states[tree], stop, space.channels, space.sheets)
         distinct = _take_sample(task, copies[tree], space.samples)
-        size = _grow_tree(task, search, space.samples, distinct, space.pending, space.nodes[roots[tree] :], gains[tree])
+        nodes = space.nodes[roots[tree] :]
+        size = _grow_tree(task, search, space, distinct, nodes, gains[tree])
+        # Afterwards and all together, because each threshold waits for memory.
+        for split in range(size // 2):
+            node, last, first = space.neighbours[split]
+            nodes[node]["value"] = _threshold(task.ranks, places[tree], nodes[node], last, first)
         roots[tree + 1] = roots[tree] + size
 
 
@@ -118,16 +126,10 @@ def _take_sample(task: Task, copies: np.ndarray, samples: Sample) -> int:
 
 @step
 def _grow_tree(
-    task: Task,
-    search: Search,
-    samples: Sample,
-    distinct: int,
-    pending: np.ndarray,
-    nodes: np.ndarray,
-    gains: np.ndarray,
+    task: Task, search: Search, space: Workspace, distinct: int, nodes: np.ndarray, gains: np.ndarray
 ) -> int:
-    """Returns the number of nodes."""
-    regression = task.classes == 0
+    """Write all of the nodes but their thresholds, and return their number."""
+    samples, pending, regression = space.samples, space.pending, task.classes == 0
     _push(pending[0], 0, 0, distinct, 0)
     size = waiting = 1
     while waiting and not search.stop[0]:
@@ -148,10 +150,11 @@ def _grow_tree(
 
         keys = search.sheets.keys[split.sheet]
         left, left_weight, last, first = _partition(sample, keys, split.cut, children)
-        threshold = _threshold(task.ranks, split, sample.rows, keys, last, first)
+        note = space.neighbours[size // 2]
+        note[0], note[1], note[2] = entry[0], sample.rows[last], sample.rows[first]
         # Where the sample has no missing cell to learn from, one follows the majority.
         missing_right = split.missing_right if split.has_missing else 2 * left_weight < summary.weight
-        _write(record, threshold, size, split.feature, missing_right, is_category(task.ranks, split.feature))
+        _write(record, 0.0, size, split.feature, missing_right, is_category(task.ranks, split.feature))
         gain = split.gain * unit * unit / len(task.target)
         gains[0, split.feature] += gain
         gains[1, split.feature] += gain * split.lead
@@ -254,15 +257,11 @@ def _partition(sample: Sample, keys: np.ndarray, cut: int, children: Sample) -> 
 
 
 @step
-def _threshold(ranks: Ranks, split: Split, rows: np.ndarray, keys: np.ndarray, last: int, first: int) -> float:
-    """Midway between the node's two values next to the cut, or beyond all values if one of them is missing."""
-    if split.has_missing:
-        if ranks.by_row[rows[last], split.feature] == 0:
-            return -np.inf
-        if ranks.by_row[rows[first], split.feature] == 0:
-            return np.inf
-    if is_category(ranks, split.feature):
-        return (keys[last] + keys[first]) / 2
-    low, high = ranks.table[rows[last], split.feature], ranks.table[rows[first], split.feature]
+def _threshold(ranks: Ranks, places: np.ndarray, node: np.void, last: int, first: int) -> float:
+    """Midway between the values of the two rows next to the cut, or beyond all values if one of them is missing."""
+    low = measure(node, ranks.table[last, node["feature"]], places, ranks.offsets)
+    high = measure(node, ranks.table[first, node["feature"]], places, ranks.offsets)
+    if np.isnan(low) or np.isnan(high):
+        return -np.inf if np.isnan(low) else np.inf
     middle = low / 2 + high / 2
     return middle if low <= middle < high else low  # two neighbouring floats have nothing between them

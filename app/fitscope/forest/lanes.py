@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
@@ -88,6 +89,22 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Lowered:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, start: Any) -> Lowered:
+    """Ask for the cache line at that index of the flattened array, without waiting for it."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, word = (
+            builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t),
+            ir.IntType(32),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, into every cache, as data
+
+    return types.void(array, types.intp), write
+
+
+@intrinsic
 def spread(typing: Any, number: Any) -> Lowered:
     """The number in every lane, as int32 or float32."""
     dtype = types.float32 if isinstance(number, types.Float) else types.int32
@@ -97,6 +114,13 @@ def spread(typing: Any, number: Any) -> Lowered:
         return _shuffle(builder, builder.insert_element(empty, values[0], ir.IntType(32)(0)), [0] * WIDTH)
 
     return Lanes(dtype)(dtype), write
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Lowered:
+    """0, 1, ... WIDTH - 1."""
+    numbers = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), list(range(WIDTH)))
+    return Lanes(types.int32)(), lambda context, builder, signature, values: numbers
 
 
 @intrinsic

@@ -1,13 +1,13 @@
 """A finished forest, which needs no training data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from . import storing
 from .nodes import Grove
-from .ranks import rows_per_job, table_of
+from .ranks import is_plain, table_of
 from .routing import guess
 from .tally import Ballots, Tally
 from .top import Branch, top_of
@@ -15,6 +15,7 @@ from .votes import Votes
 from .workers import in_order, run_all, spans, thread_count
 
 GUESSES_PER_CALL = 2**17  # a few milliseconds of work
+CACHE_BYTES = 2**19
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,14 +45,15 @@ class Forest:
 
         def predict_part(span: range, stop: np.ndarray) -> None:
             part = slice(span.start, span.stop)
-            table, votes = table_of(columns, part), Votes(len(span), self.classes)
+            judge, votes = self._judge(columns, part), Votes(len(span), self.classes)
             for grove in self._pieces(len(span)):
                 if not stop[0]:
-                    votes.add(_ballots(grove, table, stop))
+                    votes.add(judge(grove, stop))
             result[part] = votes.result()
 
-        # Each tree is fetched once for each part, so large trees want large parts.
-        size = rows_per_job(self.features) * int(np.clip(self.nodes / trees / 4000, 0.25, 8) * 4) // 4
+        # Small trees pass over rows that stay in the cache; a large tree stays there itself while the rows pass.
+        room = CACHE_BYTES * (1 if self.nbytes / trees < CACHE_BYTES else 64)
+        size = max(256, room // (8 * (self.features + self.classes + 4)))
         size = min(size, max(-(-rows // thread_count(threads)), GUESSES_PER_CALL // trees))
         brief = min(size, rows) * trees <= 8 * GUESSES_PER_CALL
         run_all("Predicting", predict_part, spans(0, rows, size), threads, brief)
@@ -67,11 +69,10 @@ class Forest:
             raise ValueError("The target must have one value for each row.")
         if self.classes:
             target[~np.isin(target, np.arange(self.classes))] = self.classes
-        table = table_of(columns, slice(None))
         tally = Tally(target, self.classes + (self.classes > 0 and self.classes in target))
         tally.reserve(len(self))
         pieces, brief = list(self._pieces(rows)), rows <= GUESSES_PER_CALL
-        for ballots in in_order("Predicting", lambda grove, stop: _ballots(grove, table, stop), pieces, threads, brief):
+        for ballots in in_order("Predicting", self._judge(columns, slice(None)), pieces, threads, brief):
             tally.add(ballots)
         return tally.curves(len(self)).error.copy()
 
@@ -109,7 +110,13 @@ class Forest:
             for span in spans(0, grove.trees, GUESSES_PER_CALL // max(rows, 1)):
                 yield grove if len(span) == grove.trees else grove.part(span.start, span.stop)
 
+    def _judge(self, columns: Sequence[np.ndarray], part: slice) -> Callable[[Grove, np.ndarray], Ballots]:
+        """A function that gives some trees' predictions for all of those rows."""
+        table = table_of(columns, part)
+        plain = is_plain(table, self.groves[0].offsets)
 
-def _ballots(grove: Grove, table: np.ndarray, stop: np.ndarray) -> Ballots:
-    judged = np.ones((grove.trees, len(table)), bool)
-    return Ballots(judged, guess(grove, table, judged, stop))
+        def judge(grove: Grove, stop: np.ndarray) -> Ballots:
+            judged = np.ones((grove.trees, len(table)), bool)
+            return Ballots(judged, guess(grove, table, plain, judged, stop))
+
+        return judge

@@ -11,7 +11,9 @@ import numpy as np
 from .chance import draw_next
 from .compiling import kernel, step
 from .nodes import Grove
-from .routing import BLOCK, Tree, list_rows, next_node, tree_of
+from .routing import Tree, list_rows, next_node, prefetch_rows, tree_of
+
+BLOCK = 128  # rows; each needs room for a turning at every feature
 
 
 class Walkers(NamedTuple):
@@ -30,6 +32,7 @@ class Block(NamedTuple):
 def add_permutation_losses(
     grove: Grove,
     table: np.ndarray,
+    plain: bool,
     target: np.ndarray,
     classes: int,
     judged: np.ndarray,
@@ -42,10 +45,10 @@ def add_permutation_losses(
     features = table.shape[1]
     room = BLOCK * features + 1
     paths, turnings = np.empty((3, BLOCK), np.uint32), np.empty((3, room), np.uint32)
-    plain, turned = Walkers(paths[0], paths[1], paths[2]), Walkers(turnings[0], turnings[1], turnings[2])
+    straight, turned = Walkers(paths[0], paths[1], paths[2]), Walkers(turnings[0], turnings[1], turnings[2])
     noted, losses = np.zeros((BLOCK, features), np.uint8), np.empty(BLOCK)
     for index in range(len(judged)):
-        tree, count = tree_of(grove, index), list_rows(judged[index], rows)
+        tree, count = tree_of(grove, index, plain), list_rows(judged[index], rows)
         list_rows(judged[index], lenders)
         for drawn in range(count):
             draw_next(states[index], lenders[:count], drawn)
@@ -54,7 +57,7 @@ def add_permutation_losses(
                 return
             end = min(start + BLOCK, count)
             block = Block(table, rows[start:end], lenders[start:end])
-            found = _find_turnings(tree, block, plain, turned, noted, losses)
+            found = _find_turnings(tree, block, straight, turned, noted, losses)
             for i in range(end - start):
                 losses[i] = _loss(losses[i], target[block.rows[i]], classes)
             _follow_turnings(tree, block, turned, found)
@@ -72,16 +75,18 @@ def _loss(guess: float, truth: float, classes: int) -> float:
 
 @step
 def _find_turnings(
-    tree: Tree, block: Block, plain: Walkers, turned: Walkers, noted: np.ndarray, guesses: np.ndarray
+    tree: Tree, block: Block, straight: Walkers, turned: Walkers, noted: np.ndarray, guesses: np.ndarray
 ) -> int:
     """Walk each row's own path to its guess, noting the first turning for each feature. Returns their count."""
+    prefetch_rows(block.table, block.rows)
+    prefetch_rows(block.table, block.lenders)
     active, found = len(block.rows), np.uint64(0)
     for i in range(active):
-        plain.at[i], plain.who[i] = 0, i
+        straight.at[i], straight.who[i] = 0, i
     while active:
         kept = np.uint64(0)
         for i in range(active):
-            node, walker = tree.nodes[plain.at[i]], plain.who[i]
+            node, walker = tree.nodes[straight.at[i]], straight.who[i]
             feature, inner = node["feature"], node["child"] != 0
             own = next_node(tree, node, block.table[block.rows[walker], feature])
             borrowed = next_node(tree, node, block.table[block.lenders[walker], feature])
@@ -90,7 +95,7 @@ def _find_turnings(
             noted[walker, feature] |= turns
             turned.at[found], turned.who[found], turned.feature[found] = borrowed, walker, feature
             found += np.uint64(turns)
-            plain.at[kept], plain.who[kept] = own, walker
+            straight.at[kept], straight.who[kept] = own, walker
             kept += np.uint64(inner)
         active = np.int64(kept)  # type: ignore[assignment]
     return np.int64(found)  # type: ignore[return-value]

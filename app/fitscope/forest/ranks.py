@@ -12,7 +12,7 @@ from .workers import run_all, spans
 
 MISSING = 0  # the key of a missing cell; the others start at 1
 MOST_FEATURES = 2**16 - 1  # a node names its feature in two bytes
-CELLS_PER_JOB = 2**18
+CELLS_PER_JOB = 2**16
 LARGEST = np.finfo(np.float64).max
 
 
@@ -23,10 +23,11 @@ class Ranks(NamedTuple):
     by_row: np.ndarray  # rows × features of keys: small nodes find all their cells in a few cache lines
     table: np.ndarray  # rows × features of the values themselves
     offsets: np.ndarray  # see `level_offsets`
+    plain: bool  # see `is_plain`
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self)
+        return self.by_feature.nbytes + self.by_row.nbytes + self.table.nbytes
 
 
 def rank_features(columns: Sequence[np.ndarray], levels: Sequence[int], threads: int | None = None) -> Ranks:
@@ -39,35 +40,35 @@ def rank_features(columns: Sequence[np.ndarray], levels: Sequence[int], threads:
     if features > MOST_FEATURES:
         raise InputError(f"A forest takes at most {MOST_FEATURES:,} features, and this one has {features:,}.")
     require_memory(16 * rows * features, "Preparing the table for a forest", "Use fewer rows or features.")
-    shape = (rows, features)
-    ranks = Ranks(np.empty(shape[::-1], np.int32), np.empty(shape, np.int32), np.empty(shape), level_offsets(levels))
-    counts = np.array(levels, np.int64)
+    by_feature, by_row = np.empty((features, rows), np.int32), np.empty((rows, features), np.int32)
+    table, counts, offsets = np.empty((rows, features)), np.array(levels, np.int64), level_offsets(levels)
 
     def rank(span: range, stop: np.ndarray) -> None:
         part = slice(span.start, span.stop)
         values = _stack(columns[part])
         order = np.argsort(np.fmin(values, np.inf))  # NaN becomes infinity: it would rule out the fast sort
-        _write_keys(values, order, counts[part], ranks.by_feature[part])
+        _write_keys(values, order, counts[part], by_feature[part])
 
     def transpose(span: range, stop: np.ndarray) -> None:
         part = slice(span.start, span.stop)
-        ranks.by_row[part] = ranks.by_feature[:, part].T
-        ranks.table[part] = table_of(columns, part)
+        by_row[part] = by_feature[:, part].T
+        table[part] = table_of(columns, part)
 
+    rows_per_job = max(256, CELLS_PER_JOB // features)  # worth slicing every column for, yet within the cache
     run_all("Ranking the features", rank, spans(0, features, CELLS_PER_JOB // rows), threads, brief=True)
-    run_all("Ranking the features", transpose, spans(0, rows, rows_per_job(features)), threads, brief=True)
-    return ranks
+    run_all("Ranking the features", transpose, spans(0, rows, rows_per_job), threads, brief=True)
+    return Ranks(by_feature, by_row, table, offsets, is_plain(table, offsets))
+
+
+def is_plain(table: np.ndarray, offsets: np.ndarray) -> bool:
+    """Whether there is no category and no missing cell, so that routing need not look for them."""
+    return not (offsets[-1] or np.isnan(table.min(initial=0)))
 
 
 def level_offsets(levels: Sequence[int] | np.ndarray) -> np.ndarray:
     """Where each feature starts in a tree's `places`: a category has a slot for each key, a number has none."""
     counts = np.asarray(levels, np.int64)
     return np.concatenate([[0], np.cumsum(counts + (counts > 0))])
-
-
-def rows_per_job(features: int) -> int:
-    """Enough rows to be worth slicing every column for, and few enough to stay in the cache."""
-    return max(256, CELLS_PER_JOB // features)
 
 
 def table_of(columns: Sequence[np.ndarray], part: slice) -> np.ndarray:

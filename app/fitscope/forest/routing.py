@@ -9,32 +9,43 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiling import kernel, step
+from .lanes import prefetch
 from .nodes import Grove
 from .ranks import MISSING
 
-BLOCK = 128
+BLOCK = 192
+NARROW = 128  # features; a path reads most cache lines of a row no longer than this
 
 
 class Tree(NamedTuple):
     nodes: np.ndarray
     places: np.ndarray
     offsets: np.ndarray
+    plain: bool  # see `is_plain`
 
 
 @kernel
-def tree_of(grove: Grove, index: int) -> Tree:
-    return Tree(grove.nodes[grove.roots[index] :], grove.places[index], grove.offsets)
+def tree_of(grove: Grove, index: int, plain: bool) -> Tree:
+    return Tree(grove.nodes[grove.roots[index] :], grove.places[index], grove.offsets, plain)
 
 
 @step
-def next_node(tree: Tree, node: np.void, value: float) -> np.uint64:
-    """The child that a cell with this value goes to. In a leaf the answer means nothing."""
-    if node["category"]:
-        start, end = tree.offsets[node["feature"]], tree.offsets[node["feature"] + 1]
-        place = tree.places[start + 1 + int(value)] if 0 <= value < end - start - 1 else MISSING
-        value = np.nan if place == MISSING else place
-    right = (value > node["value"]) | (np.isnan(value) & node["missing_right"])
-    return np.uint64(node["child"] + right)
+def measure(node: np.void, cell: float, places: np.ndarray, offsets: np.ndarray) -> float:
+    """What the node compares with its threshold: a number itself, or a level's place. NaN if it has none."""
+    if not node["category"]:
+        return cell
+    start, end = offsets[node["feature"]], offsets[node["feature"] + 1]
+    place = places[start + 1 + int(cell)] if 0 <= cell < end - start - 1 else MISSING
+    return np.nan if place == MISSING else place
+
+
+@step
+def next_node(tree: Tree, node: np.void, cell: float) -> np.uint32:
+    """The child that a row with this cell goes to. In a leaf the answer means nothing."""
+    if tree.plain:
+        return np.uint32(node["child"] + (cell > node["value"]))
+    value = measure(node, cell, tree.places, tree.offsets)
+    return np.uint32(node["child"] + ((value > node["value"]) | (np.isnan(value) & node["missing_right"])))
 
 
 @step
@@ -48,38 +59,53 @@ def list_rows(chosen: np.ndarray, rows: np.ndarray) -> int:
 
 
 @step
-def _descend(tree: Tree, table: np.ndarray, rows: np.ndarray, walkers: np.ndarray, guesses: np.ndarray) -> None:
+def prefetch_rows(table: np.ndarray, rows: np.ndarray) -> None:
+    features = table.shape[1]
+    if features <= NARROW:
+        for row in rows:
+            for feature in range(0, features, 8):
+                prefetch(table, row * features + feature)
+
+
+@step
+def _descend(tree: Tree, table: np.ndarray, rows: np.ndarray, walkers: np.ndarray, by_row: np.ndarray) -> None:
     """Write the tree's prediction for each of a block of rows."""
+    prefetch_rows(table, rows)
     at, who = walkers[0], walkers[1]
     active = len(rows)
     for i in range(active):
-        at[i], who[i] = 0, i
+        at[i], who[i] = 0, rows[i]
     while active:
         kept = np.uint64(0)
         for i in range(active):
-            node, walker = tree.nodes[at[i]], who[i]
+            node, row = tree.nodes[at[i]], who[i]
             inner, value = node["child"] != 0, node["value"]
-            at[kept], who[kept] = next_node(tree, node, table[rows[walker], node["feature"]]), walker
-            guesses[walker] = value
+            at[kept], who[kept] = next_node(tree, node, table[row, node["feature"]]), row
+            by_row[row] = value  # the last one written is the leaf's
             kept += np.uint64(inner)
         active = np.int64(kept)  # type: ignore[assignment]
 
 
-def guess(grove: Grove, table: np.ndarray, chosen: np.ndarray, stop: np.ndarray) -> np.ndarray:
+def guess(grove: Grove, table: np.ndarray, plain: bool, chosen: np.ndarray, stop: np.ndarray) -> np.ndarray:
     """The prediction of tree t for row i wherever `chosen[t, i]`, tree after tree in one array."""
     guesses = np.empty(np.count_nonzero(chosen))
-    _guess(grove, table, chosen, guesses, stop)
+    _guess(grove, table, plain, chosen, guesses, stop)
     return guesses
 
 
 @kernel
-def _guess(grove: Grove, table: np.ndarray, chosen: np.ndarray, guesses: np.ndarray, stop: np.ndarray) -> None:
-    rows, walkers = np.empty(len(table), np.uint32), np.empty((2, BLOCK), np.uint32)
+def _guess(
+    grove: Grove, table: np.ndarray, plain: bool, chosen: np.ndarray, guesses: np.ndarray, stop: np.ndarray
+) -> None:
+    rows, walkers, by_row = np.empty(len(table), np.uint32), np.empty((2, BLOCK), np.uint32), np.empty(len(table))
     done = 0
     for index in range(len(chosen)):
-        tree, count = tree_of(grove, index), list_rows(chosen[index], rows)
+        tree, count = tree_of(grove, index, plain), list_rows(chosen[index], rows)
         for start in range(0, count, BLOCK):
             if stop[0]:
                 return
-            _descend(tree, table, rows[start : min(start + BLOCK, count)], walkers, guesses[done + start :])
+            block, out = rows[start : min(start + BLOCK, count)], guesses[done + start :]
+            _descend(tree, table, block, walkers, by_row)
+            for i in range(len(block)):
+                out[i] = by_row[block[i]]
         done += count

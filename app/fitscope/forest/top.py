@@ -83,5 +83,5 @@ def _divide(tree: Grove, index: int, bag: Bag) -> tuple[Bag, Bag]:
     stump["child"][0], stump["value"][2] = 1, 1
     present = bag.copies > 0
     right = np.zeros_like(bag.copies)
-    right[present] = guess(tree._replace(nodes=stump), bag.table, present[None], np.zeros(1, np.uint8))
+    right[present] = guess(tree._replace(nodes=stump), bag.table, False, present[None], np.zeros(1, np.uint8))
     return bag._replace(copies=bag.copies * (1 - right)), bag._replace(copies=bag.copies * right)
