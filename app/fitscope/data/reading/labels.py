@@ -4,25 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fitscope.data.kinds import Kind, as_labels, kind_of
 from fitscope.data.reading.missing import AMONG_LABELS, missing_labels
 from fitscope.data.reading.strings import TEXT, flags, tidy
 
 _MOST_LEVELS = 5000  # beyond this a column is free text, whose case is left alone
 _SHORT_WORDS = {"no", "ok", "on", "off", "up", "ja", "si", "sí", "non", "nee", "all"}
 _FORMULA_GUARD = re.compile(r'^="(.*)"$')  # how exports keep a spreadsheet from eating leading zeros
-_UNTIDY = r'[^ -~]|  |^="'
+_UNTIDY = r'[\pC\pM\p{Hangul}\x{2126}-\x{212b}]|[^\PZ ]|  |^="'  # whatever `tidy` or the guard might change
+_NO_CODE = pa.scalar(-1, pa.int32())
 _MISSING = pa.array(sorted(AMONG_LABELS), TEXT)
 
 
 @dataclass(frozen=True)
 class Labels:
-    series: pd.Series  # of str
+    cells: pa.Array
     missing: list[str]  # the spellings read as no value
     merged: list[tuple[str, str]]  # a spelling, and the label that it joined
     apart: tuple[tuple[str, ...], ...]  # codes that differ only in case
@@ -32,15 +35,16 @@ def read_labels(cells: pa.Array, levels: Sequence[str] = ()) -> Labels:
     """Even out trimmed `cells`. A spelling among the known `levels` is a label, and its variants join it."""
     encoded = cells.dictionary_encode()
     distinct = encoded.dictionary
-    if len(distinct) <= _MOST_LEVELS:
+    are_few = len(distinct) <= _MOST_LEVELS
+    if are_few:
         picked = np.ones(len(distinct), bool)
     else:
         picked = flags(pc.or_(pc.match_substring_regex(distinct, _UNTIDY), pc.is_in(distinct, _MISSING)))
-    written = [cell.as_py() for cell in distinct.filter(picked)]
+    written = [cell.as_py() for cell in (distinct if are_few else distinct.filter(picked))]
     labels = [tidy(_FORMULA_GUARD.sub(r"\1", cell)) for cell in written]
     missing = missing_labels({*labels, *levels}).intersection(labels).difference(levels)
     joins, apart = dict[str, str](), list[tuple[str, ...]]()
-    if picked.all():
+    if are_few:
         counts = dict.fromkeys([*levels, *labels], 0)
         for label, count in zip(labels, np.bincount(encoded.indices.drop_null().to_numpy()), strict=True):
             counts[label] += count
@@ -48,7 +52,36 @@ def read_labels(cells: pa.Array, levels: Sequence[str] = ()) -> Labels:
     evened = [None if not label or label in missing else joins.get(label, label) for label in labels]
     if evened != written:
         cells = pc.replace_with_mask(distinct, picked, pa.array(evened, TEXT)).take(encoded.indices)
-    return Labels(pd.Series(cells, dtype="str"), sorted(missing), list(joins.items()), tuple(apart))
+    return Labels(cells, sorted(missing), list(joins.items()), tuple(apart))
+
+
+class LabelStore:
+    """Turns labels into pandas arrays. That is slow to set up, so columns with the same levels share the work."""
+
+    def __init__(self) -> None:
+        self._types: dict[tuple[frozenset[str | None], int, Kind | None], tuple[Any, pa.Array]] = {}
+
+    def array(self, cells: pa.Array, kind: Kind | None) -> pd.api.extensions.ExtensionArray:
+        """`cells` as a category or as text, whichever `kind` says or else suits them."""
+        if len(cells) > _MOST_LEVELS:
+            return _series(cells, kind).array
+        key = (frozenset(cells.unique().to_pylist()), cells.null_count, kind)
+        if key not in self._types:
+            series = _series(cells, kind)
+            if kind_of(series) is Kind.TEXT:
+                return series.array
+            self._types[key] = series.dtype, pa.array(series.cat.categories.tolist(), TEXT)
+        dtype, levels = self._types[key]
+        return pd.Categorical.from_codes(
+            pc.index_in(cells, levels).fill_null(_NO_CODE).to_numpy(), dtype=dtype, validate=False
+        )
+
+
+def _series(cells: pa.Array, kind: Kind | None) -> pd.Series:
+    text = pd.Series(cells, dtype="str")
+    if kind is None:
+        return as_labels(text)
+    return text.astype("category") if kind is Kind.CATEGORY else text
 
 
 def _compare_case(counts: dict[str, int], known: set[str]) -> tuple[dict[str, str], list[tuple[str, ...]]]:

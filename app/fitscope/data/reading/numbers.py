@@ -96,6 +96,7 @@ class NumberCells:
 
     def __init__(self, shapes: Shapes, known: np.ndarray) -> None:
         self.shapes, self._known = shapes, known
+        self._values: dict[str, np.ndarray] = {}
         counts = dict(zip(shapes.names, shapes.counts, strict=True))
         forms = {shape: form for shape in counts if (form := number_form(shape))}
         units, marks = Counter({"": len(known)}), Counter[str]()
@@ -145,10 +146,13 @@ class NumberCells:
 
     def values(self, mark: str | None) -> np.ndarray:
         """The numbers, with NaN for cells that are none. Scaling moves the exponent, so 1.1% is rounded only once."""
-        values = np.full(len(self.shapes.cells), np.nan)
+        mark = mark or "."
+        if mark in self._values:
+            return self._values[mark]
+        values = self._values[mark] = np.full(len(self.shapes.cells), np.nan)
         for shape, rows in self.shapes.groups():
             form = self._forms.get(shape)
-            if form and (decimals := form.decimals.get(mark or ".")) is not None:
+            if form and (decimals := form.decimals.get(mark)) is not None:
                 power = form.exponent_sign * self.shapes.integers(rows, form.exponent) + _POWERS[form.scale] - decimals
                 digits = self.shapes.digits(rows, form.digits)
                 text = pc.binary_join_element_wise(digits, pa.array(power).cast(TEXT), pa.scalar("e", TEXT))

@@ -17,7 +17,7 @@ from fitscope.data.reading.wording import named
 from fitscope.errors import InputError
 from fitscope.progress import report
 
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class ParquetTable:
 
 def read_parquet(stream: IO[bytes], preview: int | None) -> ParquetTable:
     try:
-        return _read(pq.ParquetFile(stream), preview)
+        return _read(pq.ParquetFile(stream, pre_buffer=False), preview)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file is damaged or incomplete ({error}).") from error
 

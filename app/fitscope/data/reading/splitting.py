@@ -1,7 +1,6 @@
 """Text into cells."""
 
 import csv
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -115,7 +114,7 @@ class Splitter:
         separator, has_quotes = self.separator, b'"' in data
         if self.cuts or self.wrapped or not separator.isascii() or not data:
             return None
-        if has_quotes and (separator == " " or _pads_quotes(data, separator) or b'\\"' in data):
+        if has_quotes and (separator == " " or not _is_well_quoted(data, separator)):
             return None
         if separator == " ":
             separator, data = "\t", _with_single_tabs(data)
@@ -135,8 +134,6 @@ class Splitter:
             )
         except pa.ArrowInvalid:  # a row with too many cells
             return None
-        if has_quotes and table.num_rows != data.count(b"\n") + (not data.endswith(b"\n")):
-            return None  # a cell runs over several lines, perhaps because of a stray quote
         return pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
 
 
@@ -146,9 +143,11 @@ def _by_column(rows: pa.Array, width: int) -> pa.Array:
     return rows.values.take(pa.array(places.ravel(), mask=(places >= offsets[1:]).ravel()))
 
 
-def _pads_quotes(data: bytes, separator: str) -> bool:
-    """Whether spaces stand before a cell's opening quote, which Arrow would then take as text."""
-    return b' "' in data and bool(re.search(rb'[\n%s] +"' % re.escape(separator.encode()), b"\n" + data))
+def _is_well_quoted(data: bytes, separator: str) -> bool:
+    """Whether each quote that opens a cell stands right after the separator, and is closed right before the next."""
+    end = rf"\x{ord(separator):02x}\r\n"
+    cell = rf'(?:"(?:[^"]|"")*"| *(?:[^ "{end}][^{end}]*)?)'
+    return bool(pc.match_substring_regex(pa.scalar(data), rf"^(?:{cell}[{end}])*{cell}$").as_py())
 
 
 def _with_single_tabs(data: bytes) -> bytes:

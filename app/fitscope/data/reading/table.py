@@ -161,7 +161,9 @@ def _commonest(values: list[str | None]) -> str | None:
     return next((value for value, _ in Counter(values).most_common() if value), None)
 
 
-def _frame(columns: dict[str, int | np.ndarray | pd.Series], numbers: np.ndarray) -> pd.DataFrame:
+def _frame(
+    columns: dict[str, int | np.ndarray | pd.api.extensions.ExtensionArray], numbers: np.ndarray
+) -> pd.DataFrame:
     """Columns that are given as lines of `numbers` go in side by side, uncopied, which keeps wide tables quick."""
     pieces = []
     offsets = [values - at if isinstance(values, int) else None for at, values in enumerate(columns.values())]

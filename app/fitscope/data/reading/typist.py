@@ -9,11 +9,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from fitscope.data.kinds import Kind, as_labels, kind_of, label_of
+from fitscope.data.kinds import Kind, label_of
 from fitscope.data.reading.columns import Values, Words
 from fitscope.data.reading.dates import NO_DATE, DateCells, dates_from_numbers
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.labels import read_labels
+from fitscope.data.reading.labels import LabelStore, read_labels
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
 from fitscope.data.reading.numbers import NumberCells
 from fitscope.data.reading.remarks import HOW, Remarks
@@ -21,7 +21,7 @@ from fitscope.data.reading.wording import quoted
 
 _DATE_NAME = re.compile(r"(?:(?<![a-zA-Z])(?i:date|datum|fecha|yyyymmdd)|(?<=[a-z])Date)(?![a-z])")
 
-Typed = tuple[np.ndarray | pd.Series, ColumnFormat]
+Typed = tuple[np.ndarray | pd.api.extensions.ExtensionArray, ColumnFormat]
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Typist:
     row_numbers: np.ndarray  # as the file counts its rows
     evident: Counter[str] = field(default_factory=Counter)  # the marks and orders that columns show beyond doubt
     remarks: Remarks = field(default_factory=Remarks)
+    _store: LabelStore = field(default_factory=LabelStore)
 
     def observe(self, judgements: Iterable[Values | Words]) -> None:
         for judged in judgements:
@@ -127,12 +128,10 @@ class Typist:
             self.remarks.add("merged", name, (f"{quoted(was)} into {quoted(now)}" for was, now in labels.merged))
         if labels.apart:
             self.remarks.keep_apart(name, labels.apart)
-        if like is None:
-            series = as_labels(labels.series)
-        else:
-            series = labels.series.astype("category") if like.kind is Kind.CATEGORY else labels.series
-        kind = kind_of(series)
-        return series, ColumnFormat(kind, levels=series.dtype.categories.tolist() if kind is Kind.CATEGORY else ())
+        values = self._store.array(labels.cells, like.kind if like else None)
+        if isinstance(values, pd.Categorical):
+            return values, ColumnFormat(Kind.CATEGORY, levels=values.categories.tolist())
+        return values, ColumnFormat(Kind.TEXT)
 
 
 @cache
