@@ -25,6 +25,8 @@ from fitscope.data.reading.strings import TEXT, flags
 from fitscope.data.reading.wording import quoted, rows_named
 from fitscope.errors import InputError
 
+NO_ROWS = "The table has no rows of data below its header."
+
 _FOOTER_ROWS = 200
 _TOTAL_WORDS = (
     r"(grand |sub-?|overall )?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|totaal|totale|somme|suma|soma|razem"
@@ -44,7 +46,7 @@ def data_rows(grid: Grid, layout: Layout, *, seek_footer: bool) -> tuple[np.ndar
     body.skip_overlong()
     rows = np.flatnonzero(body.kept)
     if not len(rows):
-        raise InputError("The table has no rows of data below its header.")
+        raise InputError(NO_ROWS)
     body.describe(rows)
     return rows, body.notes
 

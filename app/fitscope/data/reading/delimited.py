@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import pyarrow as pa
@@ -11,15 +11,14 @@ import pyarrow as pa
 from fitscope.data.reading.cell_types import Row
 from fitscope.data.reading.containers import SAVE_AS
 from fitscope.data.reading.decoding import Decoder
-from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.grid import Part
 from fitscope.data.reading.layout import HEAD_ROWS, Layout
-from fitscope.data.reading.limits import MOST_ROW_BYTES, require_room, require_size
+from fitscope.data.reading.limits import MOST_ROW_BYTES, require_size
 from fitscope.data.reading.model import ReadOptions
 from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.separators import choose_splitter
 from fitscope.data.reading.splitting import lines_of
 from fitscope.errors import InputError
-from fitscope.progress import report
 
 BLOCK_BYTES = 1 << 20
 _BYTES_PER_COLUMN = 800  # a block costs time for each column, so those of a wide table are larger
@@ -64,30 +63,26 @@ class DelimitedText:
                 break
         return lines[: skipped + HEAD_ROWS]
 
-    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Grid]:
+    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         width = len(layout.names)
-        size = _HEAD_BYTES + 40 * width if hurry else BLOCK_BYTES
-        size = size if hurry else max(size, min(_BYTES_PER_COLUMN * width, 16 * size))
+        size = _HEAD_BYTES if hurry else BLOCK_BYTES
+        size = max(size, min(_BYTES_PER_COLUMN * width, 16 * size))
         skip = sum(map(len, self._raw_lines[: self._lines_before[layout.start]]))
         blocks = _whole_lines(_without_first(skip, self._decoder.chunks(size)), self._splitter.ends_in_quotes)
 
-        def read(data: bytes) -> Grid:
-            return plain.grid(self._splitter.block(data, width))
+        def read(data: bytes, share: float) -> Part:
+            return plain.grid(self._splitter.block(data, width)), share
 
         if hurry:
-            yield from map(read, blocks)
+            yield from (read(data, self._share_read()) for data in blocks)
             return
-        threads, held = min(8, pa.cpu_count()), 0
+        threads = min(8, pa.cpu_count())
         with ThreadPoolExecutor(threads) as pool:
-            pending: deque[Future[Grid]] = deque(pool.submit(read, data) for data in islice(blocks, threads + 1))
+            coming = (pool.submit(read, data, self._share_read()) for data in blocks)
+            pending = deque(islice(coming, threads + 1))
             while pending:
-                report("Reading the file", share := self._share_read())
-                pending.extend(pool.submit(read, data) for data in islice(blocks, 1))
-                part = pending.popleft().result()
-                before, held = held, held + part.numbers.nbytes + sum(text.nbytes for text in part.texts.values())
-                if held.bit_length() > before.bit_length():  # each time it doubles; joining the parts takes a copy
-                    require_room(2 * held / max(share, 1e-6) - held)
-                yield part
+                pending.extend(islice(coming, 1))
+                yield pending.popleft().result()
 
 
 def _without_first(count: int, chunks: Iterator[bytes]) -> Iterator[bytes]:

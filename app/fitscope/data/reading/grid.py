@@ -1,8 +1,6 @@
 """A table's cells before its columns have kinds. Those that can only be numbers are numbers already."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,8 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitscope.data.kinds import label_of
+from fitscope.data.reading.limits import require_room
 from fitscope.data.reading.strings import TEXT, spelled
-from fitscope.progress import steps
+from fitscope.progress import report, steps
+
+_ROOM_TO_SPARE = 1.05
 
 
 @dataclass(frozen=True)
@@ -69,23 +70,45 @@ class Grid:
         return Grid(self.numeric, numbers, texts, self.filled[rows], self.short[rows], missing=self.missing)
 
 
-def stack(parts: Sequence[Grid]) -> Grid:
-    """Put grids with the same columns one below the other."""
-    if len(parts) == 1:
-        return replace(parts[0], numbers=np.require(parts[0].numbers, requirements="W"))
-    starts = np.cumsum([0, *map(len, parts)]).tolist()
-    numbers = np.empty((len(parts[0].numeric), starts[-1]))
-    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:  # the time goes into touching new memory, which scales
-        targets = np.split(numbers, starts[1:-1], axis=1)
-        list(pool.map(np.copyto, targets, [part.numbers for part in parts]))
-    texts = {
-        at: pa.concat_arrays([part.texts[at] if at in part.texts else pa.nulls(len(part), TEXT) for part in parts])
-        for at in steps("Joining the rows", sorted({at for part in parts for at in part.texts}))
-    }
-    overlong, missing = dict[int, str](), defaultdict[int, set[str]](set)
-    for start, part in zip(starts, parts, strict=False):
-        overlong |= {start + row: text for row, text in part.overlong.items()}
-        for at, spellings in part.missing.items():
-            missing[at] |= spellings
-    filled, short = np.concatenate([part.filled for part in parts]), np.concatenate([part.short for part in parts])
-    return Grid(parts[0].numeric, numbers, texts, filled, short, overlong, dict(missing))
+Part = tuple[Grid, float]  # some rows, and the share of the source that has been read by their end
+
+
+def stack(parts: Iterable[Part]) -> Grid | None:
+    """Put grids with the same columns one below the other.
+
+    Numbers go straight to their place in room reserved for the whole table, so they are never in memory twice.
+    """
+    kept, height, text_bytes = list[tuple[int, Grid]](), 0, 0
+    numbers = np.empty((0, 0))
+    for part, share in parts:
+        report("Reading the rows", share)
+        start, height = height, height + len(part)
+        text_bytes += sum(text.nbytes for text in part.texts.values())
+        if not kept or height > numbers.shape[1]:
+            room = max(int(_ROOM_TO_SPARE * height / share) if share < 1 else height, start + start // 2)
+            require_room(8 * room * len(part.numeric) + 2 * text_bytes / share)
+            numbers, earlier = np.empty((len(part.numeric), room)), numbers
+            if kept:
+                numbers[:, :start] = earlier[:, :start]
+        numbers[:, start:height] = part.numbers
+        kept.append((start, replace(part, numbers=np.empty((0, 0)))))
+    return _joined(kept, numbers[:, :height]) if height else None
+
+
+def _joined(parts: Sequence[tuple[int, Grid]], numbers: np.ndarray) -> Grid:
+    grids = [grid for _, grid in parts]
+    whole = Grid(
+        grids[0].numeric,
+        numbers,
+        texts={},
+        filled=np.concatenate([grid.filled for grid in grids]),
+        short=np.concatenate([grid.short for grid in grids]),
+    )
+    for at in steps("Joining the rows", sorted({at for grid in grids for at in grid.texts})):
+        pieces = [grid.texts.pop(at) if at in grid.texts else pa.nulls(len(grid), TEXT) for grid in grids]
+        whole.texts[at] = pa.concat_arrays(pieces)
+    for start, grid in parts:
+        whole.overlong |= {start + row: text for row, text in grid.overlong.items()}
+        for at, spellings in grid.missing.items():
+            whole.missing.setdefault(at, set()).update(spellings)
+    return whole

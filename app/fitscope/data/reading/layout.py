@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
-from statistics import median_high
+from statistics import median_high, mode
 
 from fitscope.data.reading.cell_types import (
     COLUMNS_JUDGED,
@@ -26,6 +26,7 @@ from fitscope.errors import InputError
 HEAD_ROWS = 1000  # a header is looked for this far down
 
 _ROWS_JUDGED = 60
+_SURE_STREAK = 5  # rows of data
 _MOST_UNIT_ROWS = 8
 _UNIT = re.compile(
     r"[(\[<].*[)\]>]|\S*[/%°µ²³$€£]\S*|[mgshltdKCFVAWNJL]|[^\W\d]{2}|(deg|in) ?\w*|[a-z]+s"
@@ -49,9 +50,12 @@ def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
     if header_row and header_row > len(rows):
         raise InputError(f"Row {header_row:,} cannot be the header: there are only {len(rows):,} rows.")
     head = _Head(rows, max(0, (header_row or 0) - 1))
-    given = header_row - 1 if header_row else None
-    header = head.find_header() if header_row is None else given
-    below = [at for at in head.used if at > header] if header is not None else head.used[head.first_full() :]
+    if header_row is None:
+        first = head.first_of_table()
+        header = head.find_header(head.used[first])
+    else:
+        first, header = head.first_full(), header_row - 1 if header_row else None
+    below = head.used[first:] if header is None else [at for at in head.used if at > header]
     units = head.units(below) if header is not None else []
     sample = [rows[at] for at in below[len(units) :]]
     start = below[0] if header is None else max([header, *units]) + 1
@@ -95,9 +99,12 @@ class _Head:
         )
         self.used = written if are_labels else bare
         self.widths = [filled(rows[at]) for at in self.used]
-        # The width of the row that holds the middle cell, which many short lines of prose do not move.
-        self.usual_width = median_high(width for width in self.widths for _ in range(min(width, 4) ** 2))
-        full = [at for at, width in zip(self.used, self.widths, strict=True) if self._is_full(width)]
+        # Rows count by their cells, up to a few, so that many short lines of details do not outweigh a small table.
+        weights = {at: min(width, 4) ** 2 for at, width in zip(self.used, self.widths, strict=True)}
+        self.length = mode(len(rows[at]) for at in reversed(self.used) for _ in range(weights[at]))
+        alike = [at for at in self.used if len(rows[at]) == self.length]
+        self.usual_width = median_high([width for at in alike for width in [filled(rows[at])] * weights[at]])
+        full = [at for at in alike if self._is_full(filled(rows[at]))]
         lower = full[len(full) // 3 + (len(full) > 1) :] or full
         self.body = [rows[at] for at in lower[:: len(lower) // _ROWS_JUDGED + 1]]
         self.values = ValueColumns(self.body)
@@ -108,9 +115,8 @@ class _Head:
     def first_full(self) -> int:
         return next(place for place, width in enumerate(self.widths) if self._is_full(width))
 
-    def find_header(self) -> int | None:
-        place = self._first_of_table()
-        at = self.used[place]
+    def find_header(self, at: int) -> int | None:
+        """The header of the table that starts in row `at`."""
         if self._names_columns(at):
             return at
         # Above data there may be names that are few, as when most are left empty, or written as a comment.
@@ -127,12 +133,24 @@ class _Head:
         is_title = filled(row) == 1 and row[0] and width > 2
         return len(row) == width and not is_title and self.values.are_names(row)
 
-    def _first_of_table(self) -> int:
+    def first_of_table(self) -> int:
         """The place in `used` of the header, or of the first row of data if there is none."""
         first = self.first_full()
         for place in range(first + 1, min(len(self.used) - 1, first + _ROWS_JUDGED)):
             if self._supersedes(place, first):
                 first = place
+        return self._past_prose(first)
+
+    def _past_prose(self, first: int) -> int:
+        """Prose may split into cells by chance. If it lies between `first` and the data, the table starts below it."""
+        rows = [self.rows[at] for at in self.used[first:]]
+        streak = ragged = 0
+        for place, row in enumerate(rows):
+            streak = streak + 1 if len(row) == self.length and self._is_data(row) else 0
+            if streak == _SURE_STREAK:
+                is_prose = ragged >= 2 and ragged > sum(map(self._is_data, rows[: place + 1 - streak]))
+                return first + place + 1 - streak if is_prose else first
+            ragged += len(row) != self.length and self.values.are_names(row) and not self._are_units(row) and place > 0
         return first
 
     def _supersedes(self, place: int, first: int) -> bool:
@@ -141,10 +159,7 @@ class _Head:
         width, top = self.widths[place], upper[0]
         if row == top or not (self._is_full(width) and self._has_names(place)):
             return False
-        if (
-            len(row) > len(top) == len(self.body[-1]) == self.widths[first]
-            and self.used[place - 1] + 1 == self.used[place]
-        ):
+        if len(row) > len(top) == self.length == self.widths[first] and self.used[place - 1] + 1 == self.used[place]:
             return False  # a row of data with a separator too many
         lacks_corner = not top[0] or len(top) == len(row) - 1
         if width > max(self.widths[first:place]) + (lacks_corner and self._are_units(row)):
@@ -161,7 +176,7 @@ class _Head:
         # Of two rows of words, the names are the more distinct, or else the briefer. One word may be a stray in data.
         if len(self.values.foreign(row)) < 2 and not (len(row) == 1 and " " in top[0]):
             return False
-        return len(top) > len(row) == len(self.body[-1]) or _as_names(row) > _as_names(top)
+        return len(top) > len(row) == self.length or _as_names(row) > _as_names(top)
 
     def _is_data(self, row: Row) -> bool:
         return bool(self.values.fitting(row)) and not self.values.foreign(row)
@@ -261,6 +276,8 @@ def _names(rows: Sequence[Row], header: int, sample: Sequence[Row]) -> list[str]
     lengths = Counter(map(len, sample))
     usual = max(lengths, key=lengths.__getitem__, default=0)
     names = [tidy(name) for name in _uncommented(rows[header], usual)]
+    if all(len(name) > 1 and name[0] == name[-1] == "'" for name in names):
+        names = [name[1:-1] for name in names]
     if len(names) == usual - 1 and _has_row_names(sample, usual):
         names.insert(0, "")
     names += [""] * (usual - len(names))

@@ -1,6 +1,7 @@
 """Parquet files, whose layout and numbers need no judging."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -10,12 +11,11 @@ import pyarrow.parquet as pq
 
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.grid import Grid, stack
-from fitscope.data.reading.limits import require_room, require_width
+from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import ColumnFormat, Note
 from fitscope.data.reading.strings import TEXT, tidy, trimmed
 from fitscope.data.reading.wording import named
 from fitscope.errors import InputError
-from fitscope.progress import report
 
 _CELLS_AT_ONCE = 1_000_000
 
@@ -30,7 +30,7 @@ class ParquetTable:
 
 def read_parquet(stream: IO[bytes], preview: int | None) -> ParquetTable:
     try:
-        return _read(pq.ParquetFile(stream, pre_buffer=False), preview)
+        return _read(pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16), preview)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file is damaged or incomplete ({error}).") from error
 
@@ -42,20 +42,20 @@ def _read(file: pq.ParquetFile, preview: int | None) -> ParquetTable:
     if not kept or not height:
         raise InputError("There is no table: the file has no rows, or no column of single values.")
     require_width(len(kept))
-    require_room(16 * height * len(kept))
     types = [schema.field(at).type for at in kept]
     numeric = {at: line for line, at in enumerate(at for at, kind in enumerate(types) if _is_number(kind))}
-    parts, done = [], 0
-    for batch in file.iter_batches(min(height, max(100, _CELLS_AT_ONCE // len(kept)))):
-        report("Reading the file", done / height)
-        parts.append(_grid([batch.column(at) for at in kept], numeric))
-        if (done := done + batch.num_rows) >= height:
-            break
+    size = min(height, max(100, _CELLS_AT_ONCE // len(kept)))
+    batches = islice(file.iter_batches(size), None if preview is None else -(-height // size))
+    grid = stack(
+        (_grid([batch.column(at) for at in kept], numeric), min(1, count * size / height))
+        for count, batch in enumerate(batches, 1)
+    )
+    assert grid is not None
     notes = []
     if skipped := [field.name for field in schema if not _is_simple(field.type)]:
         notes.append(Note("nested", f"Left out {named(skipped)}, whose cells are lists, records or binary data."))
     declared = [ColumnFormat(Kind.CATEGORY) if pa.types.is_dictionary(kind) else None for kind in types]
-    return ParquetTable([tidy(schema.field(at).name) for at in kept], stack(parts), declared, notes)
+    return ParquetTable([tidy(schema.field(at).name) for at in kept], grid, declared, notes)
 
 
 def _is_simple(kind: pa.DataType) -> bool:

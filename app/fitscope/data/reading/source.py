@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from typing import Protocol
 
 from fitscope.data.reading.cell_types import Row
-from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.grid import Part
 from fitscope.data.reading.layout import Layout
 from fitscope.data.reading.plain import PlainNumbers
 
@@ -15,6 +15,6 @@ class Source(Protocol):
     @property
     def separator(self) -> str | None: ...
 
-    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Grid]:
+    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         """The rows from `layout.start` on. In a `hurry` only the first parts are wanted, so none is read ahead."""
         ...

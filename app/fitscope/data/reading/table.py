@@ -1,7 +1,7 @@
 """From a source of rows to a frame, by the same steps for text, workbooks and the clipboard."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, zip_longest
@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 
 from fitscope.data.kinds import Kind
-from fitscope.data.reading.body import data_rows
+from fitscope.data.reading.body import NO_ROWS, data_rows
 from fitscope.data.reading.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type
 from fitscope.data.reading.columns import Values, Words, judge
-from fitscope.data.reading.grid import Column, Grid, stack
+from fitscope.data.reading.grid import Column, Grid, Part, stack
 from fitscope.data.reading.layout import Layout, find_layout
 from fitscope.data.reading.model import ColumnFormat, Note, Reading, ReadOptions
 from fitscope.data.reading.names import match_names, name_key, unique_names
@@ -95,15 +95,19 @@ def _may_be_plain(cell: str) -> bool:
 
 def _gather(source: Source, layout: Layout, plain: PlainNumbers, preview: int | None) -> tuple[Grid, bool]:
     """The rows, and whether they are all that there are."""
-    parts: list[Grid] = []
-    with closing(source.parts(layout, plain, hurry=preview is not None)) as coming:
-        for part in coming:
-            if preview is not None and sum(np.count_nonzero(read.filled) for read in parts) > preview:
-                return stack(parts), False
-            parts.append(part)
-    if not parts:
-        raise InputError("The table has no rows of data below its header.")
-    return stack(parts), True
+    with closing(source.parts(layout, plain, hurry=preview is not None)) as parts:
+        grid = stack(parts if preview is None else _first(parts, preview))
+        whole = next(parts, None) is None
+    if grid is None:
+        raise InputError(NO_ROWS)
+    return grid, whole
+
+
+def _first(parts: Iterator[Part], rows: int) -> Iterator[Part]:
+    for part, _ in parts:
+        yield part, 1.0  # no room is to be reserved for the rest
+        if (rows := rows - int(np.count_nonzero(part.filled))) < 0:
+            return
 
 
 def _was_hasty(grid: Grid, at: int, judged: Values | Words, mark: str | None) -> bool:

@@ -15,9 +15,8 @@ import python_calamine as calamine
 from fitscope.data.kinds import label_of
 from fitscope.data.reading.cell_types import Row, ValueColumns, filled
 from fitscope.data.reading.containers import choose_sheet
-from fitscope.data.reading.grid import Grid
+from fitscope.data.reading.grid import Grid, Part
 from fitscope.data.reading.layout import HEAD_ROWS, Layout
-from fitscope.data.reading.limits import require_room
 from fitscope.data.reading.model import ReadOptions
 from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.strings import PADDING, TEXT
@@ -50,14 +49,12 @@ class Workbook:
         self.name = self._sheet.name
         if not any(map(filled, self.head)):
             raise InputError(f'There is no table: the sheet "{self.name}" is empty.')
-        require_room(16 * self._sheet.height * self._sheet.width)
 
-    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Grid]:
-        rows, width, done = islice(_rows(self._sheet), layout.start, None), len(layout.names), 0
+    def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
+        rows, width, done = islice(_rows(self._sheet), layout.start, None), len(layout.names), layout.start
         while batch := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
-            report("Reading the sheet", done / (self._sheet.total_height + 1))
-            yield _grid(batch, width)
             done += len(batch)
+            yield _grid(batch, width), min(1, done / (self._sheet.total_height + 1))
 
 
 @contextmanager
