@@ -107,6 +107,15 @@ def test_a_sheet_is_chosen_by_name_or_index(path):
         read_table(path, "Blank")
 
 
+def test_a_stray_cell_in_the_far_corner_is_named(path):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "x")
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(InputError, match="stray cells"):
+        read_table(path)
+
+
 def test_parquet(path):
     frame = {
         "x": [0.1, None, np.inf],
@@ -141,6 +150,7 @@ def test_parquet(path):
         (b"PK\x03\x04" + bytes(100), "damaged or incomplete"),
         (b"PAR1\x15" + bytes(100), "Parquet file is damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "password"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

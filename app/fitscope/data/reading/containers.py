@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -22,6 +22,7 @@ SUFFIXES = (*_TABLE_SUFFIXES, ".gz", ".bz2", ".xz", ".zip")
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_ODS_MANIFEST = "META-INF/manifest.xml"
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _FOREIGN = {
     (b"%PDF",): "a PDF document",
@@ -35,6 +36,7 @@ _FOREIGN = {
     (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): "an archive other than zip, gzip, bzip2 or xz",
     (b"{\\rtf",): "a rich-text document",
 }
+PASSWORD = "The file is protected by a password. Save a copy without one and open that."
 SAVE_AS = "Save the table as CSV or xlsx and open that."
 
 
@@ -51,7 +53,7 @@ class Content:
     format: Format
     stream: IO[bytes]
     share_read: Callable[[], float]
-    members: tuple[str, ...] = field(default=())  # the tables of a zip archive, which are chosen like sheets
+    members: tuple[str, ...] = ()  # the tables of a zip archive, which are chosen like sheets
     member: str | None = None
 
 
@@ -117,6 +119,8 @@ def _format_of(stream: IO[bytes]) -> Format:
 
 def _is_workbook(archive: zipfile.ZipFile) -> bool:
     """Whether `archive` is a workbook. One that is too large is refused here, before any of it is unpacked."""
+    if _ODS_MANIFEST in archive.namelist() and b"encryption-data" in archive.open(_ODS_MANIFEST).read(1 << 16):
+        raise InputError(PASSWORD)
     if not _WORKBOOK_PARTS.intersection(archive.namelist()):
         return False
     sizes = [part.file_size for part in archive.infolist()]
@@ -138,7 +142,7 @@ def _tables_in(archive: zipfile.ZipFile) -> tuple[str, ...]:
 def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     info = archive.getinfo(name)
     if info.flag_bits & 1:
-        raise InputError("The archive is protected by a password. Unpack it first.")
+        raise InputError(PASSWORD)
     require_size(info.file_size, MOST_TEXT_BYTES, f"Unpacked, {name}")
     try:
         return archive.open(info)

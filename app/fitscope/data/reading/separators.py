@@ -74,7 +74,7 @@ def _score(splitter: Splitter, lines: Sequence[str]) -> float:
         return 0
     usual = max(lengths, key=lambda length: (lengths[length] * min(length, 3), length))
     spanned = [at for at, row in enumerate(rows) if len(row) >= usual]
-    table = rows[spanned[0] : spanned[-1] + 1]
+    table = rows[spanned[0] : max(spanned[-1], spanned[0] + 1) + 1]
     cells = [cell for row in table[:: len(table) // _ROWS_JUDGED + 1] for cell in row[:COLUMNS_JUDGED] if cell]
     values = sum(cell_type(cell) in VALUES for cell in cells)
     if not cells or _is_prose(splitter, rows, lines, usual, values / len(cells)):

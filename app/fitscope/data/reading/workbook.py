@@ -14,7 +14,7 @@ import python_calamine as calamine
 
 from fitscope.data.kinds import label_of
 from fitscope.data.reading.cell_types import Row, ValueColumns, filled
-from fitscope.data.reading.containers import choose_sheet
+from fitscope.data.reading.containers import PASSWORD, choose_sheet
 from fitscope.data.reading.grid import Grid, Part
 from fitscope.data.reading.layout import HEAD_ROWS, Layout
 from fitscope.data.reading.model import ReadOptions
@@ -24,6 +24,8 @@ from fitscope.errors import InputError
 from fitscope.progress import report
 
 _CELLS_AT_ONCE = 50_000
+# From a stream, calamine reports a locked workbook as one of unknown format. These mark a locked xlsx and xls.
+_ENCRYPTED = re.compile("EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\x00.{16}\x2f\x00", re.DOTALL)
 _ABOUT = re.compile(r"\W*(notes?|read ?me|about|cover|info|meta ?data|contents|instructions|legend|codebook)\b", re.I)
 
 
@@ -34,7 +36,7 @@ class Workbook:
 
     def __init__(self, stream: IO[bytes], options: ReadOptions) -> None:
         report("Opening the workbook")
-        with _refusing_damage():
+        with _refusing_damage(stream):
             book = calamine.CalamineWorkbook.from_filelike(stream)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
         self.names = tuple(sheet.name for sheet in sheets)
@@ -45,7 +47,8 @@ class Workbook:
         else:
             hidden = {sheet.name for sheet in sheets if sheet.visible != calamine.SheetVisibleEnum.Visible}
             candidates = sorted(self.names, key=lambda name: (name in hidden, bool(_ABOUT.match(name))))
-        self._sheet, self.head = _first_table(book, candidates, options.header_row or 0)
+        with _refusing_damage(stream):
+            self._sheet, self.head = _first_table(book, candidates, options.header_row or 0)
         self.name = self._sheet.name
         if not any(map(filled, self.head)):
             raise InputError(f'There is no table: the sheet "{self.name}" is empty.')
@@ -58,13 +61,16 @@ class Workbook:
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
+def _refusing_damage(stream: IO[bytes]) -> Iterator[None]:
     try:
         yield
-    except calamine.PasswordError:
-        raise InputError("The workbook is protected by a password. Save a copy without one and open that.") from None
     except calamine.CalamineError as error:
-        raise InputError(f"The file is damaged, protected by a password, or not a workbook ({error}).") from error
+        stream.seek(0)
+        if isinstance(error, calamine.PasswordError) or _ENCRYPTED.search(stream.read()):
+            raise InputError(PASSWORD) from None
+        if "limit" in str(error):
+            raise InputError(f"The sheet is too large ({error}). Delete any stray cells far from the table.") from error
+        raise InputError(f"The file is damaged, or is not a workbook ({error}).") from error
 
 
 def _first_table(
@@ -74,8 +80,7 @@ def _first_table(
     seen = []
     for name in names:
         report("Opening the sheet")
-        with _refusing_damage():
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         count = skipped + min(HEAD_ROWS, max(20, _CELLS_AT_ONCE // max(1, sheet.width)))
         head = [[_text(cell) for cell in row] for row in islice(_rows(sheet), count)]
         table = [row for row in head if filled(row) > 1]
