@@ -9,8 +9,8 @@ def number(value: float | None, digits: int = 4) -> str:
     if value is None or math.isnan(value):
         return "–"
     rounded = float(f"{value:.{digits}g}")
-    if 10 ** min(digits, 3) <= abs(rounded) < 1e9:
-        return f"{value:,.0f}"
+    if 10**digits <= abs(rounded) < 1e9:
+        return f"{value:,.0f}" if abs(rounded) >= 1e4 else f"{value:.0f}"  # a year takes no comma
     return f"{rounded:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 

@@ -146,5 +146,7 @@ def _ranked(scored: list[tuple[str, int | None, Result | None, np.ndarray, bool]
 
 
 def _verdict(entry: Entry, best: bool) -> str:
-    verdict = "best" if best else "worse" if entry.behind.error > 2 * entry.behind.standard_error else "too close to call"
+    verdict = (
+        "best" if best else "worse" if entry.behind.error > 2 * entry.behind.standard_error else "too close to call"
+    )
     return verdict + " (nested)" * entry.nested

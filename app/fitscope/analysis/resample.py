@@ -98,7 +98,9 @@ def learning_curve(result: Result) -> Iterator[LearningCurve]:
     if most < 10:
         raise NotApplicable("A learning curve needs more rows than this.")
     points = []
-    for size in steps("Learning curve", np.unique(np.geomspace(max(most / 30, 6), most, 9).round().astype(int)).tolist()):
+    for size in steps(
+        "Learning curve", np.unique(np.geomspace(max(most / 30, 6), most, 9).round().astype(int)).tolist()
+    ):
         errors = [_attempt(result, problem.rows[learn[:size]], problem.rows[score]) for learn, score in rounds]
         if known := [pair for pair in errors if pair]:
             points.append((size, *np.mean(known, axis=0)))

@@ -1,0 +1,1 @@
+"""Taking the work away: text, predictions, figures, reports, workbooks and scripts."""

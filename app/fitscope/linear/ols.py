@@ -52,7 +52,9 @@ class LeastSquares(Path):
             raise LostPrecision
         return terms, factor, projection
 
-    def _orthogonalise(self, system: System, target: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _orthogonalise(
+        self, system: System, target: np.ndarray, offsets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Gram–Schmidt, twice over for each term, which is as exact as QR and can pass over a term."""
         scaling = system.scaling
         noise = ROUNDING * (1 + (np.abs(offsets) + np.abs(scaling.mean[:-1])) * scaling.gain)

@@ -20,7 +20,10 @@ def chart(scene: Scene) -> Chart:
     field = Field(ends, ends, colours, 0.55 * np.sqrt(shares), values=counts, name="rows")
     cells = np.ndindex(counts.shape) if len(labels) <= 40 else ()
     texts = [Text(x, y, f"{counts[y, x]:,}", colour="text" if counts[y, x] else "absent") for y, x in cells]
-    axes = Axis.of_names("predicted, out of bag", labels, 0.5), Axis.of_names(f"true {result.spec.target}", labels[::-1], 0.5)
+    axes = (
+        Axis.of_names("predicted, out of bag", labels, 0.5),
+        Axis.of_names(f"true {result.spec.target}", labels[::-1], 0.5),
+    )
     return Chart([Panel(*axes, [field, *texts])])
 
 

@@ -18,7 +18,9 @@ def chart(scene: Scene) -> Chart:
         marks += [Line(x, values, colour=colour, name=name, legend=True), Points(x, values, size=6, colour=colour)]
     # Overfitting can reach any height, which would flatten the part that matters.
     ceiling = 30 * max(errors.validation[0], errors.validation.min())
-    y = Axis.around("mean squared error", errors.training.clip(1e-9 * ceiling), errors.validation.clip(None, ceiling), style="log")
+    y = Axis.around(
+        "mean squared error", errors.training.clip(1e-9 * ceiling), errors.validation.clip(None, ceiling), style="log"
+    )
 
     def pick(at: tuple[float, float], _: str) -> Change:
         return Change({"degree": int(np.clip(round(at[0]), 1, len(x)))})

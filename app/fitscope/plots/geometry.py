@@ -26,7 +26,10 @@ def chart(scene: Scene) -> Chart:
         return Chart([], options=options, message=str(reason))
     size = float(np.abs(found.centre).max())
     reach = 0.75 * size
-    axes = [Axis.around(names[t], -reach, reach, c - 0.3 * size, c + 0.3 * size, pad=0) for t, c in zip(pair, found.centre, strict=True)]
+    axes = [
+        Axis.around(names[t], -reach, reach, c - 0.3 * size, c + 0.3 * size, pad=0)
+        for t, c in zip(pair, found.centre, strict=True)
+    ]
     return Chart([_panel(result, found, side, *axes) for side in found.sides], options=options)
 
 

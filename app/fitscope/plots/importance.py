@@ -20,7 +20,9 @@ def chart(scene: Scene) -> Chart:
     found, features = result.importances(kind), result.problem.features
     shown = np.argsort(-found.mean, kind="stable")[: room_for(scene, "importance")]
     mean, half = found.mean[shown], found.deviation[shown]
-    panel = ranking(Axis.around(MEANINGS[kind], 0, mean - half, mean + half), [features[i] for i in shown], mean, (), half)
+    panel = ranking(
+        Axis.around(MEANINGS[kind], 0, mean - half, mean + half), [features[i] for i in shown], mean, (), half
+    )
     option = Option("importance", "How importance is measured.", kind, named(IMPORTANCES))
     return Chart([panel], f"± 1 SD over trees. {leading(len(shown), len(features), 'features')}", [option])
 

@@ -18,7 +18,10 @@ def chart(scene: Scene) -> Chart:
     axis = Axis("variance inflation factor", 1, 1.5 * max(factors.max(), HIGH_VIF), "log")
     names, colours = [result.term_names[term] for term in shown], term_colours(result)[shown].tolist()
     limit = Rule(x=HIGH_VIF, colour="warning", dashed=True)
-    return Chart([ranking(axis, names, factors[shown], colours, start=1, more=[limit])], leading(len(shown), len(factors), "terms"))
+    return Chart(
+        [ranking(axis, names, factors[shown], colours, start=1, more=[limit])],
+        leading(len(shown), len(factors), "terms"),
+    )
 
 
 INFLATION = Plot(

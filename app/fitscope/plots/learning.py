@@ -14,9 +14,20 @@ def chart(scene: Scene) -> Iterator[Chart]:
     for curve in learning_curve(result):
         marks: list[Mark] = []
         for name, y, colour in (("training", curve.training, "muted"), ("validation", curve.validation, "accent")):
-            marks += [Line(curve.rows, y, colour=colour, name=name, legend=True), Points(curve.rows, y, size=6, colour=colour)]
+            marks += [
+                Line(curve.rows, y, colour=colour, name=name, legend=True),
+                Points(curve.rows, y, size=6, colour=colour),
+            ]
         x = Axis.around("rows learned from", curve.rows, len(result.problem.rows), style="log")
-        yield Chart([Panel(x, error_axis(result, 0, curve.training, curve.validation.clip(None, 4 * curve.validation.min())), marks)])
+        yield Chart(
+            [
+                Panel(
+                    x,
+                    error_axis(result, 0, curve.training, curve.validation.clip(None, 4 * curve.validation.min())),
+                    marks,
+                )
+            ]
+        )
 
 
 LEARNING = Plot(

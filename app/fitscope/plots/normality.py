@@ -22,8 +22,13 @@ def histogram(scene: Scene) -> Chart:
     residuals = Residuals.of(scene.result)
     counts, edges = residuals.histogram()
     x, y = residuals.normal_counts(edges[1] - edges[0])
-    marks = [Bars(edges[:-1], edges[1:], 0, counts, colour="points", opacity=0.5, name="rows"), Line(x, y, name="normal")]
-    return Chart([Panel(Axis.around("residual", edges), Axis("rows", 0, 1.08 * max(counts.max(), y.max()), "whole"), marks)])
+    marks = [
+        Bars(edges[:-1], edges[1:], 0, counts, colour="points", opacity=0.5, name="rows"),
+        Line(x, y, name="normal"),
+    ]
+    return Chart(
+        [Panel(Axis.around("residual", edges), Axis("rows", 0, 1.08 * max(counts.max(), y.max()), "whole"), marks)]
+    )
 
 
 QUANTILES = Plot(

@@ -54,7 +54,9 @@ def chart(scene: Scene) -> Chart:
         panels.append(Panel(Axis.of_column(column, trace.x, pad=0), y, marks, handle=handle))
     options = [Option("dependence", "Hold the other features, or average over the rows.", view.dependence, MODES)]
     if pages > 1:
-        options.append(Option("profile_page", "The leading features come first.", page, span=(1, pages), prefix="page "))
+        options.append(
+            Option("profile_page", "The leading features come first.", page, span=(1, pages), prefix="page ")
+        )
     keys = class_keys(problem.target) if problem.classifies else []
     return Chart(panels, _warning(result, point, features), options, keys, headline=_headline(result, here))
 
@@ -67,7 +69,9 @@ def _marks(result: Result, trace: Trace) -> list[Mark]:
         low, high = problem.domain.low[trace.feature], problem.domain.high[trace.feature]
         marks += [Shade(x[0], low, colour="muted", opacity=0.12), Shade(high, x[-1], colour="muted", opacity=0.12)]
     if estimate.confidence is not None:
-        marks.append(Band(x, value - estimate.confidence, value + estimate.confidence, opacity=0.2, name="95% for the mean"))
+        marks.append(
+            Band(x, value - estimate.confidence, value + estimate.confidence, opacity=0.2, name="95% for the mean")
+        )
     lines = list(enumerate(value.T[:30])) if problem.classifies else [(None, value)]
     for code, y in lines:
         colour, name = ("accent", "prediction") if code is None else (code, problem.target.labels[code])

@@ -50,7 +50,9 @@ def _split(scene: Scene) -> Iterator[Chart]:
     assert scene.state.source.recipe is not None
     parts = resample.decomposition(scene.result, scene.state.source.recipe)
     values = np.array([parts.bias2, parts.variance, parts.noise])
-    panel = ranking(Axis.around("mean squared error", 0, values), ["bias²", "variance", "noise"], values, [1, 0, "muted"])
+    panel = ranking(
+        Axis.around("mean squared error", 0, values), ["bias²", "variance", "noise"], values, [1, 0, "muted"]
+    )
     yield Chart([panel], f"{' + '.join(number(value, 3) for value in values)} = {number(values.sum(), 3)} on a new y.")
 
 
@@ -58,7 +60,10 @@ def _chosen(scene: Scene) -> Iterator[Chart]:
     result = scene.result_as(LassoResult)
     shares = np.array(list(resample.selection_shares(result).values()))
     shown = np.argsort(-shares, kind="stable")[: room_for(scene, "resampling", 10)]
-    names, axis = [result.term_names[term] for term in shown], Axis("bootstrap refits that chose it", 0, 1.03, "percent")
+    names, axis = (
+        [result.term_names[term] for term in shown],
+        Axis("bootstrap refits that chose it", 0, 1.03, "percent"),
+    )
     panel = ranking(axis, names, shares[shown], term_colours(result)[shown].tolist())
     yield Chart([panel], leading(len(shown), len(shares), "terms"))
 

@@ -39,7 +39,9 @@ def _chart(result: ForestResult, found: Sweep) -> Chart:
 
     best = int(np.nan_to_num(found.error, nan=np.inf).argmin())
     caption = f"Least error, {number(found.error[best], 3)}, at {label} {found.values[best]}. Click to adopt."
-    panel = Panel(Axis.around(label, values, style="log"), Axis.around("", 0, *(y for _, y, _ in series)), marks, click=adopt)
+    panel = Panel(
+        Axis.around(label, values, style="log"), Axis.around("", 0, *(y for _, y, _ in series)), marks, click=adopt
+    )
     return Chart([panel], caption, [Option("sweep", "The setting to vary.", found.setting, tuple(SETTINGS.items()))])
 
 

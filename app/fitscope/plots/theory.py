@@ -23,7 +23,9 @@ def chart(scene: Scene) -> Chart:
         series = {"ρ̄": theory.correlation, "one tree": theory.tree_term, "error": error}
     colours = {"s": 2, "ρ̄": 1, "ρ̄/s²": 3, "Chebyshev": 5, "Breiman": 0, "one tree": "muted", "error": "text"}
     lines = [
-        against_trees(values, 1.5, STEADY_FROM, colour=colours[name], name=f"{name} {number(values[-1], 3)}", legend=True)
+        against_trees(
+            values, 1.5, STEADY_FROM, colour=colours[name], name=f"{name} {number(values[-1], 3)}", legend=True
+        )
         for name, values in series.items()
         if not np.isnan(values[-1])
     ]

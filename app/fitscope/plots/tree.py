@@ -22,7 +22,9 @@ def top_levels(scene: Scene) -> Chart:
 
     def draw(branch: Branch, level: int, y: float, height: float) -> None:
         lines, colour = _words(result.problem, branch, leads_on=branch.left is not None)
-        boxes.append(Text(level, y, "\n".join(lines), room=(0.9, height), box=colour, colour="text", name=", ".join(lines)))
+        boxes.append(
+            Text(level, y, "\n".join(lines), room=(0.9, height), box=colour, colour="text", name=", ".join(lines))
+        )
         for child, step in ((branch.left, height / 4), (branch.right, -height / 4)):
             if child is not None:
                 edges.extend([(level, y), (level, y + step), (level + 1, y + step), (np.nan, np.nan)])

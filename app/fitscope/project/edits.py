@@ -123,7 +123,9 @@ def _logarithm(table: Table, column: str) -> tuple[Table, str]:
 def _kind(table: Table, column: str, kind: str) -> tuple[Table, str]:
     converted = convert(table.frame[column], Kind(kind))
     lost = table.frame[column].count() - converted.count()
-    text = f"Made {column} a {kind} column" + (f"; {counted(lost, 'cell')} did not fit and went missing" if lost else "")
+    text = f"Made {column} a {kind} column" + (
+        f"; {counted(lost, 'cell')} did not fit and went missing" if lost else ""
+    )
     return _with_column(table, column, converted), text
 
 

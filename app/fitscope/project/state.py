@@ -1,5 +1,6 @@
 """One moment of the user's work. Every change makes a new state."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -54,10 +55,7 @@ class State:
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, source: Source, **options: Any) -> "State":
         """Whatever `options` leave open is proposed."""
-        table = Table.of(frame)
-        target = None if options.get("target") is None else str(options.pop("target"))
-        table.require([target] if target else [])
-        return cls(source, table, propose(table, target).but(**{k: v for k, v in options.items() if k != "target"}))
+        return cls(source, Table.of(frame), Spec()).asking(**options)
 
     @classmethod
     def of_reading(cls, reading: Reading, source: Source, **options: Any) -> "State":
@@ -69,8 +67,8 @@ class State:
         return cls.of_reading(source.read(source.asked), source, **options)
 
     @classmethod
-    def of_file(cls, path: str | Path) -> "State":
-        return cls.of_source(Source(Path(path).name, path=str(Path(path).absolute())))
+    def of_file(cls, path: str | Path, asked: ReadOptions | None = None) -> "State":
+        return cls.of_source(Source(Path(path).name, path=os.path.abspath(path), asked=asked or ReadOptions()))
 
     @classmethod
     def of_sample(cls, key: str) -> "State":
@@ -83,6 +81,16 @@ class State:
         spec = (spec or Spec()).but(target="y", features=None, task=None, order_by=None)
         spec = spec.but(model="forest") if recipe.shape == "classes" else spec
         return cls(Source(f"Sandbox: {SHAPES[recipe.shape].lower()}", recipe=recipe), Table(recipe.make()), spec)
+
+    def asking(self, **options: Any) -> "State":
+        """With a target and a model, `options` mean what they do to `fit`. Without, those are proposed."""
+        spec = Spec.of(**options)
+        if spec.target is None and self.spec.target is not None:
+            return self.setting(**options)
+        self.table.require([spec.target] if spec.target else [])
+        if spec.target is None or "model" not in options:
+            spec = propose(self.table, spec.target).but(**{k: v for k, v in options.items() if k != "target"})
+        return replace(self, spec=spec)
 
     def read_again(self, options: ReadOptions) -> "State":
         """Keeps the model's settings, and the changes to whole columns, as far as the new table allows."""
@@ -126,7 +134,9 @@ class State:
     def require_certain(self, names: list[str]) -> None:
         """Refuse if any of these columns could as well have been read another way."""
         source = self.source
-        Reading(self.table.frame, source.options, source.sheets, dict(source.formats), source.notes).require_certain(names)
+        Reading(self.table.frame, source.options, source.sheets, dict(source.formats), source.notes).require_certain(
+            names
+        )
 
 
 def _renamed(spec: Spec, names: Mapping[str, str]) -> Spec:

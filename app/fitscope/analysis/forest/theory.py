@@ -32,7 +32,9 @@ class Theory:
 
     def verdict(self, classifies: bool) -> str:
         if not classifies:
-            return "The forest's error is ρ̄ times the error of one tree: averaging removes only what trees do not share."
+            return (
+                "The forest's error is ρ̄ times the error of one tree: averaging removes only what trees do not share."
+            )
         if not self.strength[-1] > 0:
             return "The strength is not above 0: the trees are wrong as often as right, and no bound applies."
         if self.chebyshev[-1] > 1:

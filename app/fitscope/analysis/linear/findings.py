@@ -105,7 +105,9 @@ def _collinear(result: Linear) -> Iterator[Finding]:
     partner = int((np.abs(inverse[worst]) * (source != source[worst])).argmax())
     columns = _columns(result, kept[np.union1d(np.flatnonzero(inflation >= HIGH_VIF), [partner])])
     size = f"VIF up to {number(inflation.max(), 3)}" if inflation.max() < 1e10 else "an exact overlap"
-    effect = "their separate coefficients are unsteady" if spec.model == "ols" else "the lasso's pick among them is luck"
+    effect = (
+        "their separate coefficients are unsteady" if spec.model == "ols" else "the lasso's pick among them is luck"
+    )
     text = f"{listed(columns)} carry nearly the same information ({size}), so {effect}."
     yield Finding("collinear", columns, text, (RIDGE,))
 
@@ -135,7 +137,9 @@ def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
         powered = {terms.columns[terms.source[f[0]]].name for f in terms.factors if len(f) > 1 and len(set(f)) == 1}
         names = tuple(n for n in result.problem.features if n in powered and (n == clock or is_time(result.table, n)))
         if names:
-            text = f"A polynomial in {listed(names)} describes the past but cannot forecast: past the data it shoots off."
+            text = (
+                f"A polynomial in {listed(names)} describes the past but cannot forecast: past the data it shoots off."
+            )
             yield Finding("polynomial_over_time", names, text, (Remedy("Use a straight line", {"degree": 1}),))
 
 

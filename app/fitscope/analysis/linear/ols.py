@@ -217,7 +217,9 @@ class OlsResult(LinearResult[LeastSquares]):
         best = refine.refine(self.weights.values[self.lines], self.path.spread, self._exact_blocks)
         weights = [Fraction(high) + Fraction(low) for high, low in zip(*best, strict=True)]
         raw = {-1: weights[0]}
-        for weight, expansion in zip(weights[1:], self.design.terms.expanded(self.path.terms.tolist(), Fraction), strict=True):
+        for weight, expansion in zip(
+            weights[1:], self.design.terms.expanded(self.path.terms.tolist(), Fraction), strict=True
+        ):
             for term, multiple in expansion.items():
                 raw[term] = raw.get(term, 0) + weight * multiple
         coefficients = np.zeros(len(self.design.terms) + 1)
@@ -232,7 +234,9 @@ class OlsResult(LinearResult[LeastSquares]):
             block = refine.exact_terms(factors, terms.centre, terms.scale, terms.products)
             if fill is not None:
                 missing = np.isnan(block.high)
-                block = Double(np.where(missing, np.append(1, fill)[:, None], block.high), np.where(missing, 0, block.low))
+                block = Double(
+                    np.where(missing, np.append(1, fill)[:, None], block.high), np.where(missing, 0, block.low)
+                )
             yield block.lines(self.lines), Double(problem.y[rows], 0.0)
 
     def _orthonormal(self, work: str) -> np.ndarray:

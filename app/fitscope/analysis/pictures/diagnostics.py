@@ -33,7 +33,9 @@ class Residuals:
     def quantiles(self) -> np.ndarray:
         """Where each residual would lie, in standard deviations, if they were normal (Blom's positions)."""
         quantiles = np.empty(len(self.values))
-        quantiles[np.argsort(self.values)] = special.ndtri((np.arange(len(quantiles)) + 0.625) / (len(quantiles) + 0.25))
+        quantiles[np.argsort(self.values)] = special.ndtri(
+            (np.arange(len(quantiles)) + 0.625) / (len(quantiles) + 0.25)
+        )
         return quantiles
 
     def histogram(self) -> tuple[np.ndarray, np.ndarray]:

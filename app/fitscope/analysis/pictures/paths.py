@@ -52,6 +52,10 @@ def curves(scale: Scale) -> Curves:
     path, coefficients = scale.path, scale.path.at(scale.penalties)
     size = np.abs(coefficients).max(axis=1, initial=0)
     largest = np.argsort(-size, kind="stable")[: min(MOST_CURVES, np.count_nonzero(size))]
-    knots = [knot.penalty for knot in path.knots if knot.penalty >= scale.penalties[-1]] if isinstance(path, Lasso) else []
+    knots = (
+        [knot.penalty for knot in path.knots if knot.penalty >= scale.penalties[-1]] if isinstance(path, Lasso) else []
+    )
     omitted = int(np.count_nonzero(size)) - len(largest)
-    return Curves(scale.place(scale.penalties), path.terms[largest], coefficients[largest], scale.place(np.array(knots)), omitted)
+    return Curves(
+        scale.place(scale.penalties), path.terms[largest], coefficients[largest], scale.place(np.array(knots)), omitted
+    )

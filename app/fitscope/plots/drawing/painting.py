@@ -35,7 +35,9 @@ def _line(mark: Line, painter: QPainter, frame: Frame) -> None:
 @paint.register
 def _band(mark: Band, painter: QPainter, frame: Frame) -> None:
     known = np.isfinite(mark.low + mark.high)
-    x, y = frame.pixels(np.append(mark.x[known], mark.x[known][::-1]), np.append(mark.low[known], mark.high[known][::-1]))
+    x, y = frame.pixels(
+        np.append(mark.x[known], mark.x[known][::-1]), np.append(mark.low[known], mark.high[known][::-1])
+    )
     painter.fillPath(_path(x, y), frame.theme.colour(mark.colour, mark.opacity))
 
 

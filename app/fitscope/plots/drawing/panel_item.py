@@ -51,7 +51,9 @@ class PanelItem(pg.PlotItem):
         self.vb.disableAutoRange()
         for side in self._ticks:
             axis = self.getAxis(side)
-            axis.setStyle(tickFont=font, tickLength=3, tickTextOffset=3, hideOverlappingLabels=False, autoExpandTextSpace=False)
+            axis.setStyle(
+                tickFont=font, tickLength=3, tickTextOffset=3, hideOverlappingLabels=False, autoExpandTextSpace=False
+            )
             axis.setPen(theme.colour("border"))
             axis.setTextPen(theme.colour("muted"))
             axis.enableAutoSIPrefix(False)
@@ -85,7 +87,9 @@ class PanelItem(pg.PlotItem):
             self._still.update()
         if panel.title != self._labels.get("title", ""):
             self._labels["title"] = panel.title
-            self.setTitle(html.escape(panel.title) or None, color=self._theme.colour("text"), size=f"{self._font.pointSizeF()}pt")
+            self.setTitle(
+                html.escape(panel.title) or None, color=self._theme.colour("text"), size=f"{self._font.pointSizeF()}pt"
+            )
             self.titleLabel.setMaximumHeight(self._metrics.height() + 4)
             self.layout.setRowFixedHeight(0, self._metrics.height() + 4 if panel.title else 0)
         self._live.update()
@@ -135,7 +139,10 @@ class PanelItem(pg.PlotItem):
         width = 8 * -(-(widest + 9 + (line + 2) * bool(frame.y.label)) // 8)
         width = max(width, self.getAxis("left").fixedWidth or 0) if self.panel.square else width
         height = line + 6 + (line + 1) * bool(frame.x.label)
-        for side, axis, found, length in (("left", frame.y, left, frame.height), ("bottom", frame.x, bottom, frame.width)):
+        for side, axis, found, length in (
+            ("left", frame.y, left, frame.height),
+            ("bottom", frame.x, bottom, frame.width),
+        ):
             item = self.getAxis(side)
             if found != self._ticks[side] or side not in self._labels:
                 self._ticks[side] = found
@@ -164,7 +171,10 @@ class PanelItem(pg.PlotItem):
         least = min(least, max((size(axis.names[place]) + 4 for place in places[:50]), default=least))
         stride = max(int(np.ceil(least * (high - low) / pixels)), 1)
         room = max(room, least - 4)
-        return [(place, self._metrics.elidedText(" ".join(axis.names[place].split()), ELIDE, int(room))) for place in places[::stride]]
+        return [
+            (place, self._metrics.elidedText(" ".join(axis.names[place].split()), ELIDE, int(room)))
+            for place in places[::stride]
+        ]
 
     def _paint_still(self, painter: QPainter) -> None:
         frame = self.frame
@@ -173,7 +183,9 @@ class PanelItem(pg.PlotItem):
             across = [round((at - left) / (right - left) * frame.width) + 0.5 for at, _ in self._ticks["bottom"]]
             down = [round((top - at) / (top - bottom) * frame.height) + 0.5 for at, _ in self._ticks["left"]]
             painter.setPen(QPen(self._theme.colour("grid"), 1))
-            painter.drawLines([QLineF(x, 0, x, frame.height) for x in across] + [QLineF(0, y, frame.width, y) for y in down])
+            painter.drawLines(
+                [QLineF(x, 0, x, frame.height) for x in across] + [QLineF(0, y, frame.width, y) for y in down]
+            )
         self._paint(painter, self.panel.still)
 
     def _paint_live(self, painter: QPainter) -> None:

@@ -57,7 +57,9 @@ def _hits(mark: Mark, frame: Frame, pixel: QPointF) -> Iterator[Hit]:
             row = None if mark.rows is None else int(mark.rows[near[best]])
             values = [(frame.x, mark.x[near[best]]), (frame.y, mark.y[near[best]])]
             lines = [mark.name if row is None else f"Row {row + 1:,}" + f" ({mark.name})" * mark.legend]
-            lines += [f"{axis.label or 'value'}: {text_at(axis, v)}" for axis, v in values if axis.label or not axis.names]
+            lines += [
+                f"{axis.label or 'value'}: {text_at(axis, v)}" for axis, v in values if axis.label or not axis.names
+            ]
             yield Hit(distances[best] / 2, QPointF(x[best], y[best]), mark.name, "\n".join(filter(None, lines)), row)
     elif isinstance(mark, Line) and (mark.name or mark.names) and len(mark.x) > 1:
         x, y = frame.pixels(mark.x, np.atleast_2d(mark.y))
@@ -69,7 +71,12 @@ def _hits(mark: Mark, frame: Frame, pixel: QPointF) -> Iterator[Hit]:
             if rect.top() <= pixel.y() <= rect.bottom():
                 yield Hit(0, pixel, name, name)
     elif isinstance(mark, Text) and text_room(mark, frame).contains(pixel):
-        yield Hit(abs(text_room(mark, frame).center().y() - pixel.y()) / frame.height, pixel, mark.name, mark.name or mark.text)
+        yield Hit(
+            abs(text_room(mark, frame).center().y() - pixel.y()) / frame.height,
+            pixel,
+            mark.name,
+            mark.name or mark.text,
+        )
 
 
 def _distances(x: np.ndarray, y: np.ndarray, pixel: QPointF) -> np.ndarray:

@@ -84,5 +84,11 @@ def _dates(count: int, low: float, high: float) -> Ticks:
     first, last = (int(dates_of(end).astype(f"datetime64[{unit}]").astype(int)) for end in (low, high))
     offset = 1970 if unit == "Y" else 0
     dates = np.arange(first - (first + offset) % step, last + 1, step).astype(f"datetime64[{unit}]")
-    texts = [str(date) if unit in "YMD" else str(date.astype("datetime64[s]"))[5 : 19 if unit == "s" else 16] for date in dates]
-    return [(float(at), text.replace("T", " ")) for at, text in zip(days_of(dates.astype("datetime64[s]")), texts, strict=True)]
+    texts = [
+        str(date) if unit in "YMD" else str(date.astype("datetime64[s]"))[5 : 19 if unit == "s" else 16]
+        for date in dates
+    ]
+    return [
+        (float(at), text.replace("T", " "))
+        for at, text in zip(days_of(dates.astype("datetime64[s]")), texts, strict=True)
+    ]

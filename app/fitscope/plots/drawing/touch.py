@@ -124,7 +124,12 @@ class TouchView(ChartView):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         found = self._panel_at(QPointF(event.pos()))
-        hit = found and self.editing and found[0].panel.editor and picking.nearest(found[0].marks, found[0].frame, found[1])
+        hit = (
+            found
+            and self.editing
+            and found[0].panel.editor
+            and picking.nearest(found[0].marks, found[0].frame, found[1])
+        )
         if hit and hit.row is not None:
             self.changed.emit(Change(edit=("delete_rows", {"rows": [hit.row]})))
         else:
@@ -167,7 +172,9 @@ class TouchView(ChartView):
             self.rows_picked.emit(np.array([hit.row]), adding)
         elif self.editing and panel.editor and panel.editor.added:
             self.changed.emit(Change(edit=("add_row", {"cells": panel.editor.added(at)})))
-        elif change := (press.move and press.move(at, at)) or (panel.click and panel.click(at, hit.name if hit else "")):
+        elif change := (press.move and press.move(at, at)) or (
+            panel.click and panel.click(at, hit.name if hit else "")
+        ):
             self._clicked = change
             self._click_timer.start()
         elif _has_rows(press.item) and not adding:

@@ -1,0 +1,3 @@
+from fitscope.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,201 @@
+"""The command line. Each command imports only what it needs, so that none waits for the others' libraries."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from fitscope import __version__
+from fitscope.errors import InputError
+from fitscope.project.atomic import refuse_overwriting
+
+if TYPE_CHECKING:
+    from fitscope.data.reading import ReadOptions
+    from fitscope.project.state import State
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        if not arguments or not (arguments[0] in COMMANDS or arguments[0].startswith("-")):
+            return _window(arguments)
+        parsed = _parser().parse_args(arguments)
+        if parsed.command is None:
+            return _window([])
+        COMMANDS[parsed.command](parsed)
+    except InputError as error:
+        print(f"fitscope: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("fitscope: There is not enough memory for this table and model.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _window(files: list[str]) -> int:
+    if len(files) > 1:
+        raise InputError(f"“{files[0]}” is not a command. Give one file to open, or use {', '.join(COMMANDS)}.")
+    if files and not Path(files[0]).exists():
+        raise InputError(f"There is no file called {files[0]}.")
+    from fitscope.ui.application import run
+
+    return run(*files)
+
+
+def _describe(parsed: argparse.Namespace) -> None:
+    from fitscope.export import text
+
+    state = _read(parsed)
+    print(_json(text.description(state)) if parsed.json else text.describe(state))
+
+
+def _fit(parsed: argparse.Namespace) -> None:
+    from fitscope.analysis.models import finish
+    from fitscope.analysis.spec import Spec
+    from fitscope.export import text
+    from fitscope.project.file import Project
+
+    options = {field.name: getattr(parsed, field.name) for field in fields(Spec) if hasattr(parsed, field.name)}
+    Spec.of(**options)  # a mistake in these should not wait for a large file
+    state = _read(parsed)
+    if "features" in options:  # `a,b` means `a b`, unless a column has that very name
+        split = ([name] if name in state.table.kinds else name.split(",") for name in options["features"])
+        options["features"] = [name.strip() for names in split for name in names]
+    project = Project(state.asking(**options))
+    result = project.result
+    state.require_certain(
+        [result.problem.target.name, *result.problem.features, result.problem.plan.order.column or ""]
+    )
+    finish(result)
+    printed = _json(result.to_dict()) if parsed.json else text.summarise(project)
+    if parsed.save:
+        project.save(parsed.save)
+    print(printed)
+
+
+def _predict(parsed: argparse.Namespace) -> None:
+    from fitscope.export import predictions
+    from fitscope.project.file import open_project
+
+    refuse_overwriting(parsed.output, parsed.file, parsed.project)
+    project = open_project(parsed.project)
+    predicted = predictions.predict_file(project, parsed.file, _read_options(parsed))
+    predicted.reading.require_certain(predicted.columns_used)
+    predictions.save_table(predicted.frame, parsed.output)
+    print(predicted.summary)
+
+
+def _export(parsed: argparse.Namespace) -> None:
+    from fitscope.export.formats import export
+    from fitscope.project.file import open_project
+
+    project = open_project(parsed.project)
+    refuse_overwriting(parsed.output, parsed.project)
+    export(project, parsed.output)
+
+
+COMMANDS: dict[str, Callable[[argparse.Namespace], None]] = {
+    "describe": _describe, "fit": _fit, "predict": _predict, "export": _export,
+}  # fmt: skip
+
+
+def _read(parsed: argparse.Namespace) -> "State":
+    from fitscope.project.file import SUFFIX, open_project
+    from fitscope.project.state import State
+
+    if Path(parsed.file).suffix.lower() == SUFFIX:
+        return open_project(parsed.file).state
+    return State.of_file(parsed.file, _read_options(parsed))
+
+
+def _read_options(parsed: argparse.Namespace) -> "ReadOptions":
+    from fitscope.data.reading import ReadOptions
+
+    return ReadOptions(**{field.name: getattr(parsed, field.name, None) for field in fields(ReadOptions)})
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, indent=2, allow_nan=False)
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _separator(text: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Explore regression by point and click. `fitscope [FILE]` opens the window, on a table or a project."
+    parser = _Parser(prog="fitscope", description=about)
+    parser.add_argument("--version", action="version", version=f"fitscope {__version__}")
+    commands = parser.add_subparsers(dest="command")
+
+    describe = commands.add_parser("describe", help="list a table's columns, and how the file was read")
+    fit = commands.add_parser("fit", help="fit and validate a model")
+    predict = commands.add_parser("predict", help="apply a project's model to new rows")
+    export = commands.add_parser("export", help="write a project's report, script or tables")
+    for command, formats in ((predict, ".csv or .xlsx"), (export, ".html, .pdf, .py, .xlsx or .csv")):
+        command.add_argument("project", help="a .fitscope file")
+        command.add_argument("-o", "--output", required=True, help=f"the file to write: {formats}")
+    for command in (describe, fit):
+        command.add_argument("--json", action="store_true", help="print JSON")
+    fit.add_argument("--save", metavar="P.fitscope", help="save the table and the model as a project")
+    _add_model_options(fit.add_argument_group("the model", argument_default=argparse.SUPPRESS).add_argument)
+    for command in (describe, fit, predict):
+        command.add_argument("file", help="a table: delimited text, a workbook or Parquet")
+        _add_reading_options(command.add_argument_group("reading the file (worked out unless given)").add_argument)
+    return parser
+
+
+def _add_model_options(add: Callable[..., Any]) -> None:
+    add("--target", help="the column to predict")
+    add("--model", help="ols, ridge, lasso or forest")
+    add("--features", nargs="+", metavar="NAME", help="the columns to predict from (default: all that suit)")
+    add("--degree", type=int, help="of the polynomial basis, up to 20")
+    add("--interactions", action="store_true", help="add products of features")
+    add("--no-intercept", dest="intercept", action="store_false", help="force the fit through the origin")
+    add("--missing", help="drop (default) the rows with missing cells, or fill them")
+    add("--robust", action="store_true", help="add Huber's robust fit to OLS")
+    add("--penalty", type=_number_or_word, help="λ, min (default) or 1se")
+    add("--budget", type=float, help="the budget c, in place of λ")
+    add("--ridge-penalty", type=float, help="a second penalty, which makes the lasso an elastic net")
+    add("--validation", help="random or ordered (default: ordered for a time series)")
+    add("--order-by", metavar="NAME", help="the column that orders the rows in time")
+    add("--folds", type=_number_or_word, help="10 by default; loo leaves one out")
+    add("--holdout", type=float, help="the share of rows to keep aside")
+    add("--seed", type=int, help="for the folds and the trees")
+    add("--task", help="classification or regression")
+    add("--trees", type=int, help="500 by default")
+    add("--m", type=int, help="the features drawn at each split")
+    add("--max-depth", type=int, help="of a tree (default: no limit)")
+    add("--min-leaf", type=int, help="the fewest rows in a leaf")
+    add("--min-split", type=int, help="the fewest rows in a node that is split")
+    add("--threads", type=int, help="all cores by default")
+
+
+def _add_reading_options(add: Callable[..., Any]) -> None:
+    add("--sheet", help="a workbook's sheet, by name")
+    add("--encoding", help="such as utf-8 or cp1252")
+    add("--separator", type=_separator, help="one character, tab or space")
+    add("--header-row", type=int, help="counted from 1; 0 if there is none")
+    add("--decimal", help="the decimal mark: . or ,")
+    add("--date-order", help="day-first or month-first")
+    add("--keep-footer", action="store_true", default=None, help="read notes and totals below the table as rows")
