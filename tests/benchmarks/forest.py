@@ -12,6 +12,7 @@ import importlib.util
 import math
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -23,6 +24,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import fitscope
 from fitscope.forest import Grower, Settings, rank_features, warm_up
 
 R_SCRIPT = Path(__file__).with_name("ranger.R")
@@ -106,20 +108,24 @@ def timed(work: Callable, clock=time.process_time):
     return result, min(times)
 
 
-def grow(problem, threads):
-    ranks = rank_features(list(problem.x.T), [0] * problem.x.shape[1], threads)
+def grow(problem):
+    ranks = rank_features(list(problem.x.T), [0] * problem.x.shape[1])
     settings = Settings(problem.m, min_split=problem.min_split)
-    *_, grown = Grower(ranks, problem.y, problem.classes, settings).grow(problem.trees, threads)
+    *_, grown = Grower(ranks, problem.y, problem.classes, settings).grow(problem.trees)
     return grown
 
 
 def fit(problem, threads, clock):
-    return timed(lambda: grow(problem, threads).curves.error[-1], clock)
+    frame = problem.frame()
+    options = {"task": "classification" if problem.classes else "regression", "trees": problem.trees}
+    return timed(
+        lambda: fitscope.fit(frame, target="y", model="forest", threads=threads, **options).validation_error, clock
+    )
 
 
 def with_fitscope(problem):
     error, growing = fit(problem, 1, time.process_time)
-    grown = grow(problem, 1)
+    grown = grow(problem)
     _, prediction = timed(lambda: grown.forest.predict(list(problem.x.T), threads=1))
     start = time.process_time()  # once only: the answer is kept
     grown.importance("permutation", threads=1)
@@ -149,7 +155,7 @@ def with_ydf(problem):
         label="y",
         task=ydf.Task.CLASSIFICATION if problem.classes else ydf.Task.REGRESSION,
         num_trees=problem.trees,
-        num_candidate_attributes=problem.m,
+        num_candidate_attributes=problem.m - 1,  # it draws one more than it is told
         max_depth=-1,
         min_examples=problem.min_split // 2,  # it limits leaves, not splits
         num_threads=1,
@@ -205,6 +211,7 @@ def main():
             continue
         label = f"{name}, {len(problem.y):,} × {problem.x.shape[1]}, {problem.trees} trees"
         results.append((label, problem.trees, [with_fitscope(problem), *(PEERS[peer][1](problem) for peer in peers)]))
+        print(f"Timed {name}.", file=sys.stderr)
         one, two = (fit(problem, threads, time.perf_counter)[1] for threads in (1, 2))
         scaling.append(f"| {label} | {one / two:.2f} |")
 

@@ -22,6 +22,12 @@ def assert_same(a, b):
         np.testing.assert_equal(a.importance(kind, threads=1), b.importance(kind, threads=2))
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """However busy the machine is, wait for the workers to stop."""
+    monkeypatch.setattr("fitscope.forest.workers.STOP_SECONDS", None)
+
+
 def no_workers():
     return not any(thread.name.startswith("forest") for thread in threading.enumerate())
 
@@ -96,7 +102,7 @@ def test_cancel_reaches_into_a_tree(monkeypatch):
         while not stop[0]:
             threading.Event().wait(0.001)
         growing.grow_trees(*arguments)
-        sizes.append(roots[-1])
+        sizes.append(np.diff(roots).max())
 
     monkeypatch.setattr(batches, "grow_trees", cancel_then_grow)
     with progress.watching(watcher), pytest.raises(progress.Cancelled):
@@ -127,9 +133,10 @@ def test_too_large_a_forest_is_refused(monkeypatch):
     columns, y, _ = problem(30_000, 0)
     large = grower(columns, y)
     monkeypatch.setattr(errors, "free_memory", lambda: 1e8)
-    with pytest.raises(InputError, match="fewer trees"):
-        list(large.grow(5000))
-    assert large.grown == 1
+    for trees, first_grown in ((10**12, False), (2000, True)):
+        with pytest.raises(InputError, match="fewer trees"):
+            list(large.grow(trees))
+        assert (0 < large.grown < 10) == first_grown
     assert no_workers()
     with pytest.raises(InputError, match="fewer rows"):
         rank_features(columns * 100, [0] * 400)

@@ -10,7 +10,6 @@ on the left, on the right and in all, a cut lowers the Gini impurity or the sum 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
 
 from .compiling import step
 from .lanes import (
@@ -25,11 +24,12 @@ from .lanes import (
     spread_last,
     store,
     where,
+    whole_root,
 )
 
 BUCKETS = 256
 FEW_ROWS = 64  # up to here, comparing all pairs of rows can beat a histogram
-BY_ROW = -1  # in place of a shift: cut i is at row i's key
+BY_KEY, BY_ROW, BY_BUCKET = range(3)  # cut i lies after the key `low + i`, after row i's key, or after bucket i
 
 
 class Channels(NamedTuple):
@@ -53,16 +53,17 @@ class Sheet(NamedTuple):
     """The working for one feature."""
 
     keys: np.ndarray  # by row, with WIDTH to spare
+    buckets: np.ndarray  # likewise
     left: np.ndarray  # L, as channels × cuts
     gains: np.ndarray  # by cut, divided by w; negative where a side would be too small
 
 
 class Cuts(NamedTuple):
-    """A scored sheet. Cut i lies after the bucket of the keys with `(key - low) >> shift == i`."""
+    """A scored sheet."""
 
     gain: np.float32  # the best
     low: int
-    shift: int
+    kind: int
 
 
 @step
@@ -70,18 +71,18 @@ def score_cuts(sheet: Sheet, low: int, high: int, weights: np.ndarray, node: Nod
     """Score the cuts among keys from `low` to `high`: all of them, or those between at most BUCKETS buckets."""
     rows = len(weights)
     if high - low < WIDTH:
-        shift, cuts = 0, WIDTH
+        kind, cuts = BY_KEY, WIDTH
         _sum_by_comparing(sheet, 0, spread(low) + lane_numbers(), weights, node, channels)
     elif rows <= WIDTH or (rows <= FEW_ROWS and high - low > 2 * rows):
-        shift, cuts = BY_ROW, rows
+        kind, cuts = BY_ROW, rows
         for start in range(0, rows, WIDTH):  # lanes past the last row can only repeat cuts
             _sum_by_comparing(sheet, start, load(sheet.keys, start), weights, node, channels)
     else:
-        shift = 64 - leading_zeros((high - low) // BUCKETS)
-        cuts = ((high - low) >> shift) + 1
-        _fill_histogram(sheet.keys, low, shift, weights, node, channels)
+        kind, cuts = (BY_KEY, high - low + 1) if high - low < BUCKETS else (BY_BUCKET, BUCKETS)
+        _assign_buckets(sheet, rows, low, high)
+        _fill_histogram(sheet.buckets, weights, node, channels)
         _sum_by_bucket(sheet, cuts, node, channels)
-    return Cuts(_score(sheet, cuts, node, channels.shares), low, shift)
+    return Cuts(_score(sheet, cuts, node, channels.shares), low, kind)
 
 
 @step
@@ -93,18 +94,16 @@ def exact_cut(
     It leaves the sheet's keys and the weights as they are, by working in `spare` and `room`.
     """
     best = _locate(sheet.gains, cuts.gain)
-    while cuts.shift > 0:
+    while cuts.kind == BY_BUCKET:
         for channel in range(node.groups + node.regression):
             if best > 0:
                 channels.before[channel] = sheet.left[channel, best - 1]
-        first = cuts.low + (best << cuts.shift)
-        span = (_next_filled(sheet.gains, best) + 1 - best) << cuts.shift
-        kept = _keep_between(sheet.keys, weights, first, span, node, channels, spare.keys, room)
+        kept = _keep_buckets(sheet, weights, best, _next_filled(sheet.gains, best), node, channels, spare.keys, room)
         sheet, weights = spare, room[:kept]
         low, high = key_range(sheet.keys, kept)
         cuts = score_cuts(sheet, low, high, weights, node, channels)
         best = _locate(sheet.gains, cuts.gain)
-    return (sheet.keys[best] if cuts.shift == BY_ROW else cuts.low + best), cuts.gain
+    return (sheet.keys[best] if cuts.kind == BY_ROW else cuts.low + best), cuts.gain
 
 
 @step
@@ -140,20 +139,36 @@ def _sum_by_comparing(sheet: Sheet, start: int, cuts: Any, weights: np.ndarray, 
 
 
 @step
-def _fill_histogram(
-    keys: np.ndarray, low: int, shift: int, weights: np.ndarray, node: Node, channels: Channels
-) -> None:
+def _assign_buckets(sheet: Sheet, rows: int, low: int, high: int) -> None:
+    """A bucket for each key if there are enough. If not, buckets narrow towards both ends, where gains vary fastest.
+
+    With even buckets a useless feature would never peel off a few rows, and would cut the node in the middle instead.
+    """
+    scale = spread((BUCKETS // 2 - 0.01) ** 2 * 2 / (high - low + 1))
+    for start in range(0, rows, WIDTH):
+        keys = load(sheet.keys, start)
+        buckets = from_low = keys - spread(low)
+        if high - low >= BUCKETS:
+            from_high = spread(high) - keys
+            lower = from_low <= from_high
+            inward = whole_root(floats(where(lower, from_low, from_high)) * scale)
+            buckets = where(lower, inward, spread(BUCKETS - 1) - inward)
+        store(sheet.buckets, start, buckets)
+
+
+@step
+def _fill_histogram(buckets: np.ndarray, weights: np.ndarray, node: Node, channels: Channels) -> None:
     histogram = channels.histogram
     if node.regression:
         for row in range(len(weights)):
-            bucket = np.uint64((keys[row] - low) >> shift)  # an unsigned index skips the test for a negative one
+            bucket = np.uint32(buckets[row])  # an unsigned index skips the test for a negative one
             histogram[0, bucket] += weights[row]
             histogram[1, bucket] += channels.amounts[row]
     else:
         start = np.uint32(0)
         for group in range(node.groups):
             for row in range(start, channels.ends[group]):
-                histogram[group, np.uint64((keys[row] - low) >> shift)] += weights[row]
+                histogram[group, np.uint32(buckets[row])] += weights[row]
             start = channels.ends[group]
 
 
@@ -205,23 +220,23 @@ def _next_filled(gains: np.ndarray, best: int) -> int:
 
 
 @step
-def _keep_between(
-    keys: np.ndarray,
+def _keep_buckets(
+    sheet: Sheet,
     weights: np.ndarray,
     first: int,
-    span: int,
+    last: int,
     node: Node,
     channels: Channels,
     kept_keys: np.ndarray,
     kept_weights: np.ndarray,
 ) -> int:
-    """Gather the rows with one of the `span` keys from `first` on, and return their count."""
+    """Gather the rows in the buckets from `first` to `last`, and return their count."""
     kept, start = 0, np.uint32(0)
     for group in range(node.groups):
         end = channels.ends[group]
         for row in range(start, end):
-            if np.uint64(keys[row] - first) < np.uint64(span):
-                kept_keys[kept], kept_weights[kept] = keys[row], weights[row]
+            if np.uint64(sheet.buckets[row] - first) <= np.uint64(last - first):  # one test, rarely true
+                kept_keys[kept], kept_weights[kept] = sheet.keys[row], weights[row]
                 channels.amounts[kept] = channels.amounts[row]
                 kept += 1
         channels.ends[group], start = kept, end

@@ -24,7 +24,7 @@ from .votes import Votes
 from .workers import in_order, spans, thread_count
 
 SNAPSHOT_SECONDS = 0.06
-CELLS_PER_BATCH = 150_000  # rows × (m + 2) × trees: a few milliseconds of growing
+BRIEF_CELLS = 100_000  # rows × (m + 2) × trees: a millisecond or two of growing
 UNLIMITED = 2**31 - 1
 
 Importance = Literal["permutation", "impurity", "advantage"]
@@ -87,7 +87,9 @@ class Grower:
     def _add_batches(self, trees: int, threads: int) -> Generator[None, None, None]:
         task, start = self._task, self.grown
         cells = self._rows * (task.m + 2) + int(task.ranks.offsets[-1])
-        size = min(max(CELLS_PER_BATCH // cells, 1), trees)
+        # Large batches save calls, as long as every thread gets several.
+        size = int(np.clip((trees - start) // (4 * threads), BRIEF_CELLS // cells, 8 * BRIEF_CELLS // cells))
+        size = max(min(size, trees - start), 1)
         working = min(threads, trees) * (BYTES_PER_ROW * self._rows * size + 3072 * task.classes)
         self._require_memory(working + Tally.bytes_needed(self._rows, task.classes, trees) + self._bytes_to_come(trees))
         with self._lock:
@@ -99,7 +101,7 @@ class Grower:
                 mine.space = workspace(task, size)
             return grow_batch(task, self.settings.seed, span, mine.space, stop)
 
-        jobs, brief = spans(start, trees, size), cells <= CELLS_PER_BATCH
+        jobs, brief = spans(start, trees, size), cells * size <= BRIEF_CELLS
         with closing(in_order("Growing trees", grow, jobs, threads, brief)) as batches:
             for batch in filter(None, batches):
                 with self._lock:
@@ -111,9 +113,12 @@ class Grower:
                 yield
 
     def _bytes_to_come(self, trees: int) -> float:
-        """Judging by the first trees, once there are some."""
-        first = self._batches[:1]
-        return sum(batch.nbytes / batch.grove.trees for batch in first) * (trees - self.grown)
+        """Judging by the first trees, or before those by the least that any tree takes."""
+        if not self._batches:
+            return trees * (
+                self._rows / 2 + 16 * len(self._task.ranks.by_feature) + 4 * int(self._task.ranks.offsets[-1])
+            )
+        return (trees - self.grown) * self._batches[0].nbytes / self._batches[0].grove.trees
 
     def _require_memory(self, needed: float) -> None:
         require_memory(needed, "This forest", "Use fewer trees, a depth limit or larger leaves.")
@@ -137,7 +142,7 @@ class Grower:
             return permutation_importance(self._task, self.settings.seed, batch, stop)
 
         parts = [self._permutation]
-        jobs, brief = self._between(len(parts[0]), trees), self._rows <= CELLS_PER_BATCH // 8
+        jobs, brief = self._between(len(parts[0]), trees), self._rows * trees <= BRIEF_CELLS
         try:
             parts.extend(in_order("Shuffling the features", shuffle, jobs, threads, brief))
         finally:  # what is done outlives a Cancel

@@ -14,7 +14,7 @@ from .routing import measure
 from .splits import Search, best_split, is_category
 
 AMOUNT_TOTAL = 2.0**30  # a node's deviations are scaled to whole numbers whose sizes add up to this
-BYTES_PER_ROW = 120  # of a workspace for one tree
+BYTES_PER_ROW = 128  # of a workspace for one tree
 
 
 class Task(NamedTuple):
@@ -72,6 +72,7 @@ def workspace(task: Task, trees: int) -> Workspace:
         ),
         Sheet(
             keys=_aligned((2, padded), np.int32),
+            buckets=_aligned((2, padded), np.int32),
             left=_aligned((2, channels, BUCKETS), np.int32),
             gains=_aligned((2, BUCKETS + WIDTH), np.float32),
         ),

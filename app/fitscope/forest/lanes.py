@@ -132,6 +132,18 @@ def floats(typing: Any, integers: Any) -> Lowered:
 
 
 @intrinsic
+def whole_root(typing: Any, lanes: Any) -> Lowered:
+    """The square roots, rounded down to integers."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type])
+        roots = builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32"), values)
+        return builder.fptosi(roots, context.get_value_type(signature.return_type))
+
+    return Lanes(types.int32)(lanes), write
+
+
+@intrinsic
 def where(typing: Any, condition: Any, then: Any, otherwise: Any) -> Lowered:
     return then(condition, then, then), lambda context, builder, signature, values: builder.select(*values)
 

@@ -15,7 +15,7 @@ from .votes import Votes
 from .workers import in_order, run_all, spans, thread_count
 
 GUESSES_PER_CALL = 2**17  # a few milliseconds of work
-CACHE_BYTES = 2**19
+PART_BYTES = 2**25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,9 +51,8 @@ class Forest:
                     votes.add(judge(grove, stop))
             result[part] = votes.result()
 
-        # Small trees pass over rows that stay in the cache; a large tree stays there itself while the rows pass.
-        room = CACHE_BYTES * (1 if self.nbytes / trees < CACHE_BYTES else 64)
-        size = max(256, room // (8 * (self.features + self.classes + 4)))
+        # Large parts: rows can be fetched ahead of need, but a tree's nodes cannot, and each part fetches them anew.
+        size = PART_BYTES // (8 * (self.features + self.classes + 4))
         size = min(size, max(-(-rows // thread_count(threads)), GUESSES_PER_CALL // trees))
         brief = min(size, rows) * trees <= 8 * GUESSES_PER_CALL
         run_all("Predicting", predict_part, spans(0, rows, size), threads, brief)

@@ -13,7 +13,8 @@ from .compiling import kernel, step
 from .nodes import Grove
 from .routing import Tree, list_rows, next_node, prefetch_rows, tree_of
 
-BLOCK = 128  # rows; each needs room for a turning at every feature
+BLOCK = 128  # rows
+ROOM = 2**17  # turnings; a row may have one at every feature, so wide tables take fewer rows at a time
 
 
 class Walkers(NamedTuple):
@@ -43,19 +44,19 @@ def add_permutation_losses(
     """Add the rise in each tree's error to `rises`, which is trees × features."""
     rows, lenders = np.empty(len(table), np.uint32), np.empty(len(table), np.uint32)
     features = table.shape[1]
-    room = BLOCK * features + 1
-    paths, turnings = np.empty((3, BLOCK), np.uint32), np.empty((3, room), np.uint32)
+    size = min(BLOCK, ROOM // features)
+    paths, turnings = np.empty((3, size), np.uint32), np.empty((3, size * features + 1), np.uint32)
     straight, turned = Walkers(paths[0], paths[1], paths[2]), Walkers(turnings[0], turnings[1], turnings[2])
-    noted, losses = np.zeros((BLOCK, features), np.uint8), np.empty(BLOCK)
+    noted, losses = np.zeros((size, features), np.uint8), np.empty(size)
     for index in range(len(judged)):
         tree, count = tree_of(grove, index, plain), list_rows(judged[index], rows)
         list_rows(judged[index], lenders)
         for drawn in range(count):
             draw_next(states[index], lenders[:count], drawn)
-        for start in range(0, count, BLOCK):
+        for start in range(0, count, size):
             if stop[0]:
                 return
-            end = min(start + BLOCK, count)
+            end = min(start + size, count)
             block = Block(table, rows[start:end], lenders[start:end])
             found = _find_turnings(tree, block, straight, turned, noted, losses)
             for i in range(end - start):

@@ -55,7 +55,7 @@ def rank_features(columns: Sequence[np.ndarray], levels: Sequence[int], threads:
         table[part] = table_of(columns, part)
 
     rows_per_job = max(256, CELLS_PER_JOB // features)  # worth slicing every column for, yet within the cache
-    run_all("Ranking the features", rank, spans(0, features, CELLS_PER_JOB // rows), threads, brief=True)
+    run_all("Ranking the features", rank, spans(0, features, CELLS_PER_JOB // rows), threads, rows < 10**6)
     run_all("Ranking the features", transpose, spans(0, rows, rows_per_job), threads, brief=True)
     return Ranks(by_feature, by_row, table, offsets, is_plain(table, offsets))
 

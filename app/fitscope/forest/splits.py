@@ -77,7 +77,7 @@ def is_category(ranks: Ranks, feature: int) -> bool:
 @step
 def _sheet(sheets: Sheet, which: int) -> Sheet:
     index = np.uint64(which)
-    return Sheet(sheets.keys[index], sheets.left[index], sheets.gains[index])
+    return Sheet(sheets.keys[index], sheets.buckets[index], sheets.left[index], sheets.gains[index])
 
 
 @step

@@ -87,7 +87,9 @@ class Tally:
 
     @staticmethod
     def bytes_needed(rows: int, classes: int, trees: int) -> int:
-        return rows * (STANDING.itemsize + 4 * classes + 2 * trees * (classes > 2)) + 8 * trees * classes
+        return rows * (STANDING.itemsize + 4 * classes + 2 * trees * (classes > 2)) + 8 * trees * (
+            CLASS_ERROR + classes
+        )
 
     def reserve(self, trees: int) -> None:
         """Make room for that many trees in all."""

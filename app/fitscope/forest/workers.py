@@ -1,8 +1,9 @@
 """Running jobs on several threads while the calling thread watches for Cancel."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.02
+STOP_SECONDS = 0.15
 
 
 def thread_count(threads: int | None) -> int:
@@ -42,20 +44,20 @@ def in_order(
             yield work(job, stop)
         return
     pool = ThreadPoolExecutor(workers, "forest")
+    futures: deque[Future[Result]] = deque()
     try:
-        ahead = 4 * workers  # enough to keep them busy, while few results wait in memory
-        futures = [pool.submit(work, job, stop) for job in jobs[:ahead]]
         for done in range(len(jobs)):
-            future = futures.pop(0)
+            # Enough to keep the workers busy, while few results wait in memory.
+            futures.extend(pool.submit(work, job, stop) for job in jobs[done + len(futures) : done + 4 * workers])
             progress.report(label, done / len(jobs))
-            while not wait([future], POLL_SECONDS).done:
+            while not wait([futures[0]], POLL_SECONDS).done:
                 progress.report(label, done / len(jobs))
-            if done + ahead < len(jobs):
-                futures.append(pool.submit(work, jobs[done + ahead], stop))
-            yield future.result()
+            yield futures.popleft().result()
     finally:
         stop[0] = 1
-        pool.shutdown(cancel_futures=True)
+        running = [future for future in futures if not future.cancel()]
+        # The sort of a huge column cannot be stopped, so it is left to end by itself.
+        pool.shutdown(wait=not wait(running, STOP_SECONDS).not_done)
 
 
 def run_all(
