@@ -1,9 +1,9 @@
 """Time forests beside their peers, on one thread each, and print Markdown tables.
 
-    python tests/benchmarks/forest.py [--shapes sonar letter ...] [--peers ranger ydf ...]
+    python tests/benchmarks/forest.py [--shapes sonar letter ...] [--peers ranger ydf ...] [--trees 5]
 
 The peers are scikit-learn, scikit-learn-intelex and ydf from PyPI, and R's ranger; the small tables are from R's
-mlbench. Whatever is not installed is skipped. All of it takes about a quarter of an hour, most of that in the
+mlbench. Whatever is not installed is skipped. All of it takes about half an hour, most of that in the
 slower peers on the largest table.
 """
 
@@ -190,13 +190,15 @@ def print_table(title, field, results, peers, per_tree=True):
         ours, *theirs = (getattr(each, field) * (1000 / trees if per_tree else 1) for each in figures)
         best = min((value for value in theirs if value > 0), default=math.nan)  # a difference of times may be noise
         cells = [f"{value:.4g}" if value > 0 else "–" for value in (ours, *theirs)]
-        print(f"| {label} | {' | '.join(cells)} | {best / ours:.2f} |")
+        ratio = f"{best / ours:.2f}" if best > 0 else "–"
+        print(f"| {label} | {' | '.join(cells)} | {ratio} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--trees", type=int, help="instead of each shape's own count")
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # with few trees, peers warn of rows that are never out of bag
     peers = [name for name in options.peers if PEERS[name][0]()]
@@ -209,6 +211,7 @@ def main():
         if (problem := SHAPES[name]()) is None:
             print(f"Skipped {name}: R's mlbench is not installed.")
             continue
+        problem.trees = options.trees or problem.trees
         label = f"{name}, {len(problem.y):,} × {problem.x.shape[1]}, {problem.trees} trees"
         results.append((label, problem.trees, [with_fitscope(problem), *(PEERS[peer][1](problem) for peer in peers)]))
         print(f"Timed {name}.", file=sys.stderr)

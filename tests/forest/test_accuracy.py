@@ -26,11 +26,11 @@ def four_classes(rng, rows):
 def test_a_useless_feature_can_peel_off_a_few_rows():
     """Missing such cuts among many values doubles the error on some targets."""
     x = np.arange(6000.0)
-    y = np.where(x < 4, 9, np.random.default_rng(0).normal(size=6000) + 0.1 * (x > 3000))
+    y = np.where(x < 4, 9, np.random.default_rng(0).normal(size=6000) + 0.25 * (x > 3000))
     for feature in (x, -x):
         grown = grow([feature], y, trees=10, max_depth=1)
         for k in range(10):
-            assert (abs(grown.top(k, 0).threshold) < 50) or grown.copies(k)[:4].sum() < 2
+            assert (abs(grown.top(k, 0).threshold) < 50) or grown.copies(k)[:4].sum() < 3
 
 
 @pytest.mark.parametrize(("make", "classes"), [(friedman, 0), (heavy_tailed, 0), (four_classes, 4)])

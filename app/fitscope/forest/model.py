@@ -7,7 +7,7 @@ import numpy as np
 
 from . import storing
 from .nodes import Grove
-from .ranks import is_plain, table_of
+from .ranks import FEWEST_ROWS, fill_table, is_plain
 from .routing import guess
 from .tally import Ballots, Tally
 from .top import Branch, top_of
@@ -15,7 +15,7 @@ from .votes import Votes
 from .workers import in_order, run_all, spans, thread_count
 
 GUESSES_PER_CALL = 2**17  # a few milliseconds of work
-PART_BYTES = 2**25
+PART_BYTES = 2**23
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,15 +44,14 @@ class Forest:
         result = np.empty((rows, self.classes) if self.classes else rows)
 
         def predict_part(span: range, stop: np.ndarray) -> None:
-            part = slice(span.start, span.stop)
-            judge, votes = self._judge(columns, part), Votes(len(span), self.classes)
+            judge, votes = self._judge(columns, span), Votes(len(span), self.classes)
             for grove in self._pieces(len(span)):
                 if not stop[0]:
                     votes.add(judge(grove, stop))
-            result[part] = votes.result()
+            result[span.start : span.stop] = votes.result()
 
         # Large parts: rows can be fetched ahead of need, but a tree's nodes cannot, and each part fetches them anew.
-        size = PART_BYTES // (8 * (self.features + self.classes + 4))
+        size = max(FEWEST_ROWS, PART_BYTES // (8 * (self.features + self.classes + 4)))
         size = min(size, max(-(-rows // thread_count(threads)), GUESSES_PER_CALL // trees))
         brief = min(size, rows) * trees <= 8 * GUESSES_PER_CALL
         run_all("Predicting", predict_part, spans(0, rows, size), threads, brief)
@@ -71,7 +70,7 @@ class Forest:
         tally = Tally(target, self.classes + (self.classes > 0 and self.classes in target))
         tally.reserve(len(self))
         pieces, brief = list(self._pieces(rows)), rows <= GUESSES_PER_CALL
-        for ballots in in_order("Predicting", self._judge(columns, slice(None)), pieces, threads, brief):
+        for ballots in in_order("Predicting", self._judge(columns, range(rows)), pieces, threads, brief):
             tally.add(ballots)
         return tally.curves(len(self)).error.copy()
 
@@ -109,9 +108,10 @@ class Forest:
             for span in spans(0, grove.trees, GUESSES_PER_CALL // max(rows, 1)):
                 yield grove if len(span) == grove.trees else grove.part(span.start, span.stop)
 
-    def _judge(self, columns: Sequence[np.ndarray], part: slice) -> Callable[[Grove, np.ndarray], Ballots]:
+    def _judge(self, columns: Sequence[np.ndarray], rows: range) -> Callable[[Grove, np.ndarray], Ballots]:
         """A function that gives some trees' predictions for all of those rows."""
-        table = table_of(columns, part)
+        table = np.empty((len(rows), self.features))
+        fill_table(columns, rows, table)
         plain = is_plain(table, self.groves[0].offsets)
 
         def judge(grove: Grove, stop: np.ndarray) -> Ballots:

@@ -13,6 +13,7 @@ from .workers import run_all, spans
 MISSING = 0  # the key of a missing cell; the others start at 1
 MOST_FEATURES = 2**16 - 1  # a node names its feature in two bytes
 CELLS_PER_JOB = 2**16
+FEWEST_ROWS = 256  # worth slicing every column for
 LARGEST = np.finfo(np.float64).max
 
 
@@ -52,11 +53,10 @@ def rank_features(columns: Sequence[np.ndarray], levels: Sequence[int], threads:
     def transpose(span: range, stop: np.ndarray) -> None:
         part = slice(span.start, span.stop)
         by_row[part] = by_feature[:, part].T
-        table[part] = table_of(columns, part)
+        fill_table(columns, span, table[part])
 
-    rows_per_job = max(256, CELLS_PER_JOB // features)  # worth slicing every column for, yet within the cache
     run_all("Ranking the features", rank, spans(0, features, CELLS_PER_JOB // rows), threads, rows < 10**6)
-    run_all("Ranking the features", transpose, spans(0, rows, rows_per_job), threads, brief=True)
+    run_all("Ranking the features", transpose, _blocks(range(rows), features), threads, brief=True)
     return Ranks(by_feature, by_row, table, offsets, is_plain(table, offsets))
 
 
@@ -71,9 +71,16 @@ def level_offsets(levels: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(counts + (counts > 0))])
 
 
-def table_of(columns: Sequence[np.ndarray], part: slice) -> np.ndarray:
-    """Those rows of the columns, as rows × features."""
-    return np.ascontiguousarray(_stack([column[part] for column in columns]).T)
+def fill_table(columns: Sequence[np.ndarray], rows: range, table: np.ndarray) -> None:
+    """Write those rows of the columns to `table`, which is rows × features."""
+    for block in _blocks(rows, len(columns)):
+        values = _stack([column[block.start : block.stop] for column in columns])
+        table[block.start - rows.start : block.stop - rows.start] = values.T
+
+
+def _blocks(rows: range, features: int) -> list[range]:
+    """Pieces that can be transposed within the cache."""
+    return spans(rows.start, rows.stop, max(FEWEST_ROWS, CELLS_PER_JOB // features))
 
 
 def _stack(columns: Sequence[np.ndarray]) -> np.ndarray:
