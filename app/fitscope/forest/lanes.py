@@ -62,10 +62,9 @@ def _shuffle(builder: Any, vector: Any, lanes: Iterable[int]) -> Any:
     return builder.shuffle_vector(vector, ir.Constant(vector.type, None), picks)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array = signature.args[0]
-    first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-    return builder.bitcast(first, context.get_value_type(Lanes(array.dtype)).as_pointer())
+def _address(context: Any, builder: Any, signature: Any, values: Any, pointee: Any) -> Any:
+    first = builder.gep(context.make_array(signature.args[0])(context, builder, values[0]).data, [values[1]])
+    return builder.bitcast(first, pointee.as_pointer())
 
 
 @intrinsic
@@ -73,7 +72,9 @@ def load(typing: Any, array: Any, start: Any) -> Lowered:
     """`array[start : start + WIDTH]`, unchecked."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4)
+        return builder.load(
+            _address(context, builder, signature, values, context.get_value_type(signature.return_type)), align=4
+        )
 
     return Lanes(array.dtype)(array, types.intp), write
 
@@ -83,7 +84,7 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Lowered:
     """`array[start : start + WIDTH] = lanes`, unchecked."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        builder.store(values[2], _address(context, builder, signature, values, values[2].type), align=4)
 
     return types.void(array, types.intp, Lanes(array.dtype)), write
 
@@ -93,10 +94,7 @@ def prefetch(typing: Any, array: Any, start: Any) -> Lowered:
     """Ask for the cache line at that index of the flattened array, without waiting for it."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, word = (
-            builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t),
-            ir.IntType(32),
-        )
+        address, word = _address(context, builder, signature, values, ir.IntType(8)), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, word(0), word(3), word(1)])  # to read, into every cache, as data

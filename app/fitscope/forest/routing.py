@@ -43,9 +43,13 @@ def measure(node: np.void, cell: float, places: np.ndarray, offsets: np.ndarray)
 def next_node(tree: Tree, node: np.void, cell: float) -> np.uint32:
     """The child that a row with this cell goes to. In a leaf the answer means nothing."""
     if tree.plain:
-        return np.uint32(node["child"] + (cell > node["value"]))
-    value = measure(node, cell, tree.places, tree.offsets)
-    return np.uint32(node["child"] + ((value > node["value"]) | (np.isnan(value) & node["missing_right"])))
+        right = cell > node["value"]
+    else:
+        value = measure(node, cell, tree.places, tree.offsets)
+        right = (value > node["value"]) | (np.isnan(value) & (node["missing_right"] != 0))
+    child = np.uint32(node["child"] + right)
+    prefetch(tree.nodes, child)  # it is there by the time that the block's other rows have taken their step
+    return child
 
 
 @step
