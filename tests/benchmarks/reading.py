@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ import pyarrow.csv
 
 from fitscope.data.reading import read_table
 
-REPEATS = 3
+REPEATS = 5
 
 
 def numbers(rows: int, columns: int, digits: int | None = 4) -> pd.DataFrame:
@@ -36,80 +37,78 @@ def mixed(rows: int) -> pd.DataFrame:
     return frame
 
 
-def write(frame: pd.DataFrame, path: Path, *, european: bool = False) -> Path:
-    options = pyarrow.csv.WriteOptions(quoting_style="none")
-    pyarrow.csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), path, options)
-    if european:
-        path.write_bytes(path.read_bytes().translate(bytes.maketrans(b",.", b";,")))
-    return path
+def best_times(path: Path, peer_path: Path) -> tuple[float, float]:
+    """The two readers take turns, so that other load on the machine falls on both."""
+    own, peer = [], []
+    for _ in range(REPEATS):
+        own.append(timeit(lambda: read_table(path), number=1))
+        peer.append(timeit(lambda: pd.read_csv(peer_path), number=1))
+    return min(own), min(peer)
 
 
-def measure(read: Callable[[], pd.DataFrame]) -> dict[str, float]:
-    """The best time, and of a first read the peak memory and the longest wait that another thread had for the GIL."""
+def watch(read: Callable[[], pd.DataFrame]) -> dict[str, float]:
+    """The peak memory of a read, the table's size, and the longest that another thread waited to run."""
     process, done = psutil.Process(), threading.Event()
     before = process.memory_info().rss
     found = {"peak": 0.0, "stall": 0.0}
 
-    def watch() -> None:
+    def sample() -> None:
         last = time.perf_counter()
         while not done.wait(0.002):
             found["peak"] = max(found["peak"], process.memory_info().rss - before)
             found["stall"] = max(found["stall"], -last + (last := time.perf_counter()))
 
-    watcher = threading.Thread(target=watch)
+    watcher = threading.Thread(target=sample)
     watcher.start()
     frame = read()
     done.set()
     watcher.join()
-    found["table"] = float(frame.memory_usage(deep=True).sum())
-    del frame
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        read()
-        times.append(time.perf_counter() - start)
-    return found | {"seconds": min(times)}
+    return found | {"table": float(frame.memory_usage(deep=True).sum())}
 
 
-def in_new_process(reader: str, path: Path) -> dict[str, float]:
+def watch_in_new_process(reader: str, path: Path) -> dict[str, float]:
     """Memory that one reader has freed would hide what the next one takes."""
-    run = subprocess.run([sys.executable, __file__, "--measure", reader, path], capture_output=True, check=True)
+    run = subprocess.run([sys.executable, __file__, "--watch", reader, path], capture_output=True, check=True)
     return dict(json.loads(run.stdout))
 
 
-def compare(rows: int) -> None:
-    cases: dict[str, Callable[[], pd.DataFrame]] = {
-        f"{rows:,} × 50, 4 decimals": lambda: numbers(rows, 50),
-        f"{rows:,} × 50, semicolons and decimal commas": lambda: numbers(rows, 50),
-        f"{rows:,} × 50, 17 digits": lambda: numbers(rows, 50, None),
-        f"{rows:,} × 20, with gaps, dates and labels": lambda: mixed(rows),
-        "100 × 20,000": lambda: numbers(100, 20_000),
-        "442 × 11": lambda: numbers(442, 11),
-    }
+def compare(name: str, frame: pd.DataFrame, *, european: bool = False) -> None:
+    """Print a row of the table. pandas always gets the file with commas and decimal points."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = clean = Path(folder, "clean.csv")
+        pyarrow.csv.write_csv(pa.table(frame), clean, pyarrow.csv.WriteOptions(quoting_style="none"))
+        if european:
+            path = Path(folder, "european.csv")
+            path.write_bytes(clean.read_bytes().translate(bytes.maketrans(b",.", b";,")))
+        seconds, peer_seconds = best_times(path, clean)
+        own, peer = watch_in_new_process("fitscope", path), watch_in_new_process("pandas", clean)
+    memory = "– | –"  # too little to measure
+    if own["table"] > 1e7:
+        memory = f"{own['peak'] / peer['peak']:.2f} | {own['peak'] / own['table']:.2f}"
+    print(
+        f"| {len(frame):,} × {frame.shape[1]:,}, {name} | {1000 * seconds:,.0f} | {1000 * peer_seconds:,.1f} "
+        f"| {seconds / peer_seconds:.2f} | {memory} | {1000 * own['stall']:.0f} |"
+    )
+
+
+def main(rows: int) -> None:
     print("| Table | fitscope, ms | pandas, ms | Time ratio | Peak ÷ pandas' peak | Peak ÷ table | Longest stall, ms |")
     print("|---|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, make in cases.items():
-            frame, path = make(), Path(folder, "table.csv")
-            peer = in_new_process("pandas", write(frame, path))  # pandas always gets the clean file
-            own = in_new_process("fitscope", write(frame, path, european=True) if "semicolons" in name else path)
-            memory = "– | –"  # too little to measure
-            if own["table"] > 1e7:
-                memory = f"{own['peak'] / peer['peak']:.2f} | {own['peak'] / own['table']:.2f}"
-            print(
-                f"| {name} | {1000 * own['seconds']:,.0f} | {1000 * peer['seconds']:,.0f} "
-                f"| {own['seconds'] / peer['seconds']:.2f} | {memory} "
-                f"| {1000 * own['stall']:.0f} |"
-            )
+    compare("4 decimals", numbers(rows, 50))
+    compare("semicolons and decimal commas", numbers(rows, 50), european=True)
+    compare("17 digits", numbers(rows, 50, None))
+    compare("with gaps, dates and labels", mixed(rows))
+    compare("wide", numbers(100, 20_000))
+    compare("small", numbers(442, 11))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=500_000)
-    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--watch", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.measure:
-        reader, path = arguments.measure
-        print(json.dumps(measure(lambda: read_table(path) if reader == "fitscope" else pd.read_csv(path))))
+    if arguments.watch:
+        reader, file = arguments.watch
+        print(json.dumps(watch(lambda: read_table(file) if reader == "fitscope" else pd.read_csv(file))))
     else:
-        compare(arguments.rows)
+        main(arguments.rows)

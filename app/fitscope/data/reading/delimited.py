@@ -20,7 +20,7 @@ from fitscope.data.reading.separators import choose_splitter
 from fitscope.data.reading.splitting import lines_of
 from fitscope.errors import InputError
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 21
 _BYTES_PER_COLUMN = 800  # a block costs time for each column, so those of a wide table are larger
 _HEAD_BYTES = 1 << 17
 _FEWEST_HEAD_LINES = 12
@@ -66,7 +66,7 @@ class DelimitedText:
     def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         width = len(layout.names)
         size = _HEAD_BYTES if hurry else BLOCK_BYTES
-        size = max(size, min(_BYTES_PER_COLUMN * width, 16 * size))
+        size = max(size, min(_BYTES_PER_COLUMN * width, 8 * size))
         skip = sum(map(len, self._raw_lines[: self._lines_before[layout.start]]))
         blocks = _whole_lines(_without_first(skip, self._decoder.chunks(size)), self._splitter.ends_in_quotes)
 
