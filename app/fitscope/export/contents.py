@@ -1,0 +1,158 @@
+"""What a report says about a project."""
+
+import platform
+from collections import deque
+from dataclasses import replace
+from importlib import import_module
+
+from fitscope import __version__
+from fitscope.analysis.compare import compare
+from fitscope.analysis.forest.result import ForestResult
+from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.models import finish
+from fitscope.analysis.overview import overview
+from fitscope.analysis.pictures.columns import profile
+from fitscope.analysis.result import Listing, Result
+from fitscope.data.kinds import Kind
+from fitscope.errors import NotApplicable
+from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
+from fitscope.plots.catalogue import diagnostic_plots, fit_plots
+from fitscope.plots.comparison import OVERLAY
+from fitscope.plots.plot import Cost, Scene
+from fitscope.progress import report, steps
+from fitscope.project.file import Project
+from fitscope.project.state import State
+from fitscope.wording import counted, listed, number
+from fitscope_resources import samples
+
+MOST_COLUMNS, MOST_TERMS, MOST_EDITS = 40, 30, 40
+LIBRARIES = ("numpy", "scipy", "pandas")
+RULES = {
+    "min": "the one with the least validation error",
+    "1se": "the largest within one standard error of the least validation error",
+}
+ERRORS = {
+    "training": "Training error is measured on the rows that were fitted, so it flatters the model.",
+    "validation": "Validation error is measured on rows that each fit did not see.",
+    "out of bag": "Out-of-bag error ignores the order of the rows.",
+    "nested": "Nested error also chooses λ without those rows, so it is the fairest.",
+    "hold-out": "The hold-out rows took no part in any fit.",
+}
+IMPORTANCE = (
+    "Permutation: the rise in out-of-bag error when the feature is shuffled. Impurity: the gain from its splits. "
+    "Advantage: that gain, less the best that another feature offered."
+)
+STANDARDISED = "A standardised coefficient is the change in the prediction for one standard deviation of the term."
+
+
+def contents(project: Project) -> Document:
+    state, result = project.state, finish(project.result)
+    report("Gathering the results")
+    seen = overview(result)
+    scene = Scene(state, replace(project.view, enlarged=None, editing=False, trial=None), result)
+    plots = fit_plots(result)
+    diagnostics = [plot for plot in diagnostic_plots(result) if plot.cost is not Cost.SLOW and plot not in plots]
+    findings = [finding.text for finding in seen.findings or ()]
+    errors = replace(seen.errors, note=" ".join(ERRORS.get(name, "") for name in seen.errors.columns))
+    name = "Coefficients" if result.spec.is_linear else "Importances"
+    note = STANDARDISED if result.spec.is_penalised else "" if result.spec.is_linear else IMPORTANCE
+    sections: dict[str, list[Block]] = {
+        "Findings": [Bullets("", findings or ["None of the checks found anything to point out."], bool(findings))],
+        "Model": [*_equation(result), Facts(_model(result, seen.statistics)), Figures(plots, scene)],
+        "Errors": [Table("Errors", errors)],
+        name: [Table(name, replace(seen.listing, note=f"{seen.listing.note} {note}".strip()))],
+        "Diagnostics": [Figures(diagnostics, scene)],
+        "Comparison": _comparison(scene),
+        "Data": _data(state, result),
+        "Versions and seed": [Facts(_versions(result))],
+    }
+    title, subtitle = f"Predicting {result.spec.target}", f"{seen.title} · {state.source.name}"
+    return Document(title, subtitle, seen.headline, seen.detail, {k: v for k, v in sections.items() if v})
+
+
+def _equation(result: Result) -> list[Block]:
+    if not isinstance(result, LinearResult):
+        return []
+    intercept, multiples = result.equation()
+    sizes = dict(zip(multiples, abs(result.standardised), strict=True))
+    used = [name for name, multiple in multiples.items() if multiple]
+    shown = set(sorted(used, key=lambda name: -sizes[name])[:MOST_TERMS])
+    kinds = {column.kind for column in result.problem.columns}
+    notes = {
+        f"Only the leading {len(shown)} of the {len(used):,} terms in use are shown.": len(shown) < len(used),
+        "A term written column[level] is 1 for that level and 0 otherwise.": Kind.CATEGORY in kinds,
+        "A date counts as days since 1970-01-01.": Kind.DATE in kinds,
+        "The numbers are rounded; the exported workbook predicts with every digit.": True,
+    }
+    terms = [(intercept, "")] * (result.spec.intercept or not used) + [(multiples[n], n) for n in used if n in shown]
+    return [Equation(result.problem.target.name, terms, " ".join(note for note, holds in notes.items() if holds))]
+
+
+def _model(result: Result, statistics: dict[str, float]) -> dict[str, str]:
+    spec, problem = result.spec, result.problem
+    facts = {"Model": result.title, "Features": listed(problem.features, 20)}
+    if isinstance(result, LinearResult) and spec.is_penalised:
+        how = RULES[str(spec.penalty)] if spec.is_tuned else "set by hand"
+        penalty = "λ·Σw²" if spec.model == "ridge" else "λ·Σ|w|"
+        penalty += f" + {number(spec.ridge_penalty)}·Σw²" * bool(spec.ridge_penalty and spec.model == "lasso")
+        facts["Penalty"] = f"λ = {number(result.penalty, 6)}, {how}"
+        facts["Minimises"] = f"RSS/N + {penalty}, over standardised terms"
+    if isinstance(result, ForestResult):
+        settings = result.settings
+        facts["Trees"] = (
+            f"{f'Depth up to {settings.max_depth}' if settings.max_depth else 'No depth limit'}, leaves of at least "
+            f"{counted(settings.min_leaf, 'row')}, no split of fewer than {settings.min_split:,}"
+        )
+    if problem.classifies:
+        facts["Classes"] = listed(problem.target.labels, 20)
+    if spec.is_linear and spec.missing == "fill":
+        facts["Missing cells"] = "Filled with the mean of the training rows"
+    facts["Validation"] = result.validation_name[0].upper() + result.validation_name[1:]
+    return facts | {"Statistics": "; ".join(f"{name} = {number(value)}" for name, value in statistics.items())}
+
+
+def _comparison(scene: Scene) -> list[Block]:
+    state = scene.state
+    if not state.pins:
+        return []
+    try:
+        (found,) = deque(compare(state.table, state.spec, state.pins), maxlen=1)
+    except NotApplicable as reason:
+        return [Bullets("", [str(reason)])]
+    skipped = [Bullets("Not compared", list(found.skipped.values()))] if found.skipped else []
+    return [Table("Comparison", found.listing()), *skipped, Figures([OVERLAY], scene)]
+
+
+def _data(state: State, result: Result) -> list[Block]:
+    table, source, problem = state.table, state.source, result.problem
+    held, left = len(problem.plan.held_out), 0 if table.left_out is None else int(table.left_out.sum())
+    uses = {"fitted": len(problem.rows), "held out": held, "left out": left}
+    uses["incomplete"] = len(table) - sum(uses.values())
+    facts = {"Source": source.name + (f", sheet {source.options.sheet}" if len(source.sheets) > 1 else "")}
+    if sample := samples().get(source.sample or ""):
+        facts |= {"Credit": sample.source, "Terms": sample.terms}
+    facts["Size"] = f"{counted(len(table), 'row')}, {counted(len(table.names), 'column')}"
+    facts["Rows"] = listed(f"{count:,} {use}" for use, count in uses.items() if count)
+
+    roles = {problem.target.name: "target"} | dict.fromkeys(problem.features, "feature")
+    names = [*roles, *(name for name in table.names if name not in roles)][:MOST_COLUMNS]
+    profiles = [profile(table, name) for name in steps("Describing the columns", names)]
+    columns = {
+        "role": [roles.get(name, "not used") for name in names],
+        "kind": [str(each.kind) for each in profiles],
+        "values": [each.text for each in profiles],
+        "missing": [each.missing for each in profiles],
+    }
+    cut = f"The first {len(names)} of {len(table.names):,} columns." * (len(names) < len(table.names))
+    edits = [edit.text for edit in state.edits]
+    if len(edits) > MOST_EDITS + 1:
+        edits[MOST_EDITS:] = [f"and {len(edits) - MOST_EDITS:,} more changes"]
+    done = [Bullets("How it was read", [note.text for note in source.notes]), Bullets("What was changed", edits)]
+    described = Table("Columns", Listing("column", names, columns, note=cut))
+    return [Facts(facts), *(each for each in done if each.items), described]
+
+
+def _versions(result: Result) -> dict[str, str]:
+    libraries = [f"{name} {import_module(name).__version__}" for name in LIBRARIES]
+    software = ", ".join([f"fitscope {__version__}", f"Python {platform.python_version()}", *libraries])
+    return {"Software": software, "Seed": str(result.spec.seed)}

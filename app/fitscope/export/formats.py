@@ -1,0 +1,49 @@
+"""Exporting a project, in the format that a file's suffix names. Each format imports only what it needs."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fitscope.export.tables import by_suffix, save_table
+from fitscope.project.atomic import refuse_overwriting, replacing
+from fitscope.project.file import Project
+
+OnGui = Callable[[Callable[[], Any]], Any]
+
+FORMATS = {
+    ".html": "Report as a web page",
+    ".pdf": "Report as a PDF",
+    ".xlsx": "Workbook",
+    ".py": "Python script",
+    ".csv": "Table with fitted values and residuals",
+}
+
+
+def directly(work: Callable[[], Any]) -> Any:
+    return work()
+
+
+def export(project: Project, path: str | Path, on_gui: OnGui = directly) -> None:
+    """From a worker thread, `on_gui(work)` must run `work` on the GUI thread and return its result."""
+    by_suffix(path, FORMATS, "An export")
+    refuse_overwriting(path, project.state.source.path)
+    match suffix := Path(path).suffix.lower():
+        case ".csv":
+            from fitscope.export.predictions import training_table
+
+            save_table(training_table(project), path)
+        case ".py":
+            from fitscope.export.script import save_script
+
+            save_script(project, Path(path))
+        case ".xlsx":
+            from fitscope.export.workbook import write_workbook
+
+            with replacing(path) as file:
+                write_workbook(project, file)
+        case _:
+            from fitscope.export import figures, report
+
+            figures.require_application()
+            with replacing(path) as file:
+                (report.write_pdf if suffix == ".pdf" else report.write_html)(project, file, on_gui)

@@ -1,0 +1,98 @@
+"""Sheets that predict with a linear model by live formulas.
+
+Predict takes a value for each feature, Terms turns those into the terms and their multiples, and Levels lists each
+category's levels. A feature or term is a row, so no formula grows with the model, and none holds a name or a label.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fitscope.analysis.linear.design import term_block
+from fitscope.analysis.linear.result import INTERCEPT, LinearResult
+from fitscope.data.kinds import Kind
+from fitscope.data.table import Column
+from fitscope.data.terms import NUMBER
+from fitscope.export.sheets import DAY, TIME, Book, Formula, Styled, headings
+from fitscope.progress import steps
+
+FIRST_INPUT = 7  # the row, counted from 1
+EPOCH = 25569  # 1970-01-01 as spreadsheets count days
+HELP = "Type over the yellow cells, which start as the first training row. #N/A means that one of them cannot be used."
+OUTSIDE = "outside the training range"
+
+
+def add_formula_sheets(book: Book, result: LinearResult[Any]) -> None:
+    problem, seen = result.problem, result.predictor.domain.seen
+    first = problem.values_at(problem.rows[:1])
+    levels, ranges = [headings("feature", "level", "code")], {}
+    for column in problem.columns:
+        if column.kind is Kind.CATEGORY:
+            labels, top = column.labels, len(levels) + 1
+            levels += [[column.name, labels[code], code + 1] for code in seen[column.name]]  # type: ignore[list-item]
+            ranges[column.name] = f"Levels!$B${top}:$B${len(levels)}", f"Levels!$C${top}:$C${len(levels)}"
+
+    last = len(result.design.terms) + 2
+    prediction = Formula(f"=SUMPRODUCT(Terms!B2:B{last},Terms!C2:C{last})", float(result.fitted[0]))
+    top_rows: list[list[Any]] = [
+        [Styled(f"Predict {problem.target.name}", "title")],
+        [Styled(HELP, "note")],
+        [],
+        [Styled("prediction", "title"), Styled(prediction, "title")],
+        [],
+        headings("feature", "value", "as the model reads it", "training low", "training high", "note"),
+    ]
+    inputs = [_input(result, index, float(values[0]), ranges) for index, values in enumerate(first)]
+    sheet = book.add("Predict", top_rows + inputs, (32, 20, 22, 19, 19, 26))
+    for row, name in enumerate(problem.features, FIRST_INPUT - 1):
+        if name in ranges:
+            sheet.data_validation(row, 1, row, 1, {"validate": "list", "source": f"={ranges[name][0]}"})
+    book.add("Terms", _terms(result, first), (40, 22, 22)).freeze_panes(1, 0)
+    if ranges:
+        book.add("Levels", levels, (32, 32, 8)).freeze_panes(1, 0)
+
+
+def _input(result: LinearResult[Any], index: int, value: float, ranges: dict[str, tuple[str, str]]) -> list[Any]:
+    column: Column = result.problem.columns[index]
+    row, domain, missing = FIRST_INPUT + index, result.predictor.domain, np.isnan(value)
+    if column.kind is Kind.CATEGORY:
+        labels, codes = ranges[column.name]
+        code = f"SUMPRODUCT(EXACT({labels},B{row})*{codes})"  # MATCH would ignore case, and take * for a wildcard
+        read = Formula(f"=IF({code}>0,{code},NA())", "#N/A" if missing else value + 1)
+        return [column.name, Styled(None if missing else column.text(value), "input", "@"), read]
+    ends = np.array([value, domain.low[index], domain.high[index]])
+    shift, shown = (EPOCH, TIME if np.nansum(ends % 1) else DAY) if column.kind is Kind.DATE else (0, "General")
+    read = Formula(f"=IF(ISNUMBER(B{row}),B{row}{f'-{shift}' * bool(shift)},NA())", "#N/A" if missing else value)
+    note = Formula(f'=IF(AND(ISNUMBER(B{row}),OR(B{row}<D{row},B{row}>E{row})),"{OUTSIDE}","")', "")
+    given, low, high = ends + shift
+    return [
+        column.name,
+        Styled(given, "input", shown),
+        read,
+        *(Styled(end, "note", shown) for end in (low, high)),
+        note,
+    ]
+
+
+def _terms(result: LinearResult[Any], first: list[np.ndarray]) -> Iterator[list[Any]]:
+    terms, fill, (intercept, multiples) = result.design.terms, result.weights.fill, result.equation()
+    values = (term_block(terms, first, slice(0, 1), fill)[1:, 0] + terms.offsets) * terms.units
+    fills = None if fill is None else ((fill + terms.offsets) * terms.units).tolist()
+
+    def factor_of(factor: int, centred: bool) -> str:
+        cell, centre = f"Predict!C{FIRST_INPUT + terms.source[factor]}", float(terms.centre[factor])
+        if terms.level[factor] != NUMBER:
+            return f"IF({cell}={terms.level[factor] + 1},1,0)"
+        return f"({cell}{-centre:+})".replace("e+", "E+").replace("e-", "E-") if centred and centre else cell
+
+    yield headings("term", "multiple", "value")
+    yield [INTERCEPT, intercept, 1]
+    for term, (name, multiple) in enumerate(steps("Writing the formulas", list(multiples.items()))):
+        factors = terms.factors[term]
+        text = "*".join(factor_of(f, len(factors) > 1) + f"^{n}" * (n > 1) for f, n in Counter(factors).items())
+        if fills:
+            blanks = dict.fromkeys(f"ISBLANK(Predict!B{FIRST_INPUT + terms.source[factor]})" for factor in factors)
+            text = f"IF(OR({','.join(blanks)}),{fills[term]:.17G},{text})"
+        yield [name, multiple + 0.0, Formula(f"={text}", float(values[term]))]

@@ -1,0 +1,112 @@
+"""Reading rows to predict: as the training columns were read for the model, and as they were written for the user."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from fitscope.analysis.predictor import matching_names
+from fitscope.data.kinds import Kind
+from fitscope.data.reading import ColumnFormat, Reading, ReadOptions, convert, name_key
+from fitscope.data.reading.missing import AMONG_VALUES
+from fitscope.errors import InputError
+from fitscope.project.file import Project
+from fitscope.project.state import State
+
+Read = Callable[..., Reading]
+AS_TEXT = ColumnFormat(Kind.TEXT)
+# The reader's notes about cells whose values do not show how they were written.
+REWRITTEN = ("percent", "multiples", "unit", "merged", "day-numbers", "short-years", "time-zones")
+
+
+@dataclass(frozen=True)
+class NewRows:
+    reading: Reading
+    given: pd.DataFrame  # every column, to be shown again
+    values: pd.DataFrame  # the columns that the model reads
+    found: dict[str, str]  # the input's name for each feature, and for the target if it is there
+    strays: dict[str, pd.Series]  # by input column, the cells that are neither a value nor a way to say "missing"
+    in_order: bool  # there was no header, so the columns were taken for the features
+
+
+def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_header: bool = False) -> NewRows:
+    state, predictor = project.state, project.result.predictor
+    features = [column.name for column in predictor.domain.columns]
+    names = _names_over_time(state, [*features, predictor.target.name])
+    formats = {name: _format(state, name, earlier[0]) for name, earlier in names.items()}
+    like = {name: AS_TEXT for name, was in state.source.formats.items() if was.kind in (Kind.CATEGORY, Kind.TEXT)}
+    like |= {alias: formats[name] for name, earlier in names.items() for alias in earlier}
+    like |= {earlier[0]: formats[name] for name, earlier in names.items()}
+    reading = read(options, like=like)
+
+    offered = list(reading.frame.columns)
+    found = _find(offered, names)
+    in_order = may_lack_header and reading.options.header_row == 0 and len(offered) == len(features) and not found
+    renaming = {}
+    if in_order:
+        like = {place: formats[name] for place, name in zip(offered, features, strict=True)}
+        reading = read(replace(options, header_row=0), like=like)
+        found = {name: names[name][0] for name in features}
+        renaming = dict(zip(offered, found.values(), strict=True))
+    elif lacking := [names[name][0] for name in features if name not in found]:
+        matching_names(offered, [*lacking, *(found[name] for name in features if name in found)])
+
+    given, strays = _as_given(reading, read, options, like)
+    given, values = (frame.rename(columns=renaming) for frame in (given, reading.frame))
+    values = values[list(dict.fromkeys(found.values()))]
+    for name, column in found.items():
+        if formats[name].kind is not state.table.kinds[name]:
+            with suppress(InputError):  # no cell fits, and each row's note will say so
+                values[column] = convert(values[column], state.table.kinds[name])
+    return NewRows(reading, given, values, found, {renaming.get(n, n): cells for n, cells in strays.items()}, in_order)
+
+
+def _names_over_time(state: State, columns: list[str]) -> dict[str, list[str]]:
+    """What each column has been called, from its name in the source to its name now."""
+    names = {name: [name] for name in columns}
+    for edit in reversed(state.edits):
+        for old, new in edit.renaming.items():
+            for earlier in names.values():
+                earlier[:0] = [old] * (earlier[0] == new)
+    return names
+
+
+def _format(state: State, name: str, first_name: str) -> ColumnFormat:
+    """Numbers and dates whose kind was changed are read as they first were, and then changed likewise."""
+    first, now = state.source.formats.get(first_name), state.format_of(name)
+    return first if first and first.kind in (Kind.NUMBER, Kind.DATE) and now.kind is not Kind.DATE else now
+
+
+def _find(offered: list[str], names: Mapping[str, list[str]]) -> dict[str, str]:
+    """A name that is one column's exactly is no other's loosely: `t` is not the target `T`."""
+    exact, claimed = set(offered), {alias for earlier in names.values() for alias in earlier}
+    loose: dict[str, list[str]] = {}
+    for name in offered:
+        loose.setdefault(name_key(name), []).extend([name] * (name not in claimed))
+    found = {}
+    for name, earlier in names.items():
+        for alias in reversed(earlier):  # the earliest name wins, since the edits are repeated from there
+            if len(matches := [alias] if alias in exact else loose.get(name_key(alias), [])) == 1:
+                found[name] = matches[0]
+    return found
+
+
+def _as_given(
+    reading: Reading, read: Read, options: ReadOptions, like: Mapping[str, ColumnFormat]
+) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+    """The table and its stray cells. Only if the reader changed or dropped something is the text read again."""
+    rewritten = {name for note in reading.notes if note.code in REWRITTEN or note.doubt for name in note.columns}
+    with_strays = {name for note in reading.notes if note.code == "strays" for name in note.columns}
+    given, strays = reading.frame.copy(deep=False), {}
+    if rewritten or with_strays:
+        same_rows = replace(options, header_row=reading.options.header_row)
+        texts = read(same_rows, like={**like, **dict.fromkeys(rewritten | with_strays, AS_TEXT)}).frame
+        if len(texts) < len(given):
+            raise InputError("The last rows could be data or notes. Remove them, or keep the footer.")
+        for name in rewritten | with_strays:
+            text = texts[name].iloc[: len(given)]
+            if name in with_strays:
+                strays[name] = text[given[name].isna() & text.notna() & ~text.isin(AMONG_VALUES)]
+            given[name] = text if name in rewritten else given[name].astype(object).fillna(strays[name])
+    return given, strays

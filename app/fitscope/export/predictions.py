@@ -1,0 +1,130 @@
+"""The model's predictions for new rows and for its own, as tables to show and save."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitscope.analysis.metrics import errors_of
+from fitscope.analysis.pictures.rows import HELD_OUT, LEFT_OUT, row_groups
+from fitscope.analysis.predictor import matching_names, read_like
+from fitscope.data.reading import Reading, ReadOptions, read_file, read_pasted
+from fitscope.data.table import Column, Table
+from fitscope.export.new_rows import NewRows, read_new_rows
+from fitscope.export.tables import save_table, side_by_side
+from fitscope.progress import report
+from fitscope.project.edits import as_in_training
+from fitscope.project.file import Project
+from fitscope.wording import counted, listed, number, percent
+
+__all__ = ["Predicted", "predict_file", "predict_pasted", "save_table", "training_table"]
+
+WORK_IT_OUT = ReadOptions()
+USES = ("incomplete", "training", HELD_OUT, LEFT_OUT)
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    frame: pd.DataFrame  # the input's columns, then the prediction, its intervals or class shares, and a note
+    reading: Reading
+    columns_used: list[str]  # as `reading` names them
+    summary: str
+
+
+def predict_file(project: Project, path: str | Path, options: ReadOptions = WORK_IT_OUT) -> Predicted:
+    return _predict(project, read_new_rows(project, partial(read_file, path), options), path)
+
+
+def predict_pasted(project: Project, text: str, options: ReadOptions = WORK_IT_OUT) -> Predicted:
+    """Without a header, the columns must be the features, in order."""
+    return _predict(project, read_new_rows(project, partial(read_pasted, text), options, may_lack_header=True))
+
+
+def training_table(project: Project) -> pd.DataFrame:
+    """The table, with each row's use, fitted value, validation prediction and residuals."""
+    result = project.result
+    problem, groups = result.problem, row_groups(result)
+    report("Predicting the training rows")
+    fitted, validated = np.full((2, len(result.table), *result.fitted.shape[1:]), np.nan)
+    fitted[problem.rows], validated[problem.rows] = result.fitted, result.validated
+    use, fold = np.zeros(len(fitted), np.int8), np.full(len(fitted), np.nan)
+    use[problem.rows], fold[problem.rows] = 1, np.where(problem.plan.fold < 0, np.nan, problem.plan.fold + 1.0)
+    for group in groups.keys() & {HELD_OUT, LEFT_OUT}:  # the model saw none of these, so they validate it
+        rows = groups[group]
+        use[rows] = USES.index(group)
+        new = result.predict(result.table.frame[problem.features].iloc[rows])
+        validated[rows] = new.filter(regex=r"^share\[") if problem.classifies else new["prediction"]
+
+    added: dict[str, Any] = {"used_for": pd.Categorical.from_codes(use, USES)}
+    if result.spec.is_linear or problem.plan.order.ordered:
+        added["fold"] = fold
+    if problem.classifies:
+        added |= {
+            "fitted": _chosen(fitted, problem.target),
+            "validation_prediction": _chosen(validated, problem.target),
+        }
+        added |= {f"validation_share[{k}]": share for k, share in zip(problem.target.labels, validated.T, strict=True)}
+    else:
+        added |= {"fitted": fitted, "residual": problem.y - fitted}
+        added |= {"validation_prediction": validated, "validation_residual": problem.y - validated}
+    return side_by_side(result.table.frame, pd.DataFrame(added), project.state.source.path)
+
+
+def _chosen(shares: np.ndarray, target: Column) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1)), target.levels)
+
+
+def _predict(project: Project, rows: NewRows, path: str | Path | None = None) -> Predicted:
+    predictor = project.result.predictor
+    report("Predicting")
+    frame = as_in_training(rows.values, project.state.edits)
+    added = predictor.predict(frame)
+    unread = pd.Series(index=pd.Index([], dtype=int), dtype="str")
+    for name in (rows.found[column.name] for column in predictor.domain.columns):
+        if name in rows.strays:
+            kind = "date" if rows.values[name].dtype.kind == "M" else "number"
+            unread = pd.concat([unread, f"{name} “" + rows.strays[name] + f"” is not a {kind}"])
+    if len(unread):  # the model took these for missing cells, and a forest predicts through those
+        added.loc[unread.index, added.columns[:-1]] = np.nan
+        added["note"] = (unread + "; ").groupby(level=0).sum().str[:-2].combine_first(added["note"])
+
+    sentences = [_counts(added, predictor.target)]
+    if rows.in_order:
+        sentences.append(f"There was no header, so the columns were taken in order as {listed(rows.given.columns)}.")
+    if predictor.target.name in rows.found:
+        sentences += _error(frame, added["prediction"], predictor.target)
+    used = list(rows.reading.frame.columns if rows.in_order else rows.values.columns)
+    whole = side_by_side(rows.given, added, path, project.state.source.path)
+    return Predicted(whole, rows.reading, used, " ".join(sentences))
+
+
+def _counts(added: pd.DataFrame, target: Column) -> str:
+    blank = added["prediction"].isna()
+    outside = ~blank & (added["note"] != "")
+    of = f"{(~blank).sum():,} of " * bool(blank.any())
+    remarks = [
+        f"{count:,} {'is' if count == 1 else 'are'} {what}"
+        for count, what in ((blank.sum(), "blank"), (outside.sum(), "outside the training range"))
+        if count
+    ]
+    but = f"; {listed(remarks)} (see the notes)" * bool(remarks)
+    return f"Predicted {target.name} for {of}{counted(len(added), 'row')}{but}."
+
+
+def _error(frame: pd.DataFrame, prediction: pd.Series, target: Column) -> list[str]:
+    (name,) = matching_names(list(frame.columns), [target.name])
+    table = Table.of(pd.DataFrame({"observed": frame[name], "predicted": prediction}))
+    observed, predicted = (read_like(table, column, target) for column in table.names)
+    # A class that the model never saw has no code, and counts as a mistake.
+    known = np.isfinite(predicted) & (frame[name].notna().to_numpy() if target.levels else np.isfinite(observed))
+    if not known.any():
+        return []
+    where = f"On the {counted(int(known.sum()), 'row')} where {target.name} is given"
+    if target.levels:
+        return [f"{where}, the error rate is {percent(float((observed != predicted)[known].mean()))}."]
+    errors = errors_of(observed[known], predicted[known])
+    measures = [f"RMSE is {number(errors['rmse'])}", f"MAE {number(errors['mae'])}"]
+    return [f"{where}, {listed(measures + [f'R² {r2:.3f}' for r2 in [errors['r2']] if np.isfinite(r2)])}."]

@@ -1,0 +1,98 @@
+"""The report, as one HTML file or as a PDF."""
+
+import base64
+from collections.abc import Callable
+from functools import partial
+from typing import BinaryIO
+
+from PySide6.QtCore import QRectF, QSizeF, Qt, QUrl
+from PySide6.QtGui import QFont, QFontMetrics, QImage, QPageSize, QPainter, QTextCursor, QTextDocument, QTextFormat
+
+from fitscope.export import figures
+from fitscope.export.contents import contents
+from fitscope.export.document import Figures
+from fitscope.export.figures import LOGICAL_DPI, Size
+from fitscope.export.formats import OnGui
+from fitscope.export.page import BROWSER_STYLE, Picture, page
+from fitscope.plots.theme import LIGHT
+from fitscope.progress import report, steps
+from fitscope.project.file import Project
+
+FIGURE, FIGURE_DPI = (520, 370), 2 * LOGICAL_DPI
+FIGURE_ON_PAPER = (336, 239)
+MARGIN = 56  # about 15 mm
+PAPER_STYLE = "body { font-size: 8.5pt; } .note { font-size: 7.5pt; } .subtitle { font-size: 10pt; }"
+
+
+def write_html(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
+    def embed(image: QImage) -> str:
+        return f"data:image/png;base64,{base64.b64encode(figures.png_of(image)).decode()}"
+
+    file.write(page(contents(project), partial(_draw, on_gui, embed, FIGURE), BROWSER_STYLE).encode())
+
+
+def write_pdf(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
+    """A text document is no widget, so it is set and painted on the calling thread."""
+    document, images = contents(project), list[QImage]()
+
+    def keep(image: QImage) -> str:
+        images.append(image)
+        return f"figure{len(images)}"
+
+    markup = page(document, partial(_draw, on_gui, keep, FIGURE_ON_PAPER), PAPER_STYLE)
+    report("Setting the pages")
+    buffer, text = figures.memory_file(), QTextDocument()
+    writer = figures.pdf_writer(buffer, document.title, QPageSize(QPageSize.PageSizeId.A4), LOGICAL_DPI)
+    body = QRectF(0, 0, writer.width() - 2 * MARGIN, writer.height() - 2 * MARGIN)
+    text.documentLayout().setPaintDevice(writer)
+    text.setUseDesignMetrics(True)
+    text.setDocumentMargin(0)
+    text.setIndentWidth(16)
+    text.setPageSize(QSizeF(body.size()))
+    for count, image in enumerate(images, 1):
+        text.addResource(QTextDocument.ResourceType.ImageResource, QUrl(f"figure{count}"), image)
+    text.setHtml(markup)
+    _keep_headings_with_their_text(text)
+    with QPainter(writer) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        for index in steps("Writing the pages", range(text.pageCount())):
+            if index:
+                writer.newPage()
+            painter.resetTransform()
+            _footer(painter, document.title, f"{index + 1} of {text.pageCount()}", body.translated(MARGIN, MARGIN))
+            painter.translate(MARGIN, MARGIN - index * body.height())
+            text.drawContents(painter, body.translated(0, index * body.height()))
+    file.write(figures.content_of(buffer))
+
+
+def _draw(on_gui: OnGui, address: Callable[[QImage], str], shown: Size, block: Figures) -> list[Picture]:
+    """Only the painting goes to the GUI thread, a figure at a time. Plots that do not apply are left out."""
+    pictures = []
+    for plot in steps("Drawing the figures", block.plots):
+        if (chart := plot.chart(block.scene)).panels:
+            image = on_gui(partial(figures.figure_image, chart, figures.labels_of(plot, chart), FIGURE, FIGURE_DPI))
+            pictures.append(Picture(address(image), plot.title, figures.without_gestures(plot.tip), shown))
+    return pictures
+
+
+def _keep_headings_with_their_text(text: QTextDocument) -> None:
+    block, height = text.begin(), text.pageSize().height()
+    while block.next().isValid():
+        if block.blockFormat().headingLevel() > 1:
+            top = text.documentLayout().blockBoundingRect(block).top()
+            below = text.documentLayout().blockBoundingRect(block.next())
+            if top // height != (below.bottom() + 60) // height:
+                format = block.blockFormat()
+                format.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+                QTextCursor(block).setBlockFormat(format)
+        block = block.next()
+
+
+def _footer(painter: QPainter, title: str, count: str, body: QRectF) -> None:
+    font, line = QFont(), QRectF(body.left(), body.bottom() + MARGIN / 3, body.width(), MARGIN / 2)
+    font.setPointSizeF(7)
+    painter.setFont(font)
+    painter.setPen(LIGHT.colour("muted"))
+    title = QFontMetrics(font).elidedText(" ".join(title.split()), Qt.TextElideMode.ElideRight, int(body.width()) - 100)
+    painter.drawText(line, Qt.AlignmentFlag.AlignLeft, title)
+    painter.drawText(line, Qt.AlignmentFlag.AlignRight, count)

@@ -1,0 +1,112 @@
+"""A Python script that repeats the analysis."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+
+from fitscope import __version__
+from fitscope.analysis.result import Result
+from fitscope.data.kinds import Kind
+from fitscope.data.reading import read_table
+from fitscope.errors import InputError
+from fitscope.export.equivalent import equivalent
+from fitscope.export.literals import call, literal, names_among
+from fitscope.progress import report
+from fitscope.project.atomic import refuse_overwriting, replacing
+from fitscope.project.file import Project
+from fitscope.project.state import State
+
+LINEAR_ONLY = ("degree", "interactions", "intercept", "missing", "robust", "penalty", "budget", "ridge_penalty")
+FOREST_ONLY = ("task", "trees", "m", "max_depth", "min_leaf", "min_split")
+
+SCRIPT = '''\
+"""Repeats an analysis that was made with fitscope {version}, then fits the same model with scikit-learn."""
+
+{imports}
+
+{reading}
+target = {target}
+features = {features}
+
+{fit}
+print("fitscope validation error:", result.validation_error)
+print(result.listing().to_frame().to_string(index=False, max_rows=60))
+
+# The equivalent in scikit-learn
+
+if not find_spec("sklearn"):
+    print("Install scikit-learn to run the rest.")
+    raise SystemExit
+
+{equivalent}
+'''
+
+
+def save_script(project: Project, path: Path) -> None:
+    """If the source file no longer gives the table, the rows are written beside the script."""
+    state, result = project.state, project.result
+    report("Writing the script")
+    with replacing(path) as file, ExitStack() as others:
+        if reading := _reading_the_source(state, path):
+            columns = state.table.names
+        else:
+            data, rows = path.with_name(f"{path.stem}_data.parquet"), _rows(result)
+            refuse_overwriting(data, state.source.path)
+            rows.to_parquet(others.enter_context(replacing(data)), index=False)
+            columns = list(rows.columns)
+            reading = "# The table as it was fitted: with every edit, and without the rows that were left out.\n"
+            reading += f"frame = pd.read_parquet(Path(__file__).parent / {literal(data.name)})"
+        file.write(_script(result, reading, columns).encode())
+        file.flush()  # a full disk must show before the rows take their place
+
+
+def _script(result: Result, reading: str, columns: list[str]) -> str:
+    spec, order = result.spec, result.problem.plan.order
+    idle = {"target", "features", "threads", *(FOREST_ONLY if spec.is_linear else LINEAR_ONLY)}
+    options = {"model": spec.model} | {name: value for name, value in spec.options().items() if name not in idle}
+    if spec.is_penalised and spec.budget is None:
+        options["penalty"] = spec.penalty
+    if order.ordered or result.table.left_out is not None:
+        options |= {"validation": "ordered" if order.ordered else "random"}
+        options |= {"order_by": order.column} if order.ordered and order.column else {}
+    sklearn = equivalent(result)
+    imports = ["from importlib.util import find_spec", "from pathlib import Path"]
+    imports += ["from itertools import combinations_with_replacement, product"] * ("product(" in sklearn)
+    return SCRIPT.format(
+        version=__version__,
+        imports="\n".join([*sorted(imports), "", "import pandas as pd", "", "import fitscope"]),
+        reading=reading,
+        target=literal(result.problem.target.name),
+        features=names_among(result.problem.features, columns, "frame"),
+        fit=call("result = fitscope.fit", "frame", "target=target", "features=features", **options),
+        equivalent=sklearn,
+    )
+
+
+def _reading_the_source(state: State, script: Path) -> str | None:
+    """The line that reads the source file, if that still gives this very table."""
+    source = state.source
+    if not source.path or state.edits or state.table.left_out is not None:
+        return None
+    options = {name: value for name, value in vars(source.asked).items() if value is not None}
+    options |= {note.choices[0].option: note.choices[0].value for note in source.notes if note.doubt}
+    if len(source.sheets) > 1:
+        options["sheet"] = source.options.sheet
+    try:
+        place = Path(os.path.relpath(source.path, script.absolute().parent)).as_posix()
+        is_same = not options.pop("keep_footer", False) and read_table(source.path, **options).equals(state.table.frame)
+    except (InputError, ValueError):  # it has gone, or is on another drive
+        return None
+    return call("frame = fitscope.read_table", f"Path(__file__).parent / {literal(place)}", **options) * is_same or None
+
+
+def _rows(result: Result) -> pd.DataFrame:
+    """Parquet keeps the order of a category's levels only if they are text."""
+    table = result.table
+    frame = table.frame.copy(deep=False) if table.left_out is None else table.frame[~table.left_out]
+    for name, kind in table.kinds.items():
+        if kind is Kind.CATEGORY:
+            frame[name] = frame[name].cat.rename_categories(pd.Index(table.column(name).labels, dtype="str"))
+    return frame

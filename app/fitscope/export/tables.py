@@ -1,0 +1,50 @@
+"""Saving a table as a file, and the choice of a format by a file's suffix."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import pandas as pd
+
+from fitscope.errors import InputError
+from fitscope.export.cells import write_csv
+from fitscope.project.atomic import refuse_overwriting, replacing
+from fitscope.wording import listed
+
+T = TypeVar("T")
+
+
+def save_table(frame: pd.DataFrame, path: str | Path) -> None:
+    """As .csv or .xlsx, and never over one of the files that it came from."""
+    write = by_suffix(path, {".csv": write_csv, ".xlsx": _write_xlsx}, "A table")
+    refuse_overwriting(path, *frame.attrs.get("sources", ()))
+    with replacing(path) as file:
+        write(frame, file)
+
+
+def by_suffix(path: str | Path, formats: Mapping[str, T], what: str) -> T:
+    if (suffix := Path(path).suffix.lower()) not in formats:
+        raise InputError(
+            f"{what} cannot be saved as {Path(path).name}. End the name with {listed(formats, last='or')}."
+        )
+    return formats[suffix]
+
+
+def side_by_side(given: pd.DataFrame, added: pd.DataFrame, *sources: str | Path | None) -> pd.DataFrame:
+    """An added column whose name is taken gets a number. `save_table` will not write the result over `sources`."""
+    taken, names = {name.casefold() for name in given.columns}, []
+    for name in added.columns:
+        free, count = name, 1
+        while free.casefold() in taken or (count > 1 and free in added):
+            free = f"{name} ({(count := count + 1)})"
+        names.append(free)
+    frame = pd.concat([given, added.set_axis(names, axis="columns")], axis="columns")
+    frame.attrs["sources"] = [str(Path(source).expanduser().absolute()) for source in sources if source]
+    return frame
+
+
+def _write_xlsx(frame: pd.DataFrame, file: BinaryIO) -> None:
+    from fitscope.export.sheets import book_in
+
+    with book_in(file) as book:
+        book.add_table("Table", frame)
