@@ -1,4 +1,4 @@
-"""Explore regression by point and click. The public names are imported when first used, so that the window opens fast."""
+"""Explore regression by point and click. The public names are imported on first use, so the window opens fast."""
 
 from importlib import import_module
 from typing import Any

@@ -8,6 +8,7 @@ from typing import Any
 
 ROOT = Path(str(files(__name__)))
 ICON = ROOT / "icons" / "fitscope.svg"
+MANUAL = ROOT / "docs" if (ROOT / "docs").is_dir() else ROOT.parent.parent / "docs"  # installed, or in a checkout
 
 
 @dataclass(frozen=True)

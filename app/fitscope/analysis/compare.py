@@ -24,6 +24,7 @@ FOLD_SETTINGS = ("validation", "order_by", "folds", "holdout", "seed")
 class Entry:
     name: str
     pin: int | None  # its position among the pinned models; None for the baseline
+    spec: Spec | None  # as it was pinned
     result: Result | None
     score: Score  # RMSE or error rate
     behind: Score  # how far behind the best, with the standard error of that difference
@@ -73,7 +74,7 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
         except InputError as error:
             skipped[pin] = str(error)
         basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}."
-        yield Comparison(_ranked(scored, problem.classifies), dict(skipped), problem.classifies, basis)
+        yield Comparison(_ranked(scored, pins, problem.classifies), dict(skipped), problem.classifies, basis)
 
 
 def all_models(result: Result) -> list[Spec]:
@@ -132,7 +133,9 @@ def _predictions(result: Result) -> tuple[np.ndarray, bool]:
     return result.cross_validated, result.spec.is_tuned
 
 
-def _ranked(scored: list[tuple[str, int | None, Result | None, np.ndarray, bool]], classifies: bool) -> list[Entry]:
+def _ranked(
+    scored: list[tuple[str, int | None, Result | None, np.ndarray, bool]], pins: Sequence[Spec], classifies: bool
+) -> list[Entry]:
     known = ~np.isnan([row_losses for _, _, _, row_losses, _ in scored]).any(axis=0)
     scored = sorted(scored, key=lambda line: line[3][known].sum())
     best, entries = scored[0][3][known], []
@@ -141,7 +144,7 @@ def _ranked(scored: list[tuple[str, int | None, Result | None, np.ndarray, bool]
         # a − b = (a² − b²) / (a + b) turns a gap in MSE into one in RMSE.
         unit = 1 if classifies else (score.error + in_units(score_of(best), False).error) or 1
         behind = Score(gap.error / unit, gap.standard_error / unit if entries else np.nan)
-        entries.append(Entry(name, pin, result, score, behind, nested))
+        entries.append(Entry(name, pin, None if pin is None else pins[pin], result, score, behind, nested))
     return entries
 
 

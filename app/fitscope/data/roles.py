@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,10 +17,22 @@ YEAR_NAME = re.compile(r"(?i)year|date|time|season|jahr|année|año|(^|[\W_])(yr
 TARGET_NAME = re.compile(r"(?i)^(y|target|label|class|outcome|response|result|price|sale_?price|sales|survived)$")
 
 FREE_TEXT, IDENTIFIER, CONSTANT, MOSTLY_MISSING = "free text", "an identifier", "constant", "mostly missing"
+_faults: WeakKeyDictionary[Table, dict[str, str]] = WeakKeyDictionary()
 
 
 def unsuitable(table: Table, target: str | None = None) -> dict[str, str]:
     """The columns that are not features by default, each with its reason."""
+    if table not in _faults:
+        _faults[table] = _find_faults(table)
+    reasons = {name: why for name, why in _faults[table].items() if name != target}
+    if len(reasons) == len(table.names) - 1:  # the only feature is never an identifier
+        counters = [n for n, why in reasons.items() if why == IDENTIFIER and table.kinds[n] is Kind.NUMBER]
+        if len(counters) == 1:
+            del reasons[counters[0]]
+    return reasons
+
+
+def _find_faults(table: Table) -> dict[str, str]:
     reasons = dict.fromkeys(constants(table, table.names, table.overview), CONSTANT)
     whole = (table.overview == np.round(table.overview)) | np.isnan(table.overview)
     for name, may_be_whole in zip(table.names, whole.all(axis=1).tolist(), strict=True):
@@ -29,11 +42,6 @@ def unsuitable(table: Table, target: str | None = None) -> dict[str, str]:
             reasons[name] = FREE_TEXT
         elif may_be_whole and name not in reasons and _is_identifier(table, name):
             reasons[name] = IDENTIFIER
-    reasons.pop(target or "", None)
-    if len(reasons) == len(table.names) - 1:  # the only feature is never an identifier
-        counters = [n for n, why in reasons.items() if why == IDENTIFIER and table.kinds[n] is Kind.NUMBER]
-        if len(counters) == 1:
-            del reasons[counters[0]]
     return reasons
 
 

@@ -83,6 +83,7 @@ class Panel:
     still: Sequence[Mark] = ()  # drawn underneath, and only again when this is another object
     title: str = ""
     square: bool = False  # both axes at the same scale
+    shares_y: bool = False  # with the panel to its left, whose axis serves both
     handle: Handle | None = None
     click: Callable[[Point, str], Change | None] | None = None  # takes the name of what is under the pointer
     editor: Editor | None = None

@@ -67,9 +67,14 @@ def room_for(scene: Scene, key: str, usual: int = 12) -> int:
 
 
 def ranking(
-    axis: Axis, names: Sequence[str], values: np.ndarray, colours: Sequence[Colour] = (), half: np.ndarray | None = None,
-    start: float = 0.0, more: Sequence[Mark] = (),
-) -> Panel:  # fmt: skip
+    axis: Axis,
+    names: Sequence[str],
+    values: np.ndarray,
+    colours: Sequence[Colour] = (),
+    half: np.ndarray | None = None,
+    start: float = 0.0,
+    more: Sequence[Mark] = (),
+) -> Panel:
     """Horizontal bars, the first at the top, with whiskers that reach `half` to each side."""
     y = np.arange(len(names))[::-1].astype(float)
     thickness = min(0.34, 0.1 * len(names))

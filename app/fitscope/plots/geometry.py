@@ -60,7 +60,9 @@ def _panel(result: PenalisedResult, found: Geometry, side: Side, x: Axis, y: Axi
         return Change({"penalty": float(np.clip(start * np.exp(-4 * outward), low, high))})
 
     title = side.name.capitalize() + " (fitted)" * side.is_fitted
-    return Panel(x, y, marks, title=title, square=True, handle=Handle(move, *side.region))
+    return Panel(
+        x, y, marks, title=title, square=True, shares_y=side is found.sides[1], handle=Handle(move, *side.region)
+    )
 
 
 GEOMETRY = Plot(

@@ -97,6 +97,15 @@ def open_project(path: str | Path) -> Project:
         return Project(state, View.of(described["view"]))
 
 
+def name_in(path: Path) -> str:
+    """The name of a project's table, without reading the table."""
+    try:
+        with _archive(path) as archive:
+            return str(json.loads(archive.read("project.json"))["source"]["name"])
+    except InputError:
+        return "a table"
+
+
 @contextmanager
 def _archive(path: Path) -> Iterator[ZipFile]:
     try:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from fitscope.analysis.models import propose
 from fitscope.analysis.spec import Spec
-from fitscope.data.reading import ColumnFormat, Note, Reading, ReadOptions, read_file, read_pasted
+from fitscope.data.kinds import days_of
+from fitscope.data.reading import ColumnFormat, Note, Reading, ReadOptions, parse_cell, read_file, read_pasted
 from fitscope.data.sandbox import SHAPES, Recipe
 from fitscope.data.table import Table
 from fitscope.errors import Remedy
@@ -33,6 +34,10 @@ class Source:
     sheets: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
+
+    @classmethod
+    def of_file(cls, path: str | Path, asked: ReadOptions | None = None) -> "Source":
+        return cls(Path(path).name, path=os.path.abspath(path), asked=asked or ReadOptions())
 
     @property
     def can_be_read(self) -> bool:
@@ -68,7 +73,7 @@ class State:
 
     @classmethod
     def of_file(cls, path: str | Path, asked: ReadOptions | None = None) -> "State":
-        return cls.of_source(Source(Path(path).name, path=os.path.abspath(path), asked=asked or ReadOptions()))
+        return cls.of_source(Source.of_file(path, asked))
 
     @classmethod
     def of_sample(cls, key: str) -> "State":
@@ -76,11 +81,17 @@ class State:
         return cls.of_source(Source(sample.title, sample=key), **sample.spec)
 
     @classmethod
-    def of_recipe(cls, recipe: Recipe, spec: Spec | None = None) -> "State":
-        """A sandbox. It keeps the model of `spec` if that can fit it."""
-        spec = (spec or Spec()).but(target="y", features=None, task=None, order_by=None)
-        spec = spec.but(model="forest") if recipe.shape == "classes" else spec
+    def of_recipe(cls, recipe: Recipe) -> "State":
+        spec = Spec("y", "forest", trees=100) if recipe.shape == "classes" else Spec("y", trees=100)
         return cls(Source(f"Sandbox: {SHAPES[recipe.shape].lower()}", recipe=recipe), Table(recipe.make()), spec)
+
+    def remade(self, recipe: Recipe) -> "State":
+        """Another sandbox, under the same model if that can fit it."""
+        fresh = State.of_recipe(recipe)
+        spec = self.spec.but(target="y", order_by=None)
+        if fresh.table.kinds != self.table.kinds:
+            spec = spec.but(features=None, task=None, model="forest" if recipe.shape == "classes" else spec.model)
+        return replace(fresh, spec=spec, pins=self.pins)
 
     def asking(self, **options: Any) -> "State":
         """With a target and a model, `options` mean what they do to `fit`. Without, those are proposed."""
@@ -115,6 +126,12 @@ class State:
         if earlier and edit.action == "set_cells" and edit.text == earlier[-1].text:  # a drag is one edit
             earlier = earlier[:-1]
         return State(self.source, table, spec, (*earlier, edit), tuple(pins))
+
+    def typing(self, row: int, name: str, text: str) -> "State":
+        self.table.require([name])
+        value = parse_cell(text, self.table.kinds[name], self.format_of(name))
+        value = float(days_of(value.to_datetime64())) if isinstance(value, pd.Timestamp) else value
+        return self.editing("set_cells", row=row, cells={name: value})
 
     def remedied(self, remedy: Remedy) -> "State":
         state = self.editing("leave_out", rows=remedy.leave_out) if remedy.leave_out else self

@@ -33,6 +33,8 @@ class View:
     profile: Mapping[str, float] = field(default_factory=dict)
     dependence: bool = False
     profile_page: int = 1
+    sort: tuple[str, bool] | None = None  # the Data tab's column, and whether it falls
+    filter: tuple[str, str, str] | None = None  # a column, a condition and a value
     column: str | None = None  # the one drawn against the target
     resample: str | None = None
 

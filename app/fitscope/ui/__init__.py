@@ -1,0 +1,1 @@
+"""The window. Controls change the session; the session runs jobs; panels and plots show what those deliver."""

@@ -45,7 +45,7 @@ class Theory:
 
 
 def settles_at(error: np.ndarray, tolerance: float) -> int | None:
-    """The number of trees from which the error stays within `tolerance` of its last value, if that is well before it."""
+    """The K from which the error stays within `tolerance` of its last value, if that is well before the end."""
     astray = np.flatnonzero(~(np.abs(error - error[-1]) <= tolerance))
     trees = int(astray[-1]) + 2 if len(astray) else 1
     return trees if len(error) >= 20 and trees <= 0.75 * len(error) else None

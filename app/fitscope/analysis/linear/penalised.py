@@ -87,7 +87,8 @@ class LassoResult(PenalisedResult):
 
     @property
     def lasso(self) -> Lasso:
-        assert isinstance(path := self.path, Lasso)
+        path = self.path
+        assert isinstance(path, Lasso)
         return path
 
     @lazy

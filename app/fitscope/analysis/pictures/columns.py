@@ -40,8 +40,8 @@ def profile(table: Table, name: str) -> Profile:
     return Profile(column.kind, missing, counts / counts.max(), text)
 
 
-def profiles(table: Table, names: list[str]) -> dict[str, Profile]:
-    return {name: profile(table, name) for name in steps("Describing the columns", names)}
+def profiles(table: Table) -> dict[str, Profile]:
+    return {name: profile(table, name) for name in steps("Describing the columns", table.names)}
 
 
 def correlations(table: Table, target: str | None) -> tuple[list[str], np.ndarray, int]:

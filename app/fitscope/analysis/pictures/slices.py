@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def regions(predictor: Predictor, point: np.ndarray, axes: Mapping[int, np.ndarr
 def traces(predictor: Predictor, point: np.ndarray, grids: Mapping[int, np.ndarray]) -> list[Trace]:
     """One call predicts them all, which keeps dragging quick."""
     edges = np.cumsum([0, *map(len, grids.values())])
-    spans = [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+    spans = [slice(start, stop) for start, stop in pairwise(edges)]
     columns = {feature: np.full(edges[-1], point[feature]) for feature in grids}
     for (feature, grid), span in zip(grids.items(), spans, strict=True):
         columns[feature][span] = grid

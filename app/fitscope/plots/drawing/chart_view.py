@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QPainter, QResizeEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsTextItem, QWidget
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsTextItem, QWidget
 
 from fitscope.plots.chart import Chart
 from fitscope.plots.drawing.panel_item import PanelItem
@@ -27,10 +27,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         self.chart, self._title = Chart([]), title
         self._selection: np.ndarray | None = None
         self._html, self._columns, self._top = "", 0, 0.0
-        self._font = QFont(self.font())
-        self._font.setPointSizeF(self.font().pointSizeF() * 0.9)
         self._notes = QGraphicsTextItem()
-        self._notes.setFont(self._font)
         self._notes.document().setDocumentMargin(0)
         if title is None:
             self._notes.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
@@ -39,7 +36,10 @@ class ChartView(pg.GraphicsLayoutWidget):
         self.set_theme(theme)
 
     def set_theme(self, theme: Theme) -> None:
-        self.theme = theme
+        assert self._notes is not None
+        self.theme, self._font = theme, QFont(QApplication.font())
+        self._font.setPointSizeF(self._font.pointSizeF() * 0.9)
+        self._notes.setFont(self._font)
         self.setBackground(theme.colour("card"))
         self._clear()
         self.set_chart(self.chart)
@@ -54,6 +54,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._arrange(steady)
         for item, panel in zip(self.panels, chart.panels, strict=True):
             item.set_panel(panel, steady, held)
+        self._even_out()
         if chart.message or before.message:
             self.viewport().update()
 
@@ -71,6 +72,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         super().resizeEvent(event)
         if self._notes is not None:
             self._arrange()
+            self._even_out()
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         if self.chart.message:
@@ -98,10 +100,20 @@ class ChartView(pg.GraphicsLayoutWidget):
             self._top = top
             self.ci.setContentsMargins(4, top, 12, 3)
         if self.panels and (columns := self._best_columns()) != self._columns:
+            for column in range(columns, self.ci.layout.columnCount()):
+                self.ci.layout.setColumnFixedWidth(column, 0)
             self._columns = columns
             self.ci.clear()
             for index, item in enumerate(self.panels):
                 self.ci.addItem(item, *divmod(index, columns))
+
+    def _even_out(self) -> None:
+        """Every column gets the same room for its data, beside its axis if it has one."""
+        axes = [item.getAxis("left").fixedWidth or 0 for item in self.panels[: self._columns]]
+        each = (self.width() - 16 - sum(axes) - 6 * (len(axes) - 1)) / max(len(axes), 1)
+        for column, axis in enumerate(axes):
+            if self.ci.layout.columnMaximumWidth(column) != max(each + axis, 20):
+                self.ci.layout.setColumnFixedWidth(column, max(each + axis, 20))
 
     def _best_columns(self) -> int:
         count = len(self.panels)

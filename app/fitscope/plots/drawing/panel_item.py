@@ -135,9 +135,9 @@ class PanelItem(pg.PlotItem):
         each = frame.width / (frame.x_range[1] - frame.x_range[0])
         bottom = self._ticks_of(frame.x, frame.x_range, frame.width, metrics.horizontalAdvance, each - 4, 2 * line)
         widest = max((metrics.horizontalAdvance(text) for _, text in left), default=0)
-        # Rounded up and never narrower for a square panel, whose ticks depend on its width and would chase it.
+        # A square panel's ticks depend on its width, so its width must not depend on them.
+        widest = metrics.horizontalAdvance("-0.00") if self.panel.square else widest
         width = 8 * -(-(widest + 9 + (line + 2) * bool(frame.y.label)) // 8)
-        width = max(width, self.getAxis("left").fixedWidth or 0) if self.panel.square else width
         height = line + 6 + (line + 1) * bool(frame.x.label)
         for side, axis, found, length in (
             ("left", frame.y, left, frame.height),
@@ -151,11 +151,13 @@ class PanelItem(pg.PlotItem):
             if label != self._labels.get(side):
                 self._labels[side] = label
                 item.setLabel(html.escape(label), color=self._theme.colour("muted").name())
-            if item.isVisible() == (axis.style == "hidden"):
-                self.showAxis(side, axis.style != "hidden")
-        if self.getAxis("left").fixedWidth != width and frame.y.style != "hidden":
+        width *= frame.y.style != "hidden" and not self.panel.shares_y
+        height *= frame.x.style != "hidden"
+        if self.getAxis("left").fixedWidth != width:
+            self.showAxis("left", width > 0)
             self.getAxis("left").setWidth(width)
-        if self.getAxis("bottom").fixedHeight != height and frame.x.style != "hidden":
+        if self.getAxis("bottom").fixedHeight != height:
+            self.showAxis("bottom", height > 0)
             self.getAxis("bottom").setHeight(height)
         self._still.update()
         self._live.update()

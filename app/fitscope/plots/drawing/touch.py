@@ -54,6 +54,11 @@ class TouchView(ChartView):
     def hover_text(self) -> str:
         return self._hover[1].text if self._hover else ""
 
+    @property
+    def is_deciding(self) -> bool:
+        """Whether a click is still waiting to become a double click."""
+        return self._click_timer.isActive()
+
     def show_chart(self, chart: Chart, steady: bool) -> None:
         if self._press and len(chart.panels) != len(self.panels):
             self._release()

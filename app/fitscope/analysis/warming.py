@@ -1,0 +1,13 @@
+"""Getting the compiled kernels ready before they are needed."""
+
+import numpy as np
+import pandas as pd
+
+from fitscope import forest
+from fitscope.analysis.models import fit
+
+
+def warm_up() -> None:
+    """Load every kernel from the cache, or else compile it and put it there."""
+    fit(pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), columns=["a", "b", "y"]), "y", "lasso")
+    forest.warm_up()

@@ -1,0 +1,170 @@
+"""A plot in its frame: the title, its own controls, and what a figure can be taken away as."""
+
+from typing import Any
+
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QGraphicsOpacityEffect, QMenu, QSizePolicy, QWidget
+
+from fitscope.plots.chart import Chart, Option
+from fitscope.plots.drawing.touch import TouchView
+from fitscope.plots.plot import Feed, Plot
+from fitscope.ui.look import look
+from fitscope.ui.session import Session
+from fitscope.ui.widgets.basics import Line, button, clear, column, combo, describe, row
+from fitscope.ui.widgets.form import Spin, fill, on_choice
+
+WAITING = Chart([], message="Working…")
+
+
+class Fading:
+    """Fades a widget whose feed has been out of date for a moment, so that it cannot pass for current."""
+
+    def __init__(self, widget: QWidget, session: Session, feed: Feed[Any]) -> None:
+        self._widget, self._session, self._feed = widget, session, feed
+        self._timer = QTimer(widget, singleShot=True, interval=250)
+        self._timer.timeout.connect(self._fade)
+        for signal in (session.changed, session.viewed):
+            signal.connect(self.watch)
+
+    def watch(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def restore(self) -> None:
+        self._timer.stop()
+        if self._widget.graphicsEffect():
+            self._widget.setGraphicsEffect(None)  # type: ignore[arg-type]
+
+    def _fade(self) -> None:
+        session = self._session
+        if not self._widget.isVisible() or session.value(self._feed) is None or self._widget.graphicsEffect():
+            return
+        if not session.is_fresh(self._feed) or (session.fitting.running and not session.is_current):
+            self._widget.setGraphicsEffect(QGraphicsOpacityEffect(self._widget, opacity=0.4))
+        elif not session.is_idle:
+            self._timer.start()
+
+
+class Card(QFrame):
+    export_requested = Signal(object, str)  # the card, and "copy", "save" or "numbers"
+
+    def __init__(self, session: Session, plot: Plot) -> None:
+        super().__init__()
+        self.session, self.plot = session, plot
+        self.setObjectName("card")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.view = TouchView(look().theme)
+        self.view.setObjectName(plot.key)
+        self.view.setAccessibleName(plot.title)
+        self.view.setAccessibleDescription(plot.tip)
+        self._controls: dict[str, QComboBox | Spin] = {}
+        self._options = row(spacing=3)
+        self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
+        self._more.setAccessibleName(f"Menu of {plot.title}")
+        header = row(Line(plot.title, "title", plot.tip), self._options, self._more, spacing=3, margins=(8, 2, 2, 0))
+        header.addStrut(combo("", "").sizeHint().height())
+        self.setLayout(column(header, self.view, spacing=1, margins=(3, 2, 3, 4)))
+        self._fading = Fading(self.view, session, plot)
+
+        self.view.changed.connect(session.apply)
+        self.view.drag_started.connect(session.begin_drag)
+        self.view.drag_ended.connect(session.end_drag)
+        self.view.rows_picked.connect(session.select)
+        self.view.double_clicked.connect(self.toggle_size)
+        self.view.menu_requested.connect(self._menu)
+        session.fed.connect(self._fed)
+        session.selected.connect(self._select)
+        session.refused.connect(self._refused)
+        look().changed.connect(self._restyle)
+
+    @property
+    def chart(self) -> Chart:
+        return self.view.chart
+
+    def refresh(self) -> None:
+        value = self.session.value(self.plot)
+        chart = WAITING if value is None else Chart([], message=value) if isinstance(value, str) else value
+        self.view.editing = self.session.view.editing
+        self.view.show_chart(chart, steady=self.session.gesture is not None)
+        self._show_options(chart)
+
+    def toggle_size(self) -> None:
+        self.session.look(enlarged=None if self.session.view.enlarged == self.plot.key else self.plot.key)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.view.hasFocus():
+            self.toggle_size()
+        else:
+            super().keyPressEvent(event)
+
+    def showEvent(self, _: object) -> None:
+        self.refresh()
+        self._select()
+
+    def _fed(self, feed: Feed[Any]) -> None:
+        if feed is self.plot:
+            self._fading.restore()
+            if self.session.value(feed) is None:
+                self.view.show_chart(WAITING, steady=False)
+            elif self.isVisible():
+                self.refresh()
+
+    def _refused(self, reason: Exception | None) -> None:
+        if reason is not None and self.session.value(self.plot) is None and not self.session.fitting.running:
+            self.view.show_chart(Chart([], message="Not worked out."), steady=False)
+
+    def _select(self) -> None:
+        self.view.select(self.session.selection)
+
+    def _restyle(self) -> None:
+        self.view.set_theme(look().theme)
+
+    def _show_options(self, chart: Chart) -> None:
+        if not chart.options and chart is WAITING:
+            return
+        if [option.name for option in chart.options] != list(self._controls):
+            clear(self._options)
+            self._controls = {option.name: self._control(option) for option in chart.options}
+        for option, control in zip(chart.options, self._controls.values(), strict=True):
+            if isinstance(control, QComboBox):
+                fill(control, option.choices, option.value)
+                wanted = min(max(len(control.currentText()), 2), 16)
+                if wanted != control.minimumContentsLength():
+                    control.setMinimumContentsLength(wanted)
+            elif not control.hasFocus():
+                with QSignalBlocker(control):
+                    control.setRange(*option.span)
+                    control.setValue(option.value)
+
+    def _control(self, option: Option) -> QComboBox | Spin:
+        def choose(value: Any) -> None:
+            settled = {other.name: other.value for other in self.chart.options if other.settles}
+            self.session.look(**settled | {option.name: value})
+
+        name, control = option.name.replace("_", " "), None
+        if option.choices:
+            on_choice(control := combo(name, option.tip), choose)
+            control.setMinimumWidth(44)
+        else:
+            control = Spin(name, option.tip, *option.span)
+            control.setPrefix(option.prefix)
+            control.setFixedWidth(control.fontMetrics().horizontalAdvance(option.prefix + "000") + 28)
+            control.valueChanged.connect(choose)
+        describe(control, name, option.tip)
+        control.setObjectName(option.name)
+        self._options.addWidget(control)
+        return control
+
+    def _menu(self, at: QPoint | None) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(
+            "Show &all plots" if self.session.view.enlarged == self.plot.key else "&Enlarge", self.toggle_size
+        )
+        menu.addAction("&Reset zoom", self.view.reset_zoom).setEnabled(any(item.is_zoomed for item in self.view.panels))
+        menu.addSeparator()
+        for text, how in (("&Copy figure", "copy"), ("&Save figure…", "save"), ("Save its &numbers…", "numbers")):
+            action = menu.addAction(text, lambda how=how: self.export_requested.emit(self, how))
+            action.setEnabled(bool(self.chart.panels))
+        menu.popup(at or self._more.mapToGlobal(self._more.rect().bottomLeft()))

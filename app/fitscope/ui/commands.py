@@ -1,0 +1,169 @@
+"""What the menus and the welcome view can ask for, and how the window follows its session."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from PySide6.QtWidgets import QMessageBox
+
+from fitscope import __version__
+from fitscope.analysis.spec import Spec
+from fitscope.data.table import Table
+from fitscope.errors import InputError
+from fitscope.lazy import lazy
+from fitscope.project.state import Source, State
+from fitscope.project.view import View
+from fitscope.ui import preferences
+from fitscope.ui.dialogs.manual import Manual
+from fitscope.ui.documents import Documents
+from fitscope.ui.exporting import Exporting
+from fitscope.ui.session import Interrupted, Session
+from fitscope.ui.tabs.compare import pin, try_all
+from fitscope.ui.widgets.banner import Way
+from fitscope.ui.widgets.basics import literal
+from fitscope.ui.workspace import Workspace
+from fitscope.wording import counted, shortened
+
+if TYPE_CHECKING:
+    from fitscope.ui.window import MainWindow
+
+
+class Commands:
+    """Each public method is a command."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
+        self.documents, self.exporting = Documents(window, session), Exporting(window, session)
+        self.workspace = Workspace(session)
+        window.pages.addWidget(self.workspace)
+        window.status.watch(*session.lanes)
+        self.workspace.export_requested.connect(self.exporting.figure)
+        self.workspace.reading_requested.connect(self.documents.show_reading)
+        self.documents.begun.connect(self._show_workspace)
+        session.failed.connect(lambda error: window.report(error, self._remedies(error)))
+        session.refused.connect(self._show_refusal)
+        for signal in (session.changed, session.viewed, session.selected, session.refused):
+            signal.connect(self._follow)
+
+        documents, exporting = self.documents, self.exporting
+        self.open, self.sample, self.paste, self.sandbox = (
+            documents.open,
+            documents.sample,
+            documents.paste,
+            documents.sandbox,
+        )
+        self.reload, self.reading, self.offer_recovery = (
+            documents.reload,
+            documents.show_reading,
+            documents.offer_recovery,
+        )
+        self.save, self.save_as = documents.save, documents.save_as
+        self.export, self.predict_file, self.predict_pasted = (
+            exporting.export,
+            exporting.predict_file,
+            exporting.predict_pasted,
+        )
+        self.undo, self.redo, self.toggle_selection = session.undo, session.redo, session.toggle_selection
+        self.pin, self.try_all = partial(pin, session), partial(try_all, session)
+
+    def quit(self) -> None:
+        self.documents.after_asking(self._window.close_now)
+
+    def cancel(self) -> None:
+        """A file that is being read or written is what the user is waiting for, if there is one."""
+        if (job := self._window.files.running) and job.label:
+            self._window.files.cancel()
+        elif not self.session.is_idle:
+            self.session.cancel()
+
+    def tab(self, name: str) -> None:
+        self.session.look(tab=name, enlarged=None)
+
+    def edit_points(self) -> None:
+        self.session.look(editing=not self.session.view.editing, tab="Fit")
+
+    def escape(self) -> None:
+        if self.session.selection is not None:
+            self.session.select(None)
+        else:
+            self.session.look(enlarged=None, trial=None, editing=False)
+
+    def bring_all_back(self) -> None:
+        if (left_out := self.session.state.table.left_out) is not None:
+            self.session.edit("bring_back", rows=np.flatnonzero(left_out))
+
+    def delete_selection(self) -> None:
+        if self.session.selection is not None:
+            self.session.edit("delete_rows", rows=np.flatnonzero(self.session.selection))
+
+    def full_screen(self) -> None:
+        window = self._window
+        window.showNormal() if window.isFullScreen() else window.showFullScreen()
+
+    def lessons(self) -> None:
+        raise NotImplementedError
+
+    def manual(self) -> None:
+        self._manual.show()
+        self._manual.raise_()
+
+    def about(self) -> None:
+        text = f"fitscope {__version__}\n\nExplore regression by point and click.\nIt never touches the network."
+        QMessageBox(QMessageBox.Icon.NoIcon, "About fitscope", text, parent=self._window).open()
+
+    def close(self) -> None:
+        if self._window.pages.currentWidget() is self.workspace:
+            preferences.settings().setValue("panels", self.workspace.saveState())
+        self.session.close()
+        self.documents.close()
+
+    @lazy
+    def _manual(self) -> Manual:
+        return Manual(self._window)
+
+    def _show_workspace(self) -> None:
+        self._window.pages.setCurrentWidget(self.workspace)
+        self._window.menus.enable(True)
+        self._window.message.hide()
+        self._window.refusal.hide()
+
+    def _remedies(self, error: Exception) -> list[Way]:
+        remedies = error.remedies if isinstance(error, InputError) else ()
+        return [(remedy.label, partial(self.session.remedy, remedy)) for remedy in remedies]
+
+    def _show_refusal(self, reason: Exception | None) -> None:
+        session, banner = self.session, self._window.refusal
+        undo = [("Undo", session.undo)] if session.history.undo_name else []
+        if reason is None:
+            banner.hide()
+        elif isinstance(reason, Interrupted):
+            banner.tell(str(reason), [("Go on", session.resume), *undo])
+        else:
+            self._window.report(reason, self._remedies(reason) + undo, banner)
+
+    def _follow(self) -> None:
+        session, actions = self.session, self._window.menus.actions
+        state, selection, result = session.state, session.selection, session.result
+        for command, name in (("undo", session.history.undo_name), ("redo", session.history.redo_name)):
+            actions[command].setText(f"&{command.capitalize()}" + (f": {literal(shortened(name, 50))}" if name else ""))
+            actions[command].setEnabled(name is not None)
+        actions["edit_points"].setChecked(session.view.editing)
+        actions["toggle_selection"].setEnabled(selection is not None)
+        actions["delete_selection"].setEnabled(selection is not None and session.view.editing)
+        actions["bring_all_back"].setEnabled(state.table.left_out is not None)
+        actions["reload"].setEnabled(state.source.path is not None)
+        actions["reading"].setEnabled(state.source.can_be_read or bool(state.source.notes))
+
+        parts = []
+        if result is not None:
+            took = f"{session.seconds * 1000:.0f} ms" if session.seconds < 1 else f"{session.seconds:.1f} s"
+            parts += [f"{counted(len(result.problem.rows), 'row')} used", f"fitted in {took}"]
+        if state.pins:
+            parts.append(f"{len(state.pins)} pinned")
+        if selection is not None:
+            parts.append(f"{counted(int(selection.sum()), 'row')} selected: X leaves out or brings back, Esc clears")
+        elif session.view.editing:
+            parts.append("editing: drag a point, click to add one, right-click to delete one")
+        self._window.status.summary.setText("  ·  ".join(parts))

@@ -1,0 +1,132 @@
+"""How this file was read, and reading it another way against a live preview."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from fitscope.data.reading import Note, Reading
+from fitscope.errors import InputError
+from fitscope.plots.chart import named
+from fitscope.project.state import Source
+from fitscope.ui.jobs import Job, Lane
+from fitscope.ui.tabs.sheet_view import SheetView
+from fitscope.ui.widgets.basics import button, clear, column, holding, label, row, scrolling
+from fitscope.ui.widgets.form import Choices, Form
+from fitscope.wording import shortened
+
+PREVIEW_ROWS = 200
+CHOICES: dict[str, tuple[str, str, Choices]] = {
+    "encoding": ("Encoding", "How the file's bytes stand for letters.", named(
+        ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp850",
+         "mac-roman", "shift-jis", "gb18030", "big5", "euc-kr"])),
+    "separator": ("Separator", "What stands between the cells of a row.",
+                  ((",", "comma"), (";", "semicolon"), ("\t", "tab"), ("|", "bar"), (" ", "spaces"))),
+    "decimal": ("Decimal mark", "Whether one and a half is 1.5 or 1,5.", ((".", "point: 1.5"), (",", "comma: 1,5"))),
+    "date_order": ("Dates", "Whether 01/02 is in February or in January.",
+                   (("day-first", "day first"), ("month-first", "month first"))),
+}  # fmt: skip
+
+
+class ReadingDialog(QDialog):
+    chosen = Signal(object)  # ReadOptions
+    merge_requested = Signal(object)  # a Note
+
+    def __init__(self, source: Source, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._source, self.options = source, source.asked
+        self._found, self._sheets = source.options, source.sheets
+        self.setWindowTitle("How this file was read")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.lane = Lane("preview", self)
+        self._form, self._notes = Form(lambda: self.options, self._change), column(spacing=4)
+        self.preview, self._trouble = SheetView("Preview"), label(wrap=True)
+        sheet = self._form.choice(
+            "sheet", "Sheet", "The sheet that holds the table.", lambda: self._offered("sheet", named(self._sheets))
+        )
+        self._form.add("Sheet", sheet, lambda _: self._sheets)
+        for field, (name, tip, choices) in CHOICES.items():
+            control = self._form.choice(field, name, tip, partial(self._offered, field, choices))
+            self._form.add(name, control, lambda _, field=field: field in ("decimal", "date_order") or not self._sheets)  # type: ignore[misc]
+        tip = "The line of the file that names the columns; 0 if none does."
+        self._form.add("Header row", self._form.spin("header_row", "Header row", tip, 0, 100_000, "automatic"))
+        self._form.setMinimumWidth(280)
+        self._form.setEnabled(source.can_be_read)
+        self._apply = button("Read it this way", "Read the whole file with these settings.", self.accept, "primary")
+        top = row(column(self._form, None), scrolling(holding(column(self._notes, None))), spacing=16)
+        top.setStretch(1, 1)
+        buttons = row(None, button("Close", "Keep the table as it is.", self.reject), self._apply)
+        layout = column(
+            top,
+            self._trouble,
+            holding(column(self.preview, margins=(4, 4, 4, 4)), "card"),
+            buttons,
+            margins=(14, 14, 14, 14),
+        )
+        layout.setStretch(0, 2)
+        layout.setStretch(2, 3)
+        self.setLayout(layout)
+        self.resize(900, 580)
+        self.accepted.connect(lambda: self.chosen.emit(self.options))
+        self.finished.connect(self.lane.close)
+        self._list(source.notes)
+        self._change()
+
+    def _offered(self, field: str, choices: Choices) -> Choices:
+        found, asked = getattr(self._found, field), getattr(self.options, field)
+        automatic = f"automatic ({dict(choices).get(found, found)})" if found and asked is None else "automatic"
+        return (
+            (None, automatic),
+            *choices,
+            *([] if asked is None or asked in dict(choices) else [(asked, str(asked))]),
+        )
+
+    def _change(self, **changes: Any) -> None:
+        self.options = replace(self.options, **changes)
+        self._form.refresh()
+        self._apply.setEnabled(self.options != self._source.asked)
+        if self._source.can_be_read:
+            read = partial(self._source.read, self.options, PREVIEW_ROWS)
+            self.lane.submit(Job("Preview", lambda: [read()], self._show, failed=self._refuse))
+
+    def _show(self, reading: Reading) -> None:
+        self._found, self._sheets = reading.options, reading.sheets
+        self._trouble.hide()
+        self.preview.setEnabled(True)
+        self.preview.show_frame(reading.frame)
+        self._form.refresh()
+        is_as_read = self.options == self._source.asked and self._source.formats
+        self._list(self._source.notes if is_as_read else reading.notes)
+
+    def _refuse(self, error: Exception) -> None:
+        self._trouble.setText(str(error))
+        self._trouble.show()
+        self.preview.setEnabled(False)
+        self._apply.setEnabled(False)
+        if not isinstance(error, InputError):
+            raise error
+
+    def _list(self, notes: tuple[Note, ...]) -> None:
+        clear(self._notes)
+        if not notes:
+            self._notes.addWidget(label("Nothing was skipped, merged or assumed.", "muted"))
+        for note in notes:
+            ways = [
+                button(
+                    shortened(choice.label, 24),
+                    choice.label,
+                    partial(self._change, **{choice.option: choice.value}),
+                    "link",
+                )
+                for choice in note.choices[:4]
+            ]
+            if note.merge and note in self._source.notes:
+                ways.append(button("Merge them", "Treat these labels as one.", partial(self._merge, note), "link"))
+            layout = column(label(note.text, wrap=True), row(*ways, None), spacing=1, margins=(8, 5, 8, 5))
+            self._notes.addWidget(holding(layout, "notice" if note.doubt else "card"))
+
+    def _merge(self, note: Note) -> None:
+        self.merge_requested.emit(note)
+        self.reject()

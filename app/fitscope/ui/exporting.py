@@ -1,0 +1,102 @@
+"""Taking work out of the window: predictions, reports and figures."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from fitscope.data.reading import ReadOptions
+from fitscope.errors import InputError
+from fitscope.export import figures, predictions
+from fitscope.export.formats import export
+from fitscope.project.atomic import refuse_overwriting
+from fitscope.project.file import Project
+from fitscope.ui import preferences
+from fitscope.ui.card import Card
+from fitscope.ui.dialogs.figure import FigureDialog
+from fitscope.ui.dialogs.files import TABLE_KINDS, ask_where
+from fitscope.ui.dialogs.predictions import PredictionsDialog
+from fitscope.ui.documents import TABLES
+from fitscope.ui.jobs import Job
+from fitscope.ui.session import Session
+
+if TYPE_CHECKING:
+    from fitscope.ui.window import MainWindow
+
+KINDS = {".html": "Web page", ".pdf": "PDF", ".xlsx": "Excel workbook", ".py": "Python script"}
+
+
+class Exporting(QObject):
+    def __init__(self, window: "MainWindow", session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+
+    @property
+    def _project(self) -> Project:
+        return Project(self._session.state, self._session.view)
+
+    def export(self, suffix: str) -> None:
+        project = self._project
+        if suffix == ".csv":
+            self._save_table(lambda: predictions.training_table(project), "fitted")
+        elif path := ask_where(self._window, "Export", project.state.source, {suffix: KINDS[suffix]}, "fit"):
+            self._write(path, lambda: export(project, path, on_gui=self._window.files.on_gui))
+
+    def predict_file(self) -> None:
+        kinds = f"Tables ({TABLES});;All files (*)"
+        if path := QFileDialog.getOpenFileName(self._window, "Rows to predict", str(preferences.last_folder()), kinds)[
+            0
+        ]:
+            self._predict(partial(predictions.predict_file, self._project, path), path)
+
+    def predict_pasted(self) -> None:
+        if text := QApplication.clipboard().text():
+            self._predict(partial(predictions.predict_pasted, self._project, text))
+        else:
+            self._window.report(InputError("There is nothing to predict. Copy some rows, with their header, first."))
+
+    def figure(self, card: Card, how: str) -> None:
+        chart, labels = card.chart, figures.labels_of(card.plot, card.chart)
+        if how == "copy":
+            QApplication.clipboard().setImage(figures.figure_image(chart, labels))
+            self._window.status.showMessage("Copied the figure", 4000)
+        elif how == "numbers":
+            self._save_table(lambda: figures.chart_numbers(chart), card.plot.key)
+        else:
+            dialog = FigureDialog(chart, labels, self._session.state.source, card.plot.key, self._window)
+            dialog.saved.connect(self._saved)
+            dialog.open()
+
+    def _predict(
+        self,
+        predict: Callable[[ReadOptions], predictions.Predicted],
+        path: str | None = None,
+        options: ReadOptions | None = None,
+    ) -> None:
+        def show(predicted: predictions.Predicted) -> None:
+            dialog = PredictionsDialog(predicted, options or ReadOptions(), self._window)
+            dialog.save_requested.connect(lambda: self._save_table(lambda: predicted.frame, "predictions", path))
+            dialog.reread_requested.connect(partial(self._predict, predict, path))
+            dialog.show()
+
+        self._window.files.submit(Job("Predicting", lambda: [predict(options or ReadOptions())], show))
+
+    def _save_table(self, make: Callable[[], pd.DataFrame], ending: str, read_from: str | None = None) -> None:
+        source = self._session.state.source
+        if path := ask_where(self._window, "Save the table", source, TABLE_KINDS, ending):
+
+            def save() -> None:
+                refuse_overwriting(path, source.path, read_from)
+                predictions.save_table(make(), path)
+
+            self._write(path, save)
+
+    def _write(self, path: str, write: Callable[[], object]) -> None:
+        self._window.files.submit(Job("Exporting", lambda: [write()], done=partial(self._saved, path), writes=True))
+
+    def _saved(self, path: str) -> None:
+        self._window.status.showMessage(f"Saved {Path(path).name}", 4000)

@@ -1,0 +1,135 @@
+"""Work off the GUI thread. A lane runs one job at a time, and its newest request wins."""
+
+import gc
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ClassVar, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from fitscope.progress import Cancelled, Progress, report, watching
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Job:
+    """`work` runs on the lane's thread. What it yields goes to `deliver`, and the rest, on the GUI thread."""
+
+    label: str
+    work: Callable[[], Iterable[Any]]
+    deliver: Callable[[Any], None] = lambda _: None
+    done: Callable[[], None] = lambda: None
+    failed: Callable[[Exception], None] | None = None  # None: the lane's own `failed` signal
+    writes: bool = False  # it neither displaces other jobs nor is displaced by them
+    must_finish: bool = False  # not even Cancel, or closing the window, stops it
+    progress: Progress = field(default_factory=Progress)
+    started: float = 0.0
+
+
+class Lane(QObject):
+    failed = Signal(object)
+    busy_changed = Signal()
+    _posted = Signal(object)
+    _working: ClassVar[set["Lane"]] = set()
+
+    def __init__(self, name: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: Job | None = None
+        self._waiting: list[Job] = []
+        self._closed = False
+        self._thread = ThreadPoolExecutor(1, f"fitscope-{name}")
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def submit(self, job: Job, interrupt: bool = True) -> None:
+        """Unless `interrupt`, the running job is finished and delivered first, as a drag needs."""
+        if self._closed:
+            return
+        if not job.writes:
+            self._waiting = [waiting for waiting in self._waiting if waiting.writes]
+            if interrupt and self.running and not self.running.writes:
+                self.running.progress.cancelled = True
+        self._waiting.append(job)
+        self._start_next()
+
+    def cancel(self) -> None:
+        self._waiting = [job for job in self._waiting if job.must_finish]
+        if self.running and not self.running.must_finish:
+            self.running.progress.cancelled = True
+
+    def close(self) -> None:
+        """Cancel, and wait for the thread. Nothing is delivered after this."""
+        self.cancel()
+        self._closed = True
+        for job in self._waiting:
+            self._thread.submit(self._run, job)
+        self._thread.shutdown()
+        self._waiting = []
+        self._set_running(None)
+
+    def on_gui(self, work: Callable[[], T]) -> T:
+        """From a job: have the GUI thread do `work`, and wait for it."""
+        answer: Future[T] = Future()
+
+        def call() -> None:
+            try:
+                answer.set_result(work())
+            except Exception as error:
+                answer.set_exception(error)
+
+        self._posted.emit(call)
+        while not answer.done():
+            report("Drawing")
+            with suppress(TimeoutError):
+                answer.exception(timeout=0.05)
+        return answer.result()
+
+    def _start_next(self) -> None:
+        if self.running is None and self._waiting:
+            job = self._waiting.pop(0)
+            job.started = time.perf_counter()
+            self._set_running(job)
+            self._thread.submit(self._run, job)
+
+    def _set_running(self, job: Job | None) -> None:
+        """The cycle collector would destroy widgets on whichever thread set it off, so it rests while any works."""
+        self.running = job
+        (Lane._working.add if job else Lane._working.discard)(self)
+        (gc.disable if Lane._working else gc.enable)()
+        self.busy_changed.emit()
+
+    def _run(self, job: Job) -> None:
+        error = None
+        try:
+            with watching(job.progress):
+                report(job.label)
+                for value in job.work():
+                    self._posted.emit(partial(self._deliver, job, value))
+                    report(job.progress.label, job.progress.fraction)
+        except Cancelled:
+            pass
+        except Exception as raised:
+            error = raised
+        self._posted.emit(partial(self._end, job, error))
+
+    def _call(self, work: Callable[[], None]) -> None:
+        if not self._closed:
+            work()
+
+    def _deliver(self, job: Job, value: Any) -> None:
+        if not job.progress.cancelled:
+            job.deliver(value)
+
+    def _end(self, job: Job, error: Exception | None) -> None:
+        self._set_running(None)
+        try:
+            if error is not None and not job.progress.cancelled:
+                (job.failed or self.failed.emit)(error)
+            elif not job.progress.cancelled:
+                job.done()
+        finally:
+            self._start_next()

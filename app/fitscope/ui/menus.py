@@ -1,0 +1,121 @@
+"""The menus. An item names a command, which is looked up only when it is chosen, so that menus cost no imports."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar
+
+from fitscope.ui import preferences
+from fitscope.ui.look import SCHEMES, look
+from fitscope.ui.widgets.basics import literal
+from fitscope.wording import shortened
+from fitscope_resources import samples
+
+Key = QKeySequence.StandardKey
+TABS = ("&Fit", "&Diagnostics", "D&ata", "&Profiler", "&Compare")
+SANDBOXES = {"line": "&Line", "curve": "&Curve", "step": "&Step", "classes": "&Two classes", "blank": "&Blank canvas"}
+
+
+class Menus:
+    def __init__(self, bar: QMenuBar, run: Callable[..., None]) -> None:
+        self._run = run
+        self.actions: dict[str, QAction] = {}
+        self._need_table: list[QAction] = []
+        self._file(bar.addMenu("&File"))
+        self._edit(bar.addMenu("&Edit"))
+        self._view(bar.addMenu("&View"))
+        self._model(bar.addMenu("&Model"))
+        self.learn = bar.addMenu("&Learn")
+        self._add(self.learn, "&Lessons…", "lessons", always=True)
+        sandbox = self.learn.addMenu("&Sandbox")
+        for shape, text in SANDBOXES.items():
+            self._add(sandbox, text, "sandbox", argument=shape, always=True)
+        help_ = bar.addMenu("&Help")
+        self._add(help_, "&Manual", "manual", Key.HelpContents, always=True)
+        self._add(help_, "&About fitscope", "about", always=True).setMenuRole(QAction.MenuRole.AboutRole)
+        self.enable(False)
+
+    def enable(self, has_table: bool) -> None:
+        for action in self._need_table:
+            action.setEnabled(has_table)
+
+    def _file(self, menu: QMenu) -> None:
+        self._add(menu, "&Open…", "open", Key.Open, always=True)
+        recent = menu.addMenu("Open &recent")
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        listed = menu.addMenu("Open a sa&mple")
+        for sample in samples().values():
+            self._add(listed, sample.title, "sample", argument=sample.key, always=True)
+        self._add(menu, "Re&load", "reload", "F5")
+        self._add(menu, "&How this file was read…", "reading")
+        menu.addSeparator()
+        self._add(menu, "&Save project", "save", Key.Save)
+        self._add(menu, "Save project &as…", "save_as", "Ctrl+Shift+S")
+        export = menu.addMenu("&Export")
+        for suffix, text in (
+            (".html", "Report as &HTML…"),
+            (".pdf", "Report as &PDF…"),
+            (".xlsx", "&Workbook…"),
+            (".py", "Python &script…"),
+            (".csv", "The &table with its predictions…"),
+        ):
+            self._add(export, text, "export", argument=suffix)
+        menu.addSeparator()
+        self._add(menu, "&Quit", "quit", "Ctrl+Q", always=True).setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _edit(self, menu: QMenu) -> None:
+        self._add(menu, "&Undo", "undo", Key.Undo)
+        self._add(menu, "&Redo", "redo").setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+        menu.addSeparator()
+        self._add(menu, "&Paste as a new table", "paste", Key.Paste, always=True)
+        menu.addSeparator()
+        self._add(menu, "&Leave the selection out, or bring it back", "toggle_selection", "X")
+        self._add(menu, "&Bring all rows back", "bring_all_back")
+        self._add(menu, "&Clear the selection", "escape", "Esc")
+        menu.addSeparator()
+        self._add(menu, "&Edit points", "edit_points", "Ctrl+E").setCheckable(True)
+        self._add(menu, "&Delete the selected points", "delete_selection", Key.Delete)
+
+    def _view(self, menu: QMenu) -> None:
+        for number, text in enumerate(TABS, 1):
+            self._add(menu, text, "tab", f"Ctrl+{number}", text.replace("&", ""))
+        menu.addSeparator()
+        themes = menu.addMenu("&Theme")
+        group = QActionGroup(themes)
+        for scheme, text in SCHEMES.items():
+            action = group.addAction(themes.addAction(text, partial(look().set_scheme, scheme)))
+            action.setCheckable(True)
+            action.setChecked(scheme == look().scheme)
+        larger = menu.addAction("&Larger text", lambda: look().set_zoom(look().zoom + 0.15))
+        larger.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
+        menu.addAction("&Smaller text", QKeySequence("Ctrl+-"), lambda: look().set_zoom(look().zoom - 0.15))
+        menu.addAction("&Normal text", QKeySequence("Ctrl+0"), lambda: look().set_zoom(1))
+        self._add(menu, "F&ull screen", "full_screen", "F11", always=True)
+
+    def _model(self, menu: QMenu) -> None:
+        self._add(menu, "&Pin this fit", "pin", "Ctrl+P")
+        self._add(menu, "&Try all", "try_all", "Ctrl+T")
+        menu.addSeparator()
+        self._add(menu, "Predict a &file…", "predict_file", "Ctrl+R")
+        self._add(menu, "Predict pasted &rows", "predict_pasted", "Ctrl+Shift+V")
+        menu.addSeparator()
+        self._add(menu, "&Cancel the work in progress", "cancel", "Ctrl+.", always=True)
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in preferences.recent_files():
+            menu.addAction(literal(shortened(path, 70)), partial(self._run, "open", path))
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)
+
+    def _add(
+        self, menu: QMenu, text: str, command: str, key: Any = None, argument: str | None = None, always: bool = False
+    ) -> QAction:
+        action = self.actions[command] = menu.addAction(text, lambda: self._run(command, argument))
+        if key is not None:
+            action.setShortcut(QKeySequence(key))
+        if not always:
+            self._need_table.append(action)
+        return action

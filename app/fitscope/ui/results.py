@@ -1,0 +1,157 @@
+"""The result panel: how good the fit is, what it says, and whether to trust it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy, QSplitter, QWidget
+
+from fitscope.analysis.finding import Finding
+from fitscope.analysis.overview import Overview
+from fitscope.plots.plot import Feed
+from fitscope.ui.card import Fading
+from fitscope.ui.feeds import FIRST_OVERVIEW, OVERVIEW
+from fitscope.ui.glossary import GLOSSARY
+from fitscope.ui.session import Session
+from fitscope.ui.tabs.compare import pin
+from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling
+from fitscope.ui.widgets.listing import ListingView
+from fitscope.wording import number, shortened
+
+
+class Statistics(QWidget):
+    """Names and values, two to a line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._values: dict[str, QLabel] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(5, 0, 5, 0)
+        self._grid.setVerticalSpacing(1)
+        self._grid.setHorizontalSpacing(14)
+
+    def show_values(self, values: dict[str, float]) -> None:
+        if list(values) != list(self._values):
+            clear(self._grid)
+            self._values = {name: label(tip=GLOSSARY[name]) for name in values}
+            columns = 1 if max(map(len, values)) > 14 else 2
+            for index, (name, value) in enumerate(self._values.items()):
+                value.setAlignment(Qt.AlignmentFlag.AlignRight)
+                value.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                pair = row(label(name, "muted", tip=GLOSSARY[name]), value, spacing=2)
+                pair.setStretch(1, 1)
+                self._grid.addLayout(pair, *divmod(index, columns))
+        for name, value in self._values.items():
+            value.setText(number(values[name], 3 if name.startswith("p ") else 4))
+
+
+class Findings(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._list = session, column(spacing=5)
+        self.shown: list[Finding] | None = None
+        self.setLayout(column(self._list, None))
+
+    def show_findings(self, findings: list[Finding] | None) -> None:
+        if findings == self.shown:
+            return
+        self.shown = findings
+        clear(self._list)
+        if findings == []:
+            self._list.addWidget(label("The checks found nothing to worry about.", "muted", wrap=True))
+        for finding in findings or ():
+            ways = [
+                button(shortened(r.label, 30), r.label, partial(self._session.remedy, r), "link")
+                for r in finding.remedies
+            ]
+            if finding.rows:
+                select = partial(self._session.select, np.array(finding.rows))
+                ways.insert(0, button("Show", "Select these rows in every plot.", select, "link"))
+            lines = [row(*ways[first : first + 2], None, spacing=2) for first in range(0, len(ways), 2)]
+            text = label(shortened(finding.text, 600), wrap=True)
+            self._list.addWidget(holding(column(text, *lines, spacing=1, margins=(8, 5, 6, 5)), "notice"))
+
+
+class ResultPanel(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setObjectName("card")
+        self.title = Line(style="title")
+        self.headline = Line(
+            style="headline", tip="The error on rows that the model had not seen, ± one standard error."
+        )
+        self.detail, self._note = label(style="muted", wrap=True), label(style="muted", wrap=True)
+        self.errors, self.listing = ListingView("Errors", sortable=False), ListingView("Coefficients or importances")
+        self.errors.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.statistics, self.findings = Statistics(), Findings(session)
+        self.listing.setMinimumHeight(70)
+        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
+        self._splitter.addWidget(holding(column(self.listing, self._note, spacing=2)))
+        self._splitter.addWidget(scrolling(self.findings))
+        self._body = holding(
+            column(self.headline, self.detail, self.errors, self.statistics, self._splitter, spacing=5)
+        )
+        self._splitter.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        pinning = button(
+            "Pin", "Keep this model, to rank it against others on the Compare tab.", lambda: pin(session), "link"
+        )
+        layout = column(row(self.title, pinning), self._body, None, spacing=2, margins=(10, 7, 8, 8))
+        layout.setStretch(1, 1000)
+        self.setLayout(layout)
+        self._fading = {
+            FIRST_OVERVIEW: Fading(self._body, session, FIRST_OVERVIEW),
+            OVERVIEW: Fading(self.findings, session, OVERVIEW),
+        }
+        session.fed.connect(self._fed)
+        session.refused.connect(lambda reason: reason is None or session.result or self.title.setText("No fit"))
+        self._fed(FIRST_OVERVIEW)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance("0" * 34), 100)
+
+    def _fed(self, feed: Feed[Any]) -> None:
+        if feed not in self._fading:
+            return
+        self._fading[feed].restore()
+        value = self._session.value(feed)
+        if isinstance(value, tuple) and (feed is FIRST_OVERVIEW or self._session.is_fresh(FIRST_OVERVIEW)):
+            self._show(*value)
+        elif feed is OVERVIEW:
+            self.findings.show_findings(
+                [Finding("", (), value)] if isinstance(value, str) and self._session.result else None
+            )
+        else:
+            self.title.setText("Fitting…" if value is None else "No fit")
+            self._body.hide()
+
+    def _show(self, seen: Overview, colours: np.ndarray | None) -> None:
+        self._body.show()
+        self.title.setText(seen.title)
+        self.headline.setText(seen.headline)
+        self.detail.setText(seen.detail)
+        self.errors.show_listing(seen.errors)
+        self.errors.setFixedHeight(self.errors.full_height + 10 * (len(seen.errors.columns) > 3))
+        self.statistics.show_values(seen.statistics)
+        lines = () if colours is None else [None] * (len(seen.listing.names) - len(colours)) + colours.tolist()
+        self.listing.show_listing(seen.listing, lines)
+        self._note.setText(seen.listing.note)
+        self._note.setVisible(bool(seen.listing.note))
+        if seen.findings is None:
+            self._fading[OVERVIEW].watch()
+            return
+        self.findings.show_findings(seen.findings)
+        if self._session.gesture is None:
+            self._share_height()
+
+    def _share_height(self) -> None:
+        """Each takes what it needs; if both need more than there is, they halve it."""
+        self._body.layout().activate()  # type: ignore[union-attr]
+        room = self._splitter.height()
+        listing = (
+            self.listing.full_height + 12 + self._note.heightForWidth(self._splitter.width()) * self._note.isVisible()
+        )
+        findings = sum(75 + 22 * bool(finding.remedies) for finding in self.findings.shown or ()) + 30
+        listing = min(listing, max(room - findings, room // 2))
+        self._splitter.setSizes([listing, room - listing])

@@ -1,0 +1,1 @@
+"""The controls on the left: columns, the model, validation and the sandbox."""

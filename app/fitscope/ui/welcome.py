@@ -1,0 +1,65 @@
+"""The first thing on screen: open a file, drop one, or pick a sample."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
+
+from fitscope.ui import preferences
+from fitscope.ui.widgets.basics import button, column, describe, holding, label, row
+from fitscope.wording import shortened
+from fitscope_resources import ICON, Sample, samples
+
+
+class Welcome(QWidget):
+    asked = Signal(str, object)  # the name of a command, and its argument if it takes one
+
+    def __init__(self) -> None:
+        super().__init__()
+        logo = QLabel()
+        logo.setPixmap(QIcon(str(ICON)).pixmap(56, 56))
+        opening = button(
+            "Open a table…", "Open a CSV, a workbook, Parquet, or a project.", self._ask("open"), "primary"
+        )
+        opening.setMinimumSize(170, 38)
+        others = [
+            button("Paste cells", "Use the cells that you copied from a spreadsheet.", self._ask("paste")),
+            button(
+                "Sandbox", "Make up a table, or draw one, and watch models follow it.", self._ask("sandbox", "curve")
+            ),
+            button("Lessons", "Short guided lessons in the real window.", self._ask("lessons")),
+        ]
+        for other in others:
+            other.setMinimumSize(110, 38)
+        grid = QGridLayout()
+        grid.setSpacing(10)
+        for index, sample in enumerate(samples().values()):
+            grid.addWidget(self._tile(sample), *divmod(index, 3))
+        recent = [
+            button(shortened(Path(path).name, 26), path, self._ask("open", path), "link")
+            for path in preferences.recent_files()[:4]
+        ]
+        middle = column(
+            row(None, logo, label("fitscope", "brand"), None, spacing=14),
+            row(None, label("What predicts this column, how well, and can you trust it?"), None),
+            holding(row(None, opening, *others, None, spacing=10, margins=(0, 18, 0, 0))),
+            row(None, label("or drop a file anywhere on this window", "muted"), None),
+            holding(column(label("Samples", "title"), grid, spacing=8, margins=(0, 20, 0, 0))),
+            row(*([label("Recent", "title"), *recent] if recent else []), None),
+            spacing=10,
+        )
+        self.setLayout(column(None, row(None, middle, None), None))
+
+    def _ask(self, command: str, argument: str | None = None) -> partial[None]:
+        return partial(self.asked.emit, command, argument)
+
+    def _tile(self, sample: Sample) -> QPushButton:
+        tile = button("", "", self._ask("sample", sample.key), "sample")
+        describe(tile, sample.title, f"{sample.source} {sample.terms}")
+        texts = label(sample.title, "title"), label(sample.shows, "muted", wrap=True)
+        tile.setLayout(column(*texts, None, spacing=3, margins=(14, 11, 12, 8)))
+        tile.setMinimumSize(self.fontMetrics().horizontalAdvance("0" * 30), 3 * self.fontMetrics().height() + 30)
+        tile.setCursor(Qt.CursorShape.PointingHandCursor)
+        return tile

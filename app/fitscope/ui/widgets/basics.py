@@ -1,0 +1,145 @@
+"""Small makers of widgets. Qt reads text as HTML and `&` as a shortcut, so all of a user's words pass through here."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+Item = QWidget | QLayout | None  # None stretches
+
+
+def tooltip(text: str) -> str:
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """For a button or a menu."""
+    return " ".join(text.split()).replace("&", "&&")
+
+
+def describe(widget: QWidget, name: str, tip: str) -> None:
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(tip)
+    widget.setToolTip(tooltip(tip))
+
+
+def label(text: str = "", style: str = "", wrap: bool = False, tip: str = "") -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setObjectName(style)
+    made.setToolTip(tooltip(tip))
+    if wrap:
+        made.setMinimumWidth(40)  # or one long word would widen the whole panel
+    return made
+
+
+def button(text: str, tip: str, action: Callable[[], object], style: str = "") -> QPushButton:
+    made = QPushButton(literal(text), autoDefault=False)
+    made.setObjectName(style)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    describe(made, text, tip)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def combo(name: str, tip: str, letters: int = 6) -> QComboBox:
+    """Its width does not depend on its longest item."""
+    made = QComboBox(minimumContentsLength=letters, maxVisibleItems=20)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setStyleSheet("combobox-popup: 0")  # a plain list, which does not measure every item
+    made.view().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    made.view().setMinimumWidth(170)
+    describe(made, name, tip)
+    return made
+
+
+def row(*items: Item, spacing: int = 6, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing, margins)
+
+
+def column(*items: Item, spacing: int = 6, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margins)
+
+
+def holding(layout: QLayout, style: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(style)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setObjectName("plain")
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+class Line(QWidget):
+    """One line of text, elided to fit, with all of it on hover. Changing it never moves its neighbours."""
+
+    def __init__(self, text: str = "", style: str = "", tip: str = "") -> None:
+        super().__init__()
+        self._text, self._tip = "", tip
+        self.setObjectName(style)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setText(text)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(text)
+            self.setToolTip(tooltip("\n".join(filter(None, [text, self._tip]))))
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(40, self.fontMetrics().height() + 2)
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            shown = self.fontMetrics().elidedText(
+                " ".join(self._text.split()), Qt.TextElideMode.ElideRight, self.width()
+            )
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: tuple[int, int, int, int]
+) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout

@@ -1,0 +1,167 @@
+"""Labelled controls that hold no setting: each shows a field of some object, and asks for changes to it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLayout, QLineEdit, QSlider, QSpinBox, QWidget
+
+from fitscope.ui.widgets.basics import combo, describe, label, row
+from fitscope.wording import number
+
+Choices = Sequence[tuple[Any, str]]
+
+
+class Spin(QSpinBox):
+    def __init__(self, name: str, tip: str, low: int, high: int) -> None:
+        super().__init__(keyboardTracking=False, accelerated=True)
+        self.setRange(low, high)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)
+        self.setMinimumWidth(56)
+        describe(self, name, tip)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling a panel must not change what happens to pass under the pointer."""
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
+class NumberField(QLineEdit):
+    """Takes 0.05, 5e-2 or, as the user's locale writes it, 0,05."""
+
+    entered = Signal(float)
+
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__()
+        self._shown = ""
+        describe(self, name, tip)
+        self.setMinimumWidth(50)
+        self.editingFinished.connect(self._finish)
+
+    def show_number(self, value: float | None) -> None:
+        self._shown = "" if value is None else number(value).replace(",", "")
+        if not self.isModified():
+            self.setText(self._shown)
+            self.setCursorPosition(0)
+
+    def _finish(self) -> None:
+        typed, modified = self.text().strip(), self.isModified()
+        self.setText(self._shown)
+        value, is_number = QLocale.c().toDouble(typed.replace(",", "."))
+        if modified and is_number:
+            self.entered.emit(value)
+
+
+def fill(box: QComboBox, choices: Choices, current: Any) -> None:
+    """Show `choices`, which are only put in again when they differ."""
+    choices = tuple(choices)
+    with QSignalBlocker(box):
+        if getattr(box, "choices", None) != choices:
+            box.choices = choices  # type: ignore[attr-defined]
+            box.clear()
+            box.addItems([" ".join(text.split()) for _, text in choices])
+        box.setCurrentIndex(next((index for index, (value, _) in enumerate(choices) if value == current), -1))
+
+
+def on_choice(box: QComboBox, action: Callable[[Any], object]) -> None:
+    box.currentIndexChanged.connect(lambda index: index < 0 or action(box.choices[index][0]))  # type: ignore[attr-defined]
+
+
+class Form(QWidget):
+    """`read` gives the object whose fields are shown, and `write` takes changes as keywords."""
+
+    drag_started = Signal()
+    drag_ended = Signal()
+
+    def __init__(self, read: Callable[[], Any], write: Callable[..., object]) -> None:
+        super().__init__()
+        self._read, self._write = read, write
+        self._updates: list[Callable[[Any], object]] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(0)
+        self._grid.setColumnStretch(1, 1)
+
+    def refresh(self) -> None:
+        shown = self._read()
+        for update in self._updates:
+            update(shown)
+
+    def add(self, name: str, control: QWidget | QLayout, when: Callable[[Any], object] | None = None) -> None:
+        """A line of the form, shown only `when` that is true of the object."""
+        line, holder = self._grid.rowCount(), QWidget()
+        holder.setLayout(row(control, margins=(0, 2, 0, 2)))
+        parts = [holder]
+        if name:
+            parts.append(label(name))
+            parts[1].setToolTip(control.toolTip() if isinstance(control, QWidget) else "")
+            self._grid.addWidget(parts[1], line, 0)
+        self._grid.addWidget(holder, line, 1 if name else 0, 1, 1 if name else 2)
+        if when:
+            self._updates.append(lambda shown: [part.setVisible(bool(when(shown))) for part in parts])
+
+    def spin(self, field: str, name: str, tip: str, low: int, high: int, unset: str = "", scale: int = 1) -> Spin:
+        """With `unset`, one step below `low` stands for None. The field is the number shown, over `scale`."""
+        spin = Spin(name, tip, low - bool(unset), high)
+        spin.setSpecialValueText(unset)
+        spin.valueChanged.connect(lambda n: self._write(**{field: None if n < low else n if scale == 1 else n / scale}))
+        self._show(
+            spin,
+            field,
+            lambda value: spin.setValue(min(round(value * scale), high) if isinstance(value, int | float) else low - 1),
+        )
+        return spin
+
+    def slider(self, field: str, name: str, tip: str, stops: Sequence[float]) -> QSlider:
+        slider = self.plain_slider(name, tip, len(stops) - 1)
+        slider.valueChanged.connect(lambda position: self._write(**{field: stops[position]}))
+        self._show(
+            slider, field, lambda value: slider.setValue(min(range(len(stops)), key=lambda i: abs(stops[i] - value)))
+        )
+        return slider
+
+    def plain_slider(self, name: str, tip: str, steps: int) -> QSlider:
+        slider = QSlider(
+            Qt.Orientation.Horizontal, maximum=steps, pageStep=max(steps // 10, 1), singleStep=max(steps // 100, 1)
+        )
+        describe(slider, name, tip)
+        slider.sliderPressed.connect(self.drag_started)
+        slider.sliderReleased.connect(self.drag_ended)
+        return slider
+
+    def readout(self, field: str) -> QWidget:
+        text = label(style="muted")
+        text.setFixedWidth(text.fontMetrics().horizontalAdvance("00000"))
+        self._updates.append(lambda shown: text.setText(number(getattr(shown, field))))
+        return text
+
+    def choice(self, field: str, name: str, tip: str, choices: Choices | Callable[[], Choices]) -> QComboBox:
+        box = combo(name, tip)
+        on_choice(box, lambda value: self._write(**{field: value}))
+        self._show(box, field, lambda value: fill(box, choices() if callable(choices) else choices, value))
+        return box
+
+    def check(self, field: str, name: str, tip: str, values: tuple[Any, Any] = (False, True)) -> QCheckBox:
+        box = QCheckBox(name)
+        describe(box, name, tip)
+        box.toggled.connect(lambda on: self._write(**{field: values[on]}))
+        self._show(box, field, lambda value: box.setChecked(value == values[1]))
+        return box
+
+    def number(self, field: str, name: str, tip: str) -> NumberField:
+        edit = NumberField(name, tip)
+        edit.entered.connect(lambda value: self._write(**{field: value}))
+        self._show(edit, field, edit.show_number)
+        return edit
+
+    def _show(self, control: QWidget, field: str, show: Callable[[Any], object]) -> None:
+        def update(shown: Any) -> None:
+            with QSignalBlocker(control):
+                show(getattr(shown, field))
+
+        control.setObjectName(field)
+        self._updates.append(update)

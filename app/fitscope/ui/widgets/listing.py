@@ -1,0 +1,192 @@
+"""A small sortable table of numbers, which copies into a spreadsheet."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from fitscope.analysis.result import Listing
+from fitscope.export.cells import as_cells
+from fitscope.plots.marks import Colour
+from fitscope.ui.glossary import GLOSSARY
+from fitscope.ui.look import look
+from fitscope.ui.widgets.basics import tooltip
+from fitscope.wording import number, percent
+
+Index = QModelIndex | QPersistentModelIndex
+Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
+ROOT = QModelIndex()
+
+
+class ListingModel(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.listing = Listing("", [], {})
+        self.headings: list[str] = []
+        self.cells: list[Any] = []
+        self.order = np.zeros(0, int)
+        self._sorting = (-1, Qt.SortOrder.AscendingOrder)
+
+    def set_listing(self, listing: Listing) -> bool:
+        """Returns whether its shape changed."""
+        headings = [listing.title, *listing.columns]
+        reshaped = headings != self.headings or len(listing.names) != len(self.order)
+        if reshaped:
+            self.beginResetModel()
+        self.listing, self.headings, self.cells = listing, headings, [listing.names, *listing.columns.values()]
+        self._arrange()
+        if reshaped:
+            self.endResetModel()
+        return reshaped
+
+    def text(self, line: int, column: int) -> str:
+        value = self.cells[column][self.order[line]]
+        if isinstance(value, str):
+            return value
+        is_rate = "error rate" in (self.headings[column], self.cells[0][self.order[line]])
+        return percent(value) if is_rate else number(value, 2 if self.headings[column] == "p" else 4)
+
+    def is_worded(self, column: int) -> bool:
+        return bool(len(self.order)) and isinstance(self.cells[column][0], str)
+
+    def rowCount(self, _: Index = ROOT) -> int:
+        return len(self.order)
+
+    def columnCount(self, _: Index = ROOT) -> int:
+        return len(self.headings)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.ToolTipRole:
+            value = self.cells[index.column()][self.order[index.row()]]
+            return tooltip(GLOSSARY.get(value, value) if isinstance(value, str) else number(value, 12))
+        return self.text(index.row(), index.column()) if role == Role.DisplayRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self.headings):
+            return None
+        if role == Role.TextAlignmentRole:
+            return Align.AlignVCenter | (Align.AlignLeft if self.is_worded(section) else Align.AlignRight)
+        if role == Role.ToolTipRole:
+            return tooltip(GLOSSARY.get(self.headings[section], ""))
+        return self.headings[section].replace("measure", "") if role == Role.DisplayRole else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self.beginResetModel()
+        self._sorting = column, order
+        self._arrange()
+        self.endResetModel()
+
+    def _arrange(self) -> None:
+        column, order = self._sorting
+        self.order = np.arange(len(self.listing.names))
+        if 0 <= column < len(self.cells):
+            cells = self.listing.to_frame().iloc[:, column]
+            self.order = cells.sort_values(
+                ascending=order == Qt.SortOrder.AscendingOrder, kind="stable"
+            ).index.to_numpy()
+
+
+class ListingView(QTableView):
+    def __init__(self, name: str, sortable: bool = True) -> None:
+        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.lines = ListingModel()
+        self.colours: Sequence[Colour | None] = ()
+        self.longest_bar = 0.0
+        self.setModel(self.lines)
+        self.setItemDelegate(_Cells(self))
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(10)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(sortable)
+        copy = QAction("Copy", self, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
+        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        copy.triggered.connect(self.copy)
+        self.addAction(copy)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        look().changed.connect(self._fit_columns)
+
+    @property
+    def full_height(self) -> int:
+        rows = self.lines.rowCount() * self.verticalHeader().defaultSectionSize()
+        return rows + self.horizontalHeader().sizeHint().height() + 2
+
+    def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = ()) -> None:
+        renamed = listing.names != self.lines.listing.names
+        self.colours = colours
+        self.longest_bar = 0.0 if listing.bars is None else float(np.nan_to_num(np.abs(listing.bars)).max(initial=0))
+        if self.lines.set_listing(listing) or renamed:
+            self._fit_columns()
+        self.viewport().update()
+
+    def copy(self) -> None:
+        """The selected lines or, if there is at most one, all of them; at full precision."""
+        spans = [range(span.top(), span.bottom() + 1) for span in self.selectionModel().selection()]
+        chosen = sorted({line for span in spans for line in span})
+        order = self.lines.order[chosen] if len(chosen) > 1 else self.lines.order
+        QApplication.clipboard().setText(as_cells(self.lines.listing.to_frame().iloc[order]))
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, self.full_height)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """As many whole columns as fit, stretched to fill the width; the rest scroll."""
+        lines, metrics, room = self.lines, self.fontMetrics(), self.viewport().width()
+        self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
+        widths = []
+        for column, heading in enumerate(lines.headings):
+            texts = [lines.text(line, column) for line in range(min(lines.rowCount(), 60))]
+            texts += [heading.replace("measure", "")] + ["-0.000"] * (column > 0)
+            widths.append(
+                max(map(metrics.horizontalAdvance, texts)) + 11 + 12 * (column == 0 and len(self.colours) > 0)
+            )
+        if widths:
+            widths[0] = min(widths[0], max(room - sum(widths[1:]), room * 9 // 20))
+            whole = max(int(np.searchsorted(np.cumsum(widths), room, side="right")), 1)
+            spare = max(room - sum(widths[:whole]), 0) // whole
+            for column, width in enumerate(widths):
+                self.setColumnWidth(column, width + spare * (column < whole))
+
+
+class _Cells(QStyledItemDelegate):
+    """Paints each cell in one call, which keeps the table live during a drag."""
+
+    def __init__(self, view: ListingView) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, lines, theme = self._view, self._view.lines, look().theme
+        column, line, rect = index.column(), lines.order[index.row()], QRectF(option.rect)
+        colour = view.colours[line] if line < len(view.colours) else None
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(rect, theme.colour("wash"))
+        rect.adjust(5, 0, -5, 0)
+        if column == 0 and len(view.colours):
+            if colour is not None:
+                painter.fillRect(QRectF(rect.left(), rect.center().y() - 4, 7, 8), theme.colour(colour))
+            rect.adjust(12, 0, 0, 0)
+        if column == 1 and lines.listing.bars is not None and (size := abs(lines.listing.bars[line])) > 0:
+            bar = rect.adjusted(rect.width() * (1 - size / view.longest_bar), 2, 2, -2)
+            painter.fillRect(bar, theme.colour("accent" if colour is None else colour, 0.2))
+        text, worded = lines.text(index.row(), column), lines.is_worded(column)
+        painter.setPen(theme.colour("absent" if text in ("0", "–") else "text"))
+        if worded:
+            text = option.fontMetrics.elidedText(
+                " ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(rect.width()) + 1
+            )
+        align = Align.AlignVCenter | (Align.AlignLeft if worded else Align.AlignRight)
+        painter.drawText(rect, align | Qt.TextFlag.TextDontClip, text)
