@@ -161,7 +161,10 @@ def with_ydf(problem):
         num_threads=1,
     )
     forest, growing = timed(lambda: learner().train(frame))
-    _, prediction = timed(lambda: forest.predict(frame, num_threads=1))
+    try:
+        _, prediction = timed(lambda: forest.predict(frame, num_threads=1))
+    except ValueError:  # its fast engine refuses large trees
+        _, prediction = timed(lambda: forest.predict(frame, num_threads=1, use_slow_engine=True))
     _, with_importance = timed(lambda: learner(compute_oob_variable_importances=True).train(frame))
     score = forest.self_evaluation()
     error = 1 - score.accuracy if problem.classes else score.rmse**2
