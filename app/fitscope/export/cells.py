@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from fitscope.data.kinds import label_of
+from fitscope.data.kinds import date_text, label_of
 from fitscope.progress import steps
 
 BLOCK_CELLS = 2**18
@@ -55,10 +55,10 @@ def _column(cells: pd.Series) -> pa.Array:
         codes = cells.cat.codes.to_numpy()
         return _column(cells.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
     if cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.StringDtype):
-        cells = cells.map(label_of, na_action="ignore").astype("str")
+        cells = cells.map(_written, na_action="ignore").astype("str")
     values = pa.array(cells, from_pandas=True)
     if cells.dtype.kind == "M":
-        if is_daily(cells):
+        if _is_daily(cells):
             return values.cast(pa.date32())
         return _cast_if_exact(values, pa.timestamp("s", values.type.tz))
     if cells.dtype.kind == "f":  # as a float, a long id would be written with an exponent
@@ -67,7 +67,11 @@ def _column(cells: pd.Series) -> pa.Array:
     return _as_text(values) if cells.dtype.kind == "O" else values
 
 
-def is_daily(dates: pd.Series) -> bool:
+def _written(cell: object) -> str:
+    return date_text(cell) if isinstance(cell, pd.Timestamp) else label_of(cell)
+
+
+def _is_daily(dates: pd.Series) -> bool:
     return bool((dates.isna() | (dates == dates.dt.normalize())).all())
 
 

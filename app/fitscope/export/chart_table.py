@@ -47,8 +47,8 @@ def _columns(mark: Mark, classes: list[str]) -> dict[str, Any]:
         case Band():
             return {"x": mark.x, "y": mark.low, "y_to": mark.high}
         case Bars():
-            names = {"label": np.array(mark.names, object)} if len(mark.names) else {}
-            return {"x": mark.left, "x_to": mark.right, "y": mark.bottom, "y_to": mark.top, **names}
+            labels = {"label": np.array(mark.names, object)} if len(mark.names) else {}
+            return {"x": mark.left, "x_to": mark.right, "y": mark.bottom, "y_to": mark.top, **labels}
         case Rule():
             return ({"y": mark.y} if mark.x is None else {"x": mark.x}) | ({"label": mark.label} if mark.label else {})
         case Shade():

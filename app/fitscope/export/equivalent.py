@@ -25,14 +25,14 @@ for {each} in {categories}:
 X = pd.concat(groups.values(), axis=1)"""
 PRODUCTS = """\
 terms = dict(X.items())
-for degree in range(2, {degree} + 1):
+for degree in range(2, {stop}):
     for names in combinations_with_replacement(features, degree):
         if all(name in curved or names.count(name) == 1 for name in names):
             for factors in product(*({factors} for name in names)):
                 terms["*".join(factors)] = centred[list(factors)].prod(axis=1, skipna=False)
 X = pd.DataFrame(terms)"""
 POWERS = """\
-powers = {{f"{{name}}^{{power}}": centred[name] ** power for power in range(2, {degree} + 1) for name in curved}}
+powers = {{f"{{name}}^{{power}}": centred[name] ** power for power in range(2, {stop}) for name in curved}}
 X = pd.concat([X, pd.DataFrame(powers)], axis=1)"""
 LINEAR = """\
 {model}.fit(X.loc[train], y.loc[train])
@@ -101,7 +101,7 @@ def _basis(result: LinearResult[Any], numbers: list[str], has_levels: bool) -> s
     else:
         lines.append("centred = X - X.loc[train].mean()")
     template = PRODUCTS if spec.interactions else POWERS
-    formed = template.format(degree=max(spec.degree, 2), factors="groups[name]" if has_levels else "[name]")
+    formed = template.format(stop=max(spec.degree, 2) + 1, factors="groups[name]" if has_levels else "[name]")
     return "\n".join([*lines, formed])
 
 

@@ -61,8 +61,8 @@ def figure_image(chart: Chart, labels: Labels, size: Size = SIZE, dpi: int = PRI
 
 def save_figure(chart: Chart, labels: Labels, path: str | Path, size: Size = SIZE, on_gui: OnGui = directly) -> None:
     """As .png, .svg or .pdf. From a worker thread, `on_gui` runs the painting on the GUI thread."""
-    paint = by_suffix(path, {".png": figure_image, ".svg": _svg, ".pdf": _pdf}, "A figure")
-    painted = on_gui(partial(paint, chart, labels, size))
+    painters: dict[str, Callable[..., QImage | bytes]] = {".png": figure_image, ".svg": _svg, ".pdf": _pdf}
+    painted = on_gui(partial(by_suffix(path, painters, "A figure"), chart, labels, size))
     with replacing(path) as file:
         file.write(png_of(painted) if isinstance(painted, QImage) else painted)
 
@@ -143,7 +143,7 @@ def _view(chart: Chart, labels: Labels, size: Size) -> Iterator[ChartView]:
                 item.layout.activate()
         yield view
     finally:
-        shiboken6.delete(view)  # now, since the command line has no event loop to do it later
+        shiboken6.delete(view)  # not left to the cycle collector, which may run on any thread
 
 
 def _paint(view: ChartView, device: QPaintDevice) -> None:

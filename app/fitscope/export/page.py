@@ -28,6 +28,7 @@ td.line { border-bottom: 1px solid #edf0f4; }
 td.number { white-space: nowrap; }
 td.label, .note, .subtitle { color: #647082; }
 td.label { padding-left: 0; }
+.subtitle { margin-bottom: 14px; }
 td.banner { background-color: #e3eefa; padding: 14px 16px; }
 td.warning { background-color: #fdf3dc; padding: 8px 16px; border-bottom: 3px solid #ffffff; }
 td.equation { background-color: #f2f4f7; padding: 12px 16px; }
@@ -110,7 +111,7 @@ def _block(block: Block, draw: Draw) -> str:
 
 
 def _equation(equation: Equation) -> str:
-    parts = []
+    parts: list[str] = []
     for multiple, term in equation.terms:
         sign = ("−" if multiple < 0 else "+") + "&nbsp;" if parts else "−" * (multiple < 0)
         name = _text(shortened(term, LONGEST_NAME)).replace(" ", "&nbsp;")

@@ -22,6 +22,7 @@ FIGURE, FIGURE_DPI = (520, 370), 2 * LOGICAL_DPI
 FIGURE_ON_PAPER = (336, 239)
 MARGIN = 56  # about 15 mm
 PAPER_STYLE = "body { font-size: 8.5pt; } .note { font-size: 7.5pt; } .subtitle { font-size: 10pt; }"
+PAPER_STYLE += " td.figure p { margin-left: 10px; margin-right: 10px; margin-top: 0; } h2 { margin-top: 20px; }"
 
 
 def write_html(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
@@ -85,6 +86,7 @@ def _keep_headings_with_their_text(text: QTextDocument) -> None:
                 format = block.blockFormat()
                 format.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
                 QTextCursor(block).setBlockFormat(format)
+                text.markContentsDirty(0, text.characterCount())  # laid out again in part, it loses later headings
         block = block.next()
 
 

@@ -1,0 +1,134 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from export.projects import project_in, project_of, sales, with_gaps
+from fitscope import InputError
+from fitscope.export.cells import as_cells
+from fitscope.export.predictions import predict_file, predict_pasted, save_table, training_table
+from fitscope.project.file import Project
+
+TWO = {"features": ["size", "region"]}
+
+
+def expected(project, **columns):
+    return project.result.predict(pd.DataFrame(columns))["prediction"].tolist()
+
+
+def test_the_training_file_gives_the_fitted_values_and_their_error(tmp_path):
+    project = project_in(tmp_path / "sales.csv")
+    predicted = predict_file(project, tmp_path / "sales.csv")
+    added = ["prediction", "confidence_low", "confidence_high", "prediction_low", "prediction_high", "note"]
+    assert list(predicted.frame) == [*sales(), *added]
+    np.testing.assert_allclose(predicted.frame["prediction"], project.result.fitted)
+    assert f"RMSE is {project.result.errors['training']['rmse']:.4g}" in predicted.summary
+
+
+def test_columns_match_loosely_and_rows_get_notes():
+    project = project_of(sales(), **TWO)
+    predicted = predict_pasted(project, " REGION \tSize\nWEST\t5\nsouth\t5\neast\t50\neast\t\n")
+    assert predicted.columns_used == ["Size", "REGION"]
+    assert predicted.frame["prediction"][0] == pytest.approx(expected(project, size=[5], region=["west"])[0])
+    assert predicted.frame["prediction"].isna().tolist() == [False, True, False, True]
+    for note, part in zip(predicted.frame["note"][1:], ["“south”", "outside", "missing"], strict=True):
+        assert part in note
+    assert "2 of 4 rows; 2 are blank and 1 is outside the training range" in predicted.summary
+
+
+def test_a_missing_column_is_named_among_those_offered():
+    with pytest.raises(InputError, match=r"called region.*size and other"):
+        predict_pasted(project_of(sales(), **TWO), "size,other\n1,2\n")
+
+
+@pytest.mark.parametrize(("model", "target"), [("ols", "price"), ("forest", "price"), ("forest", "region")])
+def test_a_stray_word_is_not_a_missing_cell(model, target):
+    project = project_of(sales(), target, model, features=["size", "day"], trees=5)
+    text = "size,day\n2,2020-06-01\nbig,2020-06-01\nn/a,2020-06-01\n3,soon\nbig,soon\n4,2020-06-02\n"
+    frame = predict_pasted(project, text).frame
+    assert frame["prediction"].isna().tolist() == [False, True, model == "ols", True, True, False]
+    assert frame.iloc[1, 2:-1].isna().all()
+    assert frame["note"][4] == "size “big” is not a number; day “soon” is not a date"
+    assert as_cells(frame.iloc[:2, :2]) == "size\tday\n2\t2020-06-01\nbig\t2020-06-01\n"
+
+
+def test_a_column_of_only_stray_words():
+    project = project_of(sales(), model="forest", features=["size", "day"], trees=5)
+    assert predict_pasted(project, "size,day\nbig,soon\n").frame["note"][0].count("is not a") == 2
+
+
+def test_other_columns_come_out_as_given():
+    project = project_of(sales(), features=["size"])
+    text = "year\tshare\tcost\twhen\tcard\tsize\tprediction\tNote\n"
+    text += "007\t5%\t$3\t01/02/2024\t12345678901234567890\t2\t1\ta\n010\t-7.5%\t$4\t03/04/2024\t5\t3\t2\tb\n"
+    predicted = predict_pasted(project, text)
+    predicted.reading.require_certain(predicted.columns_used)
+    assert as_cells(predicted.frame.iloc[:, :8]) == text
+    assert {"prediction (2)", "note (2)"} <= set(predicted.frame)
+
+
+def test_rows_are_read_as_the_training_file_was(tmp_path):
+    text = sales().to_csv(index=False, sep=";", decimal=",", date_format="%d/%m/%Y")
+    project = project_in(tmp_path / "sales.csv", text, features=["size", "day"])
+    predicted = predict_pasted(project, "size;day\n1,500;01/02/2021\n")
+    predicted.reading.require_certain(predicted.columns_used)
+    assert predicted.frame["prediction"].tolist() == expected(project, size=[1.5], day=[pd.Timestamp("2021-02-01")])
+
+
+def test_edits_are_repeated(tmp_path):
+    state = project_in(tmp_path / "sales.csv").state
+    state = state.editing("rename", column="size", name="area").editing("logarithm", column="area")
+    state = state.editing("kind", column="sold", kind="category").editing("kind", column="day", kind="number")
+    state = state.editing("merge", column="region", groups=[["east", "north"]]).editing("logarithm", column="price")
+    project = Project(state)
+    predicted = predict_file(project, tmp_path / "sales.csv")
+    np.testing.assert_allclose(predicted.frame["prediction"], project.result.fitted)
+    assert as_cells(predicted.frame[list(sales())]) == as_cells(sales())
+    assert "log(price) is given" in predicted.summary
+    for name, value in (("size", 2), ("area", 2), ("log(area)", np.log(2))):
+        frame = predict_pasted(project, f"{name},year,region,day,sold\n{value},2000,north,2020-06-01,1.0\n").frame
+        wanted = {"log(area)": [np.log(2)], "year": [2000], "region": ["east"], "day": [18414], "sold": ["1"]}
+        assert frame["prediction"].tolist() == pytest.approx(expected(project, **wanted))
+
+
+@pytest.mark.parametrize("text", ["5\twest", "5\twest\n2\teast\n"])
+def test_pasted_rows_without_a_header_are_taken_in_order(text):
+    project = project_of(sales(), **TWO)
+    predicted = predict_pasted(project, text)
+    assert predicted.frame["prediction"][0] == pytest.approx(expected(project, size=[5], region=["west"])[0])
+    assert "taken in order as size and region" in predicted.summary
+
+
+def test_a_class_that_was_never_seen_is_a_mistake():
+    frame = pd.DataFrame({"x": np.arange(40.0) / 2, "y": pd.Categorical(["a"] * 20 + ["b"] * 20)})
+    predicted = predict_pasted(project_of(frame, "y", "forest", trees=5), "x,y\n1,a\n19,b\n19,c\n1,b\n1,\n")
+    assert list(predicted.frame)[2:] == ["prediction", "share[a]", "share[b]", "note"]
+    assert predicted.summary.endswith("On the 4 rows where y is given, the error rate is 50.0%.")
+
+
+def test_what_was_read_is_never_overwritten(tmp_path):
+    project = project_in(tmp_path / "sales.csv")
+    (tmp_path / "new.csv").write_text(sales(3).to_csv(index=False))
+    for name in ("sales.csv", "new.csv"):
+        with pytest.raises(InputError, match="read from"):
+            save_table(predict_file(project, tmp_path / "new.csv").frame, tmp_path / name)
+
+
+def test_the_training_table_says_what_each_row_was_used_for():
+    project = Project(project_of(with_gaps(sales()), holdout=0.2).state.editing("leave_out", rows=[1, 3]))
+    table, errors = training_table(project), project.result.errors
+    assert table["used_for"][:4].tolist() == ["incomplete", "left out", table["used_for"][2], "left out"]
+    assert table["validation_prediction"][[1, 3]].isna().tolist() == [False, True]
+    fitted, held = (table[table["used_for"] == use] for use in ("training", "hold-out"))
+    assert set(fitted["fold"]) == set(range(1, 11))
+    assert (fitted["residual"] ** 2).mean() == pytest.approx(errors["training"]["mse"])
+    assert (fitted["validation_residual"] ** 2).mean() == pytest.approx(errors["validation"]["mse"])
+    assert (held["validation_residual"] ** 2).mean() == pytest.approx(errors["holdout"]["mse"])
+
+
+def test_the_training_table_of_classes():
+    project = project_of(sales(), "sold", "forest", trees=25, holdout=0.2)
+    table = training_table(project)
+    held = table[table["used_for"] == "hold-out"]
+    wrong = held["validation_prediction"].astype(float) != held["sold"]
+    assert wrong.mean() == pytest.approx(project.result.errors["holdout"]["error_rate"])
+    np.testing.assert_allclose(table["validation_share[0]"] + table["validation_share[1]"], 1)
