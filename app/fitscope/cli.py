@@ -1,6 +1,7 @@
 """The command line. Each command imports only what it needs, so that none waits for the others' libraries."""
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks λ or ± still gets the rest
+        sys.stdout.reconfigure(errors="replace")
     try:
         if not arguments or not (arguments[0] in COMMANDS or arguments[0].startswith("-")):
             return _window(arguments)
@@ -68,7 +71,7 @@ def _fit(parsed: argparse.Namespace) -> None:
     state = _read(parsed)
     if "features" in options:  # `a,b` means `a b`, unless a column has that very name
         split = ([name] if name in state.table.kinds else name.split(",") for name in options["features"])
-        options["features"] = [name.strip() for names in split for name in names]
+        options["features"] = [name for names in split for name in names]
     project = Project(state.asking(**options))
     result = project.result
     state.require_certain(

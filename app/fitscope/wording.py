@@ -14,6 +14,11 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{rounded:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
+def chance(p: float) -> str:
+    """A p value. One too small for a float is not 0."""
+    return "<1e-300" if p < 1e-300 else number(p, 2)
+
+
 def percent(share: float) -> str:
     return "–" if math.isnan(share) else f"{share:.1%}"
 

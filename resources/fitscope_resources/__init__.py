@@ -29,3 +29,9 @@ class Sample:
 def samples() -> dict[str, Sample]:
     entries = tomllib.loads((ROOT / "samples" / "samples.toml").read_text(encoding="utf-8"))
     return {key: Sample(key, **entry) for key, entry in entries.items()}
+
+
+def lesson_titles() -> dict[str, str]:
+    """By key, in order. A lesson's file is NN-key.toml."""
+    paths = sorted((ROOT / "lessons").glob("*.toml"))
+    return {path.stem.partition("-")[2]: tomllib.loads(path.read_text(encoding="utf-8"))["title"] for path in paths}

@@ -96,7 +96,7 @@ def _sorts_classes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.zeros(len(values), bool)
     low = np.array([np.fmin.reduce(values[:, y == code], axis=1) for code in classes])
     high = np.array([np.fmax.reduce(values[:, y == code], axis=1) for code in classes])
-    return (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
+    return np.logical_and.reduce(np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:])
 
 
 def _groups(codes: np.ndarray, y: np.ndarray, classifies: bool) -> bool:

@@ -1,7 +1,7 @@
 """Models side by side, on the same rows and the same folds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,17 +18,18 @@ from fitscope.errors import InputError, NotApplicable
 from fitscope.wording import counted, listed
 
 FOLD_SETTINGS = ("validation", "order_by", "folds", "holdout", "seed")
+UNKNOWN = Score(np.nan)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     name: str
-    pin: int | None  # its position among the pinned models; None for the baseline
-    spec: Spec | None  # as it was pinned
-    result: Result | None
-    score: Score  # RMSE or error rate
-    behind: Score  # how far behind the best, with the standard error of that difference
-    nested: bool
+    pin: int | None = None  # its position among the pinned models; None for the baseline
+    spec: Spec | None = None  # as it was pinned
+    result: Result | None = None
+    nested: bool = False
+    score: Score = UNKNOWN  # RMSE or error rate
+    behind: Score = UNKNOWN  # how far behind the best, with the standard error of that difference
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,15 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
 
     problem = next(iter(results.values())).problem
     guess = "the commonest class" if problem.classifies else "the mean"
-    scored = [(f"Baseline: {guess}", None, None, losses(problem.observed, checks.baseline(problem)), False)]
+    scored = {Entry(f"Baseline: {guess}"): losses(problem.observed, checks.baseline(problem))}
     for pin, result in results.items():
         try:
             predictions, nested = _predictions(result)
-            scored.append((name_of(result), pin, result, losses(problem.observed, predictions), nested))
+            scored[Entry(name_of(result), pin, pins[pin], result, nested)] = losses(problem.observed, predictions)
         except InputError as error:
             skipped[pin] = str(error)
         basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}."
-        yield Comparison(_ranked(scored, pins, problem.classifies), dict(skipped), problem.classifies, basis)
+        yield Comparison(_ranked(scored, problem.classifies), dict(skipped), problem.classifies, basis)
 
 
 def all_models(result: Result) -> list[Spec]:
@@ -133,18 +134,16 @@ def _predictions(result: Result) -> tuple[np.ndarray, bool]:
     return result.cross_validated, result.spec.is_tuned
 
 
-def _ranked(
-    scored: list[tuple[str, int | None, Result | None, np.ndarray, bool]], pins: Sequence[Spec], classifies: bool
-) -> list[Entry]:
-    known = ~np.isnan([row_losses for _, _, _, row_losses, _ in scored]).any(axis=0)
-    scored = sorted(scored, key=lambda line: line[3][known].sum())
-    best, entries = scored[0][3][known], []
-    for name, pin, result, row_losses, nested in scored:
-        score, gap = in_units(score_of(row_losses[known]), classifies), score_of(row_losses[known] - best)
+def _ranked(scored: dict[Entry, np.ndarray], classifies: bool) -> list[Entry]:
+    known = ~np.isnan(list(scored.values())).any(axis=0)
+    ranked = sorted(scored, key=lambda entry: scored[entry][known].sum())
+    best, entries = scored[ranked[0]][known], list[Entry]()
+    for entry in ranked:
+        score, gap = in_units(score_of(scored[entry][known]), classifies), score_of(scored[entry][known] - best)
         # a − b = (a² − b²) / (a + b) turns a gap in MSE into one in RMSE.
         unit = 1 if classifies else (score.error + in_units(score_of(best), False).error) or 1
         behind = Score(gap.error / unit, gap.standard_error / unit if entries else np.nan)
-        entries.append(Entry(name, pin, None if pin is None else pins[pin], result, score, behind, nested))
+        entries.append(replace(entry, score=score, behind=behind))
     return entries
 
 

@@ -132,7 +132,7 @@ def make_plan(table: Table, spec: Spec, order: Order, rows: np.ndarray) -> Plan:
 
 def _shuffled(count: int, folds: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     each = min(-(-INNER_FOLDS // folds), count // folds)
-    turns = np.arange(folds * each, dtype=_small(folds * each)).reshape(folds, each).T.ravel()
+    turns: np.ndarray = np.arange(folds * each, dtype=_small(folds * each)).reshape(folds, each).T.ravel()
     return rng.permuted(np.tile(turns, -(-count // len(turns)))[:count]), np.arange(folds + 1) * each
 
 

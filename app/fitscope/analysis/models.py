@@ -31,8 +31,8 @@ def fit(frame: pd.DataFrame, target: str | None = None, model: str = "ols", **op
 
     The options are the fields of `Spec`. What a user can put right raises `InputError`.
     """
-    spec = Spec.of(target=target, model=model, **options)
-    result = start(Table.of(frame), spec)
+    spec, table = Spec.of(target=target, model=model, **options), Table.of(frame)
+    result = start(table, spec.renamed(table.spelling))
     with _libraries().limit(limits=spec.threads, user_api="blas"):
         return finish(result)
 

@@ -91,13 +91,15 @@ def _informative_anyway(table: Table, spec: Spec, name: str, rows: np.ndarray) -
     values = table.values(name)[rows]
     if spec.is_linear:
         return not spec.intercept and table.kinds[name] is Kind.NUMBER and bool(np.nan_to_num(values).any())
-    return 0 < np.count_nonzero(np.isnan(values)) < len(values)
+    return 0 < int(np.isnan(values).sum()) < len(values)
 
 
 def _target(table: Table, spec: Spec) -> str:
     target = spec.target
     if not len(table) or not table.names:
         raise InputError("The table has no rows." if table.names else "The table has no columns.")
+    if len(table) < LEAST_ROWS:
+        raise InputError(f"Too few rows: the table has {len(table)}, and a fit needs {LEAST_ROWS}.")
     if target is None:
         raise InputError(f"Choose the target, the column to predict, from {listed(table.names, 12, 'or')}.")
     table.require([target])

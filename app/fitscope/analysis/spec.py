@@ -1,7 +1,7 @@
 """Everything that a user can set about a fit."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields, replace
 from numbers import Real
 from typing import Any
@@ -85,6 +85,14 @@ class Spec:
         """A copy with `changes`, checked. A new penalty replaces a budget, which is another way to give one."""
         changes = {"budget": None, **changes} if "penalty" in changes else changes
         return replace(self, **{name: _checked(name, value) for name, value in changes.items()})
+
+    def renamed(self, rename: Callable[[str], str]) -> "Spec":
+        """With `rename` applied to each column that it names."""
+        return self.but(
+            target=self.target and rename(self.target),
+            order_by=self.order_by and rename(self.order_by),
+            features=self.features and map(rename, self.features),
+        )
 
     def options(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

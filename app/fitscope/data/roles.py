@@ -47,7 +47,7 @@ def _find_faults(table: Table) -> dict[str, str]:
 
 def constants(table: Table, names: Sequence[str], glimpse: np.ndarray, rows: np.ndarray | None = None) -> list[str]:
     """The columns that hold one value at most, rounding apart, in `rows`."""
-    suspects = [names[index] for index in np.flatnonzero(~_varies(glimpse))]
+    suspects = [names[index] for index in np.flatnonzero(~_varies(glimpse)).tolist()]
     return [name for name in suspects if not _varies(table.values(name)[slice(None) if rows is None else rows])]
 
 
@@ -109,7 +109,7 @@ def _is_identifier(table: Table, name: str) -> bool:
     values = table.values(name)
     if table.kinds[name] is Kind.CATEGORY:
         codes = present(values).astype(int)
-        return nearly_unique(np.count_nonzero(np.bincount(codes)), len(codes))
+        return nearly_unique(int(np.count_nonzero(np.bincount(codes))), len(codes))
     if table.kinds[name] is Kind.DATE:
         return False
     if ID_NAME.search(name):

@@ -90,10 +90,17 @@ class Table:
         table._values, table._gaps = self._values, self._gaps
         return table
 
+    def spelling(self, name: str) -> str:
+        """`name` as the table spells it, if just one column differs from it only in case or padding."""
+        if name in self.kinds:
+            return name
+        alike = [own for own in self.names if own.strip().casefold() == name.strip().casefold()]
+        return alike[0] if len(alike) == 1 else name
+
     def require(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.kinds:
-                near = get_close_matches(name, self.names, n=1) or [n for n in self.names if n.lower() == name.lower()]
+                near = get_close_matches(name, self.names, n=1)
                 hint = f"Did you mean “{near[0]}”?" if near else f"The columns are {listed(self.names, 12)}."
                 raise InputError(f"There is no column called “{name}”. {hint}")
 

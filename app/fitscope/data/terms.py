@@ -104,7 +104,7 @@ class Terms:
         position = {factors: term for term, factors in enumerate(self.factors)} | {(): -1}
         expansions = []
         for term in terms:
-            raw = {(): number(1)}
+            raw: dict[tuple[int, ...], Any] = {(): number(1)}
             for factor in self.factors[term]:
                 centre, scale = number(self.centre[factor]), number(self.scale[factor])
                 raw, before = {(*power, factor): multiple / scale for power, multiple in raw.items()}, raw

@@ -30,6 +30,24 @@ class State(NamedTuple):
     slot: np.ndarray  # each term's column in the record, given when it first enters
 
 
+def start(matrix: np.ndarray, has_rows: bool, ridge: float, xy: np.ndarray, most: int) -> State:
+    """With no term active, and room for `most`."""
+    return State(
+        matrix=matrix,
+        has_rows=has_rows,
+        ridge=float(ridge),
+        correlation=xy.copy(),
+        status=np.full(len(xy), FREE, np.int8),
+        active=np.zeros(most, np.int64),
+        sign=np.zeros(most),
+        weight=np.zeros(most),
+        forward=np.zeros(most),
+        factor=np.empty((most, most)),
+        lines=matrix if has_rows else np.empty((len(xy), most)),
+        slot=np.full(len(xy), -1, np.int64),
+    )
+
+
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def _dot(a: np.ndarray, b: np.ndarray, length: int) -> float:
     total = 0.0

@@ -82,11 +82,7 @@ def _trace(system: System, ridge: float) -> tuple[np.ndarray, np.ndarray, np.nda
         return np.array([1.0, 0.0]), np.zeros(0, int), np.zeros((2, 0))
     most = min(width, max(MOST_ACTIVE, system.most_terms)) if ridge else system.most_terms
     matrix = np.ascontiguousarray(system.matrix)
-    state = lars.State(
-        matrix, system.has_rows, float(ridge), system.xy.copy(), np.zeros(width, np.int8), np.zeros(most, np.int64),
-        *np.zeros((3, most)), np.empty((most, most)), matrix if system.has_rows else np.empty((width, most)),
-        np.full(width, -1, np.int64),
-    )  # fmt: skip
+    state = lars.start(matrix, system.has_rows, ridge, system.xy, most)
     batch = int(np.clip(1e8 // matrix.size, 8, 2 * most + 8))  # steps between chances to cancel
     k, slots, level, floor = 0, 0, top, NEGLIGIBLE * top
     levels, records = [np.array([top])], [np.zeros((1, 0))]

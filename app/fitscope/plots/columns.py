@@ -27,7 +27,11 @@ def heat_map(scene: Scene) -> Chart:
         across, up = np.clip(np.round(at), 0, len(names) - 1).astype(int)
         return Change(view={"column": names[across] if names[across] != target else names[-1 - up]})
 
-    panel = Panel(Axis.of_names("", names, 0.5), Axis.of_names("", names[::-1], 0.5), [field, *texts], click=pick)
+    across, up = names, names
+    if max(map(len, names)) * len(names) > 40:  # too long to stand side by side
+        across = [str(number) for number in range(1, len(names) + 1)]
+        up = [f"{name}  {number}" for name, number in zip(names, across, strict=True)]
+    panel = Panel(Axis.of_names("", across, 0.5), Axis.of_names("", up[::-1], 0.5), [field, *texts], click=pick)
     return Chart([panel], leading(len(names), len(names) + omitted, "columns"), keys=[("together", 0), ("opposed", 1)])
 
 

@@ -48,7 +48,7 @@ def _pins(scene: Scene) -> object:
     return scene.fit, scene.state.pins
 
 
-RANKING = Feed(comparisons, Cost.SLOW, (), _pins)
+RANKING = Feed[Comparison](comparisons, Cost.SLOW, (), _pins)
 OVERLAY = Plot(
     overlay,
     Cost.SLOW,

@@ -1,6 +1,7 @@
 """The fit: the curve over the points, observed against predicted, or the regions of each class."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -150,10 +151,10 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     return Chart([panel], "Other features are held at typical values." * (len(point) > 1))
 
 
-def _trace(column: Column, x: np.ndarray, y: np.ndarray, **style: object) -> Line:
+def _trace(column: Column, x: np.ndarray, y: np.ndarray, **style: Any) -> Line:
     if column.levels:  # a level stroke for each level
         x, y = np.column_stack([x - 0.35, x + 0.35, x * np.nan]).ravel(), np.repeat(y, 3)
-    return Line(x, y, **style)  # type: ignore[arg-type]
+    return Line(x, y, **style)
 
 
 def _trial(scene: Scene, feature: int, x: np.ndarray) -> list[Mark]:
@@ -195,13 +196,13 @@ def _regions(scene: Scene, predictor: Predictor, *pair: int) -> Chart:
     for feature, axis, count in zip(pair, (x, y), GRID, strict=True):
         centres = axis.low + (np.arange(count) + 0.5) * (axis.high - axis.low) / count
         grids[feature] = centres.round().clip(0, len(axis.names) - 1) if axis.names else centres
-    shares = slices.regions(predictor, slices.point_of(problem), grids)
+    shares = slices.regions(result, predictor, grids)
     even = 1 / shares.shape[-1]
     sure = 0.06 + 0.26 * (shares.max(axis=-1) - even) / (1 - even)
     best = shares.argmax(axis=-1)
     field = Field((x.low, x.high), (y.low, y.high), best, sure, smooth=True, values=best, name="predicted class")
     marks = [field, *points, *_true_function(scene, x.label, y.label)]
-    caption = "Other features are held at typical values." * (len(problem.columns) > 2)
+    caption = "Other features follow nearby rows." * (len(problem.columns) > 2)
     return Chart([Panel(x, y, marks, editor=_class_editor(scene, columns))], caption, keys=class_keys(problem.target))
 
 

@@ -44,12 +44,12 @@ def _panel(result: PenalisedResult, found: Geometry, side: Side, x: Axis, y: Axi
     marks = [
         Rule(x=0, colour="muted", opacity=0.6),
         Rule(y=0, colour="muted", opacity=0.6),
-        Line(*rings, 1, colour="muted", opacity=0.35, name="equal RSS"),
+        Line.through(rings, colour="muted", opacity=0.35, name="equal RSS"),
         Shape(*side.region, colour=colour, opacity=0.22, name=f"{side.name} budget"),
-        Line(*side.touching, 1, colour="text", name="the least RSS within the budget"),
-        Line(*side.trace, 1, dashed=True, colour=colour, name=f"the {side.name} solution as the budget grows"),
-        Points(*found.centre[:, None], size=7, colour="text", name="best with the others held", legend=True),
-        Points(*side.solution[:, None], size=10, colour=colour, name=side.name, legend=True),
+        Line.through(side.touching, colour="text", name="the least RSS within the budget"),
+        Line.through(side.trace, dashed=True, colour=colour, name=f"the {side.name} solution as the budget grows"),
+        Points.one(found.centre, 7, colour="text", name="best with the others held", legend=True),
+        Points.one(side.solution, 10, colour=colour, name=side.name, legend=True),
     ]
     high, low = result.curve.penalties[[0, -1]]
     start, size = np.clip(result.penalty, low, high), np.hypot(*found.centre)

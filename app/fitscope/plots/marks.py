@@ -25,8 +25,14 @@ class Line(Mark):
     x: np.ndarray
     y: np.ndarray
     width: float = 2.0
+    _: KW_ONLY
     dashed: bool = False
     names: Sequence[str] = ()  # of those several lines
+
+    @classmethod
+    def through(cls, points: np.ndarray, width: float = 1, **style: Any) -> "Line":
+        """`points` holds x in its first line and y in its second."""
+        return cls(points[0], points[1], width, **style)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +60,10 @@ class Points(Mark):
     classes: np.ndarray | None = None  # colours each point by its class
     size: float | None = None  # None: smaller the more there are
     hollow: bool = False
+
+    @classmethod
+    def one(cls, at: Sequence[float] | np.ndarray, size: float, **style: Any) -> "Points":
+        return cls(np.array([at[0]]), np.array([at[1]]), size=size, **style)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,15 +25,23 @@ def chart(scene: Scene) -> Chart:
         depth = 0.42 * np.exp(-1.6 * np.sqrt((error - found.least).clip(0) / rim))
         field = Field((x.low, x.high), (y.low, y.high), np.zeros(error.shape, int), depth, True, error, name="MSE")
         levels = rim * np.array([0.12, 0.25, 0.45, 0.7, 1.0, 1.4]) ** 2
-        rings = [Line(*found.bowl.contour(h), 1, opacity=0.5, name=f"MSE {number(found.least + h)}") for h in levels]
+        rings = [
+            Line.through(found.bowl.contour(h), opacity=0.5, name=f"MSE {number(found.least + h)}") for h in levels
+        ]
         return [field, *rings]
 
-    marks = [Points(centre[:1], centre[1:], size=9, name=f"least MSE {number(found.least)}", legend=True)]
+    marks = [Points.one(centre, 9, name=f"least MSE {number(found.least)}", legend=True)]
     trial, caption = scene.view.trial, "Drag to try another line."
     if trial is not None:
         name, caption = f"trial {number(float(found.error(np.array(trial))))}", ""
-        marks.append(Points(np.array(trial[:1]), np.array(trial[1:]), size=12, colour="trial", name=name, legend=True))
-    handle = Handle(lambda at, _: Change(view={"trial": at, "against": column.name}), *(trial or centre), anywhere=True)
+        marks.append(Points.one(trial, 12, colour="trial", name=name, legend=True))
+    slope, intercept = trial or centre
+    handle = Handle(
+        lambda at, _: Change(view={"trial": at, "against": column.name}),
+        slope,
+        intercept,
+        anywhere=True,
+    )
     return Chart([Panel(x, y, marks, result.shared(("surface", found.feature), backdrop), handle=handle)], caption)
 
 

@@ -23,7 +23,7 @@ def top_levels(scene: Scene) -> Chart:
     def draw(branch: Branch, level: int, y: float, height: float) -> None:
         lines, colour = _words(result.problem, branch, leads_on=branch.left is not None)
         boxes.append(
-            Text(level, y, "\n".join(lines), room=(0.9, height), box=colour, colour="text", name=", ".join(lines))
+            Text(level, y, "\n".join(lines), room=(0.94, height), box=colour, colour="text", name=", ".join(lines))
         )
         for child, step in ((branch.left, height / 4), (branch.right, -height / 4)):
             if child is not None:
@@ -31,7 +31,7 @@ def top_levels(scene: Scene) -> Chart:
                 draw(child, level + 1, y + step, height / 2)
 
     draw(result.trees.top(tree - 1, depth), 0, 0.5, 1)
-    links = Line(*np.array(edges).reshape(-1, 2).T, 1, colour="muted")
+    links = Line.through(np.array(edges).reshape(-1, 2).T, colour="muted")
     panel = Panel(Axis("", -0.5, depth + 0.5, "hidden"), Axis("", 0, 1, "hidden"), [links, *boxes])
     option = Option("tree", "Which tree to draw.", tree, span=(1, result.spec.trees), prefix="tree ")
     return Chart([panel], "Yes goes up, no goes down." + " Enlarge for more." * (depth == 2), [option])
@@ -48,15 +48,15 @@ def alone(scene: Scene) -> Chart:
 def _words(problem: Problem, branch: Branch, leads_on: bool) -> tuple[list[str], str | int]:
     colour: str | int = "accent"
     if not problem.classifies:
-        outcome = number(branch.value if branch.mean is None else branch.mean)
+        outcome = [number(branch.value if branch.mean is None else branch.mean)]
     elif branch.shares is not None:
         colour = int(np.argmax(branch.shares))
-        outcome = f"{max(branch.shares):.0%} {problem.target.labels[colour]}"
+        outcome = [problem.target.labels[colour], f"{max(branch.shares):.0%}"]
     else:  # a tree read from a project has its leaves, but not its rows
-        outcome = "…" if branch.value is None else problem.target.labels[int(branch.value)]
+        outcome = ["…" if branch.value is None else problem.target.labels[int(branch.value)]]
     rows = [counted(branch.rows, "row")] if branch.rows else []
     if not leads_on or branch.feature is None:
-        return [outcome, *rows], colour
+        return [*outcome, *rows], colour
     column = problem.columns[branch.feature]
     if branch.levels is not None:
         test = f"is {listed((column.labels[code] for code in sorted(branch.levels)), 2, 'or') or 'missing'}"

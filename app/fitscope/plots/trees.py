@@ -1,5 +1,7 @@
 """A forest's error against its number of trees."""
 
+from typing import Any
+
 import numpy as np
 
 from fitscope.analysis.forest.result import ForestResult
@@ -9,12 +11,12 @@ from fitscope.plots.marks import Line, Mark, Rule
 from fitscope.plots.plot import Cost, Plot, Scene
 
 
-def against_trees(values: np.ndarray, width: float = 1, first: int = 1, **style: object) -> Line:
+def against_trees(values: np.ndarray, width: float = 1, first: int = 1, **style: Any) -> Line:
     """Every early K, and ever fewer later ones, where a curve has little left to show."""
     count = values.shape[-1]
     picks = np.unique(np.geomspace(first, max(count, first), 260).round().astype(int))
     picks = picks[picks <= count]
-    return Line(picks.astype(float), values[..., picks - 1], width, **style)  # type: ignore[arg-type]
+    return Line(picks.astype(float), values[..., picks - 1], width, **style)
 
 
 def trees_axis(scene: Scene) -> Axis:

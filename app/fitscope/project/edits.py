@@ -101,7 +101,7 @@ def _with_column(table: Table, name: str, values: Any) -> Table:
 def _rename(table: Table, column: str, name: str) -> tuple[Table, str]:
     if not (name := name.strip()):
         raise InputError("A column needs a name.")
-    if name in table.kinds:
+    if name != column and name in table.kinds:
         raise InputError(f"There is already a column called “{name}”.")
     return Table(table.frame.rename(columns={column: name}), table.left_out), f"Renamed {column} to {name}"
 

@@ -95,7 +95,8 @@ class State:
 
     def asking(self, **options: Any) -> "State":
         """With a target and a model, `options` mean what they do to `fit`. Without, those are proposed."""
-        spec = Spec.of(**options)
+        spec = Spec.of(**options).renamed(self.table.spelling)
+        options = {name: getattr(spec, name) for name in options}
         if spec.target is None and self.spec.target is not None:
             return self.setting(**options)
         self.table.require([spec.target] if spec.target else [])
@@ -121,7 +122,7 @@ class State:
 
     def editing(self, action: str, **arguments: Any) -> "State":
         table, edit = edits.apply(self.table, action, **arguments)
-        spec, *pins = (_renamed(spec, edit.renaming) for spec in (self.spec, *self.pins))
+        spec, *pins = (spec.renamed(lambda name: edit.renaming.get(name, name)) for spec in (self.spec, *self.pins))
         earlier = self.edits
         if earlier and edit.action == "set_cells" and edit.text == earlier[-1].text:  # a drag is one edit
             earlier = earlier[:-1]
@@ -142,11 +143,11 @@ class State:
         return replace(self, pins=tuple(dict.fromkeys([*self.pins, *specs])))
 
     def format_of(self, name: str) -> ColumnFormat:
-        """How the column now called `name` was read."""
+        """How to read what is typed into a column: as its cells were, except that the window shows decimal points."""
         kind = self.table.kinds[name]
         for edit in reversed(self.edits):
             name = {new: old for old, new in edit.renaming.items()}.get(name, name)
-        return replace(self.source.formats.get(name, ColumnFormat(kind)), kind=kind)
+        return replace(self.source.formats.get(name, ColumnFormat(kind)), kind=kind, decimal=None)
 
     def require_certain(self, names: list[str]) -> None:
         """Refuse if any of these columns could as well have been read another way."""
@@ -154,16 +155,6 @@ class State:
         Reading(self.table.frame, source.options, source.sheets, dict(source.formats), source.notes).require_certain(
             names
         )
-
-
-def _renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
-    if not names:
-        return spec
-    return spec.but(
-        target=names.get(spec.target or "", spec.target),
-        order_by=names.get(spec.order_by or "", spec.order_by),
-        features=spec.features and [names.get(name, name) for name in spec.features],
-    )
 
 
 def _within(spec: Spec, table: Table) -> Spec | None:

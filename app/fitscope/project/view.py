@@ -41,4 +41,5 @@ class View:
     @classmethod
     def of(cls, saved: Mapping[str, Any]) -> "View":
         known = {field.name for field in fields(cls)}
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved.items() if k in known})
+        settings: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in saved.items() if k in known}
+        return cls(**settings)

@@ -1,18 +1,20 @@
 """A plot in its frame: the title, its own controls, and what a figure can be taken away as."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QGraphicsOpacityEffect, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QGraphicsOpacityEffect, QMenu, QSizePolicy, QWidget
 
 from fitscope.plots.chart import Chart, Option
 from fitscope.plots.drawing.touch import TouchView
 from fitscope.plots.plot import Feed, Plot
 from fitscope.ui.look import look
 from fitscope.ui.session import Session
-from fitscope.ui.widgets.basics import Line, button, clear, column, combo, describe, row
-from fitscope.ui.widgets.form import Spin, fill, on_choice
+from fitscope.ui.widgets.basics import button, clear, column, label, row
+from fitscope.ui.widgets.form import Spin
+from fitscope.ui.widgets.picker import Picker
 
 WAITING = Chart([], message="Working…")
 
@@ -58,12 +60,14 @@ class Card(QFrame):
         self.view.setObjectName(plot.key)
         self.view.setAccessibleName(plot.title)
         self.view.setAccessibleDescription(plot.tip)
-        self._controls: dict[str, QComboBox | Spin] = {}
+        self._controls: dict[str, Picker | Spin] = {}
         self._options = row(spacing=3)
         self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
         self._more.setAccessibleName(f"Menu of {plot.title}")
-        header = row(Line(plot.title, "title", plot.tip), self._options, self._more, spacing=3, margins=(8, 2, 2, 0))
-        header.addStrut(combo("", "").sizeHint().height())
+        title = label(plot.title, "title", tip=plot.tip)
+        title.setMinimumWidth(min(title.sizeHint().width() + 8, 80))
+        header = row(title, None, self._options, self._more, spacing=3, margins=(8, 2, 2, 0))
+        header.addStrut(Picker("", "").sizeHint().height())
         self.setLayout(column(header, self.view, spacing=1, margins=(3, 2, 3, 4)))
         self._fading = Fading(self.view, session, plot)
 
@@ -121,15 +125,15 @@ class Card(QFrame):
         self.view.set_theme(look().theme)
 
     def _show_options(self, chart: Chart) -> None:
-        if not chart.options and chart is WAITING:
+        if chart is WAITING:
             return
         if [option.name for option in chart.options] != list(self._controls):
             clear(self._options)
             self._controls = {option.name: self._control(option) for option in chart.options}
         for option, control in zip(chart.options, self._controls.values(), strict=True):
-            if isinstance(control, QComboBox):
-                fill(control, option.choices, option.value)
-                wanted = min(max(len(control.currentText()), 2), 16)
+            if isinstance(control, Picker):
+                control.offer(option.choices, option.value)
+                wanted = min(max(len(control.currentText()) * 2 // 3, 1), 12)
                 if wanted != control.minimumContentsLength():
                     control.setMinimumContentsLength(wanted)
             elif not control.hasFocus():
@@ -137,21 +141,22 @@ class Card(QFrame):
                     control.setRange(*option.span)
                     control.setValue(option.value)
 
-    def _control(self, option: Option) -> QComboBox | Spin:
+    def _control(self, option: Option) -> Picker | Spin:
         def choose(value: Any) -> None:
             settled = {other.name: other.value for other in self.chart.options if other.settles}
             self.session.look(**settled | {option.name: value})
 
-        name, control = option.name.replace("_", " "), None
+        name = option.name.replace("_", " ")
+        control: Picker | Spin
         if option.choices:
-            on_choice(control := combo(name, option.tip), choose)
+            control = Picker(name, option.tip)
+            control.chosen.connect(choose)
             control.setMinimumWidth(44)
         else:
             control = Spin(name, option.tip, *option.span)
             control.setPrefix(option.prefix)
             control.setFixedWidth(control.fontMetrics().horizontalAdvance(option.prefix + "000") + 28)
             control.valueChanged.connect(choose)
-        describe(control, name, option.tip)
         control.setObjectName(option.name)
         self._options.addWidget(control)
         return control
@@ -165,6 +170,6 @@ class Card(QFrame):
         menu.addAction("&Reset zoom", self.view.reset_zoom).setEnabled(any(item.is_zoomed for item in self.view.panels))
         menu.addSeparator()
         for text, how in (("&Copy figure", "copy"), ("&Save figure…", "save"), ("Save its &numbers…", "numbers")):
-            action = menu.addAction(text, lambda how=how: self.export_requested.emit(self, how))
+            action = menu.addAction(text, partial(self.export_requested.emit, self, how))
             action.setEnabled(bool(self.chart.panels))
         menu.popup(at or self._more.mapToGlobal(self._more.rect().bottomLeft()))

@@ -102,8 +102,10 @@ class Commands:
         window = self._window
         window.showNormal() if window.isFullScreen() else window.showFullScreen()
 
-    def lessons(self) -> None:
-        raise NotImplementedError
+    def lessons(self, key: str | None = None) -> None:
+        from fitscope.ui.lessons import open_lessons  # it opens another window, and so imports this module
+
+        open_lessons(self._window, key)
 
     def manual(self) -> None:
         self._manual.show()

@@ -18,9 +18,10 @@ from fitscope.project.view import View
 from fitscope.ui import preferences
 from fitscope.ui.dialogs.files import ask_where
 from fitscope.ui.dialogs.reading import ReadingDialog
-from fitscope.ui.jobs import Job
+from fitscope.ui.jobs import Job, once
 from fitscope.ui.recovery import Abandoned, Recovery
 from fitscope.ui.session import Session
+from fitscope.ui.widgets.banner import Way
 from fitscope_resources import samples
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class Documents(QObject):
                     text = f"Read again. {lost} of your edits did not carry over, such as those to cells and rows."
                     self._window.message.tell(text, [("Undo", self._session.undo)])
 
-        self._window.files.submit(Job("Reading", lambda: [before.read_again(options or before.source.asked)], adopt))
+        self._window.files.submit(Job("Reading", once(before.read_again, options or before.source.asked), adopt))
 
     def show_reading(self) -> None:
         dialog = ReadingDialog(self._session.state.source, self._window)
@@ -116,9 +117,7 @@ class Documents(QObject):
             self._window.status.showMessage(f"Saved {Path(path).name}", 4000)
             then()
 
-        self._window.files.submit(
-            Job("Saving", lambda: [project.save(path)], done=saved, writes=True, must_finish=True)
-        )
+        self._window.files.submit(Job("Saving", once(project.save, path), done=saved, writes=True, must_finish=True))
 
     def after_asking(self, then: Callable[[], object]) -> None:
         """Do `then`, which would lose unsaved work, once the user has said what to do with that."""
@@ -131,13 +130,13 @@ class Documents(QObject):
         )
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        actions = {Answer.Save: partial(self.save, then), Answer.Discard: then}
+        actions: dict[Answer, Callable[[], object]] = {Answer.Save: partial(self.save, then), Answer.Discard: then}
         box.finished.connect(lambda answer: actions.get(Answer(answer), lambda: None)())
         box.open()
 
     def offer_recovery(self) -> None:
         if (found := self._recovery.abandoned()) is not None:
-            ways = [("Recover it", partial(self._recover, found)), ("Discard it", found.discard)]
+            ways: list[Way] = [("Recover it", partial(self._recover, found)), ("Discard it", found.discard)]
             self._window.question.tell(f"fitscope stopped before your work on {found.name} was saved.", ways)
 
     def close(self) -> None:
@@ -148,9 +147,7 @@ class Documents(QObject):
             self.begin(project.state, project.view, saved=False)
             self._recovery.take_over(found)
 
-        self.after_asking(
-            lambda: self._window.files.submit(Job("Recovering", lambda: [open_project(found.path)], begin))
-        )
+        self.after_asking(lambda: self._window.files.submit(Job("Recovering", once(open_project, found.path), begin)))
 
     def _read(self, source: Source) -> None:
         def choose() -> None:
@@ -159,6 +156,8 @@ class Documents(QObject):
             dialog.open()
 
         def failed(error: Exception) -> None:
+            if isinstance(error, InputError) and source.name not in str(error):
+                error = InputError(f"{source.name}: {error}")
             readable = source.pasted or Path(source.path or "").is_file()
             self._window.report(
                 error, [("Choose how to read it…", choose)] * bool(readable) + [("Open another…", self.open)]
@@ -176,7 +175,7 @@ class Documents(QObject):
             if path := project or loaded.state.source.path:
                 preferences.remember_file(path)
 
-        job = Job("Reading", lambda: [make()], lambda loaded: self.after_asking(partial(begin, loaded)), failed=failed)
+        job = Job("Reading", once(make), lambda loaded: self.after_asking(partial(begin, loaded)), failed=failed)
         self._window.files.submit(job)
 
     def _merge(self, note: Note) -> None:
@@ -199,7 +198,5 @@ class Documents(QObject):
         if doubt is None:
             self._window.question.hide()
         else:
-            settled = [
-                (c.label, partial(self.reload, replace(source.asked, **{c.option: c.value}))) for c in doubt.choices
-            ]
+            settled = [(c.label, partial(self.reload, c.applied_to(source.asked))) for c in doubt.choices]
             self._window.question.tell(doubt.text, settled if source.can_be_read else [])

@@ -21,7 +21,7 @@ from fitscope.ui.dialogs.figure import FigureDialog
 from fitscope.ui.dialogs.files import TABLE_KINDS, ask_where
 from fitscope.ui.dialogs.predictions import PredictionsDialog
 from fitscope.ui.documents import TABLES
-from fitscope.ui.jobs import Job
+from fitscope.ui.jobs import Job, once
 from fitscope.ui.session import Session
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Exporting(QObject):
             dialog.reread_requested.connect(partial(self._predict, predict, path))
             dialog.show()
 
-        self._window.files.submit(Job("Predicting", lambda: [predict(options or ReadOptions())], show))
+        self._window.files.submit(Job("Predicting", once(predict, options or ReadOptions()), show))
 
     def _save_table(self, make: Callable[[], pd.DataFrame], ending: str, read_from: str | None = None) -> None:
         source = self._session.state.source
@@ -96,7 +96,7 @@ class Exporting(QObject):
             self._write(path, save)
 
     def _write(self, path: str, write: Callable[[], object]) -> None:
-        self._window.files.submit(Job("Exporting", lambda: [write()], done=partial(self._saved, path), writes=True))
+        self._window.files.submit(Job("Exporting", once(write), done=partial(self._saved, path), writes=True))
 
     def _saved(self, path: str) -> None:
         self._window.status.showMessage(f"Saved {Path(path).name}", 4000)

@@ -52,7 +52,8 @@ FIRST_OVERVIEW = Feed(lambda scene: _overview(scene, complete=False), Cost.QUICK
 OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
 PENALTIES = Feed(_penalties, Cost.QUICK)
 PROFILES = Feed(lambda scene: profiles(scene.state.table), Cost.SLOW, (), lambda scene: scene.state.table)
-SHEET = Feed(_sheets, Cost.ROWS, ("sort", "filter"), lambda scene: (scene.state.table, scene.fit))
+SHEET = Feed[Sheet](_sheets, Cost.ROWS, ("sort", "filter"), lambda scene: (scene.state.table, scene.fit))
+ABOVE_PLOTS: dict[str, list[Feed[Any]]] = {"Data": [SHEET], "Compare": [RANKING]}
 
 
 def plots_of(tab: str, scene: Scene) -> tuple[Plot, ...]:
@@ -69,6 +70,6 @@ def plots_of(tab: str, scene: Scene) -> tuple[Plot, ...]:
 def feeds_for(scene: Scene) -> list[Feed[Any]]:
     """In the order in which they are worked out."""
     tab = scene.view.tab
-    own: list[Feed[Any]] = [*{"Data": [SHEET], "Compare": [RANKING]}.get(tab, []), *plots_of(tab, scene)]
+    own = [*ABOVE_PLOTS.get(tab, []), *plots_of(tab, scene)]
     sooner, later = ([feed for feed in own if (feed.cost is Cost.SLOW) == slow] for slow in (False, True))
     return [FIRST_OVERVIEW, PENALTIES, *sooner, PROFILES, OVERVIEW, *later]

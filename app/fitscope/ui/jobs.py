@@ -31,6 +31,11 @@ class Job:
     started: float = 0.0
 
 
+def once(work: Callable[..., Any], *arguments: Any) -> Callable[[], list[Any]]:
+    """The work of a job that has one stage."""
+    return lambda: [work(*arguments)]
+
+
 class Lane(QObject):
     failed = Signal(object)
     busy_changed = Signal()

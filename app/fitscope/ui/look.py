@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from fitscope.plots.theme import DARK, LIGHT
 from fitscope.ui import preferences
+from fitscope_resources import ICON
 
 SCHEMES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 ROLES = {
@@ -19,7 +20,6 @@ ROLES = {
 }  # fmt: skip
 SHEET = Template("""
 #card { background: $card; border: 1px solid $border; border-radius: 8px; }
-#card[focused=true] { border-color: $accent; }
 #notice { background: $notice; border: 1px solid $border; border-radius: 8px; }
 #plain, #plain > QWidget > QWidget { background: transparent; border: none; }
 #title { font-weight: 600; }
@@ -43,6 +43,17 @@ QPushButton#sample { background: $card; border-radius: 10px; }
 QPushButton#section { background: transparent; border: 1px solid transparent; color: $text; font-weight: 600;
                       text-align: left; padding: 3px 0; }
 QPushButton#section:focus { color: $accent; }
+QComboBox, QSpinBox, QLineEdit { background: $field; border: 1px solid $border; border-radius: 5px; padding: 2px 4px; }
+QComboBox:hover, QComboBox:focus, QSpinBox:focus, QLineEdit:focus { border-color: $accent; }
+QComboBox { combobox-popup: 0; padding: 3px 0 3px 6px; }
+QComboBox QListView { border: 1px solid $border; }
+QComboBox::drop-down, QSpinBox::up-button, QSpinBox::down-button { border: none; width: 16px; }
+QComboBox::down-arrow, QSpinBox::down-arrow { image: url("$icons/down.svg"); width: 9px; height: 9px; }
+QSpinBox::up-arrow { image: url("$icons/up.svg"); width: 9px; height: 9px; }
+QCheckBox::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; background: $card; }
+QCheckBox::indicator:checked { background: $accent; border-color: $accent; image: url("$icons/tick-$shade.svg"); }
+QCheckBox:focus { color: $accent; }
+QAbstractScrollArea::corner { background: transparent; }
 QTabWidget::pane { border: none; }
 QTabBar::tab { background: transparent; color: $muted; padding: 6px 13px; margin-bottom: 5px;
                border-bottom: 2px solid transparent; }
@@ -104,7 +115,9 @@ class Look(QObject):
         font.setPointSizeF(size)
         self._app.setPalette(palette)
         self._app.setFont(font)
-        self._app.setStyleSheet(SHEET.substitute(self.theme.roles, large=f"{1.6 * size:.1f}", huge=f"{3 * size:.1f}"))
+        details = {"icons": ICON.parent.as_posix(), "shade": "dark" if self.theme is DARK else "light"}
+        details |= {"large": f"{1.6 * size:.1f}", "huge": f"{3 * size:.1f}"}
+        self._app.setStyleSheet(SHEET.substitute(self.theme.roles, **details))
         self.changed.emit()
 
 

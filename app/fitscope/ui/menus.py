@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar
 
@@ -11,7 +12,7 @@ from fitscope.ui import preferences
 from fitscope.ui.look import SCHEMES, look
 from fitscope.ui.widgets.basics import literal
 from fitscope.wording import shortened
-from fitscope_resources import samples
+from fitscope_resources import lesson_titles, samples
 
 Key = QKeySequence.StandardKey
 TABS = ("&Fit", "&Diagnostics", "D&ata", "&Profiler", "&Compare")
@@ -27,11 +28,7 @@ class Menus:
         self._edit(bar.addMenu("&Edit"))
         self._view(bar.addMenu("&View"))
         self._model(bar.addMenu("&Model"))
-        self.learn = bar.addMenu("&Learn")
-        self._add(self.learn, "&Lessons…", "lessons", always=True)
-        sandbox = self.learn.addMenu("&Sandbox")
-        for shape, text in SANDBOXES.items():
-            self._add(sandbox, text, "sandbox", argument=shape, always=True)
+        self._learn(bar.addMenu("&Learn"))
         help_ = bar.addMenu("&Help")
         self._add(help_, "&Manual", "manual", Key.HelpContents, always=True)
         self._add(help_, "&About fitscope", "about", always=True).setMenuRole(QAction.MenuRole.AboutRole)
@@ -102,6 +99,18 @@ class Menus:
         self._add(menu, "Predict pasted &rows", "predict_pasted", "Ctrl+Shift+V")
         menu.addSeparator()
         self._add(menu, "&Cancel the work in progress", "cancel", "Ctrl+.", always=True)
+
+    def _learn(self, menu: QMenu) -> None:
+        sandbox = menu.addMenu("&Sandbox")
+        for shape, text in SANDBOXES.items():
+            self._add(sandbox, text, "sandbox", argument=shape, always=True)
+        menu.addSeparator()
+
+        def list_lessons() -> None:
+            for key, title in lesson_titles().items():
+                self._add(menu, literal(title), "lessons", argument=key, always=True)
+
+        menu.aboutToShow.connect(list_lessons, Qt.ConnectionType.SingleShotConnection)
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()

@@ -12,7 +12,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from fitscope.project.file import SUFFIX, Project, name_in
 from fitscope.ui import preferences
-from fitscope.ui.jobs import Job, Lane
+from fitscope.ui.jobs import Job, Lane, once
 
 SOONEST = 1.0  # seconds after a change
 SHARE = 0.1  # of the time, at most, goes to writing copies
@@ -45,7 +45,7 @@ class Recovery(QObject):
             self._timer.start(round(1000 * max(SOONEST, self._seconds / SHARE)))
         elif not wanted and self._wanted:
             self._timer.stop()
-            self._lane.submit(Job("", lambda: [self._path.unlink(missing_ok=True)], writes=True))
+            self._lane.submit(Job("", once(self._path.unlink, True), writes=True))
         self._wanted = wanted
 
     def abandoned(self) -> Abandoned | None:

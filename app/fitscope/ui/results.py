@@ -17,7 +17,7 @@ from fitscope.ui.session import Session
 from fitscope.ui.tabs.compare import pin
 from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling
 from fitscope.ui.widgets.listing import ListingView
-from fitscope.wording import number, shortened
+from fitscope.wording import chance, number, shortened
 
 
 class Statistics(QWidget):
@@ -43,7 +43,7 @@ class Statistics(QWidget):
                 pair.setStretch(1, 1)
                 self._grid.addLayout(pair, *divmod(index, columns))
         for name, value in self._values.items():
-            value.setText(number(values[name], 3 if name.startswith("p ") else 4))
+            value.setText((chance if name.startswith("p ") else number)(values[name]))
 
 
 class Findings(QWidget):
@@ -105,11 +105,15 @@ class ResultPanel(QFrame):
             OVERVIEW: Fading(self.findings, session, OVERVIEW),
         }
         session.fed.connect(self._fed)
-        session.refused.connect(lambda reason: reason is None or session.result or self.title.setText("No fit"))
+        session.refused.connect(self._refused)
         self._fed(FIRST_OVERVIEW)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0" * 34), 100)
+
+    def _refused(self, reason: Exception | None) -> None:
+        if reason is not None and self._session.result is None:
+            self.title.setText("No fit")
 
     def _fed(self, feed: Feed[Any]) -> None:
         if feed not in self._fading:

@@ -47,7 +47,7 @@ class Session(QObject):
         self.gesture: object | None = None
         self._values: dict[Feed[Any], Any] = {}
         self._inputs: dict[Feed[Any], tuple[Any, ...]] = {}
-        self._runs: list[Run] = []
+        self._runs: tuple[Run, ...] = ()
         self._attempted: tuple[Any, ...] | None = None
         self.history, self.view = History(state), view
 
@@ -57,7 +57,7 @@ class Session(QObject):
 
     @property
     def scene(self) -> Scene:
-        return Scene(self.state, self.view, self.result, tuple(self._runs))
+        return Scene(self.state, self.view, self.result, self._runs)
 
     @property
     def is_current(self) -> bool:
@@ -82,7 +82,7 @@ class Session(QObject):
     def begin(self, state: State, view: View) -> None:
         """Start on another table."""
         self.history, self.view, self.gesture = History(state), view, None
-        self.result, self._runs, self._inputs, self._attempted = None, [], {}, None
+        self.result, self._runs, self._inputs, self._attempted = None, (), {}, None
         for feed in list(self._values):
             del self._values[feed]
             self.fed.emit(feed)
@@ -217,7 +217,7 @@ class Session(QObject):
         result, values = delivery
         before, self.result = self.result, result
         if result is not before:
-            self._note_run(before)
+            self._runs = _runs_after(self._runs, before, result)
             scene = self.scene
             showing = feeds_for(scene)
             for feed in [feed for feed in self._values if feed not in showing and not self.is_fresh(feed)]:
@@ -237,12 +237,6 @@ class Session(QObject):
             if value is not None:
                 self._values[feed] = value
                 self.fed.emit(feed)
-
-    def _note_run(self, before: Result | None) -> None:
-        if before is None or self.result is None or before.problem is not self.result.problem:
-            self._runs = []
-        elif (run := before.run) and self.result.run and run.settings != self.result.run.settings:
-            self._runs = [*(old for old in self._runs if old.settings != run.settings), run][-EARLIER_RUNS:]
 
     def _fitted(self, job: Job, wanted: tuple[Any, ...], refit: bool) -> None:
         if refit:
@@ -279,14 +273,22 @@ class Interrupted(Exception):
         super().__init__("Cancelled." if is_current else "Cancelled. What is shown is from before the last change.")
 
 
+def _runs_after(runs: tuple[Run, ...], before: Result | None, result: Result | None) -> tuple[Run, ...]:
+    """The runs to draw `result` against: those on the same problem with other settings."""
+    if before is None or result is None or before.problem is not result.problem:
+        return ()
+    if (run := before.run) and result.run and run.settings != result.run.settings:
+        return (*(old for old in runs if old.settings != run.settings), run)[-EARLIER_RUNS:]
+    return runs
+
+
 def _fit_and_feed(
     scene: Scene, refit: bool, known: dict[Feed[Any], tuple[Any, ...]]
 ) -> Iterator[tuple[Result | None, list[Fed]]]:
     """Each stage of the fit, with all that is quick to work out from it, so that they appear together."""
     earlier = scene.fit
     for result in start(scene.state.table, scene.state.spec).stages() if refit else [earlier]:
-        same = earlier is not None and result is not None and earlier.problem is result.problem
-        runs = (*scene.earlier, *filter(None, [earlier and refit and earlier.run])) if same else ()
+        runs = _runs_after(scene.earlier, earlier, result)
         stage = replace(scene, fit=result, earlier=runs)
         due = [feed for feed in feeds_for(stage) if feed.is_quick(stage) and known.get(feed) != feed.inputs(stage)]
         yield result, [(feed, feed.inputs(stage), list(feed.stages(stage))[-1], True) for feed in due]

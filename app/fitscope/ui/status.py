@@ -18,7 +18,8 @@ class Status(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self.lanes: list[Lane] = []
         self.summary, self._doing = Line(style="muted"), label(style="muted")
-        self._bar = QProgressBar(textVisible=False, maximumWidth=160)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setMaximumWidth(160)
         self._bar.setAccessibleName("Progress")
         self.cancel = button("Cancel", "Stop this work. A forest keeps the trees that it has.", cancel, "link")
         self.setContentsMargins(8, 0, 8, 2)

@@ -12,8 +12,8 @@ from fitscope.ui.sidebar.panel import Sidebar
 from fitscope.ui.tabs.compare import Ranking
 from fitscope.ui.tabs.data import Rows
 from fitscope.ui.tabs.plots import PlotGrid, PlotsBelow
-from fitscope.ui.widgets.basics import button, column, combo, holding, row, tooltip
-from fitscope.ui.widgets.form import fill, on_choice
+from fitscope.ui.widgets.basics import button, column, holding, row, tooltip
+from fitscope.ui.widgets.picker import Picker
 
 TAB_TIPS = {
     "Fit": "The four pictures of this model.",
@@ -40,11 +40,11 @@ class Workspace(QSplitter):
         tip = "Drag points in the fit, click to add one, and right-click to delete one."
         self._editing = button("Edit points", tip, lambda: session.look(editing=not session.view.editing))
         self._editing.setCheckable(True)
-        self._brush = combo("Class to add", "The class of the points that a click adds.")
+        self._brush = Picker("Class to add", "The class of the points that a click adds.")
         self._all = button(
             "Show all plots", "Go back from the enlarged plot.", lambda: session.look(enlarged=None), "link"
         )
-        on_choice(self._brush, lambda label: session.look(brush=label))
+        self._brush.chosen.connect(lambda label: session.look(brush=label))
         self._corner = holding(row(self._all, self._brush, self._editing, margins=(0, 0, 0, 5)))
         self.tabs.setCornerWidget(self._corner)
         for part in (self.sidebar, self.tabs, self.results):
@@ -70,7 +70,7 @@ class Workspace(QSplitter):
         self._editing.setVisible(view.tab == "Fit")
         self._all.setVisible(view.enlarged is not None)
         self._brush.setVisible(view.tab == "Fit" and view.editing and bool(labels))
-        fill(self._brush, named(labels), view.brush if view.brush in labels else next(iter(labels), None))
+        self._brush.offer(named(labels), view.brush if view.brush in labels else next(iter(labels), None))
 
     def _page(self, tab: str) -> QWidget:
         """Made when it is first opened."""

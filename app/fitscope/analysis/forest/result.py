@@ -179,8 +179,8 @@ class ForestResult(Result):
         return ordered | {"out_of_bag": out_of_bag}
 
     def listing(self, complete: bool = True) -> Listing:
-        means = {kind: self.importances(kind).mean for kind in IMPORTANCES[0 if complete else 1 :]}
-        means = {"permutation": np.full(len(self.problem.columns), np.nan)} | means
+        means = {"permutation": np.full(len(self.problem.columns), np.nan)}
+        means |= {str(kind): self.importances(kind).mean for kind in IMPORTANCES[0 if complete else 1 :]}
         return Listing("feature", self.problem.features, means, means["permutation"])
 
     def statistics(self) -> dict[str, float]:

@@ -194,7 +194,9 @@ def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray]]:
     problem, sample = result.problem, result.problem.sample(20_000)
     residuals = result.residuals[sample] / np.sqrt(result.training_error)
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY][:50]
-    lines = [(problem.features[index], problem.values[index][problem.rows[sample]]) for index in numeric]
+    lines: list[tuple[str | None, np.ndarray]] = [
+        (problem.features[index], problem.values[index][problem.rows[sample]]) for index in numeric
+    ]
     lines += [(None, result.fitted[sample])] * (len(problem.columns) > 1 or not numeric)
     known = [(name, x[~np.isnan(x)], residuals[~np.isnan(x)]) for name, x in lines]
     return [(name, x, residuals) for name, x, residuals in known if len(x) >= 8 and x.min() < x.max()]

@@ -8,11 +8,13 @@ import numpy as np
 
 from fitscope.analysis.predictor import Estimate, Predictor
 from fitscope.analysis.problem import Problem
+from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.data.roles import present
 from fitscope.progress import steps
 
 DEPENDENCE_ROWS = 200
+FOLLOWING = 60
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,34 @@ def varying(point: np.ndarray, values: Mapping[int, np.ndarray]) -> list[np.ndar
     return [values[feature] if feature in values else held[feature] for feature in range(len(point))]
 
 
-def regions(predictor: Predictor, point: np.ndarray, axes: Mapping[int, np.ndarray]) -> np.ndarray:
-    """Predictions over the grid of two features: a line for each value of the second."""
-    grids = np.meshgrid(*axes.values())
-    value = predictor.estimate(varying(point, dict(zip(axes, (grid.ravel() for grid in grids), strict=True)))).value
+def regions(result: Result, predictor: Predictor, axes: Mapping[int, np.ndarray]) -> np.ndarray:
+    """Predictions over the grid of two features: a line for each value of the second.
+
+    The leading other features take the values of nearby rows. Held at one typical value, they would describe a row
+    that does not exist in most of the plane, and could hide a whole class.
+    """
+    problem, grids = result.problem, np.meshgrid(*axes.values())
+    values = dict(zip(axes, (grid.ravel() for grid in grids), strict=True))
+    rows = problem.rows[problem.sample(400)]
+    if others := [feature for feature in result.ranked_features()[:FOLLOWING] if feature not in axes]:
+        across, up = (_nearness(grid, problem.values[feature][rows]) for feature, grid in axes.items())
+        for feature in others:
+            held = problem.values[feature][rows]
+            known = ~np.isnan(held)
+            if problem.columns[feature].levels:
+                levels = np.argsort(-np.bincount(held[known].astype(int), minlength=1))[:12]
+                local = levels[np.argmax([(up * (held == level)) @ across.T for level in levels], axis=0)]
+            else:
+                local = (up * np.nan_to_num(held)) @ across.T / ((up * known) @ across.T + 1e-300)
+            values[feature] = local.ravel().astype(float)
+    value = predictor.estimate(varying(point_of(problem), values)).value
     return value.reshape(*grids[0].shape, *value.shape[1:])
+
+
+def _nearness(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A weight for each row (columns) at each grid value (lines). Its tails are heavy, so none is ever 0."""
+    steps = (grid[:, None] - values) / (0.15 * np.ptp(grid) or 1)
+    return np.nan_to_num((1 + np.minimum(np.abs(steps), 1e3) ** 2) ** -4.0)
 
 
 def traces(predictor: Predictor, point: np.ndarray, grids: Mapping[int, np.ndarray]) -> list[Trace]:

@@ -2,7 +2,8 @@
 
 import codecs
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -60,7 +61,10 @@ class Choice:
 
     label: str
     option: str
-    value: str | int | bool
+    value: Any
+
+    def applied_to(self, options: ReadOptions) -> ReadOptions:
+        return replace(options, **{self.option: self.value})
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import html
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QPainter, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsTextItem, QWidget
+from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
+from PySide6.QtWidgets import QApplication, QGraphicsTextItem, QWidget
 
 from fitscope.plots.chart import Chart
 from fitscope.plots.drawing.panel_item import PanelItem
@@ -29,10 +29,9 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._html, self._columns, self._top = "", 0, 0.0
         self._notes = QGraphicsTextItem()
         self._notes.document().setDocumentMargin(0)
-        if title is None:
-            self._notes.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.scene().addItem(self._notes)
         self.ci.setSpacing(6)
+        self.ci.layout.setVerticalSpacing(12)
         self.set_theme(theme)
 
     def set_theme(self, theme: Theme) -> None:
@@ -98,7 +97,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         top = (self._notes.boundingRect().height() if text else 0) + 7
         if top > self._top or (top < self._top and not steady):
             self._top = top
-            self.ci.setContentsMargins(4, top, 12, 3)
+            self.ci.setContentsMargins(4, top, 12, 6)
         if self.panels and (columns := self._best_columns()) != self._columns:
             for column in range(columns, self.ci.layout.columnCount()):
                 self.ci.layout.setColumnFixedWidth(column, 0)
@@ -141,8 +140,8 @@ class ChartView(pg.GraphicsLayoutWidget):
         return "".join(headings) + (f"<div>{' &nbsp; '.join(entries)}</div>" if entries else "")
 
     def _span(self, text: str, colour: Colour, opacity: float = 1) -> str:
-        red, green, blue, _ = self.theme.colour(colour).getRgb()  # type: ignore[misc]
-        return f"<span style='color: rgba({red}, {green}, {blue}, {min(opacity, 1):.2f})'>{html.escape(text)}</span>"
+        code = self.theme.colour(colour, min(opacity, 1)).name(QColor.NameFormat.HexArgb)
+        return f"<span style='color: {code}'>{html.escape(text)}</span>"
 
 
 def _cut(name: str) -> str:

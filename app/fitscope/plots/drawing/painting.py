@@ -106,7 +106,10 @@ def text_room(mark: Text, frame: Frame) -> QRectF:
 def _text(mark: Text, painter: QPainter, frame: Frame) -> None:
     """A boxed text is cut to fit its room. A bare one is left out if it does not fit, and shows on hover."""
     room, metrics = text_room(mark, frame), painter.fontMetrics()
-    lines = mark.text.split("\n")[: int(room.height() // metrics.height())]
+    lines, most = mark.text.split("\n"), int(room.height() // metrics.height())
+    if mark.box is not None and len(lines) < most and metrics.horizontalAdvance(lines[0]) > room.width() - 6:
+        lines[:1] = _halves(lines[0])
+    lines = lines[:most]
     if mark.box is not None:
         lines = [metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, int(room.width()) - 6) for line in lines]
         box = QRectF(0, 0, room.width(), min(len(lines) * metrics.height() + 8, room.height() - 2))
@@ -149,6 +152,14 @@ def _field(mark: Field, painter: QPainter, frame: Frame) -> None:
         image = image.scaled(image.size() * 20)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.smooth)
     painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
+
+
+def _halves(text: str) -> list[str]:
+    """Broken at the space or underscore nearest the middle, if there is one near it."""
+    middle = len(text) // 2
+    breaks = [at + 1 for at, letter in enumerate(text) if letter in " _." and abs(at - middle) <= len(text) / 4]
+    cut = min(breaks, key=lambda at: abs(at - middle), default=middle)
+    return [text[:cut], text[cut:]]
 
 
 def _pen(mark: Mark, frame: Frame, width: float, dashed: bool = False) -> QPen:

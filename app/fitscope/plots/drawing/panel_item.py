@@ -31,7 +31,7 @@ class Layer(QGraphicsWidget):
         if cached:
             self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
-    def paint(self, painter: QPainter, *_: Any) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *_: Any) -> None:
         painter.setClipRect(self.rect(), Qt.ClipOperation.IntersectClip)
         self._draw(painter)
 

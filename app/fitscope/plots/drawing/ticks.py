@@ -19,10 +19,10 @@ def ticks(axis: Axis, low: float, high: float, pixels: float, size: Callable[[st
     if axis.style == "hidden" or not high > low:
         return []
     found: Ticks = []
-    for count in range(max(int(pixels / 42), 2), 0, -1):
+    for count in range(max(int(pixels / 34), 4), 0, -1):
         found = [tick for tick in _about(count, axis, low, high) if low <= tick[0] <= high]
         gap = min(np.diff([at for at, _ in found]), default=high - low) * pixels / (high - low)
-        if max((size(text) for _, text in found), default=0) + 12 <= gap:
+        if max((size(text) for _, text in found), default=0) + 14 <= gap:
             break
     return found
 

@@ -42,13 +42,12 @@ class TouchView(ChartView):
         self._hover: tuple[QPointF, picking.Hit] | None = None
         super().__init__(theme, parent=parent)
         self.editing = False
-        self._pointer = QPointF()
+        self._pointer, self._clicked = QPointF(), Change()
         self._hover_timer = QTimer(self, singleShot=True, interval=30)
         self._hover_timer.timeout.connect(self._look)
         # A click waits to see whether it is the first half of a double click.
         self._click_timer = QTimer(self, singleShot=True, interval=min(QApplication.doubleClickInterval(), 250))
         self._click_timer.timeout.connect(lambda: self.changed.emit(self._clicked))
-        self._clicked = Change()
 
     @property
     def hover_text(self) -> str:
@@ -202,7 +201,7 @@ class TouchView(ChartView):
         if found := self._panel_at(self._pointer):
             (item, pixel), panel = found, found[0].panel
             hit = picking.nearest(item.marks, item.frame, pixel)
-            hover = hit and (item.box_rect().topLeft(), hit)
+            hover = (item.box_rect().topLeft(), hit) if hit else None
             if self.editing and panel.editor:
                 cursor = Qt.CursorShape.SizeAllCursor if hit and hit.row is not None else Qt.CursorShape.CrossCursor
             elif panel.handle and (panel.handle.anywhere or picking.touches(panel.handle, item.frame, pixel)):

@@ -1,6 +1,5 @@
 """The predictions for new rows."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -31,7 +30,7 @@ class PredictionsDialog(QDialog):
         )
         for note in predicted.reading.notes:
             if note.doubt and set(note.columns) & set(predicted.columns_used):
-                ways = [(c.label, partial(self._reread, replace(options, **{c.option: c.value}))) for c in note.choices]
+                ways = [(c.label, partial(self._reread, c.applied_to(options))) for c in note.choices]
                 question.tell(note.text, ways)
         copy = button(
             "Copy",

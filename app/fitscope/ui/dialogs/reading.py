@@ -11,10 +11,11 @@ from fitscope.data.reading import Note, Reading
 from fitscope.errors import InputError
 from fitscope.plots.chart import named
 from fitscope.project.state import Source
-from fitscope.ui.jobs import Job, Lane
+from fitscope.ui.jobs import Job, Lane, once
 from fitscope.ui.tabs.sheet_view import SheetView
 from fitscope.ui.widgets.basics import button, clear, column, holding, label, row, scrolling
-from fitscope.ui.widgets.form import Choices, Form
+from fitscope.ui.widgets.form import Form
+from fitscope.ui.widgets.picker import Choices
 from fitscope.wording import shortened
 
 PREVIEW_ROWS = 200
@@ -88,8 +89,8 @@ class ReadingDialog(QDialog):
         self._form.refresh()
         self._apply.setEnabled(self.options != self._source.asked)
         if self._source.can_be_read:
-            read = partial(self._source.read, self.options, PREVIEW_ROWS)
-            self.lane.submit(Job("Preview", lambda: [read()], self._show, failed=self._refuse))
+            read = once(self._source.read, self.options, PREVIEW_ROWS)
+            self.lane.submit(Job("Preview", read, self._show, failed=self._refuse))
 
     def _show(self, reading: Reading) -> None:
         self._found, self._sheets = reading.options, reading.sheets

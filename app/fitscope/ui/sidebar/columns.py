@@ -23,9 +23,9 @@ from fitscope.plots.plot import Feed
 from fitscope.ui.feeds import PROFILES
 from fitscope.ui.look import look
 from fitscope.ui.session import Session
-from fitscope.ui.widgets.basics import button, column, combo, describe, label, row, tooltip
-from fitscope.ui.widgets.form import fill, on_choice
+from fitscope.ui.widgets.basics import button, column, describe, label, row, tooltip
 from fitscope.ui.widgets.listing import ROOT, Align, Index, Role
+from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
 
 SIGNS = {Kind.NUMBER: "#", Kind.CATEGORY: "A", Kind.DATE: "D", Kind.TEXT: "T"}
@@ -126,11 +126,13 @@ class Columns(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self.features = session, FeatureModel(session)
-        self._target = combo("Target", "The column to predict.")
+        self._target = Picker("Target", "The column to predict.")
         self._target.setObjectName("target")
         self._search = QLineEdit(placeholderText="search…", clearButtonEnabled=True)
         describe(self._search, "Search the features", "List only the columns whose name contains this.")
-        self._list = QListView(uniformItemSizes=True, mouseTracking=True, minimumHeight=70)
+        self._list = QListView(uniformItemSizes=True)
+        self._list.setMouseTracking(True)
+        self._list.setMinimumHeight(70)
         self._list.setObjectName("features")
         self._list.setAccessibleName("Features")
         self._list.setModel(self.features)
@@ -147,13 +149,13 @@ class Columns(QWidget):
             "none", "Untick every column listed.", lambda: self.features.tick(self.features.names, False), "link"
         )
         self.setLayout(column(predict, row(labels[1], self._search, every, none, spacing=2), self._list))
-        on_choice(self._target, lambda name: session.set(target=name))
+        self._target.chosen.connect(lambda name: session.set(target=name))
         self._search.textChanged.connect(self._narrow)
         session.fed.connect(self._fed)
 
     def refresh(self) -> None:
         state = self._session.state
-        fill(self._target, named(state.table.names), state.spec.target)
+        self._target.offer(named(state.table.names), state.spec.target)
         self.features.refresh()
 
     def _tick_all(self) -> None:

@@ -11,7 +11,8 @@ from fitscope.data.sandbox import SHAPES, Recipe
 from fitscope.plots.chart import named
 from fitscope.ui.session import Session
 from fitscope.ui.widgets.basics import button, row
-from fitscope.ui.widgets.form import Choices, Form
+from fitscope.ui.widgets.form import Form
+from fitscope.ui.widgets.picker import Choices
 
 TREE_STOPS = sorted({int(float(f"{k:.2g}")) for k in np.geomspace(1, 2000, 70)} | {100, 500, 1000})
 ROW_STOPS = [5, 8, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000, 5000, 10_000]
@@ -92,9 +93,9 @@ def validation_form(session: Session) -> Form:
     holdout.setSingleStep(5)
     form.add("Hold-out", holdout)
     form.add("Seed", form.spin("seed", "Seed", "Another seed gives other folds and other trees.", 0, 2**31 - 1))
-    ways = (("drop", "drop the row"), ("fill", "fill with means"))
+    options = (("drop", "drop the row"), ("fill", "fill with means"))
     missing = form.choice(
-        "missing", "Missing cells", "Means are learned inside each fold, never from its own rows.", ways
+        "missing", "Missing cells", "Means are learned inside each fold, never from its own rows.", options
     )
     form.add("Missing", missing, lambda spec: spec.is_linear)
     return form

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
 from fitscope.data.kinds import Kind
@@ -20,8 +19,9 @@ from fitscope.ui.feeds import PROFILES, SHEET
 from fitscope.ui.jobs import Job
 from fitscope.ui.session import Session
 from fitscope.ui.tabs.sheet_view import SheetView
-from fitscope.ui.widgets.basics import Line, button, column, combo, describe, label, literal, row
-from fitscope.ui.widgets.form import fill, on_choice
+from fitscope.ui.widgets.basics import Line, button, column, describe, label, literal, row
+from fitscope.ui.widgets.listing import copy_with
+from fitscope.ui.widgets.picker import Picker
 from fitscope.wording import counted, shortened
 
 MOST_COPIED = 2_000_000  # cells
@@ -36,9 +36,10 @@ class Rows(QFrame):
         self._session, self._selecting = session, False
         self.setObjectName("card")
         self.table, self._count = SheetView("The table", editable=True), Line(style="muted")
-        self._column = combo("Filter column", "Show only the rows that meet a condition on this column.", 10)
-        self._condition = combo("Filter condition", "The condition that a row must meet.", 8)
-        self._value = QLineEdit(placeholderText="value", clearButtonEnabled=True, maximumWidth=130)
+        self._column = Picker("Filter column", "Show only the rows that meet a condition on this column.", 10)
+        self._condition = Picker("Filter condition", "The condition that a row must meet.", 8)
+        self._value = QLineEdit(placeholderText="value", clearButtonEnabled=True)
+        self._value.setMaximumWidth(130)
         describe(self._value, "Filter value", "The value to compare with.")
         self._leave = button(
             "Leave these out", "Leave every row that the filter shows out of the fit.", self._leave_out
@@ -50,9 +51,9 @@ class Rows(QFrame):
         )
         self.setLayout(column(filtering, self.table, self._count, spacing=4, margins=(8, 6, 8, 4)))
 
-        fill(self._condition, named(CONDITIONS), CONDITIONS[0])
+        self._condition.offer(named(CONDITIONS), CONDITIONS[0])
         for box in (self._column, self._condition):
-            on_choice(box, lambda _: self._filter())
+            box.chosen.connect(lambda _: self._filter())
         self._value.textChanged.connect(self._filter)
         header = self.table.header
         header.setSectionsClickable(True)
@@ -63,11 +64,7 @@ class Rows(QFrame):
         header.customContextMenuRequested.connect(self._column_menu)
         self.table.lines.cell_typed.connect(self._type, Qt.ConnectionType.QueuedConnection)
         self.table.selectionModel().selectionChanged.connect(self._select)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        copy = QAction("Copy", self.table, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
-        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        copy.triggered.connect(self._copy)
-        self.table.addAction(copy)
+        copy_with(self.table, self._copy)
         self.table.addAction("Leave out, or bring back\tX", session.toggle_selection)
         session.fed.connect(self._fed)
         session.selected.connect(self._show_selection)
@@ -89,11 +86,10 @@ class Rows(QFrame):
 
     def _show_filter(self, sheet: Sheet) -> None:
         state, chosen = self._session.state, self._session.view.filter
-        typing = self._column.currentIndex() > 0 and self._column.choices[self._column.currentIndex()][0]  # type: ignore[attr-defined]
-        name = chosen[0] if chosen else typing
-        fill(self._column, (("", "all rows"), *named(sheet.table.names)), name if name in sheet.table.kinds else "")
+        name = chosen[0] if chosen else self._column.value
+        self._column.offer((("", "all rows"), *named(sheet.table.names)), name if name in sheet.table.kinds else "")
         if chosen and not self._value.hasFocus():
-            fill(self._condition, named(CONDITIONS), chosen[1])
+            self._condition.offer(named(CONDITIONS), chosen[1])
             with QSignalBlocker(self._value):
                 self._value.setText(chosen[2])
         self._enable_filter()
@@ -117,7 +113,7 @@ class Rows(QFrame):
 
     def _filter(self) -> None:
         self._enable_filter()
-        name = self._column.choices[self._column.currentIndex()][0]  # type: ignore[attr-defined]
+        name = self._column.value
         condition, text = self._condition.currentText(), self._value.text()
         self._session.look(
             filter=(name, condition, text) if name and (text.strip() or "missing" in condition) else None
@@ -205,7 +201,7 @@ class Rows(QFrame):
     def _rename(self, name: str) -> None:
         dialog = self._question("Rename the column", "New name:")
         dialog.setTextValue(name)
-        dialog.textValueSelected.connect(lambda new: new == name or self._session.edit("rename", column=name, name=new))
+        dialog.textValueSelected.connect(lambda new: self._session.edit("rename", column=name, name=new))
         dialog.open()
 
     def _ask_level(self, name: str, labels: list[str]) -> None:

@@ -15,7 +15,7 @@ from fitscope.data.table import Table
 from fitscope.project.sheet import Sheet
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
-from fitscope.ui.widgets.listing import ROOT, Align, Index, Role
+from fitscope.ui.widgets.listing import ROOT, Align, Index, Role, selected_lines
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
 from fitscope.wording import number
 
@@ -145,7 +145,8 @@ class SheetHeader(QHeaderView):
 
 class SheetView(QTableView):
     def __init__(self, name: str, editable: bool = False) -> None:
-        super().__init__(wordWrap=False, tabKeyNavigation=False, cornerButtonEnabled=False)
+        super().__init__(wordWrap=False, cornerButtonEnabled=False)
+        self.setTabKeyNavigation(False)
         self.lines = SheetModel()
         self.header = SheetHeader(self.lines, with_bars=editable)
         self.setHorizontalHeader(self.header)
@@ -169,13 +170,11 @@ class SheetView(QTableView):
         self.show_sheet(Sheet(Table(frame.iloc[:0, :0]), frame, added, None))
 
     def selected_rows(self) -> np.ndarray:
-        spans = [np.arange(span.top(), span.bottom() + 1) for span in self.selectionModel().selection()]
-        return self.lines.sheet.rows(np.concatenate([np.zeros(0, int), *spans]))
+        return self.lines.sheet.rows(selected_lines(self))
 
 
 def _text(cell: Any, digits: int) -> str:
     if isinstance(cell, float | np.floating):
-        return (
-            label_of(cell) if abs(cell) < 1e15 and float(cell).is_integer() else number(cell, digits).replace(",", "")
-        )
+        cell = float(cell)
+        return label_of(cell) if abs(cell) < 1e15 and cell.is_integer() else number(cell, digits).replace(",", "")
     return date_text(cell) if isinstance(cell, pd.Timestamp) else str(cell)

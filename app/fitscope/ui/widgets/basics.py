@@ -7,7 +7,6 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -52,17 +51,6 @@ def button(text: str, tip: str, action: Callable[[], object], style: str = "") -
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     describe(made, text, tip)
     made.clicked.connect(lambda: action())
-    return made
-
-
-def combo(name: str, tip: str, letters: int = 6) -> QComboBox:
-    """Its width does not depend on its longest item."""
-    made = QComboBox(minimumContentsLength=letters, maxVisibleItems=20)
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setStyleSheet("combobox-popup: 0")  # a plain list, which does not measure every item
-    made.view().setTextElideMode(Qt.TextElideMode.ElideMiddle)
-    made.view().setMinimumWidth(170)
-    describe(made, name, tip)
     return made
 
 

@@ -1,21 +1,23 @@
 """Labelled controls that hold no setting: each shows a field of some object, and asks for changes to it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLayout, QLineEdit, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit, QSlider, QSpinBox, QWidget
 
-from fitscope.ui.widgets.basics import combo, describe, label, row
+from fitscope.ui.widgets.basics import describe, label, row
+from fitscope.ui.widgets.picker import Choices, Picker
 from fitscope.wording import number
-
-Choices = Sequence[tuple[Any, str]]
 
 
 class Spin(QSpinBox):
     def __init__(self, name: str, tip: str, low: int, high: int) -> None:
-        super().__init__(keyboardTracking=False, accelerated=True)
+        super().__init__()
+        self.setKeyboardTracking(False)
+        self.setAccelerated(True)
         self.setRange(low, high)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)
@@ -56,21 +58,6 @@ class NumberField(QLineEdit):
             self.entered.emit(value)
 
 
-def fill(box: QComboBox, choices: Choices, current: Any) -> None:
-    """Show `choices`, which are only put in again when they differ."""
-    choices = tuple(choices)
-    with QSignalBlocker(box):
-        if getattr(box, "choices", None) != choices:
-            box.choices = choices  # type: ignore[attr-defined]
-            box.clear()
-            box.addItems([" ".join(text.split()) for _, text in choices])
-        box.setCurrentIndex(next((index for index, (value, _) in enumerate(choices) if value == current), -1))
-
-
-def on_choice(box: QComboBox, action: Callable[[Any], object]) -> None:
-    box.currentIndexChanged.connect(lambda index: index < 0 or action(box.choices[index][0]))  # type: ignore[attr-defined]
-
-
 class Form(QWidget):
     """`read` gives the object whose fields are shown, and `write` takes changes as keywords."""
 
@@ -102,7 +89,7 @@ class Form(QWidget):
             self._grid.addWidget(parts[1], line, 0)
         self._grid.addWidget(holder, line, 1 if name else 0, 1, 1 if name else 2)
         if when:
-            self._updates.append(lambda shown: [part.setVisible(bool(when(shown))) for part in parts])
+            self._updates += [partial(_show_when, part, when) for part in parts]
 
     def spin(self, field: str, name: str, tip: str, low: int, high: int, unset: str = "", scale: int = 1) -> Spin:
         """With `unset`, one step below `low` stands for None. The field is the number shown, over `scale`."""
@@ -125,9 +112,10 @@ class Form(QWidget):
         return slider
 
     def plain_slider(self, name: str, tip: str, steps: int) -> QSlider:
-        slider = QSlider(
-            Qt.Orientation.Horizontal, maximum=steps, pageStep=max(steps // 10, 1), singleStep=max(steps // 100, 1)
-        )
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setMaximum(steps)
+        slider.setPageStep(max(steps // 10, 1))
+        slider.setSingleStep(max(steps // 100, 1))
         describe(slider, name, tip)
         slider.sliderPressed.connect(self.drag_started)
         slider.sliderReleased.connect(self.drag_ended)
@@ -139,10 +127,10 @@ class Form(QWidget):
         self._updates.append(lambda shown: text.setText(number(getattr(shown, field))))
         return text
 
-    def choice(self, field: str, name: str, tip: str, choices: Choices | Callable[[], Choices]) -> QComboBox:
-        box = combo(name, tip)
-        on_choice(box, lambda value: self._write(**{field: value}))
-        self._show(box, field, lambda value: fill(box, choices() if callable(choices) else choices, value))
+    def choice(self, field: str, name: str, tip: str, choices: Choices | Callable[[], Choices]) -> Picker:
+        box = Picker(name, tip)
+        box.chosen.connect(lambda value: self._write(**{field: value}))
+        self._show(box, field, lambda value: box.offer(choices() if callable(choices) else choices, value))
         return box
 
     def check(self, field: str, name: str, tip: str, values: tuple[Any, Any] = (False, True)) -> QCheckBox:
@@ -165,3 +153,7 @@ class Form(QWidget):
 
         control.setObjectName(field)
         self._updates.append(update)
+
+
+def _show_when(part: QWidget, when: Callable[[Any], object], shown: Any) -> None:
+    part.setVisible(bool(when(shown)))

@@ -1,6 +1,6 @@
 """A small sortable table of numbers, which copies into a spreadsheet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,26 @@ from fitscope.plots.marks import Colour
 from fitscope.ui.glossary import GLOSSARY
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
-from fitscope.wording import number, percent
+from fitscope.wording import chance, number, percent
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
+
+
+def selected_lines(view: QTableView) -> np.ndarray:
+    """By ranges, since asking for each selected index is slow in a long table."""
+    selection = view.selectionModel().selection()
+    spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
+    return np.sort(np.concatenate([np.zeros(0, int), *spans]))
+
+
+def copy_with(view: QTableView, copy: Callable[[], None]) -> None:
+    action = QAction("Copy", view, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
+    action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+    action.triggered.connect(copy)
+    view.addAction(action)
+    view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
 
 class ListingModel(QAbstractTableModel):
@@ -47,7 +62,7 @@ class ListingModel(QAbstractTableModel):
         if isinstance(value, str):
             return value
         is_rate = "error rate" in (self.headings[column], self.cells[0][self.order[line]])
-        return percent(value) if is_rate else number(value, 2 if self.headings[column] == "p" else 4)
+        return percent(value) if is_rate else chance(value) if self.headings[column] == "p" else number(value)
 
     def is_worded(self, column: int) -> bool:
         return bool(len(self.order)) and isinstance(self.cells[column][0], str)
@@ -91,7 +106,8 @@ class ListingModel(QAbstractTableModel):
 
 class ListingView(QTableView):
     def __init__(self, name: str, sortable: bool = True) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.lines = ListingModel()
         self.colours: Sequence[Colour | None] = ()
         self.longest_bar = 0.0
@@ -108,11 +124,7 @@ class ListingView(QTableView):
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
-        copy = QAction("Copy", self, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
-        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        copy.triggered.connect(self.copy)
-        self.addAction(copy)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        copy_with(self, self.copy)
         look().changed.connect(self._fit_columns)
 
     @property
@@ -130,8 +142,7 @@ class ListingView(QTableView):
 
     def copy(self) -> None:
         """The selected lines or, if there is at most one, all of them; at full precision."""
-        spans = [range(span.top(), span.bottom() + 1) for span in self.selectionModel().selection()]
-        chosen = sorted({line for span in spans for line in span})
+        chosen = selected_lines(self)
         order = self.lines.order[chosen] if len(chosen) > 1 else self.lines.order
         QApplication.clipboard().setText(as_cells(self.lines.listing.to_frame().iloc[order]))
 

@@ -1,0 +1,62 @@
+"""A drop-down list of values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
+
+from fitscope.ui.widgets.basics import describe, tooltip
+
+Choices = Sequence[tuple[Any, str]]
+
+
+class Picker(QComboBox):
+    """As wide as about `letters` letters, whatever its items. A long one is elided, and whole on hover."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, tip: str, letters: int = 6) -> None:
+        super().__init__(minimumContentsLength=letters, maxVisibleItems=20)
+        self._choices: Choices = ()
+        self._tip = tip
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.view().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.view().setMinimumWidth(190)
+        describe(self, name, tip)
+        self.currentIndexChanged.connect(lambda _: self.chosen.emit(self.value))
+
+    @property
+    def value(self) -> Any:
+        return self._choices[self.currentIndex()][0] if self.currentIndex() >= 0 else None
+
+    def offer(self, choices: Choices, current: Any) -> None:
+        choices = tuple(choices)
+        if (choices, current) == (self._choices, self.value):
+            return
+        with QSignalBlocker(self):
+            if choices != self._choices:
+                self._choices = choices
+                self.clear()
+                self.addItems([" ".join(text.split()) for _, text in choices])
+            self.setCurrentIndex(next((index for index, (value, _) in enumerate(choices) if value == current), -1))
+        self.setToolTip(tooltip(f"{self.currentText()}\n{self._tip}".strip()))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling a panel must not change what happens to pass under the pointer."""
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        option, painter = QStyleOptionComboBox(), QStylePainter(self)
+        self.initStyleOption(option)
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideMiddle, self.width() - 26
+        )
+        painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+        painter.end()

@@ -1,0 +1,97 @@
+"""By simulation: each finding fires on its fault, and clean data raises any finding in fewer than 1 run in 10."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fitscope
+from fitscope.project.state import Source, State
+from tables import codes, plain
+
+RUNS = 20
+
+
+def years(rng, y):
+    return pd.DataFrame({"year": np.arange(1850, 1850 + len(y)), "y": y})
+
+
+def outlier(frame, rng):
+    frame.loc[9, ["x0", "y"]] = 6, -12
+    return frame
+
+
+def classes(frame, rng, shares):
+    score = (frame.y + rng.normal(size=len(frame))).rank(pct=True)
+    return frame.assign(y=np.array(list("abc"))[np.searchsorted(np.cumsum(shares), score - 1e-9)])
+
+
+FOREST = {"model": "forest", "trees": 100}
+FAULTS = {
+    "collinear": (lambda f, rng: f.assign(x2=f.x0 + 0.1 * f.x2), {}),
+    "collinear lasso": (lambda f, rng: f.assign(x2=f.x0 + 0.1 * f.x2), {"model": "lasso"}),
+    "influential": (outlier, {}),
+    "heavy_tails": (lambda f, rng: f.assign(y=f.x0 + rng.standard_t(2, len(f))), {}),
+    "fanning": (lambda f, rng: f.assign(y=2 * f.x0 + np.exp(0.6 * f.x0) * rng.normal(size=len(f))), {}),
+    "curvature": (lambda f, rng: f.assign(y=f.y + 0.7 * f.x1**2), {}),
+    "curvature ridge": (lambda f, rng: f.assign(y=f.y + np.sin(2 * f.x1) * 2), {"model": "ridge"}),
+    "correlated_in_time": (lambda f, rng: years(rng, rng.normal(size=150).cumsum()), {}),
+    "correlated_in_time counter": (lambda f, rng: f.assign(t=range(len(f)), y=f.x2.cumsum())[["t", "y"]], {}),
+    "overfitting": (lambda f, rng: f.head(25)[["x0", "y"]], {"degree": 12}),
+    "no_better_than_baseline": (lambda f, rng: f.assign(y=rng.normal(size=len(f))), {}),
+    "gives_target_away": (lambda f, rng: f.assign(x2=np.exp(f.y / 3)), {}),
+    "gives_target_away sum": (lambda f, rng: f.assign(y=f.x0 + f.x1), {}),
+    "polynomial_over_time": (lambda f, rng: years(rng, rng.normal(size=50)), {"degree": 2}),
+    "too_few_trees": (lambda f, rng: f, {"model": "forest", "trees": 8}),
+    "rare_class": (lambda f, rng: classes(f, rng, [0.5, 0.48, 0.02]), FOREST),
+    "unbalanced_classes": (lambda f, rng: classes(f, rng, [0.9, 0.1]), FOREST),
+    "no_better_than_baseline classes": (
+        lambda f, rng: f.assign(y=rng.choice(["a", "b"], len(f), p=[0.7, 0.3])),
+        FOREST,
+    ),
+    "gives_target_away classes": (lambda f, rng: f.assign(y=np.where(f.x0 > 0, "a", "b")), FOREST),
+    "gives_target_away labels": (lambda f, rng: classes(f, rng, [0.5, 0.5]).assign(z=lambda g: g.y + "!"), FOREST),
+    "out_of_bag_flatters": (lambda f, rng: years(rng, rng.normal(size=200).cumsum()), FOREST),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_finding_fires_on_its_fault(fault):
+    spoil, options = FAULTS[fault]
+    tables = (spoil(plain(200, seed=seed), np.random.default_rng(seed + 99)) for seed in range(RUNS))
+    assert sum(fault.split()[0] in codes(fitscope.fit(table, "y", **options)) for table in tables) >= 0.85 * RUNS
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "options"),
+    [(20, 2, {}), (50, 5, {}), (300, 1, {}), (2000, 10, {}), (100, 2, {"degree": 2}), (100, 8, {"model": "lasso"}),
+     (100, 8, {"model": "ridge"}), (100, 4, {"model": "forest"})],
+)  # fmt: skip
+def test_clean_data_rarely_raises_any(rows, columns, options):
+    raised = [codes(fitscope.fit(plain(rows, columns, seed), "y", **options)) for seed in range(100)]
+    assert sum(map(bool, raised)) < 10, [found for found in raised if found]
+
+
+def test_a_clean_time_series_rarely_raises_any():
+    tables = (plain(100, seed=seed).assign(day=pd.date_range("2020-01-01", periods=100)) for seed in range(100))
+    assert sum(bool(codes(fitscope.fit(table, "y"))) for table in tables) < 10
+
+
+def test_newey_west_calls_far_fewer_random_walks_a_trend(rng):
+    fits = [fitscope.fit(years(rng, rng.normal(size=150).cumsum()), "y").to_dict() for _ in range(60)]
+    plain_share = np.mean([got["p_values"]["year"] < 0.05 for got in fits])
+    assert plain_share > 0.8
+    assert np.mean([got["newey_west"]["p_values"]["year"] < 0.05 for got in fits]) < plain_share - 0.15
+
+
+@pytest.mark.parametrize(
+    "fault", ["collinear", "influential", "curvature", "gives_target_away", "polynomial_over_time"]
+)
+def test_the_remedy_cures_the_fault(fault, rng):
+    from fitscope.project.file import Project
+
+    spoil, options = FAULTS[fault]
+    state = State.of_frame(spoil(plain(200, seed=1), rng), Source("t"), **{"target": "y", "model": "ols"} | options)
+    finding = next(finding for finding in Project(state).result.findings if finding.code == fault)
+    assert finding.columns
+    assert finding.rows == ((9,) if fault == "influential" else ())
+    assert fault not in codes(Project(state.remedied(finding.remedies[0])).result)

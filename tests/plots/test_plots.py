@@ -1,0 +1,78 @@
+"""Every plot of every model draws, or says why not, on awkward tables."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fitscope.plots.chart import Axis, Chart, Panel
+from fitscope.plots.drawing.chart_view import ChartView
+from fitscope.plots.drawing.ticks import ticks
+from fitscope.plots.marks import Points
+from fitscope.plots.plot import Scene
+from fitscope.plots.theme import LIGHT
+from fitscope.project.file import Project
+from fitscope.project.state import Source, State
+from fitscope.project.view import TABS, View
+from fitscope.ui.feeds import plots_of
+from tables import mixed, plain
+
+TABLES = {
+    "mixed": mixed(),
+    "three rows": plain(3, 1),
+    "wide": plain(8, 30),
+    "perfect": plain(20, noise=0),
+    "copies": plain(20, 1).assign(copy=lambda f: f.x0),
+    "category": mixed()[["shop", "y"]],
+    "date": mixed()[["day", "y"]],
+    "extreme": plain(20).assign(x0=lambda f: f.x0 * 1e100, x1=lambda f: f.x1 + 1e13, y=lambda f: f.y * 1e-60),
+    "classes": mixed().assign(y=lambda f: f.shop).drop(columns="shop"),
+    "one feature, many classes": pd.DataFrame({"x": np.arange(200.0) % 60, "y": [f"c{n % 50}" for n in range(200)]}),
+}
+MODELS = [{"model": "ols", "robust": True}, {"model": "ridge", "degree": 2}, {"model": "lasso"}, {"model": "forest"}]
+
+
+def picture(chart):
+    view = ChartView(LIGHT, title="")
+    view.resize(400, 300)
+    view.set_chart(chart)
+    image = view.grab().toImage()
+    return view, np.frombuffer(image.constBits(), np.uint32).reshape(300, 400).copy()
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [(n, o) for n in TABLES for o in MODELS if "classes" not in n or o["model"] == "forest"],
+    ids=str,
+)
+def test_every_plot_draws_or_says_why_not(qapp, name, options):
+    state = State.of_frame(TABLES[name], Source(name), target="y", trees=30, folds=3, **options)
+    state = state.editing("leave_out", rows=[0]).setting(holdout=0.1) if len(state.table) > 3 else state
+    scene = Scene(state.pinning(state.spec), View(), Project(state).result)
+    for plot in {plot: None for tab in TABS for plot in plots_of(tab, scene)}:
+        chart = plot.chart(scene)
+        assert bool(chart.panels) != bool(chart.message), plot.key
+        assert len(np.unique(picture(chart)[1])) > 10, plot.key
+    assert plots_of("Fit", scene)[0].chart(scene).panels
+
+
+def test_a_lone_outlier_shows_in_a_million_points(qapp, rng):
+    x, y = np.append(rng.normal(size=10**6), 20), np.append(rng.normal(size=10**6), 20)
+    view, pixels = picture(Chart([Panel(Axis.around("x", x), Axis.around("y", y), [Points(x, y, colour="text")])]))
+    item = view.panels[0]
+    corner = item.box_rect().topLeft()
+    assert pixels[int(corner.y() + item.frame.down(20)), int(corner.x() + item.frame.across(20))] & 0xFF < 180
+
+
+@pytest.mark.parametrize(
+    ("style", "low", "high", "wanted"),
+    [
+        ("number", -0.1, 1.1, ["0", "0.5", "1.0"]),
+        ("number", 1880, 2020, ["1900", "1950", "2000"]),
+        ("number", 0, 3e6, ["0", "1M", "2M", "3M"]),
+        ("log", -2.1, 0.1, ["0.01", "0.1", "1"]),
+        ("date", 18200, 19100, ["2020", "2021", "2022"]),
+        ("date", 18262, 18340, ["2020-01", "2020-02", "2020-03"]),
+    ],
+)
+def test_ticks_are_round(style, low, high, wanted):
+    assert [text for _, text in ticks(Axis("", low, high, style), low, high, 150, lambda _: 30)] == wanted

@@ -1,0 +1,161 @@
+"""Saving, recovering and exporting from the window."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
+
+from driver import LEFT, until
+from fitscope.ui.look import look
+from tables import plain, sample
+
+Answer = QMessageBox.StandardButton
+
+
+@pytest.fixture
+def saves_to(monkeypatch, tmp_path):
+    def choose(name):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
+        return tmp_path / name
+
+    return choose
+
+
+@pytest.fixture
+def working(user):
+    user.click("Diabetes")
+    user.click("Ridge")
+    return user
+
+
+def answer(user, choice):
+    box = next(box for box in user.window.findChildren(QMessageBox) if box.isVisible())
+    QTest.mouseClick(box.button(choice), LEFT)
+    user.wait()
+
+
+def test_a_saved_project_opens_as_it_was_left(working, saves_to):
+    working.click("Pin")
+    working.tab("Profiler")
+    assert working.window.isWindowModified()
+    saves_to("work")
+    working.press(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+    assert not working.window.isWindowModified()
+    state, view, path = working.session.state, working.session.view, working.window.commands.documents.path
+    working.run("sample", "prices")
+    working.run("open", path)
+    assert Path(path).name == "work.fitscope"
+    assert (working.spec, working.session.state.pins, working.session.view) == (state.spec, state.pins, view)
+    assert working.plot("profiler").chart.panels
+
+
+def test_unsaved_work_is_asked_about_on_opening_and_on_closing(working, saves_to):
+    working.run("sample", "prices")
+    answer(working, Answer.Cancel)
+    assert working.spec.model == "ridge"
+    assert not working.window.close()
+    saves_to("no-such-folder/work.fitscope")
+    answer(working, Answer.Save)
+    assert working.window.isVisible()
+    assert "folder does not exist" in working.window.message.text
+    working.window.close()
+    path = saves_to("work.fitscope")
+    answer(working, Answer.Save)
+    assert path.exists()
+    assert not working.window.isVisible()
+
+
+def test_closing_in_the_middle_of_a_save_finishes_it(working, tmp_path):
+    from fitscope.project.file import open_project
+
+    for name in ("first", "second"):
+        working.window.commands.documents.save_to(str(tmp_path / f"{name}.fitscope"))
+    working.window.close_now()
+    assert open_project(tmp_path / "second.fitscope").state.spec.model == "ridge"
+
+
+CRASHER = """
+import sys
+from driver import User, until
+from fitscope.ui import preferences
+user = User()
+user.click("Diabetes")
+user.tick("bmi")
+until(lambda: list(preferences.data_folder().glob("unsaved-*.fitscope")))
+print("ready", flush=True)
+sys.stdin.read()
+"""
+
+
+def test_work_is_offered_back_after_a_real_kill(user):
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", CRASHER], env=environment, text=True, **pipes) as other:
+        assert other.stdout.readline() == "ready\n"
+        user.run("offer_recovery")
+        assert user.window.question.text == ""  # its window is still alive
+        other.kill()
+    user.run("offer_recovery")
+    user.click("Recover it")
+    assert "bmi" not in user.result.problem.features
+    assert user.window.isWindowModified()
+    user.window.close_now()
+    assert not list(Path(os.environ["FITSCOPE_HOME"]).glob("unsaved-*"))
+
+
+@pytest.mark.parametrize("suffix", [".html", ".pdf", ".xlsx", ".py", ".csv"])
+def test_each_export_is_written(working, saves_to, suffix):
+    path = saves_to(f"out{suffix}")
+    working.run("export", suffix)
+    assert working.window.message.text == ""
+    assert path.stat().st_size > 500
+
+
+def test_pasted_rows_are_predicted_and_saved(working, saves_to):
+    new = sample("diabetes").head(3)
+    QApplication.clipboard().setText(new.to_csv(sep="\t", index=False))
+    working.run("predict_pasted")
+    dialog, path = working.window.findChild(QDialog), saves_to("predicted.csv")
+    assert dialog.table.lines.names[0] == "prediction"
+    working.click("Save…", dialog)
+    assert pd.read_csv(path).prediction.tolist() == pytest.approx(working.result.predict(new).prediction.tolist())
+
+
+def test_the_source_file_is_never_written(user, saves_to):
+    plain().to_csv(path := saves_to("source.csv"), index=False)
+    before = path.read_bytes()
+    user.run("open", str(path))
+    user.run("export", ".csv")
+    assert "not written" in user.window.message.text
+    assert path.read_bytes() == before
+
+
+def test_a_figure_is_white_whatever_the_theme(working, saves_to):
+    look().set_scheme("dark")
+    try:
+        assert working.plot("path").grab().toImage().pixelColor(1, 1).lightness() < 60
+        working.click("Menu of Regularization path")
+        working.pick("Save figure…")
+        dialog, path = working.window.findChild(QDialog), saves_to("path.png")
+        QTest.keyClicks(working.find("Title", within=dialog), " of mine")
+        assert dialog.labels.title == "Regularization path of mine"
+        working.click("Save…", dialog)
+    finally:
+        look().set_scheme("system")
+    assert QImage(str(path)).pixelColor(1, 1).name() == "#ffffff"
+
+
+def test_the_manual_opens_offline(user):
+    user.run("manual")
+    manual = user.window.findChild(QDialog)
+    for page in range(manual.contents.count()):
+        manual.contents.setCurrentRow(page)
+        until(lambda page=page: manual.page.toPlainText().startswith(manual.contents.item(page).text()))
+    assert manual.contents.count() >= 8
