@@ -1,0 +1,94 @@
+"""Make dist/fitscope and an archive of it. `start.py --build` runs this with the pinned libraries."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+from contents import STRIPPED
+from processors import numba_settings, usable_levels
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
+
+from fitscope import __version__
+from fitscope_resources import ICON
+
+HERE = Path(__file__).absolute().parent
+BUILD, DIST = HERE.parent / "build", HERE.parent / "dist"
+PARTS, FOLDER = BUILD / "parts", DIST / "fitscope"
+MOST_BYTES = 500_000_000
+
+
+def main() -> None:
+    shutil.rmtree(PARTS, ignore_errors=True)
+    PARTS.mkdir(parents=True)
+    print("Compiling the kernels.", flush=True)
+    compile_kernels()
+    draw_icons()
+    print("Running PyInstaller.", flush=True)
+    options = ["--noconfirm", "--clean", "--log-level=WARN", f"--distpath={DIST}", f"--workpath={BUILD}"]
+    subprocess.run([sys.executable, "-m", "PyInstaller", *options, "fitscope.spec"], cwd=HERE, check=True)
+    if sys.platform == "linux":
+        strip_symbols()
+    add_papers()
+    size = sum(path.lstat().st_size for path in FOLDER.rglob("*"))
+    print(f"Made {FOLDER} ({size / 1e6:.0f} MB) and {archive()}.")
+    if size > MOST_BYTES:
+        print(f"That is over {MOST_BYTES / 1e6:.0f} MB. See what contents.py could leave out.")
+
+
+def compile_kernels() -> None:
+    """A process for each level, since Numba has one target at a time. Warming up runs the code that it compiles."""
+    command = [sys.executable, "-c", "from fitscope.analysis.warming import warm_up; warm_up()"]
+    settings = [os.environ | numba_settings(PARTS / "kernels", level) for level in usable_levels()]
+    children = [subprocess.Popen(command, cwd=HERE, env=each) for each in settings]
+    if sum(child.wait() != 0 for child in children):
+        raise SystemExit("The kernels did not compile.")
+
+
+def draw_icons() -> None:
+    for suffix, side in (("ico", 256), ("icns", 512)):
+        reader = QImageReader(str(ICON))
+        reader.setScaledSize(QSize(side, side))
+        if not reader.read().save(str(PARTS / f"fitscope.{suffix}")):
+            raise SystemExit(f"Qt could not draw the icon as {suffix}.")
+
+
+def strip_symbols() -> None:
+    inside = FOLDER / "_internal"
+    files = [path for path in inside.rglob("*") if STRIPPED.match(path.relative_to(inside).as_posix())]
+    subprocess.run(["strip", "--strip-unneeded", *(path for path in files if not path.is_symlink())], check=True)
+
+
+def add_papers() -> None:
+    shutil.copy(PARTS / "NOTICES.txt", FOLDER)
+    (FOLDER / "README.txt").write_text(
+        (HERE / "README.txt").read_text(encoding="utf-8").format(version=__version__), encoding="utf-8"
+    )
+    if sys.platform == "linux":
+        share = shutil.copytree(HERE / "share", FOLDER / "share")
+        (icons := share / "icons" / "hicolor" / "scalable" / "apps").mkdir(parents=True)
+        shutil.copy(ICON, icons)
+
+
+def archive() -> str:
+    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+    name = DIST / f"fitscope-{__version__}-{system}-{platform.machine().lower()}"
+    if system == "windows":
+        return shutil.make_archive(str(name), "zip", DIST, FOLDER.name)
+    packed = DIST / "fitscope.app" if system == "macos" else FOLDER
+    with tarfile.open(path := f"{name}.tar.gz", "w:gz", compresslevel=6) as tar:  # 9 is far slower, for little
+        tar.add(packed, packed.name, filter=without_owner)
+    return path
+
+
+def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""The parts of the executable that need no build. Its own self-test covers the rest."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import desktop
+import notices
+import numpy as np
+import processors
+import pytest
+
+from fitscope_resources import samples
+
+
+@pytest.mark.parametrize(
+    ("machine", "found", "shipped", "chosen"),
+    [
+        ("x86_64", ["X86_V3", "X86_V4"], ["x86-64-v2", "x86-64-v3"], "x86-64-v3"),
+        ("AMD64", [], ["x86-64-v2", "x86-64-v3"], "x86-64-v2"),
+        ("x86_64", ["X86_V3"], ["x86-64-v2"], "x86-64-v2"),
+        ("arm64", ["ASIMDHP"], ["generic"], "generic"),
+    ],
+)
+def test_the_kernels_suit_the_processor(tmp_path, monkeypatch, machine, found, shipped, chosen):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    monkeypatch.setattr(np, "show_config", lambda mode: {"SIMD Extensions": {"found": found} if found else {}})
+    for level in shipped:
+        (tmp_path / level).mkdir()
+    assert processors.best_level(tmp_path) == chosen
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other desktops have no such files")
+def test_the_desktop_entry_comes_and_goes(tmp_path, monkeypatch):
+    folder, home = tmp_path / "my $5 100% apps", tmp_path / "data"
+    shutil.copytree(Path(desktop.__file__).with_name("share"), folder / "share")
+    monkeypatch.setenv("XDG_DATA_HOME", str(home))
+    assert desktop.main(folder / "fitscope", installing=True) == 0
+    entry = (home / "applications/fitscope.desktop").read_text()
+    assert f'Exec="{tmp_path}/my \\\\$5 100%% apps/fitscope" %f' in entry
+    assert (home / "mime/packages/fitscope.xml").is_file()
+    assert desktop.main(folder / "fitscope", installing=False) == 0
+    assert not list(home.rglob("fitscope.*"))
+
+
+def test_the_notices_name_what_is_inside_and_nothing_else():
+    text = notices.notices([np.__file__])
+    assert f"numpy {np.__version__}" in text and "NumPy Developers" in text
+    assert all(sample.source in text and sample.terms in text for sample in samples().values())
+    assert f"pytest {pytest.__version__}" not in text
