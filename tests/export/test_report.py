@@ -76,6 +76,7 @@ def test_a_wide_model_is_cut_to_its_leading_terms():
     assert all(part in words_of(markup) for part in ["The leading 60 of 501", "x444", "leading 30 of the 500 terms"])
 
 
+@pytest.mark.qt_log_level_fail("WARNING")
 def test_from_a_worker_only_figures_go_to_the_gui_thread(tmp_path):
     requests, pieces = SimpleQueue(), []
 
@@ -102,6 +103,11 @@ def test_the_command_line_needs_no_display(tmp_path):
     run = subprocess.run(command, cwd=tmp_path, env=bare, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert (tmp_path / "r.pdf").read_bytes().count(b"/Subtype /Image") >= 4
+
+
+def test_only_drawing_imports_qt():
+    modules = ", ".join(f"fitscope.export.{name}" for name in ("formats", "predictions", "workbook", "script"))
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'PySide6' not in sys.modules"], check=True)
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

@@ -1,8 +1,9 @@
 """A chart as a figure on white: an image, an SVG or a PDF. Painting uses widgets, so it belongs on the GUI thread."""
 
+import html
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -117,7 +118,10 @@ def _svg(chart: Chart, labels: Labels, size: Size) -> bytes:
         generator.setTitle(labels.title)
         generator.setDescription(f"Drawn by fitscope {__version__}")
         _paint(view, generator)
-    return content_of(buffer)
+        family = html.escape(view.fontInfo().family())
+    # Qt writes aliases such as "Sans Serif", for which a browser falls back on a serif font.
+    named = f"font-family=\"'{family}', Arial, sans-serif\"".encode()
+    return re.sub(rb'(?<= )font-family="[^"]*"', lambda _: named, content_of(buffer))
 
 
 def _pdf(chart: Chart, labels: Labels, size: Size) -> bytes:

@@ -20,7 +20,7 @@ from fitscope.progress import steps
 
 FIRST_INPUT = 7  # the row, counted from 1
 EPOCH = 25569  # 1970-01-01 as spreadsheets count days
-HELP = "Type over the yellow cells, which start as the first training row. #N/A means that one of them cannot be used."
+HELP = "Type over the yellow cells, which start as the first training row. One that cannot be used gives #N/A."
 OUTSIDE = "outside the training range"
 
 
@@ -42,7 +42,7 @@ def add_formula_sheets(book: Book, result: LinearResult[Any]) -> None:
         [],
         [Styled("prediction", "title"), Styled(prediction, "title")],
         [],
-        headings("feature", "value", "as the model reads it", "training low", "training high", "note"),
+        headings("feature") + headings("value", "as a number", "training low", "training high", "note", numeric=True),
     ]
     inputs = [_input(result, index, float(values[0]), ranges) for index, values in enumerate(first)]
     sheet = book.add("Predict", top_rows + inputs, (32, 20, 22, 19, 19, 26))
@@ -87,7 +87,7 @@ def _terms(result: LinearResult[Any], first: list[np.ndarray]) -> Iterator[list[
             return f"IF({cell}={terms.level[factor] + 1},1,0)"
         return f"({cell}{-centre:+})".replace("e+", "E+").replace("e-", "E-") if centred and centre else cell
 
-    yield headings("term", "multiple", "value")
+    yield headings("term") + headings("multiple", "value", numeric=True)
     yield [INTERCEPT, intercept, 1]
     for term, (name, multiple) in enumerate(steps("Writing the formulas", list(multiples.items()))):
         factors = terms.factors[term]

@@ -25,7 +25,7 @@ table { border-collapse: collapse; margin-top: 6px; margin-bottom: 6px; }
 td, th { padding: 4px 8px; vertical-align: top; }
 th { color: #647082; font-weight: 600; border-bottom: 1px solid #b9c0cb; }
 td.line { border-bottom: 1px solid #edf0f4; }
-td.number { white-space: nowrap; }
+td.whole { white-space: nowrap; }
 td.label, .note, .subtitle { color: #647082; }
 td.label { padding-left: 0; }
 .subtitle { margin-bottom: 14px; }
@@ -140,13 +140,13 @@ def _listing(listing: Listing) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return f'<td class="line">{_text(shortened(value, LONGEST_NAME))}</td>'
-    return f'<td class="line number" align="right">{number(value)}</td>'
+        return f'<td class="line{" whole" * (len(value) < 16)}">{_text(shortened(value, LONGEST_NAME))}</td>'
+    return f'<td class="line whole" align="right">{number(value)}</td>'
 
 
 def _bar(share: float) -> str:
     bar = "&nbsp;" * round(abs(share) * BAR_LENGTH)
-    return f'<td class="line number"><span class="{"down" if share < 0 else "up"}">{bar}</span></td>'
+    return f'<td class="line whole"><span class="{"down" if share < 0 else "up"}">{bar}</span></td>'
 
 
 def _picture(picture: Picture) -> str:

@@ -3,10 +3,22 @@
 import base64
 from collections.abc import Callable
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
-from PySide6.QtCore import QRectF, QSizeF, Qt, QUrl
-from PySide6.QtGui import QFont, QFontMetrics, QImage, QPageSize, QPainter, QTextCursor, QTextDocument, QTextFormat
+from PySide6.QtCore import QEventLoop, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtGui import (
+    QFont,
+    QFontMetrics,
+    QImage,
+    QPageSize,
+    QPainter,
+    QTextBlock,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextTableFormat,
+)
 
 from fitscope.export import figures
 from fitscope.export.contents import contents
@@ -19,10 +31,20 @@ from fitscope.progress import report, steps
 from fitscope.project.file import Project
 
 FIGURE, FIGURE_DPI = (520, 370), 2 * LOGICAL_DPI
-FIGURE_ON_PAPER = (336, 239)
+FIGURE_ON_PAPER = (326, 232)
 MARGIN = 56  # about 15 mm
-PAPER_STYLE = "body { font-size: 8.5pt; } .note { font-size: 7.5pt; } .subtitle { font-size: 10pt; }"
-PAPER_STYLE += " td.figure p { margin-left: 10px; margin-right: 10px; margin-top: 0; } h2 { margin-top: 20px; }"
+LINE, CAPTION = 14, 46
+IMAGE = "\N{OBJECT REPLACEMENT CHARACTER}"
+PAPER_STYLE = """
+body { font-size: 8.5pt; }
+h2 { margin-top: 20px; }
+.subtitle { font-size: 10pt; }
+.note { font-size: 7.5pt; }
+td.line, th { padding: 3px 5px; }
+td.figure p { margin: 0 10px; }
+"""
+
+Format = TypeVar("Format", QTextBlockFormat, QTextTableFormat)
 
 
 def write_html(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
@@ -42,6 +64,7 @@ def write_pdf(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
 
     markup = page(document, partial(_draw, on_gui, keep, FIGURE_ON_PAPER), PAPER_STYLE)
     report("Setting the pages")
+    QEventLoop()  # gives a plain thread the event dispatcher that the layout's timers expect
     buffer, text = figures.memory_file(), QTextDocument()
     writer = figures.pdf_writer(buffer, document.title, QPageSize(QPageSize.PageSizeId.A4), LOGICAL_DPI)
     body = QRectF(0, 0, writer.width() - 2 * MARGIN, writer.height() - 2 * MARGIN)
@@ -53,7 +76,7 @@ def write_pdf(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
     for count, image in enumerate(images, 1):
         text.addResource(QTextDocument.ResourceType.ImageResource, QUrl(f"figure{count}"), image)
     text.setHtml(markup)
-    _keep_headings_with_their_text(text)
+    _mend_page_breaks(text)
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         for index in steps("Writing the pages", range(text.pageCount())):
@@ -76,18 +99,32 @@ def _draw(on_gui: OnGui, address: Callable[[QImage], str], shown: Size, block: F
     return pictures
 
 
-def _keep_headings_with_their_text(text: QTextDocument) -> None:
-    block, height = text.begin(), text.pageSize().height()
-    while block.next().isValid():
-        if block.blockFormat().headingLevel() > 1:
-            top = text.documentLayout().blockBoundingRect(block).top()
-            below = text.documentLayout().blockBoundingRect(block.next())
-            if top // height != (below.bottom() + 60) // height:
-                format = block.blockFormat()
-                format.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
-                QTextCursor(block).setBlockFormat(format)
-                text.markContentsDirty(0, text.characterCount())  # laid out again in part, it loses later headings
-        block = block.next()
+def _mend_page_breaks(text: QTextDocument) -> None:
+    """A heading stays with what follows it, and a figure with its caption."""
+    layout, height = text.documentLayout(), text.pageSize().height()
+
+    def is_cut(first: QTextBlock, last: QTextBlock, spare: float) -> bool:
+        top, bottom = layout.blockBoundingRect(first).top(), layout.blockBoundingRect(last).bottom()
+        return top // height != (bottom + spare) // height
+
+    block = text.begin()
+    while (following := block.next()).isValid():
+        is_heading = block.blockFormat().headingLevel() > 1
+        lead = following if is_heading else block
+        has_figure = lead.text() == IMAGE
+        if (is_heading or has_figure) and is_cut(block, lead, CAPTION if has_figure else 4 * LINE):
+            cursor = QTextCursor(block)
+            if is_heading:
+                cursor.setBlockFormat(_on_a_new_page(block.blockFormat()))
+            else:
+                cursor.currentTable().setFormat(_on_a_new_page(cursor.currentTable().format()))
+            text.markContentsDirty(0, text.characterCount())  # laid out again in part, it loses later headings
+        block = following
+
+
+def _on_a_new_page(format: Format) -> Format:
+    format.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+    return format
 
 
 def _footer(painter: QPainter, title: str, count: str, body: QRectF) -> None:

@@ -22,10 +22,12 @@ MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's 
 FIRST_DATE = datetime(1900, 3, 1)  # Excel's calendar is wrong or absent before it
 BLOCK_CELLS = 20_000
 DAY, TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
+HEADING = {"bold": True, "bg_color": "#E3EEFA", "bottom": 1, "bottom_color": "#1668B3"}
 STYLES: dict[str, dict[str, Any]] = {
     "": {},
     "title": {"bold": True, "font_size": 14},
-    "heading": {"bold": True, "bg_color": "#E3EEFA", "bottom": 1, "bottom_color": "#1668B3"},
+    "heading": HEADING,
+    "number heading": HEADING | {"align": "right"},
     "prose": {"text_wrap": True, "valign": "top", "align": "left"},
     "note": {"font_color": "#647082"},
     "input": {"bg_color": "#FDF3DC", "border": 1, "border_color": "#D8DDE5", "align": "right"},
@@ -127,12 +129,12 @@ def book_in(file: BinaryIO) -> Iterator[Book]:
                 sheet.row_data_fh.close()
 
 
-def headings(*names: Any) -> list[Styled]:
-    return [Styled(str(name), "heading") for name in names]
+def headings(*names: str, numeric: bool = False) -> list[Styled]:
+    return [Styled(name, "number heading" if numeric else "heading") for name in names]
 
 
 def _rows_of(frame: pd.DataFrame) -> Iterator[Sequence[Any]]:
-    yield headings(*frame.columns)
+    yield [headings(str(name), numeric=dtype.kind in "fiuM")[0] for name, dtype in frame.dtypes.items()]
     length = max(BLOCK_CELLS // max(len(frame.columns), 1), 1)
     for start in steps("Writing the rows", range(0, len(frame), length)):
         yield from frame.iloc[start : start + length].to_numpy(object).tolist()
