@@ -78,6 +78,8 @@ def a_worse_line_is_less_likely(me):
     before = me.result
     me.click("Intercept")
     assert me.result.training_error > before.training_error
+    from_zero = 1 - me.training["mse"] / np.mean(me.result.problem.observed**2)
+    assert before.errors["training"]["r2"] < me.training["r2"] == approx(from_zero)
     for result in (before, me.result):
         likelihood = result.statistics()["log-likelihood"]
         me.says(likelihood, ".0f")

@@ -17,6 +17,7 @@ from fitscope.ui.widgets.picker import Picker
 LARGER = 1.22  # than the window's own text, to be read from the back of a room
 LINES = 5  # every step is written to fit, so the plots stay still from one to the next
 MOST_OF_WINDOW = 0.3
+AROUND = 21  # pixels of margins and borders, above and below
 
 
 class Panel(QWidget):
@@ -34,14 +35,14 @@ class Panel(QWidget):
         self._next = self._mover("Next", "Go to the next step", 1, "Alt+Right", "primary")
         reset = self._mover("Reset step", "Undo all that you did in this step", 0, "Alt+Home", "link")
         leave = button("Leave lessons", "Close this window. Your own work is as you left it.", self.left.emit, "link")
-        header = row(self._chooser, self._title, leave, reset, self._count, self._back, self._next, spacing=10)
+        self._header = row(self._chooser, self._title, leave, reset, self._count, self._back, self._next, spacing=10)
         columns = row(spacing=22)
         for share, *parts in ((6, self._idea, self.formula), (5, self._do), (7, self._notice)):
             columns.addLayout(column(*parts, None, spacing=3), share)
         self._words = holding(columns)
         self.body = scrolling(self._words)
-        card = holding(column(header, self.body, spacing=4, margins=(10, 6, 10, 4)), "card")
-        self.setLayout(column(card, margins=(6, 4, 6, 0)))
+        card = holding(column(self._header, self.body, spacing=4, margins=(10, 6, 10, 4)), "card")
+        self.setLayout(column(card, margins=(6, 4, 6, 1)))
         self._chooser.chosen.connect(self.chosen.emit)
         look().changed.connect(self._restyle)
         self._shown = lessons[0], 0
@@ -91,7 +92,8 @@ class Panel(QWidget):
         """Large text makes the panel taller, up to a point; past that it scrolls, so that the plots keep their room."""
         needed = self._words.heightForWidth(self.body.width())
         least = LINES * self._idea.fontMetrics().lineSpacing() + 4
-        self.body.setFixedHeight(max(least, min(needed, round(MOST_OF_WINDOW * self.window().height()))))
+        height = max(least, min(needed, round(MOST_OF_WINDOW * self.window().height())))
+        self.setFixedHeight(self._header.sizeHint().height() + height + AROUND)
 
 
 def _paragraph() -> QLabel:
