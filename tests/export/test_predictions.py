@@ -35,6 +35,11 @@ def test_columns_match_loosely_and_rows_get_notes():
     assert "2 of 4 rows; 2 are blank and 1 is outside the training range" in predicted.summary
 
 
+def test_rows_that_the_reader_skipped_are_mentioned():
+    predicted = predict_pasted(project_of(sales(), **TWO), "size,region\n2,east\n3,west\n4,west\nabc,\n")
+    assert len(predicted.frame) == 3 and "Skipped row 5" in predicted.summary
+
+
 def test_a_missing_column_is_named_among_those_offered():
     with pytest.raises(InputError, match=r"called region.*size and other"):
         predict_pasted(project_of(sales(), **TWO), "size,other\n1,2\n")

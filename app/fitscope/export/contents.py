@@ -87,7 +87,8 @@ def _equation(result: Result) -> list[Block]:
         "The numbers are rounded; the exported workbook predicts with every digit.": True,
     }
     terms = [(intercept, "")] * (result.spec.intercept or not used) + [(multiples[n], n) for n in used if n in shown]
-    return [Equation(result.problem.target.name, terms, " ".join(note for note, holds in notes.items() if holds))]
+    said = " ".join(note for note, holds in notes.items() if holds)
+    return [Equation(result.problem.target.name, terms, len(shown) == len(used), said)]
 
 
 def _model(result: Result, statistics: dict[str, float]) -> dict[str, str]:

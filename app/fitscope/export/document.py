@@ -23,7 +23,8 @@ class Bullets:
 class Equation:
     target: str
     terms: Sequence[tuple[float, str]]  # each multiple and its term; the intercept's is ""
-    note: str = ""
+    is_whole: bool
+    note: str
 
 
 @dataclass(frozen=True)

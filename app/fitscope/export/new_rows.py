@@ -54,7 +54,7 @@ def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_h
 
     given, strays = _as_given(reading, read, options, like)
     given, values = (frame.rename(columns=renaming) for frame in (given, reading.frame))
-    values = pd.DataFrame({column: values[column] for column in found.values()}, copy=False)
+    values = values.drop(columns=values.columns.difference(list(found.values())))
     for name, column in found.items():
         if formats[name].kind is not state.table.kinds[name]:
             with suppress(InputError):  # no cell fits, and each row's note will say so

@@ -116,7 +116,7 @@ def _equation(equation: Equation) -> str:
         sign = ("−" if multiple < 0 else "+") + "&nbsp;" if parts else "−" * (multiple < 0)
         name = _text(shortened(term, LONGEST_NAME)).replace(" ", "&nbsp;")
         parts.append(sign + number(abs(multiple), 6) + f'&nbsp;<span class="term">{name}</span>' * bool(term))
-    return f"<b>{_text(equation.target)}</b> = {' '.join(parts)}"
+    return f"<b>{_text(equation.target)}</b> = {' '.join(parts)}" + " +&nbsp;…" * (not equation.is_whole)
 
 
 def _listing(listing: Listing) -> str:

@@ -23,6 +23,7 @@ from fitscope.wording import counted, listed, number, percent
 __all__ = ["Predicted", "predict_file", "predict_pasted", "save_table", "training_table"]
 
 WORK_IT_OUT = ReadOptions()
+SKIPPED = ("comments", "footer", "long-rows", "empty-rows")  # the reader's notes
 USES = ("incomplete", "training", HELD_OUT, LEFT_OUT)
 
 
@@ -94,6 +95,7 @@ def _predict(project: Project, rows: NewRows, path: str | Path | None = None) ->
     sentences = [_counts(added, predictor.target)]
     if rows.in_order:
         sentences.append(f"There was no header, so the columns were taken in order as {listed(rows.given.columns)}.")
+    sentences += _skipped(rows.reading)
     if predictor.target.name in rows.found:
         sentences += _error(frame, added["prediction"], predictor.target)
     used = list(rows.reading.frame.columns if rows.in_order else rows.values.columns)
@@ -112,6 +114,12 @@ def _counts(added: pd.DataFrame, target: Column) -> str:
     ]
     but = f"; {listed(remarks)} (see the notes)" * bool(remarks)
     return f"Predicted {target.name} for {of}{counted(len(added), 'row')}{but}."
+
+
+def _skipped(reading: Reading) -> list[str]:
+    """A row that was taken for a remark or a total has no line in the result, so it must be mentioned."""
+    said = [note.text.removeprefix("Skipped ").removesuffix(".") for note in reading.notes if note.code in SKIPPED]
+    return [f"Skipped {'; '.join(said)}."] * bool(said)
 
 
 def _error(frame: pd.DataFrame, prediction: pd.Series, target: Column) -> list[str]:
