@@ -27,7 +27,7 @@ def test_the_training_file_gives_the_fitted_values_and_their_error(tmp_path):
 def test_columns_match_loosely_and_rows_get_notes():
     project = project_of(sales(), **TWO)
     predicted = predict_pasted(project, " REGION \tSize\nWEST\t5\nsouth\t5\neast\t50\neast\t\n")
-    assert predicted.columns_used == ["Size", "REGION"]
+    assert predicted.columns_used == ["REGION", "Size"]
     assert predicted.frame["prediction"][0] == pytest.approx(expected(project, size=[5], region=["west"])[0])
     assert predicted.frame["prediction"].isna().tolist() == [False, True, False, True]
     for note, part in zip(predicted.frame["note"][1:], ["“south”", "outside", "missing"], strict=True):
