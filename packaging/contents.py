@@ -16,10 +16,11 @@ EXCLUDED_MODULES = [
     "scipy.cluster", "scipy.constants", "scipy.fft", "scipy.integrate", "scipy.interpolate", "scipy.io",
     "scipy.ndimage", "scipy.optimize", "scipy.signal", "scipy.sparse", "scipy.spatial", "scipy.stats",
     "pyarrow._azurefs", "pyarrow._flight", "pyarrow._gcsfs", "pyarrow._hdfs", "pyarrow._orc", "pyarrow._s3fs",
-    "pyarrow.flight", "pyarrow.orc", "pyarrow.tests",
+    "pyarrow._dataset", "pyarrow._dataset_orc", "pyarrow._dataset_parquet", "pyarrow._dataset_parquet_encryption",
+    "pyarrow._parquet_encryption", "pyarrow._substrait", "pyarrow.flight", "pyarrow.orc", "pyarrow.tests",
     "PySide6.QtDBus", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtUiTools",
     "numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "numba.pycc", "pyqtgraph.examples", "pyqtgraph.opengl",
-    "_distutils_hack", "_hashlib", "curses", "pydoc_data", "readline", "setuptools", "sqlite3", "ssl", "tkinter",
+    "_distutils_hack", "curses", "pydoc_data", "readline", "setuptools", "sqlite3", "tkinter",
 ]  # fmt: skip
 
 # These come with their debugging symbols. Others are left alone, since `strip` breaks a library that was relinked.
