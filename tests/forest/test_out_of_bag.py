@@ -44,8 +44,6 @@ def test_class_statistics_at_each_size(classes):
         assert len(grown.curves.error) == len(grown.forest) == k
         assert grown.out_of_bag()[seen] == pytest.approx(shares)
         assert np.isnan(grown.out_of_bag()[~seen]).all()
-        assert grown.margins()[seen] == pytest.approx(margins)
-        assert np.isnan(grown.margins()[~seen]).all()
         assert curves.error[k - 1] == pytest.approx(errors.mean())
         assert curves.class_error[k - 1] == pytest.approx([errors[y == label].mean() for label in range(classes)])
         assert curves.tree_error[k - 1] == pytest.approx((raw != 1).mean(axis=1).mean())
@@ -85,7 +83,6 @@ def test_correlation_is_the_mean_over_pairs_of_trees(classes):
 def test_no_row_out_of_bag(classes):
     grown = grow([np.zeros(1)], [1], classes, trees=3)
     assert np.isnan([grown.curves.error, grown.curves.tree_error, grown.curves.correlation]).all()
-    assert np.isnan(grown.margins()).all()
     assert (grown.importance() == 0).all()
 
 

@@ -133,13 +133,14 @@ def test_a_pickle_is_not_opened(path, tmp_path):
 
 
 def save_in_another_process(path, trouble):
-    script = f"import fitscope, numpy, os, signal, sys\nproject = fitscope.open_project(sys.argv[1])\n{trouble}\nproject.save(sys.argv[1])"
+    opening = "import fitscope, numpy, psutil, sys; project = fitscope.open_project(sys.argv[1])"
+    script = f"{opening}\n{trouble}\nproject.save(sys.argv[1])"
     return subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
 
 
 def test_a_kill_in_the_middle_of_a_save_leaves_the_old_file(path):
     before = path.read_bytes()
-    kill = "numpy.lib.format.write_array = lambda *_, **__: os.kill(os.getpid(), getattr(signal, 'SIGKILL', signal.SIGTERM))"
+    kill = "numpy.lib.format.write_array = lambda *_, **__: psutil.Process().kill()"
     assert save_in_another_process(path, kill).returncode != 0
     assert (path.read_bytes(), len(list(path.parent.iterdir()))) == (before, 2)
     fitscope.open_project(path).save(path)

@@ -45,7 +45,7 @@ class Comparison:
             "error rate" if self.classifies else "RMSE": [entry.score.error for entry in entries],
             "behind best": [entry.behind.error for entry in entries],
             "± (1 SE)": [entry.behind.standard_error for entry in entries],
-            "verdict": [_verdict(entry, entry is entries[0]) for entry in entries],
+            "verdict": [_verdict(entry, entries[0]) for entry in entries],
         }
         return Listing("model", [entry.name for entry in entries], columns, note=self.basis)
 
@@ -100,7 +100,7 @@ def name_of(result: Result) -> str:
     changed = {name: value for name, value in spec.options().items() if name in ("max_depth", "min_leaf", "min_split")}
     extras = [] if spec.is_linear else [f"{name.replace('_', ' ')} {value}" for name, value in changed.items()]
     chosen = listed(features) if len(features) <= 2 else counted(len(features), "feature")
-    return ", ".join([result.title, *extras, chosen])
+    return f"{', '.join([result.title, *extras])} on {chosen}"
 
 
 def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[int, str]) -> dict[int, Result]:
@@ -147,8 +147,11 @@ def _ranked(scored: dict[Entry, np.ndarray], classifies: bool) -> list[Entry]:
     return entries
 
 
-def _verdict(entry: Entry, best: bool) -> str:
-    verdict = (
-        "best" if best else "worse" if entry.behind.error > 2 * entry.behind.standard_error else "too close to call"
-    )
-    return verdict + " (nested)" * entry.nested
+def _verdict(entry: Entry, best: Entry) -> str:
+    if entry is best:
+        verdict = "best"
+    elif entry.behind.error > 2 * entry.behind.standard_error:
+        verdict = "worse"
+    else:  # a large gap with a large standard error comes from a few very bad misses
+        verdict = "worse on a few rows" if entry.behind.error > 0.5 * best.score.error else "too close to call"
+    return verdict + ", nested" * entry.nested

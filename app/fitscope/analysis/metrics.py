@@ -20,9 +20,10 @@ def losses(observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """Each row's squared error, or its chance of a wrong class when ties are broken at random. NaN if unpredicted."""
     if predicted.ndim == 1:
         return (observed - predicted) ** 2
-    most = predicted.max(axis=1)
+    by_class = np.ascontiguousarray(predicted.T)  # numpy is slow to reduce many short lines
+    most = by_class.max(axis=0)
     right = predicted[np.arange(len(observed)), observed.astype(int)] == most
-    return np.where(np.isnan(most), np.nan, 1 - right / np.maximum((predicted == most[:, None]).sum(axis=1), 1))
+    return np.where(np.isnan(most), np.nan, 1 - right / np.maximum((by_class == most).sum(axis=0), 1))
 
 
 def score_of(row_losses: np.ndarray) -> Score:

@@ -1,17 +1,16 @@
 """The one way in: the window, the command line and Python all fit through here."""
 
-from functools import cache
 from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
 
 from fitscope.analysis.result import Result
 from fitscope.analysis.selection import default_features
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.threads import blas_threads
 from fitscope.data import roles
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Table
@@ -33,7 +32,9 @@ def fit(frame: pd.DataFrame, target: str | None = None, model: str = "ols", **op
     """
     spec, table = Spec.of(target=target, model=model, **options), Table.of(frame)
     result = start(table, spec.renamed(table.spelling))
-    with _libraries().limit(limits=spec.threads, user_api="blas"):
+    # Threads that wait for work by spinning slow down anything short of large cross-products.
+    heavy = len(table) * len(result.problem.columns) ** 2 > 2e10
+    with blas_threads(spec.threads if heavy else 1):
         return finish(result)
 
 
@@ -78,10 +79,3 @@ def propose(table: Table, target: str | None = None) -> Spec:
             incomplete |= np.isnan(table.values(name))
     missing = "fill" if incomplete.sum() > len(table) / 2 else "drop"
     return Spec(target, "lasso" if terms > max(len(table) / 2, 3) else "ols", missing=missing)
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be loaded to be found
-
-    return ThreadpoolController()

@@ -17,9 +17,7 @@ from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
 from fitscope.plots.catalogue import diagnostic_plots, fit_plots
-from fitscope.plots.chart import Chart
 from fitscope.plots.comparison import OVERLAY
-from fitscope.plots.marks import Line
 from fitscope.plots.plot import Cost, Scene
 from fitscope.progress import report, steps
 from fitscope.project.file import Project
@@ -123,15 +121,8 @@ def _comparison(scene: Scene) -> list[Block]:
     except NotApplicable as reason:
         return [Bullets("", [str(reason)])]
     skipped = [Bullets("Not compared", list(found.skipped.values()))] if found.skipped else []
-    overlay = replace(OVERLAY, make=_overlay_with_legend, tip="Each pinned model's curve along one feature.")
+    overlay = replace(OVERLAY, tip="Each pinned model's curve along one feature.")
     return [Table("Comparison", found.listing()), *skipped, Figures([overlay], scene)]
-
-
-def _overlay_with_legend(scene: Scene) -> Chart:
-    """On screen the table of models is its legend."""
-    chart = OVERLAY.chart(scene)
-    curves = [(m.name, m.colour) for _, m in chart.marks() if isinstance(m, Line) and isinstance(m.colour, int)]
-    return replace(chart, keys=[*chart.keys, *curves])
 
 
 def _data(state: State, result: Result) -> list[Block]:

@@ -167,16 +167,6 @@ class Grown:
         """Each row's prediction, or rows × classes of vote shares, by the trees that left it out; NaN if none did."""
         return self._grower._out_of_bag(len(self))
 
-    def margins(self) -> np.ndarray:
-        """Each row's share of right votes less that of its best wrong class. For regression, its residual."""
-        target, votes = self._grower._task.target, self.out_of_bag()
-        if not self.forest.classes:
-            return target - votes
-        truth = np.arange(len(target)), target.astype(np.intp)
-        right = votes[truth]
-        votes[truth] = 0
-        return right - votes.max(axis=1)
-
     def importance(self, kind: Importance = "permutation", threads: int | None = None) -> np.ndarray:
         """Trees × features, in the units of the error (permutation), or of Gini impurity or variance."""
         if kind == "permutation":

@@ -2,6 +2,9 @@
 
 Along the path every active term's correlation with the residual is ±level, where level = λ/2. Each step lowers the
 level until one more term reaches it, or an active coefficient reaches 0. Ties become steps of no length.
+
+A correlation can move no further than the fit does. So a term far below the level is not looked at again until the
+fit has travelled that far, which spares most of the work on a wide table and changes no result.
 """
 
 from typing import NamedTuple
@@ -19,32 +22,39 @@ class State(NamedTuple):
     matrix: np.ndarray  # the gram, or the rows
     has_rows: bool
     ridge: float  # the elastic net's second penalty
-    correlation: np.ndarray
+    longest: float  # the largest norm of a term
+    xy: np.ndarray
     status: np.ndarray
-    active: np.ndarray  # this and the next four: by position among the active terms
+    due: np.ndarray  # how much further the fit and the level can travel before each term could reach the level
+    slot: np.ndarray  # each term's column in the record, given when it first enters
+    lines: np.ndarray  # for each term: its rows, or its gram with the active terms
+    fitted: np.ndarray  # with rows, the fitted values
+    active: np.ndarray  # this and the rest: by position among the active terms
     sign: np.ndarray
     weight: np.ndarray
     forward: np.ndarray  # factor⁻¹ · sign
     factor: np.ndarray  # the lower Cholesky factor of the active terms' gram
-    lines: np.ndarray  # for each term: its rows, or its gram with the active terms
-    slot: np.ndarray  # each term's column in the record, given when it first enters
 
 
 def start(matrix: np.ndarray, has_rows: bool, ridge: float, xy: np.ndarray, most: int) -> State:
     """With no term active, and room for `most`."""
+    squares = np.einsum("ij,ij->i", matrix, matrix) if has_rows else matrix.diagonal()
     return State(
         matrix=matrix,
         has_rows=has_rows,
         ridge=float(ridge),
-        correlation=xy.copy(),
+        longest=float(np.sqrt(squares.max())),
+        xy=xy.copy(),
         status=np.full(len(xy), FREE, np.int8),
+        due=np.zeros(len(xy)),
+        slot=np.full(len(xy), -1, np.int64),
+        lines=matrix if has_rows else np.empty((len(xy), most)),
+        fitted=np.zeros(matrix.shape[1]),
         active=np.zeros(most, np.int64),
         sign=np.zeros(most),
         weight=np.zeros(most),
         forward=np.zeros(most),
         factor=np.empty((most, most)),
-        lines=matrix if has_rows else np.empty((len(xy), most)),
-        slot=np.full(len(xy), -1, np.int64),
     )
 
 
@@ -56,6 +66,15 @@ def _dot(a: np.ndarray, b: np.ndarray, length: int) -> float:
     return total
 
 
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _two_dots(lines: np.ndarray, line: int, a: np.ndarray, b: np.ndarray, length: int) -> tuple[float, float]:
+    with_a = with_b = 0.0
+    for i in range(length):
+        with_a += lines[line, i] * a[i]
+        with_b += lines[line, i] * b[i]
+    return with_a, with_b
+
+
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _add(out: np.ndarray, multiple: float, a: np.ndarray, length: int) -> None:
     for i in range(length):
@@ -63,38 +82,37 @@ def _add(out: np.ndarray, multiple: float, a: np.ndarray, length: int) -> None:
 
 
 @kernel
-def _enter(state: State, k: int, term: int) -> bool:
+def _enter(state: State, k: int, term: int, sign: float) -> bool:
     """Make `term` the active one at position k, unless the others span it."""
-    matrix, factor, line = state.matrix, state.factor, state.factor[k]
+    matrix, factor, line, active, lines = state.matrix, state.factor, state.factor[k], state.active, state.lines
     own, width = matrix[term], matrix.shape[1]
     variance = (_dot(own, own, width) if state.has_rows else own[term]) + state.ridge
     for i in range(k):
-        shared = _dot(own, matrix[state.active[i]], width) if state.has_rows else own[state.active[i]]
+        shared = _dot(own, matrix[active[i]], width) if state.has_rows else own[active[i]]
         line[i] = (shared - _dot(factor[i], line, i)) / factor[i, i]
     rest = variance - _dot(line, line, k)
     if rest <= DEPENDENT * variance:
         state.status[term] = SPANNED
         return False
     line[k] = np.sqrt(rest)
-    state.status[term], state.active[k], state.weight[k] = ACTIVE, term, 0.0
-    state.sign[k] = 1.0 if state.correlation[term] > 0 else -1.0
-    state.forward[k] = (state.sign[k] - _dot(line, state.forward, k)) / line[k]
+    state.status[term], active[k], state.sign[k], state.weight[k] = ACTIVE, term, sign, 0.0
+    state.forward[k] = (sign - _dot(line, state.forward, k)) / line[k]
     if not state.has_rows:
         for other in range(width):
-            state.lines[other, k] = own[other]
+            lines[other, k] = own[other]
     return True
 
 
 @kernel
-def _leave(state: State, k: int, position: int, level: float) -> None:
+def _leave(state: State, k: int, position: int) -> None:
     """Take one of the k active terms out, and rotate the factor back to triangular."""
-    factor, active, lines = state.factor, state.active, state.lines
-    state.correlation[active[position]] = state.sign[position] * level
-    state.status[active[position]] = FREE
+    factor, active, lines, status = state.factor, state.active, state.lines, state.status
+    status[active[position]], state.due[active[position]] = FREE, 0.0
     for i in range(position, k - 1):
         active[i], state.sign[i], state.weight[i] = active[i + 1], state.sign[i + 1], state.weight[i + 1]
+        upper, lower = factor[i], factor[i + 1]
         for j in range(i + 2):
-            factor[i, j] = factor[i + 1, j]
+            upper[j] = lower[j]
     for i in range(position, k - 1):
         length = np.hypot(factor[i, i], factor[i, i + 1])
         cos, sin = factor[i, i] / length, factor[i, i + 1] / length
@@ -102,55 +120,65 @@ def _leave(state: State, k: int, position: int, level: float) -> None:
             a, b = factor[j, i], factor[j, i + 1]
             factor[j, i], factor[j, i + 1] = cos * a + sin * b, cos * b - sin * a
         state.forward[i] = (state.sign[i] - _dot(factor[i], state.forward, i)) / factor[i, i]
-    for term in range(len(state.status)):
-        if state.status[term] == SPANNED:
-            state.status[term] = FREE
-        if not state.has_rows:
-            for i in range(position, k - 1):
-                lines[term, i] = lines[term, i + 1]
+    for term in range(len(status)):
+        if status[term] == SPANNED:
+            status[term] = FREE
+    for term in range(0 if state.has_rows else len(status)):
+        tail = lines[term, position:k]
+        for i in range(len(tail) - 1):
+            tail[i] = tail[i + 1]
 
 
 @kernel
-def _head(state: State, k: int, direction: np.ndarray, fitted: np.ndarray, slope: np.ndarray) -> None:
-    """For a unit fall in the level: how the active weights grow, and how the other terms' correlations fall."""
-    factor, lines, status = state.factor, state.lines, state.status
+def _head(state: State, k: int, direction: np.ndarray, heading: np.ndarray) -> None:
+    """For a unit fall in the level: how the active weights grow and, with rows, how the fitted values do."""
+    factor, matrix, active = state.factor, state.matrix, state.active
     for i in range(k):
         direction[i] = state.forward[i]
     for i in range(k - 1, -1, -1):
         direction[i] /= factor[i, i]
         _add(direction, -direction[i], factor[i], i)
-    along, length = direction, k
     if state.has_rows:
-        along, length = fitted, len(fitted)
-        fitted.fill(0.0)
+        heading.fill(0.0)
         for i in range(k):
-            _add(fitted, direction[i], lines[state.active[i]], length)
-    for term in range(len(slope)):
-        slope[term] = 0.0 if status[term] == ACTIVE else _dot(lines[term], along, length)
+            _add(heading, direction[i], matrix[active[i]], len(heading))
 
 
 @kernel
-def _next_to_enter(state: State, slope: np.ndarray, level: float, step: float) -> tuple[int, float]:
-    correlation, status, found = state.correlation, state.status, -1
-    for term in range(len(slope)):
-        reached = correlation[term] - step * slope[term]
-        if abs(reached) > level - step and status[term] == FREE:
-            sign = 1.0 if reached > 0 else -1.0
-            closing = 1 - sign * slope[term]
-            if closing > PARALLEL:
-                distance = max(level - sign * correlation[term], 0.0) / closing
-                if distance < step - 1e-14 * level:  # of equals, the first enters
-                    found, step = term, distance
-    return found, step
+def _next_to_enter(
+    state: State, now: np.ndarray, heading: np.ndarray, length: int, speed: float, level: float, step: float
+) -> tuple[int, float, float]:
+    """The term, its sign and the step. The overdue come first: they shorten the step, so fewer others are due."""
+    status, due, lines, xy = state.status, state.due, state.lines, state.xy
+    found, found_sign, candidates = -1, 0.0, np.empty(len(due), np.int32)
+    seen = np.zeros(len(due), np.bool_)
+    for ahead in (0.0, 1.0):
+        count, horizon = 0, ahead * speed * step + 1e-12 * level
+        for term in range(len(due)):
+            candidates[count] = term
+            count += (due[term] <= horizon) & (status[term] == FREE) & ~seen[term]
+        for term in candidates[:count]:
+            if due[term] > speed * step + 1e-12 * level:
+                continue
+            explained, slope = _two_dots(lines, term, now, heading, length)
+            correlation = xy[term] - explained
+            due[term], seen[term], reached = level - abs(correlation), True, correlation - step * slope
+            if abs(reached) > level - step:
+                sign = 1.0 if reached > 0 else -1.0
+                closing = 1 - sign * slope
+                distance = max(level - sign * correlation, 0.0) / closing
+                if closing > PARALLEL and distance < step - 1e-14 * level:  # of equals, the first enters
+                    found, found_sign, step = term, sign, distance
+    return found, found_sign, step
 
 
 @kernel
 def _next_to_leave(state: State, k: int, direction: np.ndarray, step: float) -> tuple[int, float]:
-    found = -1
+    found, sign, weight = -1, state.sign, state.weight
     for i in range(k):
-        closing = -state.sign[i] * direction[i]
-        if closing > 0 and state.sign[i] * state.weight[i] < step * closing:
-            found, step = i, max(state.sign[i] * state.weight[i], 0.0) / closing
+        closing = -sign[i] * direction[i]
+        if (closing > 0) & (sign[i] * weight[i] < step * closing):
+            found, step = i, max(sign[i] * weight[i], 0.0) / closing
     return found, step
 
 
@@ -162,30 +190,34 @@ def advance(
 
     Returns the new k, slots and level, and the number of steps.
     """
-    direction, slope = np.empty(len(state.active)), np.empty(len(state.status))
-    fitted, correlation = np.empty(state.matrix.shape[1]), state.correlation
+    direction, heading = np.empty(len(state.active)), np.zeros(len(state.fitted))
+    due, slot, active, weight = state.due, state.slot, state.active, state.weight
     for done in range(len(levels)):
-        _head(state, k, direction, fitted, slope)
+        _head(state, k, direction, heading)
+        speed = 1.001 * (1 + state.longest * np.sqrt(_dot(state.forward, state.forward, k)))
         leaving, step = _next_to_leave(state, k, direction, level - floor)
-        entering = -1
-        if k < len(state.active):
-            entering, step = _next_to_enter(state, slope, level, step)
+        entering, sign = -1, 0.0
+        if k < len(active):
+            now, ahead, length = (state.fitted, heading, len(heading)) if state.has_rows else (weight, direction, k)
+            entering, sign, step = _next_to_enter(state, now, ahead, length, speed, level, step)
         if step < 1e-14 * level:
             step = 0.0
         level = floor if entering < 0 and leaving < 0 else level - step
-        _add(state.weight, step, direction, k)
-        _add(correlation, -step, slope, len(slope))
+        _add(weight, step, direction, k)
+        _add(state.fitted, step, heading, len(heading))
+        for term in range(len(due)):
+            due[term] -= speed * step
         if entering >= 0:
-            if _enter(state, k, entering):
+            if _enter(state, k, entering, sign):
                 k += 1
-                if state.slot[entering] < 0:
-                    state.slot[entering], slots = slots, slots + 1
+                if slot[entering] < 0:
+                    slot[entering], slots = slots, slots + 1
         elif leaving >= 0:
-            _leave(state, k, leaving, level)
+            _leave(state, k, leaving)
             k -= 1
         levels[done] = level
         for i in range(k):
-            record[done, state.slot[state.active[i]]] = state.weight[i]
-        if level <= floor or (state.ridge > 0 and k == len(state.active) < len(slope)):
+            record[done, slot[active[i]]] = weight[i]
+        if level <= floor or (state.ridge > 0 and k == len(active) < len(due)):
             return k, slots, level, done + 1
     return k, slots, level, len(levels)

@@ -108,6 +108,7 @@ class Chart:
     caption: str = ""
     options: Sequence[Option] = ()
     keys: Sequence[tuple[str, Colour]] = ()  # legend entries beyond those of the marks
+    figure_keys: Sequence[tuple[str, Colour]] = ()  # and those that the window shows elsewhere, but a figure needs
     message: str = ""  # shown in place of panels
     headline: str = ""
 

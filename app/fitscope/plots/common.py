@@ -14,14 +14,14 @@ from fitscope.plots.marks import Bars, Colour, Line, Mark, Points, Rule
 from fitscope.plots.plot import Scene
 from fitscope.wording import number
 
-GROUP_COLOURS = {TRAINING: "points", HELD_OUT: "second", LEFT_OUT: "absent"}
+GROUP_COLOURS = {TRAINING: "points", HELD_OUT: "second", LEFT_OUT: "muted"}
 MOST_OPTIONS = 200  # in a plot's list of columns or terms; the leading ones come first
 MOST_KEYS = 8
 
 
 def row_points(group: str, rows: np.ndarray, x: np.ndarray, y: np.ndarray, classes: np.ndarray | None = None) -> Points:
     classes = None if group == LEFT_OUT else classes
-    hollow = group == HELD_OUT and classes is not None
+    hollow = group == LEFT_OUT or (group == HELD_OUT and classes is not None)
     return Points(x, y, rows, classes, hollow=hollow, colour=GROUP_COLOURS[group], name=group, legend=group != TRAINING)
 
 

@@ -38,10 +38,13 @@ def overlay(scene: Scene) -> Chart:
     def bring_back(_: Point, name: str) -> Change | None:
         return Change(vars(specs[name])) if name in specs else None
 
+    keys = [(entry.name, entry.pin) for entry in comparison.entries if entry.pin is not None]
     choices = named(feature_choices(result))
     options = [Option("against", "What runs along the horizontal axis.", column.name, choices)] * (len(choices) > 1)
     caption = "Other features are held at typical values." * (len(problem.columns) > 1)
-    return Chart([Panel(Axis.of_column(column, x, pad=0), y, marks, click=bring_back)], caption, options)
+    return Chart(
+        [Panel(Axis.of_column(column, x, pad=0), y, marks, click=bring_back)], caption, options, figure_keys=keys
+    )
 
 
 def _pins(scene: Scene) -> object:

@@ -25,7 +25,7 @@ def chart(scene: Scene) -> Chart:
     except NotApplicable as reason:
         return Chart([], options=options, message=str(reason))
     size = float(np.abs(found.centre).max())
-    reach = 0.75 * size
+    reach = max(0.6 * size, *(1.06 * np.abs(side.region).max() for side in found.sides))
     axes = [
         Axis.around(names[t], -reach, reach, c - 0.3 * size, c + 0.3 * size, pad=0)
         for t, c in zip(pair, found.centre, strict=True)

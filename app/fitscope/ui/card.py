@@ -12,7 +12,7 @@ from fitscope.plots.drawing.touch import TouchView
 from fitscope.plots.plot import Feed, Plot
 from fitscope.ui.look import look
 from fitscope.ui.session import Session
-from fitscope.ui.widgets.basics import button, clear, column, label, row
+from fitscope.ui.widgets.basics import Line, button, clear, column, row
 from fitscope.ui.widgets.form import Spin
 from fitscope.ui.widgets.picker import Picker
 
@@ -64,9 +64,7 @@ class Card(QFrame):
         self._options = row(spacing=3)
         self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
         self._more.setAccessibleName(f"Menu of {plot.title}")
-        title = label(plot.title, "title", tip=plot.tip)
-        title.setMinimumWidth(min(title.sizeHint().width() + 8, 80))
-        header = row(title, None, self._options, self._more, spacing=3, margins=(8, 2, 2, 0))
+        header = row(Line(plot.title, "title", plot.tip), self._options, self._more, spacing=3, margins=(8, 2, 2, 0))
         header.addStrut(Picker("", "").sizeHint().height())
         self.setLayout(column(header, self.view, spacing=1, margins=(3, 2, 3, 4)))
         self._fading = Fading(self.view, session, plot)

@@ -1,5 +1,6 @@
 """What the menus and the welcome view can ask for, and how the window follows its session."""
 
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from fitscope import __version__
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.threads import blas_threads
 from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
@@ -28,12 +30,15 @@ from fitscope.wording import counted, shortened
 if TYPE_CHECKING:
     from fitscope.ui.window import MainWindow
 
+_while_open = ExitStack()
+
 
 class Commands:
     """Each public method is a command."""
 
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
+        _while_open.enter_context(blas_threads(1))  # idle ones spin, and would take the core that the window paints on
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
         self.documents, self.exporting = Documents(window, session), Exporting(window, session)
         self.workspace = Workspace(session)
@@ -116,17 +121,21 @@ class Commands:
         QMessageBox(QMessageBox.Icon.NoIcon, "About fitscope", text, parent=self._window).open()
 
     def close(self) -> None:
-        if self._window.pages.currentWidget() is self.workspace:
+        if self._window.pages.currentWidget() is self.workspace and not self.documents.is_disposable:
             preferences.settings().setValue("panels", self.workspace.saveState())
         self.session.close()
         self.documents.close()
+        if not self._window.open_windows:
+            _while_open.close()
 
     @lazy
     def _manual(self) -> Manual:
         return Manual(self._window)
 
     def _show_workspace(self) -> None:
-        self._window.pages.setCurrentWidget(self.workspace)
+        if self._window.pages.currentWidget() is not self.workspace:
+            self._window.pages.setCurrentWidget(self.workspace)
+            self.workspace.tabs.setFocus()  # not the target's list, where an arrow key would change the fit
         self._window.menus.enable(True)
         self._window.message.hide()
         self._window.refusal.hide()

@@ -185,7 +185,7 @@ class Documents(QObject):
     def _follow(self) -> None:
         source = self._session.state.source
         name = Path(self.path).name if self.path else source.name
-        self._window.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – fitscope")
+        self._window.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – fitscope{' lessons' * self.is_disposable}")
         self._window.setWindowModified(self.is_unsaved)
         self._recovery.keep(self.is_unsaved)
         if source is not self._doubted and (source.notes or self._doubted is None or self._doubted.notes):

@@ -4,8 +4,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy, QSplitter, QWidget
+from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QPainter
+from PySide6.QtWidgets import QFrame, QSizePolicy, QSplitter, QToolTip, QWidget
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.overview import Overview
@@ -13,37 +14,59 @@ from fitscope.plots.plot import Feed
 from fitscope.ui.card import Fading
 from fitscope.ui.feeds import FIRST_OVERVIEW, OVERVIEW
 from fitscope.ui.glossary import GLOSSARY
+from fitscope.ui.look import look
 from fitscope.ui.session import Session
 from fitscope.ui.tabs.compare import pin
-from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling
+from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling, tooltip
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.wording import chance, number, shortened
 
 
 class Statistics(QWidget):
-    """Names and values, two to a line."""
+    """Names and values, two to a line where they fit. It paints itself, so that new values cause no new layout."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._values: dict[str, QLabel] = {}
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(5, 0, 5, 0)
-        self._grid.setVerticalSpacing(1)
-        self._grid.setHorizontalSpacing(14)
+        self.texts: dict[str, str] = {}
+        self.setAccessibleName("Statistics")
 
     def show_values(self, values: dict[str, float]) -> None:
-        if list(values) != list(self._values):
-            clear(self._grid)
-            self._values = {name: label(tip=GLOSSARY[name]) for name in values}
-            columns = 1 if max(map(len, values)) > 14 else 2
-            for index, (name, value) in enumerate(self._values.items()):
-                value.setAlignment(Qt.AlignmentFlag.AlignRight)
-                value.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-                pair = row(label(name, "muted", tip=GLOSSARY[name]), value, spacing=2)
-                pair.setStretch(1, 1)
-                self._grid.addLayout(pair, *divmod(index, columns))
-        for name, value in self._values.items():
-            value.setText((chance if name.startswith("p ") else number)(values[name]))
+        self.texts = {name: (chance if name.startswith("p ") else number)(value) for name, value in values.items()}
+        self.setAccessibleDescription(", ".join(map(" ".join, self.texts.items())))
+        self.resizeEvent(None)
+        self.update()
+
+    def resizeEvent(self, _: object) -> None:
+        self.setFixedHeight(max((box.bottom() + 1 for box in self._boxes().values()), default=0))
+
+    def paintEvent(self, _: object) -> None:
+        with QPainter(self) as painter:
+            for name, box in self._boxes().items():
+                painter.setPen(look().theme.colour("muted"))
+                painter.drawText(box, Qt.AlignmentFlag.AlignLeft, name)
+                painter.setPen(look().theme.colour("text"))
+                painter.drawText(box, Qt.AlignmentFlag.AlignRight, self.texts[name])
+
+    def event(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().event(event)
+        under = [GLOSSARY[name] for name, box in self._boxes().items() if box.contains(event.pos())]
+        QToolTip.showText(event.globalPos(), tooltip("".join(under)), self)
+        return True
+
+    def _boxes(self) -> dict[str, QRect]:
+        metrics, room = self.fontMetrics(), self.width() - 10
+        needs = [metrics.horizontalAdvance(f"{name} {'0' * max(len(text), 7)}") for name, text in self.texts.items()]
+        left, right, line = max(needs[::2], default=0), max(needs[1::2], default=0), metrics.height() + 2
+        spare = room - left - right - 12
+        spans = (
+            [(5, left + spare // 2), (5 + room - right - spare // 2, right + spare // 2)] if spare >= 0 else [(5, room)]
+        )
+        places = (divmod(index, len(spans)) for index in range(len(needs)))
+        return {
+            name: QRect(spans[x][0], y * line, spans[x][1], line)
+            for name, (y, x) in zip(self.texts, places, strict=True)
+        }
 
 
 class Findings(QWidget):
@@ -105,11 +128,15 @@ class ResultPanel(QFrame):
             OVERVIEW: Fading(self.findings, session, OVERVIEW),
         }
         session.fed.connect(self._fed)
+        look().changed.connect(self._restyle, Qt.ConnectionType.QueuedConnection)
         session.refused.connect(self._refused)
         self._fed(FIRST_OVERVIEW)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0" * 34), 100)
+
+    def _restyle(self) -> None:
+        self._fed(OVERVIEW if self._session.is_fresh(OVERVIEW) else FIRST_OVERVIEW)
 
     def _refused(self, reason: Exception | None) -> None:
         if reason is not None and self._session.result is None:

@@ -196,8 +196,8 @@ class Session(QObject):
     def _state_changed(self, before: State | None = None) -> None:
         if before is not None and len(before.table) != len(self.state.table) and self.selection is not None:
             self.select(None)
-        self.changed.emit()
         self._refresh()
+        self.changed.emit()
 
     def _refresh(self, interrupt: bool = True) -> None:
         self.analysing.cancel()

@@ -39,6 +39,8 @@ class Status(QStatusBar):
     def _wake(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
+        elif not any(lane.running for lane in self.lanes):
+            self._show(None)
 
     def _poll(self) -> None:
         jobs = [lane.running for lane in self.lanes if lane.running]

@@ -112,7 +112,8 @@ class MainWindow(QMainWindow):
             return
         if self in MainWindow.open_windows:
             MainWindow.open_windows.remove(self)
-            preferences.settings().setValue("window", self.saveGeometry())
+            if not (commands and commands.documents.is_disposable):
+                preferences.settings().setValue("window", self.saveGeometry())
             self.hide()
             self.files.close()
             self._starting.close()

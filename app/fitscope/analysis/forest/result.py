@@ -181,7 +181,9 @@ class ForestResult(Result):
     def listing(self, complete: bool = True) -> Listing:
         means = {"permutation": np.full(len(self.problem.columns), np.nan)}
         means |= {str(kind): self.importances(kind).mean for kind in IMPORTANCES[0 if complete else 1 :]}
-        return Listing("feature", self.problem.features, means, means["permutation"])
+        order = np.argsort(-means["permutation" if complete else "impurity"], kind="stable")
+        means = {kind: values[order] for kind, values in means.items()}
+        return Listing("feature", [self.problem.features[index] for index in order], means, means["permutation"])
 
     def statistics(self) -> dict[str, float]:
         theory = self.theory

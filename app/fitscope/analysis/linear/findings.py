@@ -99,7 +99,7 @@ def _collinear(result: Linear) -> Iterator[Finding]:
         return
     inverse = precision(correlation)
     inflation = inverse.diagonal() / precision(correlation * (source[:, None] == source)).diagonal()
-    if inflation.max() < HIGH_VIF:
+    if inflation.max() < HIGH_VIF or not result.standardised[kept[inflation >= HIGH_VIF]].any():
         return
     worst = int(inflation.argmax())
     partner = int((np.abs(inverse[worst]) * (source != source[worst])).argmax())

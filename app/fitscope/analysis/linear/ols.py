@@ -118,13 +118,15 @@ class OlsResult(LinearResult[LeastSquares]):
         return {"std. error": standard_errors, "t": t, "p": p, "low": coefficients - half, "high": coefficients + half}
 
     def listing(self, complete: bool = True) -> Listing:
-        exact = complete or len(self.problem.rows) * len(self.lines) <= SMALL
+        exact = complete or (self.spec.is_polynomial and len(self.problem.rows) * len(self.lines) <= SMALL / 10)
         coefficients = self.coefficients if exact else self._to_raw @ self.weights.values[self.lines]
         adjusted = self.newey_west if complete else None
         found = self.inference(coefficients, adjusted.standard_errors if adjusted else self.standard_errors)
         columns = {"coefficient": self._estimable(coefficients), **{name: found[name] for name in ("std. error", "p")}}
         columns |= {"t": found["t"], "95% low": found["low"], "95% high": found["high"]}
         notes = ["– marks a term that cannot be estimated."] * (len(self.lines) < len(coefficients))
+        if not self.spec.intercept:
+            notes.append("Without an intercept, training R² is measured from 0, as in R.")
         if adjusted:
             columns["plain std. error"] = self.standard_errors
             notes.append(f"Newey–West errors, {adjusted.lags} lags.")

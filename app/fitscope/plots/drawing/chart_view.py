@@ -30,9 +30,14 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._notes = QGraphicsTextItem()
         self._notes.document().setDocumentMargin(0)
         self.scene().addItem(self._notes)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # spares repainting the frame behind it
         self.ci.setSpacing(6)
         self.ci.layout.setVerticalSpacing(12)
         self.set_theme(theme)
+
+    def close(self) -> bool:
+        """pyqtgraph's own would clear the scene, and with it items that Python still holds."""
+        return bool(QWidget.close(self))
 
     def set_theme(self, theme: Theme) -> None:
         assert self._notes is not None
@@ -126,7 +131,9 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def _notes_html(self) -> str:
         chart, colour = self.chart, self._span
-        keys = {name: ("●", key) for name, key in chart.keys}
+        keys = {
+            name: ("●", key) for name, key in (*chart.keys, *(chart.figure_keys if self._title is not None else ()))
+        }
         keys |= {mark.name: (_glyph(mark), mark.colour) for _, mark in chart.marks() if mark.legend}
         opacities = {mark.name: max(2 * mark.opacity, 0.25) for _, mark in chart.marks() if mark.legend}
         entries = [
@@ -145,10 +152,10 @@ class ChartView(pg.GraphicsLayoutWidget):
 
 
 def _cut(name: str) -> str:
-    return shortened(name, 32).replace(" ", "\N{NO-BREAK SPACE}")
+    return shortened(name, 44).replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _glyph(mark: Mark) -> str:
     if isinstance(mark, Line):
-        return "╍" if mark.dashed else "━"
+        return "--" if mark.dashed else "━"
     return ("○" if mark.hollow else "●") if isinstance(mark, Points) else "■"

@@ -172,3 +172,4 @@ class Columns(QWidget):
             self._list.viewport().update()
             if value is None:  # another table
                 self._search.clear()
+                self._list.scrollToTop()

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QButtonGroup, QFrame, QWidget
+from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
 
 from fitscope.analysis.spec import MODELS
 from fitscope.ui.session import Session
@@ -35,6 +35,18 @@ class Section(QWidget):
         self._heading.setText(f"{'▾' if is_open else '▸'} {self._title}")
 
 
+class _AsTallAs(QWidget):
+    """The same height for every model, where there is room, so that the buttons above it stay under the pointer."""
+
+    def __init__(self, tallest: QWidget) -> None:
+        super().__init__()
+        self._tallest = tallest
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint().expandedTo(self._tallest.sizeHint() + QSize(0, 4))
+
+
 class Sidebar(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -50,9 +62,8 @@ class Sidebar(QFrame):
         self._linear, self._forest = linear_form(session), forest_form(session)
         self._validation, self._recipe = validation_form(session), sandbox_form(session)
         self._sandbox = Section("Sandbox", "The generator of this made-up table.", self._recipe, is_open=True)
-        # As tall for every model, so that the buttons above stay under the pointer.
-        settings = row(column(self._penalty, self._linear, self._forest, holding(column()), spacing=2))
-        settings.addStrut(self._forest.sizeHint().height())
+        settings = _AsTallAs(self._forest)
+        settings.setLayout(column(self._penalty, self._linear, self._forest, None, spacing=2))
         layout = column(
             column(self._name, self._shape, spacing=0),
             self._sandbox,

@@ -92,7 +92,7 @@ class Line(QWidget):
 
     def __init__(self, text: str = "", style: str = "", tip: str = "") -> None:
         super().__init__()
-        self._text, self._tip = "", tip
+        self._text, self._tip, self._first = "", tip, text
         self.setObjectName(style)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setText(text)
@@ -108,7 +108,10 @@ class Line(QWidget):
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(40, self.fontMetrics().height() + 2)
+        return QSize(self.fontMetrics().horizontalAdvance(self._first) + 6, self.fontMetrics().height() + 2)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint().boundedTo(QSize(110, 1000))
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -125,7 +125,7 @@ class ListingView(QTableView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
         copy_with(self, self.copy)
-        look().changed.connect(self._fit_columns)
+        look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
     @property
     def full_height(self) -> int:

@@ -1,0 +1,102 @@
+"""Linear fits beside their peers, on one thread, in CPU time: python tests/benchmarks/linear.py [--alone]"""
+
+import argparse
+import shutil
+import subprocess
+import tempfile
+import time
+import tracemalloc
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LassoCV, LassoLarsCV, LinearRegression, RidgeCV
+from threadpoolctl import threadpool_limits
+
+import fitscope
+
+SHAPES = [(442, 10), (100_000, 50), (1_000_000, 50), (10_000, 500), (200, 2_000), (100, 20_000)]
+
+
+def table(rows, columns):
+    """Neighbouring features correlate at 0.5, and ten of them matter."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(columns, rows))
+    for column in range(1, columns):
+        x[column] = 0.5 * x[column - 1] + 0.75**0.5 * x[column]
+    y = rng.normal(size=10) @ x[rng.choice(columns, 10, replace=False)] + rng.normal(size=rows)
+    return pd.DataFrame(x.T, copy=False).add_prefix("x").assign(y=y)
+
+
+def seconds(work, budget=2.0):
+    """The best of as many runs as fit in the budget."""
+    times = []
+    while sum(times) < budget and len(times) < 20:
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def glmnet(frame, alpha):
+    if not shutil.which("Rscript"):
+        return np.inf
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_numpy().T.tofile(path := Path(folder) / "cells")
+        sizes = [len(frame), frame.shape[1] - 1, alpha, 5 if frame.size < 1e5 else 1]
+        command = ["Rscript", Path(__file__).with_name("glmnet.R"), path, *map(str, sizes)]
+        return float(subprocess.run(command, capture_output=True, text=True).stdout or "inf")
+
+
+def peers(frame, model):
+    x, y = frame.iloc[:, :-1].to_numpy(), frame.y.to_numpy()
+    estimators = {
+        "ols": [LinearRegression()],
+        "lasso": [LassoCV(alphas=100, cv=10), LassoLarsCV(max_n_alphas=100, cv=10)],
+        # Its own leave-one-out, which is far quicker than its ten folds.
+        "ridge": [RidgeCV(alphas=np.geomspace(1e-3, 1e5, 100))] * (len(x) > x.shape[1]),
+    }[model]
+    times = {type(each).__name__: seconds(lambda each=each: each.fit(x, y)) for each in estimators}
+    return times | ({} if model == "ols" else {"cv.glmnet": glmnet(frame, int(model == "lasso"))})
+
+
+def line(frame, model, alone):
+    def fit():
+        result = fitscope.fit(frame, "y", model)
+        result.listing(complete=False)  # for OLS, the inference
+        return result
+
+    fit().to_dict()
+    own, whole = seconds(fit), seconds(lambda: fit().to_dict())
+    others = {"none": np.nan} if alone else peers(frame, model)
+    fastest = min(others, key=others.get)
+    cells = [f"{len(frame):,} × {frame.shape[1] - 1:,}", model, f"{own * 1e3:,.1f}", fastest]
+    cells += [f"{others[fastest] * 1e3:,.0f}", f"{others[fastest] / own:.1f}×", f"{whole * 1e3:,.0f}"]
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def memory(rows=10_000_000, columns=20):
+    frame = table(rows, columns)
+    for model in ("ols", "ridge", "lasso"):
+        tracemalloc.start()
+        fitscope.fit(frame, "y", model)
+        share = tracemalloc.get_traced_memory()[1] / frame.memory_usage().sum()
+        tracemalloc.stop()
+        print(f"Peak memory of {model} at {rows:,} × {columns}, on top of the table: {share:.2f} of its size")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--alone", action="store_true", help="skip the peers")
+    alone = parser.parse_args().alone
+    warnings.simplefilter("ignore")
+    print("| Table | Model | fitscope, ms | Fastest peer | ms | Ratio | With findings and nested, ms |")
+    print("|---|---|--:|---|--:|--:|--:|")
+    with threadpool_limits(1):
+        for shape in SHAPES:
+            frame = table(*shape)
+            for model in ("lasso", "ridge", *["ols"] * (shape[0] == 1_000_000)):
+                line(frame, model, alone)
+    print()
+    memory()
