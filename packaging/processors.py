@@ -4,8 +4,8 @@ import os
 import platform
 from pathlib import Path
 
-# LLVM's names, oldest first, and NumPy's. NumPy itself does not run on anything older; AVX-512 gains little.
-X86_LEVELS = {"x86-64-v2": "X86_V2", "x86-64-v3": "X86_V3"}
+# LLVM's names, oldest first, and NumPy's. NumPy itself does not run on anything older.
+X86_LEVELS = {"x86-64-v2": "X86_V2", "x86-64-v3": "X86_V3", "x86-64-v4": "X86_V4"}
 
 
 def usable_levels() -> list[str]:

@@ -17,6 +17,7 @@ from fitscope_resources import samples
     ("machine", "found", "shipped", "chosen"),
     [
         ("x86_64", ["X86_V3", "X86_V4"], ["x86-64-v2", "x86-64-v3"], "x86-64-v3"),
+        ("x86_64", ["X86_V3"], ["x86-64-v2", "x86-64-v3", "x86-64-v4"], "x86-64-v3"),
         ("AMD64", [], ["x86-64-v2", "x86-64-v3"], "x86-64-v2"),
         ("x86_64", ["X86_V3"], ["x86-64-v2"], "x86-64-v2"),
         ("arm64", ["ASIMDHP"], ["generic"], "generic"),
