@@ -42,5 +42,5 @@ GLOSSARY = {
     "one tree's MSE": "The error of a single tree. Times ρ̄, it is the forest's.",
     "behind best": "How much larger this model's error is than the best one's, on the same rows.",
     "± (1 SE)": "The standard error of that difference.",
-    "verdict": "Worse means over two standard errors behind; nested means that λ or the degree was chosen inside each fold.",
+    "verdict": "Worse is over two standard errors behind; nested means λ or the degree was chosen inside each fold.",
 }
