@@ -1,4 +1,4 @@
-"""Every node of small trees, against a search through all splits."""
+"""Splits against a search through all of them: equal in small nodes, and close in large ones."""
 
 from itertools import combinations
 
@@ -37,7 +37,7 @@ def mixed_table(rows, classes, missing):
 
 @pytest.mark.parametrize("classes", [0, 2, 5])
 @pytest.mark.parametrize(("rows", "missing", "min_leaf"), [(12, 0, 1), (200, 0, 1), (90, 0.2, 1), (150, 0.1, 7)])
-def test_every_node_takes_the_best_split(rows, missing, min_leaf, classes):
+def test_every_node_takes_the_best_split_among_at_most_256_values(rows, missing, min_leaf, classes):
     columns, y = mixed_table(rows, classes, missing)
     grown = grow(columns, y, classes, trees=1, min_leaf=min_leaf)
     copies = grown.copies(0) * 1.0
@@ -64,6 +64,39 @@ def test_every_node_takes_the_best_split(rows, missing, min_leaf, classes):
             assert branch.threshold == pytest.approx((np.nanmax(x[left]) + np.nanmin(x[~left])) / 2)
     assert grown.importance("impurity")[0] == pytest.approx(impurities, rel=1e-5)
     assert grown.importance("advantage")[0] == pytest.approx(advantages, rel=1e-5, abs=1e-7)
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_nodes_of_at_most_64_rows_take_the_best_split_among_any_values(classes):
+    columns, y = mixed_table(2000, classes, 0)
+    grown = grow(columns, y, classes, trees=1)
+    copies = grown.copies(0) * 1.0
+    nodes = [(here, left) for _, here, left in walk(grown.top(0, 2000), columns, np.flatnonzero(copies))]
+    nodes = [(here, left) for here, left in nodes if left is not None and 40 < len(here) <= 64]
+    assert nodes
+    for here, left in nodes:
+        best = max(best_gain(column[here], y[here], copies[here], classes) or 0 for column in columns)
+        assert gain(left, y[here], copies[here], classes) == pytest.approx(best, rel=1e-6)
+
+
+def best_gain_by_sorting(x, y, weights):
+    order = np.argsort(x)
+    order = order[weights[order] > 0]
+    left = np.cumsum(weights[order])[:-1]
+    sums = np.cumsum(weights[order] * (y[order] - np.average(y, weights=weights)))[:-1]
+    return (sums**2 * weights.sum() / (left * (weights.sum() - left))).max()
+
+
+@pytest.mark.parametrize(("slope", "on_average", "at_worst"), [(2, 0.999, 0.99), (0, 0.97, 0.45)])
+def test_a_large_node_comes_close_to_the_best_split(slope, on_average, at_worst):
+    rng, rows, trees = np.random.default_rng(0), 20_000, 200
+    columns = list(rng.random((5, rows)))
+    y = rng.normal(size=rows) + slope * (columns[0] + columns[1])
+    grown = grow(columns, y, trees=trees, max_depth=1)
+    best = [max(best_gain_by_sorting(x, y, grown.copies(k) * 1.0) for x in columns) for k in range(trees)]
+    shares = grown.importance("impurity").sum(axis=1) * rows / best
+    assert shares.mean() > on_average and shares.min() > at_worst
+    assert 0.6 < (shares > 1 - 1e-5).mean() < 0.8
 
 
 @pytest.mark.parametrize("classes", [0, 2])

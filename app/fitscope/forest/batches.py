@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .categories import order_levels
-from .chance import LEVELS, SHUFFLE, SPLITS, draw_bags, streams
-from .growing import Task, Workspace, grow_trees
-from .nodes import Grove
-from .permutation import add_permutation_losses
-from .routing import guess
-from .tally import Ballots
+from fitscope.forest.categories import order_levels
+from fitscope.forest.chance import LEVELS, SHUFFLE, SPLITS, draw_bags, streams
+from fitscope.forest.growing import Task, Workspace, grow_trees
+from fitscope.forest.nodes import Grove
+from fitscope.forest.permutation import add_permutation_losses
+from fitscope.forest.routing import guess
+from fitscope.forest.tally import Ballots
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .chance import below
-from .compiling import kernel, step
-from .ranks import MISSING, Ranks
+from fitscope.forest.chance import below
+from fitscope.forest.compiling import kernel, step
+from fitscope.forest.ranks import MISSING, Ranks
 
 ROUNDS = 3  # of the power method, for more than two classes
 

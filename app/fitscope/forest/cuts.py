@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiling import step
-from .lanes import (
+from fitscope.forest.compiling import step
+from fitscope.forest.lanes import (
     WIDTH,
     first_true,
     floats,
@@ -86,7 +86,7 @@ def score_cuts(sheet: Sheet, low: int, high: int, weights: np.ndarray, node: Nod
 
 
 @step
-def exact_cut(
+def refine_cut(
     sheet: Sheet, cuts: Cuts, weights: np.ndarray, node: Node, channels: Channels, spare: Sheet, room: np.ndarray
 ) -> tuple[int, np.float32]:
     """Zoom in around the best cut until no bucket mixes keys. Returns the last key to go left, and the gain.

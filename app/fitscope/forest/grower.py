@@ -11,17 +11,16 @@ import numpy as np
 
 from fitscope import progress
 from fitscope.errors import InputError, require_memory
-
-from .batches import Batch, grow_batch, permutation_importance
-from .chance import draw_bags
-from .growing import BYTES_PER_ROW, Task, workspace
-from .model import Forest
-from .ranks import Ranks
-from .storing import MOST_CLASSES
-from .tally import Curves, Tally
-from .top import Bag, Branch, top_of
-from .votes import Votes
-from .workers import in_order, spans, thread_count
+from fitscope.forest.batches import Batch, grow_batch, permutation_importance
+from fitscope.forest.chance import draw_bags
+from fitscope.forest.growing import BYTES_PER_ROW, Task, workspace
+from fitscope.forest.model import Forest
+from fitscope.forest.ranks import Ranks
+from fitscope.forest.storing import MOST_CLASSES
+from fitscope.forest.tally import Curves, Tally
+from fitscope.forest.top import Bag, Branch, top_of
+from fitscope.forest.votes import Votes
+from fitscope.forest.workers import in_order, spans, thread_count
 
 SNAPSHOT_SECONDS = 0.06
 BRIEF_CELLS = 100_000  # rows × (m + 2) × trees: a millisecond or two of growing

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .chance import below
-from .compiling import kernel, step
-from .cuts import BUCKETS, Channels, Node, Sheet
-from .lanes import WIDTH
-from .nodes import NODE
-from .ranks import Ranks
-from .routing import measure
-from .splits import Search, best_split, is_category
+from fitscope.forest.chance import below
+from fitscope.forest.compiling import kernel, step
+from fitscope.forest.cuts import BUCKETS, Channels, Node, Sheet
+from fitscope.forest.lanes import WIDTH
+from fitscope.forest.nodes import NODE
+from fitscope.forest.ranks import Ranks
+from fitscope.forest.routing import measure
+from fitscope.forest.splits import Search, best_split, is_category
 
 AMOUNT_TOTAL = 2.0**30  # a node's deviations are scaled to whole numbers whose sizes add up to this
 BYTES_PER_ROW = 128  # of a workspace for one tree

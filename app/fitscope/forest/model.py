@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import storing
-from .nodes import Grove
-from .ranks import FEWEST_ROWS, fill_table, is_plain
-from .routing import guess
-from .tally import Ballots, Tally
-from .top import Branch, top_of
-from .votes import Votes
-from .workers import in_order, run_all, spans, thread_count
+from fitscope.forest import storing
+from fitscope.forest.nodes import Grove
+from fitscope.forest.ranks import FEWEST_ROWS, fill_table, is_plain
+from fitscope.forest.routing import guess
+from fitscope.forest.tally import Ballots, Tally
+from fitscope.forest.top import Branch, top_of
+from fitscope.forest.votes import Votes
+from fitscope.forest.workers import in_order, run_all, spans, thread_count
 
 GUESSES_PER_CALL = 2**17  # a few milliseconds of work
 PART_BYTES = 2**23

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .chance import draw_next
-from .compiling import kernel, step
-from .nodes import Grove
-from .routing import Tree, list_rows, next_node, prefetch_rows, tree_of
+from fitscope.forest.chance import draw_next
+from fitscope.forest.compiling import kernel, step
+from fitscope.forest.nodes import Grove
+from fitscope.forest.routing import Tree, list_rows, next_node, prefetch_rows, tree_of
 
 BLOCK = 128  # rows
 ROOM = 2**17  # turnings; a row may have one at every feature, so wide tables take fewer rows at a time

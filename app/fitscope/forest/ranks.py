@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitscope.errors import InputError, require_memory
-
-from .compiling import kernel
-from .workers import run_all, spans
+from fitscope.forest.compiling import kernel
+from fitscope.forest.workers import run_all, spans
 
 MISSING = 0  # the key of a missing cell; the others start at 1
 MOST_FEATURES = 2**16 - 1  # a node names its feature in two bytes

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import kernel, step
-from .lanes import prefetch
-from .nodes import Grove
-from .ranks import MISSING
+from fitscope.forest.compiling import kernel, step
+from fitscope.forest.lanes import prefetch
+from fitscope.forest.nodes import Grove
+from fitscope.forest.ranks import MISSING
 
 BLOCK = 192
 NARROW = 128  # features; a path reads most cache lines of a row no longer than this

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .chance import draw_next
-from .compiling import step
-from .cuts import Channels, Cuts, Node, Sheet, exact_cut, key_range, score_cuts
-from .ranks import MISSING, Ranks
+from fitscope.forest.chance import draw_next
+from fitscope.forest.compiling import step
+from fitscope.forest.cuts import Channels, Cuts, Node, Sheet, key_range, refine_cut, score_cuts
+from fitscope.forest.ranks import MISSING, Ranks
 
 SPARSE = 16  # a node with under one row in so many gains nothing from reading along a column
 
@@ -37,7 +37,10 @@ class Split(NamedTuple):
 
 @step
 def best_split(rows: np.ndarray, weights: np.ndarray, node: Node, search: Search, room: np.ndarray) -> Split:
-    """Try m features, and more while all of them are constant. With missing cells, try those on either side."""
+    """Try m features, and more while all of them are constant. With missing cells, try those on either side.
+
+    Features compete on the cuts that `score_cuts` tries, and only the winner's is refined.
+    """
     best, runner_up = Cuts(np.float32(-np.inf), 0, 0), np.float32(0)
     chosen, chosen_missing, chosen_right = -1, False, False
     free = 0
@@ -64,7 +67,7 @@ def best_split(rows: np.ndarray, weights: np.ndarray, node: Node, search: Search
     if chosen < 0:
         return Split(-1.0, 0.0, 0, 0, 0, False, False)
     sheet, spare = _sheet(search.sheets, 1 - free), _sheet(search.sheets, free)
-    cut, gain = exact_cut(sheet, best, weights, node, search.channels, spare, room)
+    cut, gain = refine_cut(sheet, best, weights, node, search.channels, spare, room)
     lead = 1.0 - float(runner_up / best.gain) if best.gain > 0 else 1.0
     return Split(np.float64(gain) * node.weight, lead, chosen, cut, 1 - free, chosen_missing, chosen_right)
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fitscope.errors import InputError
-
-from .nodes import NODE, Grove
-from .ranks import MOST_FEATURES, level_offsets
+from fitscope.forest.nodes import NODE, Grove
+from fitscope.forest.ranks import MOST_FEATURES, level_offsets
 
 NODE_FIELDS = ("value", "child", "feature", "missing_right")
 DIMENSIONS = {"classes": 0, "levels": 1, "sizes": 1, "places": 2} | dict.fromkeys(NODE_FIELDS, 1)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import kernel, step
-from .routing import list_rows
+from fitscope.forest.compiling import kernel, step
+from fitscope.forest.routing import list_rows
 
 WHOLE = 232_792_560  # one error. Divisible by 1 to 22, so that tied votes add and subtract exactly
 PAGE = 32  # trees whose votes on one row share a cache line

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .nodes import NODE, Grove
-from .ranks import MISSING
-from .routing import guess
+from fitscope.forest.nodes import NODE, Grove
+from fitscope.forest.ranks import MISSING
+from fitscope.forest.routing import guess
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .compiling import kernel
-from .routing import list_rows
-from .tally import Ballots
+from fitscope.forest.compiling import kernel
+from fitscope.forest.routing import list_rows
+from fitscope.forest.tally import Ballots
 
 
 class Votes:

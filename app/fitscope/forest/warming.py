@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .grower import Grower, Settings
-from .ranks import rank_features
+from fitscope.forest.grower import Grower, Settings
+from fitscope.forest.ranks import rank_features
 
 
 def warm_up() -> None:
