@@ -5,9 +5,12 @@ import gzip
 import json
 import lzma
 import zipfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -57,9 +60,15 @@ def test_a_wrong_encoding_is_refused(path):
         read_table(path, encoding="utf-8")
 
 
-@pytest.mark.parametrize("packer", [gzip, bz2, lzma])
-def test_compressed_text(path, packer):
-    path.write_bytes(packer.compress(TEXT.encode()))
+def test_half_a_character_at_the_end_is_not_dropped(path):
+    path.write_bytes("x,y\n1,é\n2,café".encode()[:-1])
+    with pytest.raises(InputError, match="not all utf-8 text: see byte 15"):
+        read_table(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, partial(bz2.compress, compresslevel=1), lzma.compress])
+def test_compressed_text(path, pack):
+    path.write_bytes(pack(TEXT.encode()))
     assert content(read_file(path)) == TABLE
 
 
@@ -136,6 +145,11 @@ def test_parquet(path):
     }
     assert {"nested", "codes", "strays"} <= codes(reading)
     assert len(read_file(path, preview=2).frame) == 2
+
+
+def test_a_parquet_time_needs_no_database_of_zones(path):
+    pq.write_table(pa.table({"when": pa.array([3_600_000], pa.timestamp("ms", "Not/Installed"))}), path)
+    assert content(read_file(path)) == {"when": ["1970-01-01 01:00:00"]}
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,14 @@ notes and totals, `columns` judges each column's kind, and `typist` reads its ce
 
 from fitscope.data.reading.containers import SUFFIXES
 from fitscope.data.reading.conversion import convert, parse_cell
+from fitscope.data.reading.missing import AMONG_VALUES
 from fitscope.data.reading.model import Choice, ColumnFormat, Note, Reading, ReadOptions
-from fitscope.data.reading.names import name_key
+from fitscope.data.reading.names import FORMULA_START, name_key
 from fitscope.data.reading.opening import read_file, read_pasted, read_table
 
 __all__ = [
+    "AMONG_VALUES",
+    "FORMULA_START",
     "SUFFIXES",
     "Choice",
     "ColumnFormat",

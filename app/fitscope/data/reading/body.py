@@ -21,8 +21,8 @@ from fitscope.data.reading.columns import rough_numbers
 from fitscope.data.reading.grid import Grid
 from fitscope.data.reading.layout import Layout
 from fitscope.data.reading.model import Choice, Note
+from fitscope.data.reading.phrases import quoted, rows_named
 from fitscope.data.reading.strings import TEXT, flags
-from fitscope.data.reading.wording import quoted, rows_named
 from fitscope.errors import InputError
 
 NO_ROWS = "The table has no rows of data below its header."
@@ -37,9 +37,12 @@ _STATISTIC = re.compile(r"(mean|average|avg|median|min|max|minimum|maximum|count
 _REMARK = re.compile(r"[*†©]|\(\w\) |(sources?|notes?|quelle|fonte|fuente|copyright)\b|\(?\d+ rows?\b", re.IGNORECASE)
 
 
-def data_rows(grid: Grid, layout: Layout, *, seek_footer: bool) -> tuple[np.ndarray, list[Note]]:
-    """The rows of `grid` that are data, and notes on the others."""
-    body = _Body(grid, layout)
+def data_rows(grid: Grid, layout: Layout, *, seek_footer: bool, kinds_known: bool) -> tuple[np.ndarray, list[Note]]:
+    """The rows of `grid` that are data, and notes on the others.
+
+    With `kinds_known`, as for rows to predict, a stray word cannot spoil its column, so a last row with one is kept.
+    """
+    body = _Body(grid, layout, kinds_known)
     body.skip_interjections()
     if seek_footer:
         body.skip_footer()
@@ -52,8 +55,8 @@ def data_rows(grid: Grid, layout: Layout, *, seek_footer: bool) -> tuple[np.ndar
 
 
 class _Body:
-    def __init__(self, grid: Grid, layout: Layout) -> None:
-        self.grid, self.layout = grid, layout
+    def __init__(self, grid: Grid, layout: Layout, kinds_known: bool) -> None:
+        self.grid, self.layout, self.kinds_known = grid, layout, kinds_known
         self.kept = grid.filled > 0
         self.overlong = dict(grid.overlong)
         self.notes: list[Note] = []
@@ -147,7 +150,9 @@ class _Body:
         is_prose = text.count(" ") >= 3 and len(text) > max(map(len, peers), default=0)
         is_sparse = 2 * self.grid.filled[at] <= self.usual_width
         is_worded = is_prose or bool(_REMARK.match(text)) or ": " in text
-        return bool(is_sparse and is_foreign) or (is_worded and bool(is_sparse or is_foreign))
+        if is_worded:
+            return bool(is_sparse or is_foreign)
+        return bool(is_sparse and is_foreign) and not self.kinds_known
 
     def _is_total(self, at: int, above: np.ndarray) -> bool:
         row = self._row(at)

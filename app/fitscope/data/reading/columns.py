@@ -12,9 +12,9 @@ from fitscope.data.reading.dates import DateCells
 from fitscope.data.reading.grid import Column
 from fitscope.data.reading.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
 from fitscope.data.reading.numbers import NumberCells, is_infinity
+from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.shapes import Shapes
 from fitscope.data.reading.strings import flags
-from fitscope.data.reading.wording import quoted
 
 _SAMPLE = 50
 _MOST_STRAYS = 0.2

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,14 +17,14 @@ from typing import IO, Any
 from fitscope.data.reading.limits import MOST_TEXT_BYTES, MOST_WORKBOOK_BYTES, require_room, require_size
 from fitscope.errors import InputError
 
-_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".prn", ".psv")
+_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".prn", ".psv", ".arff")
 _TABLE_SUFFIXES = (*_TEXT_SUFFIXES, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq")
 SUFFIXES = (*_TABLE_SUFFIXES, ".gz", ".bz2", ".xz", ".zip")
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _ODS_MANIFEST = "META-INF/manifest.xml"
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh[1-9]": bz2.open, rb"\xfd7zXZ": lzma.open}
 _FOREIGN = {
     (b"%PDF",): "a PDF document",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "an image",
@@ -80,7 +81,7 @@ def _unpack(file: IO[bytes], wanted: str | int | None, stack: ExitStack) -> Cont
     require_size(size, MOST_TEXT_BYTES, "The file")
     stream, members, member = file, tuple[str, ...](), None
     start = _first_bytes(file)
-    if unpacker := next((unpacker for magic, unpacker in _UNPACKERS.items() if start.startswith(magic)), None):
+    if unpacker := next((unpacker for magic, unpacker in _UNPACKERS.items() if re.match(magic, start)), None):
         stream = stack.enter_context(unpacker(file))
     elif start.startswith(_ZIP) and not _is_workbook(archive := stack.enter_context(zipfile.ZipFile(file))):
         members = _tables_in(archive)

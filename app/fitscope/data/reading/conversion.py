@@ -11,9 +11,9 @@ from fitscope.data.reading.columns import judge
 from fitscope.data.reading.grid import Column
 from fitscope.data.reading.missing import AMONG_VALUES
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
+from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.strings import TEXT, tidy, trimmed
 from fitscope.data.reading.typist import Typist
-from fitscope.data.reading.wording import quoted
 from fitscope.errors import InputError
 
 

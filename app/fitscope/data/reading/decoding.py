@@ -32,16 +32,22 @@ class Decoder:
                 yield chunk
             else:
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                try:
-                    text = decoder.decode(chunk)
-                except UnicodeError as error:
-                    place = done + getattr(error, "start", 0) + 1
-                    raise InputError(
-                        f"The file is not all {self.encoding} text: see byte {place:,}. "
-                        "Name its encoding with encoding= (--encoding on the command line)."
-                    ) from error
+                text = self._decode(decoder, chunk, done)
                 yield (text if done else text.removeprefix("\ufeff")).encode()
             done += len(chunk)
+        if decoder:  # or half a character at the end would be dropped in silence
+            self._decode(decoder, b"", done)
+
+    def _decode(self, decoder: codecs.IncrementalDecoder, chunk: bytes, done: int) -> str:
+        held_back = len(decoder.getstate()[0])
+        try:
+            return decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:
+            place = done - held_back + getattr(error, "start", 0) + 1
+            raise InputError(
+                f"The file is not all {self.encoding} text: see byte {place:,}. "
+                "Name its encoding with encoding= (--encoding on the command line)."
+            ) from error
 
 
 def _detect(data: bytes) -> str:

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from fitscope.data.reading.cell_types import Row
 from fitscope.data.reading.containers import SAVE_AS
-from fitscope.data.reading.decoding import Decoder
 from fitscope.data.reading.grid import Part
 from fitscope.data.reading.layout import HEAD_ROWS, Layout
 from fitscope.data.reading.limits import MOST_ROW_BYTES, require_size
@@ -20,9 +19,11 @@ from fitscope.data.reading.separators import choose_splitter
 from fitscope.data.reading.splitting import lines_of
 from fitscope.errors import InputError
 
+Chunks = Callable[[int], Iterator[bytes]]  # a text as UTF-8 from its start, in pieces of about so many bytes
+
 BLOCK_BYTES = 1 << 21
+HEAD_BYTES = 1 << 17
 _BYTES_PER_COLUMN = 800  # a block costs time for each column, so those of a wide table are larger
-_HEAD_BYTES = 1 << 17
 _FEWEST_HEAD_LINES = 12
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 _MARKUP = {
@@ -33,9 +34,9 @@ _MARKUP = {
 
 class DelimitedText:
     def __init__(
-        self, decoder: Decoder, share_read: Callable[[], float], options: ReadOptions, *, pasted: bool = False
+        self, chunks: Chunks, share_read: Callable[[], float], options: ReadOptions, *, pasted: bool = False
     ) -> None:
-        self._decoder, self._share_read = decoder, share_read
+        self._chunks, self._share_read = chunks, share_read
         self._raw_lines = self._first_lines(options.header_row or 0)
         lines = lines_of(b"".join(self._raw_lines))
         for what, pattern in _MARKUP.items():
@@ -56,19 +57,19 @@ class DelimitedText:
     def _first_lines(self, skipped: int) -> list[bytes]:
         lines: list[bytes] = []
         size = 0
-        for block in _whole_lines(self._decoder.chunks(_HEAD_BYTES), lambda _: False):
+        for block in whole_lines(self._chunks(HEAD_BYTES)):
             lines += block.splitlines(keepends=True)
             size += len(block)
-            if size >= _HEAD_BYTES and len(lines) >= skipped + _FEWEST_HEAD_LINES:
+            if size >= HEAD_BYTES and len(lines) >= skipped + _FEWEST_HEAD_LINES:
                 break
         return lines[: skipped + HEAD_ROWS]
 
     def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         width = len(layout.names)
-        size = _HEAD_BYTES if hurry else BLOCK_BYTES
+        size = HEAD_BYTES if hurry else BLOCK_BYTES
         size = max(size, min(_BYTES_PER_COLUMN * width, 8 * size))
         skip = sum(map(len, self._raw_lines[: self._lines_before[layout.start]]))
-        blocks = _whole_lines(_without_first(skip, self._decoder.chunks(size)), self._splitter.ends_in_quotes)
+        blocks = whole_lines(_without_first(skip, self._chunks(size)), self._splitter.ends_in_quotes)
 
         def read(data: bytes, share: float) -> Part:
             return plain.grid(self._splitter.block(data, width)), share
@@ -91,7 +92,7 @@ def _without_first(count: int, chunks: Iterator[bytes]) -> Iterator[bytes]:
         count = max(0, count - len(chunk))
 
 
-def _whole_lines(chunks: Iterator[bytes], is_open: Callable[[bytes], bool]) -> Iterator[bytes]:
+def whole_lines(chunks: Iterator[bytes], is_open: Callable[[bytes], bool] = lambda _: False) -> Iterator[bytes]:
     """Cut `chunks` anew, at line ends where no quoted cell `is_open`."""
     rest = b""
     for chunk in chunks:

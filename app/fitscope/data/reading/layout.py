@@ -3,16 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fitscope.data.reading.cell_types import (
-    Row,
-    filled,
-    is_rule,
-)
+from fitscope.data.reading.cell_types import Row, filled, is_rule
 from fitscope.data.reading.head import Head
 from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import Choice, Note
 from fitscope.data.reading.names import header_names
-from fitscope.data.reading.wording import named, quoted, rows_named
+from fitscope.data.reading.phrases import named, quoted, rows_named
 from fitscope.errors import InputError
 
 HEAD_ROWS = 1000  # a header is looked for this far down

@@ -9,15 +9,18 @@ from typing import TypeVar
 
 from fitscope.data.reading.cell_types import Row, filled, is_comment, is_rule
 from fitscope.data.reading.model import Note
+from fitscope.data.reading.phrases import named
 from fitscope.data.reading.strings import tidy
-from fitscope.data.reading.wording import named
 
 T = TypeVar("T")
 
+FORMULA_START = r"\s*[-+=@]"  # a spreadsheet calculates such text, so exports put an apostrophe before it
+_GUARD = re.compile(rf"^'(?={FORMULA_START})\s*")
+
 
 def name_key(name: str) -> str:
-    """What two names share if they differ only in case, padding and Unicode form."""
-    return tidy(unicodedata.normalize("NFKC", name)).casefold()
+    """What two names share if they differ only in case, padding, Unicode form and an export's apostrophe."""
+    return _GUARD.sub("", tidy(unicodedata.normalize("NFKC", name))).casefold()
 
 
 def match_names(names: Iterable[str], known: Mapping[str, T]) -> list[T | None]:

@@ -1,6 +1,7 @@
 """The ways in: a file, or the clipboard."""
 
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,15 +10,16 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
+from fitscope.data.reading.arff import Arff, is_arff
 from fitscope.data.reading.containers import Content, Format, open_content
 from fitscope.data.reading.decoding import UNICODE, Decoder
-from fitscope.data.reading.delimited import DelimitedText
+from fitscope.data.reading.delimited import Chunks, DelimitedText
 from fitscope.data.reading.model import Choice, Note, Reading, ReadOptions
 from fitscope.data.reading.names import match_names
 from fitscope.data.reading.parquet import read_parquet
+from fitscope.data.reading.phrases import named, quoted
 from fitscope.data.reading.table import Like, judge_columns, read_source, type_columns
 from fitscope.data.reading.typist import Typist
-from fitscope.data.reading.wording import named, quoted
 from fitscope.data.reading.workbook import Workbook
 
 _WORK_IT_OUT = ReadOptions()
@@ -57,7 +59,7 @@ def read_file(
             options = replace(options, sheet=None)
         match content.format:
             case Format.TEXT:
-                reading = _read_text(content, options, preview, like or {})
+                reading = _read_text_file(content, options, preview, like or {})
             case Format.WORKBOOK:
                 book = Workbook(content.stream, options)
                 reading = _among(book.names, book.name, read_source(book, options, preview, like or {}))
@@ -72,13 +74,23 @@ def read_pasted(
     """Read cells copied from a spreadsheet, or any text that `read_file` would read from a file."""
     data = text.encode(errors="replace")
     stream = io.BytesIO(data)
-    source = DelimitedText(Decoder(stream, "utf-8"), lambda: stream.tell() / len(data), options, pasted=True)
-    return read_source(source, options, preview, like or {})
+    chunks = Decoder(stream, "utf-8").chunks
+    return _read_text(chunks, lambda: stream.tell() / len(data), options, preview, like or {}, pasted=True)
 
 
-def _read_text(content: Content, options: ReadOptions, preview: int | None, like: Like) -> Reading:
+def _read_text(
+    chunks: Chunks, share_read: Callable[[], float], options: ReadOptions, preview: int | None, like: Like, pasted: bool
+) -> Reading:
+    if is_arff(chunks):  # the format leaves nothing of the layout to judge
+        arff = Arff(chunks)
+        chunks, like = arff.as_csv, {**arff.formats, **like}
+        options = replace(options, separator=",", header_row=1, keep_footer=True)
+    return read_source(DelimitedText(chunks, share_read, options, pasted=pasted), options, preview, like)
+
+
+def _read_text_file(content: Content, options: ReadOptions, preview: int | None, like: Like) -> Reading:
     decoder = Decoder(content.stream, options.encoding)
-    reading = read_source(DelimitedText(decoder, content.share_read, options), options, preview, like)
+    reading = _read_text(decoder.chunks, content.share_read, options, preview, like, pasted=False)
     encoding, notes = decoder.encoding or "utf-8", reading.notes
     if options.encoding is None and encoding not in UNICODE:
         notes = (Note("encoding", f"The file is not Unicode, and was read as {encoding}."), *notes)

@@ -13,8 +13,8 @@ from fitscope.data.kinds import Kind
 from fitscope.data.reading.grid import Grid, stack
 from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import ColumnFormat, Note
-from fitscope.data.reading.strings import TEXT, tidy, trimmed
-from fitscope.data.reading.wording import named
+from fitscope.data.reading.phrases import named
+from fitscope.data.reading.strings import tidy, trimmed
 from fitscope.errors import InputError
 
 _CELLS_AT_ONCE = 1_000_000
@@ -75,8 +75,14 @@ def _grid(columns: list[pa.Array], numeric: dict[int, int]) -> Grid:
         elif at in numeric and _fits_a_float(cells):
             numbers[numeric[at]] = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
         elif cells.null_count < height:
-            texts[at] = trimmed(cells.cast(TEXT))
+            texts[at] = trimmed(_without_named_zone(cells))
     return Grid(numeric, numbers, texts, np.ones(height, np.int32), short=np.zeros(height, bool))
+
+
+def _without_named_zone(cells: pa.Array) -> pa.Array:
+    """To spell a time in a named zone, Arrow needs a database of zones, which a system may lack."""
+    is_zoned = pa.types.is_timestamp(cells.type) and cells.type.tz
+    return cells.cast(pa.timestamp(cells.type.unit, "+00:00")) if is_zoned else cells
 
 
 def _fits_a_float(cells: pa.Array) -> bool:

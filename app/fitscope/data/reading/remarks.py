@@ -6,7 +6,7 @@ from itertools import islice
 
 from fitscope.data.reading.dates import CENTURY_PIVOT
 from fitscope.data.reading.model import DAY_FIRST, MONTH_FIRST, Choice, Note
-from fitscope.data.reading.wording import listed, named, quoted
+from fitscope.data.reading.phrases import first_few, named, quoted
 
 _SENTENCES = {
     "strays": "Cells that do not fit their column's numbers or dates were read as missing: {details}.",
@@ -63,7 +63,7 @@ class Remarks:
         notes = [_assumption(value, examples, doubt) for (value, doubt), examples in self._assumed.items()]
         for code, sentence in _SENTENCES.items():
             if columns := tuple(self._columns.get(code, ())):
-                details = listed(self._details[code], len(self._details[code]) + self._unlisted[code])
+                details = first_few(self._details[code], len(self._details[code]) + self._unlisted[code])
                 notes.append(Note(code, sentence.format(columns=named(columns), details=details), columns))
         for groups, names in self._apart.items():
             text = f"Codes that differ only in case were kept apart in {named(names)}: {named(groups[0])}."

@@ -18,13 +18,14 @@ from fitscope.data.reading.grid import Column, Grid, Part, stack
 from fitscope.data.reading.layout import Layout, find_layout
 from fitscope.data.reading.model import ColumnFormat, Note, Reading, ReadOptions
 from fitscope.data.reading.names import match_names, name_key, unique_names
+from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.source import Source
 from fitscope.data.reading.strings import TEXT
 from fitscope.data.reading.typist import Typist
-from fitscope.data.reading.wording import quoted
 from fitscope.errors import InputError
 from fitscope.progress import steps
+from fitscope.wording import counted
 
 Like = Mapping[str, ColumnFormat]
 
@@ -47,7 +48,7 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
     }
     while True:
         grid, whole = _gather(source, layout, PlainNumbers(len(layout.names), as_text, mark), preview)
-        rows, notes = data_rows(grid, layout, seek_footer=whole and not options.keep_footer)
+        rows, notes = data_rows(grid, layout, seek_footer=whole and not options.keep_footer, kinds_known=any(formats))
         grid, typist.row_numbers = grid.take(rows), layout.start + rows + 1
         judged = judge_columns(grid, formats)
         # Far down a long file, a column may turn out not to be the plain numbers that its first blocks were taken for.
@@ -136,7 +137,7 @@ def type_columns(
     used = [at for at, name in enumerate(written) if name or _holds_something(grid, at)]
     names, notes = unique_names([written[at] for at in used])
     if inner := used[-1] - used[0] + 1 - len(used):
-        notes.append(Note("blank-columns", f"Skipped {inner} column{'s' * (inner > 1)} with no name and no values."))
+        notes.append(Note("blank-columns", f"Skipped {counted(inner, 'column')} with no name and no values."))
     typist.observe(judged)
     columns, found = {}, {}
     for name, at in zip(names, steps("Reading the columns", used), strict=True):

@@ -16,8 +16,8 @@ from fitscope.data.reading.grid import Column
 from fitscope.data.reading.labels import LabelStore, read_labels
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
 from fitscope.data.reading.numbers import NumberCells
+from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.remarks import HOW, Remarks
-from fitscope.data.reading.wording import quoted
 
 _DATE_NAME = re.compile(r"(?:(?<![a-zA-Z])(?i:date|datum|fecha|yyyymmdd)|(?<=[a-z])Date)(?![a-z])")
 
