@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from export.projects import project_in, project_of, sales, with_gaps
+from export.projects import awkward, project_in, project_of, sales, with_gaps
 from fitscope import InputError
 from fitscope.export.cells import as_cells
 from fitscope.export.predictions import predict_file, predict_pasted, save_table, training_table
@@ -36,8 +36,22 @@ def test_columns_match_loosely_and_rows_get_notes():
 
 
 def test_rows_that_the_reader_skipped_are_mentioned():
-    predicted = predict_pasted(project_of(sales(), **TWO), "size,region\n2,east\n3,west\n4,west\nabc,\n")
+    predicted = predict_pasted(project_of(sales(), **TWO), "size,region\n2,east\n3,west\n4,west\nSource: Ann,\n")
     assert len(predicted.frame) == 3 and "Skipped row 5" in predicted.summary
+
+
+def test_a_last_row_with_a_stray_word_is_no_footer():
+    frame = predict_pasted(project_of(sales(), **TWO), "size,region\n2,east\n3,west\n4,west\nabc,\n").frame
+    assert frame["prediction"].isna().tolist() == [False, False, False, True]
+    assert "size “abc” is not a number" in frame["note"][3]
+
+
+def test_guarded_names_and_labels_match_when_read_back(tmp_path):
+    frame = awkward().drop(columns="two\nlines")
+    project = project_of(frame, "<b>")
+    save_table(frame, tmp_path / "rows.csv")
+    for predicted in (predict_file(project, tmp_path / "rows.csv"), predict_pasted(project, as_cells(frame))):
+        np.testing.assert_allclose(predicted.frame["prediction"], project.result.fitted)
 
 
 def test_a_missing_column_is_named_among_those_offered():

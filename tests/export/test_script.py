@@ -1,3 +1,4 @@
+import os
 import runpy
 
 import numpy as np
@@ -85,3 +86,18 @@ def test_many_features_make_no_longer_a_script(tmp_path):
     project = project_of(frame, model="ridge", penalty=1, degree=2)
     np.testing.assert_allclose(run(project, tmp_path)["predictions"], project.result.fitted)
     assert "x50" not in (tmp_path / "fit.py").read_text("utf-8")
+
+
+def test_no_other_file_is_replaced_or_written_twice(tmp_path):
+    (tmp_path / "fit_data.parquet").write_text("mine")
+    for _ in range(2):
+        run(project_of(sales()), tmp_path)
+    assert (tmp_path / "fit_data.parquet").read_text() == "mine"
+    assert {path.name for path in tmp_path.glob("*.parquet")} == {"fit_data.parquet", "fit_data_2.parquet"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_the_source_is_found_from_a_linked_folder(tmp_path):
+    (tmp_path / "far" / "away").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "far" / "away")
+    run(project_in(tmp_path / "sales.csv"), tmp_path / "link")

@@ -1,5 +1,6 @@
 import csv
 import io
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -91,3 +92,14 @@ def test_cancelling_keeps_the_old_file(name, tmp_path):
     with pytest.raises(Cancelled), watching(Progress(cancelled=True)):
         save_table(pd.DataFrame({"x": [1]}), tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_carriage_return_starts_no_row_on_the_clipboard():
+    assert as_cells(pd.DataFrame({"x": ["a\r=1+1"]})) == 'x\n"a\r=1+1"\n'
+
+
+def test_a_sheet_too_large_to_pack_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 100_000)
+    with pytest.raises(InputError, match=r"too large.*\.csv"):
+        save_table(pd.DataFrame({"x": np.arange(5000)}), tmp_path / "t.xlsx")
+    assert not list(tmp_path.iterdir())

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from fitscope.data.kinds import date_text, label_of
+from fitscope.data.reading import FORMULA_START
 from fitscope.progress import steps
 
 BLOCK_CELLS = 2**18
-FORMULA = r"^\s*[-+=@]"
 SIGNED_NUMBER = r"^\s*[-+][$€£¥]?[\d.,\s]*([eE][-+]?\d+)?\s*[%‰$€£¥]?$"
 
 
@@ -23,7 +23,9 @@ def as_cells(frame: pd.DataFrame) -> str:
     """Tab-separated text, with a line of names, that pastes into a spreadsheet as cells."""
     table = _as_values(frame)
     texts = pd.DataFrame({at: column.cast(pa.string()).to_pandas() for at, column in enumerate(table.columns)})
-    return str(texts.to_csv(sep="\t", index=False, header=table.column_names, lineterminator="\n"))
+    # Some versions of Python quote a cell for a carriage return only if the lines end in one.
+    lines: str = texts.to_csv(sep="\t", index=False, header=table.column_names, lineterminator="\r\n")
+    return lines.replace("\r\n", "\n")
 
 
 def write_csv(frame: pd.DataFrame, file: BinaryIO) -> None:
@@ -84,7 +86,7 @@ def _cast_if_exact(values: pa.Array, to: pa.DataType) -> pa.Array:
 
 def _as_text(texts: pa.Array) -> pa.Array:
     """An apostrophe goes before whatever a spreadsheet would calculate."""
-    if not pc.any(risky := pc.match_substring_regex(texts, FORMULA)).as_py():
+    if not pc.any(risky := pc.match_substring_regex(texts, f"^{FORMULA_START}")).as_py():
         return texts
     risky = pc.and_not(risky, pc.match_substring_regex(texts, SIGNED_NUMBER))
     return pc.if_else(risky, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)

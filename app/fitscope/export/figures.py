@@ -19,7 +19,7 @@ from fitscope import __version__
 from fitscope.errors import InputError
 from fitscope.export.chart_table import chart_numbers, shared_label
 from fitscope.export.formats import OnGui, directly
-from fitscope.export.tables import by_suffix
+from fitscope.export.tables import suffix_among
 from fitscope.plots.chart import Axis, Chart
 from fitscope.plots.drawing.chart_view import ChartView
 from fitscope.plots.plot import Plot
@@ -63,7 +63,7 @@ def figure_image(chart: Chart, labels: Labels, size: Size = SIZE, dpi: int = PRI
 def save_figure(chart: Chart, labels: Labels, path: str | Path, size: Size = SIZE, on_gui: OnGui = directly) -> None:
     """As .png, .svg or .pdf. From a worker thread, `on_gui` runs the painting on the GUI thread."""
     painters: dict[str, Callable[..., QImage | bytes]] = {".png": figure_image, ".svg": _svg, ".pdf": _pdf}
-    painted = on_gui(partial(by_suffix(path, painters, "A figure"), chart, labels, size))
+    painted = on_gui(partial(painters[suffix_among(painters, path, "A figure")], chart, labels, size))
     with replacing(path) as file:
         file.write(png_of(painted) if isinstance(painted, QImage) else painted)
 

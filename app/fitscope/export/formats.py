@@ -4,19 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fitscope.export.tables import by_suffix, save_table
+from fitscope.export.tables import save_table, suffix_among
 from fitscope.project.atomic import refuse_overwriting, replacing
 from fitscope.project.file import Project
 
 OnGui = Callable[[Callable[[], Any]], Any]
 
-FORMATS = {
-    ".html": "Report as a web page",
-    ".pdf": "Report as a PDF",
-    ".xlsx": "Workbook",
-    ".py": "Python script",
-    ".csv": "Table with fitted values and residuals",
-}
+FORMATS = (".html", ".pdf", ".xlsx", ".py", ".csv")
 
 
 def directly(work: Callable[[], Any]) -> Any:
@@ -25,9 +19,9 @@ def directly(work: Callable[[], Any]) -> Any:
 
 def export(project: Project, path: str | Path, on_gui: OnGui = directly) -> None:
     """From a worker thread, `on_gui(work)` must run `work` on the GUI thread and return its result."""
-    by_suffix(path, FORMATS, "An export")
+    suffix = suffix_among(FORMATS, path, "An export")
     refuse_overwriting(path, project.state.source.path)
-    match suffix := Path(path).suffix.lower():
+    match suffix:
         case ".csv":
             from fitscope.export.predictions import training_table
 

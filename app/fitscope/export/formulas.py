@@ -19,7 +19,7 @@ from fitscope.export.sheets import DAY, TIME, Book, Formula, Styled, headings
 from fitscope.progress import steps
 
 FIRST_INPUT = 7  # the row, counted from 1
-EPOCH = 25569  # 1970-01-01 as spreadsheets count days
+DAY_OF_1970 = 25569  # 1970-01-01 as spreadsheets count days
 HELP = "Type over the yellow cells, which start as the first training row. One that cannot be used gives #N/A."
 OUTSIDE = "outside the training range"
 
@@ -63,7 +63,7 @@ def _input(result: LinearResult[Any], index: int, value: float, ranges: dict[str
         read = Formula(f"=IF({code}>0,{code},NA())", "#N/A" if missing else value + 1)
         return [column.name, Styled(None if missing else column.text(value), "input", "@"), read]
     ends = np.array([value, domain.low[index], domain.high[index]])
-    shift, shown = (EPOCH, TIME if np.nansum(ends % 1) else DAY) if column.kind is Kind.DATE else (0, "General")
+    shift, shown = (DAY_OF_1970, TIME if np.nansum(ends % 1) else DAY) if column.kind is Kind.DATE else (0, "General")
     read = Formula(f"=IF(ISNUMBER(B{row}),B{row}{f'-{shift}' * bool(shift)},NA())", "#N/A" if missing else value)
     note = Formula(f'=IF(AND(ISNUMBER(B{row}),OR(B{row}<D{row},B{row}>E{row})),"{OUTSIDE}","")', "")
     given, low, high = ends + shift

@@ -8,8 +8,7 @@ import pandas as pd
 
 from fitscope.analysis.predictor import matching_names
 from fitscope.data.kinds import Kind
-from fitscope.data.reading import ColumnFormat, Reading, ReadOptions, convert, name_key
-from fitscope.data.reading.missing import AMONG_VALUES
+from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Reading, ReadOptions, convert, name_key
 from fitscope.errors import InputError
 from fitscope.project.file import Project
 from fitscope.project.state import State
@@ -50,6 +49,7 @@ def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_h
         found = {name: names[name][0] for name in features}
         renaming = dict(zip(offered, found.values(), strict=True))
     elif lacking := [names[name][0] for name in features if name not in found]:
+        # Raises, naming the columns that are lacking.
         matching_names(offered, [*lacking, *(found[name] for name in features if name in found)])
 
     given, strays = _as_given(reading, read, options, like)

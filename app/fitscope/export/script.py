@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +15,7 @@ from fitscope.errors import InputError
 from fitscope.export.equivalent import equivalent
 from fitscope.export.literals import call, literal, names_among
 from fitscope.progress import report
-from fitscope.project.atomic import refuse_overwriting, replacing
+from fitscope.project.atomic import replacing
 from fitscope.project.file import Project
 from fitscope.project.state import State
 
@@ -52,14 +53,26 @@ def save_script(project: Project, path: Path) -> None:
         if reading := _reading_the_source(state, path):
             columns = state.table.names
         else:
-            data, rows = path.with_name(f"{path.stem}_data.parquet"), _rows(result)
-            refuse_overwriting(data, state.source.path)
-            rows.to_parquet(others.enter_context(replacing(data)), index=False)
+            rows = _rows(result)
+            content = rows.to_parquet(index=False)
+            data = _place_for(content, path)
+            if not data.exists():
+                others.enter_context(replacing(data)).write(content)
             columns = list(rows.columns)
             reading = "# The table as it was fitted: with every edit, and without the rows that were left out.\n"
             reading += f"frame = pd.read_parquet(Path(__file__).parent / {literal(data.name)})"
         file.write(_script(result, reading, columns).encode())
         file.flush()  # a full disk must show before the rows take their place
+
+
+def _place_for(content: bytes, script: Path) -> Path:
+    """A name that is free or holds `content` already. The user agreed to replace the script, and no other file."""
+    places = (script.with_name(f"{script.stem}_data{f'_{n}' * (n > 1)}.parquet") for n in count(1))
+    return next(place for place in places if not os.path.lexists(place) or _holds(place, content))
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def _script(result: Result, reading: str, columns: list[str]) -> str:
@@ -94,12 +107,16 @@ def _reading_the_source(state: State, script: Path) -> str | None:
     options |= {note.choices[0].option: note.choices[0].value for note in source.notes if note.doubt}
     if len(source.sheets) > 1:
         options["sheet"] = source.options.sheet
+    if options.pop("keep_footer", False):  # read_table has no such option
+        return None
     try:
-        place = Path(os.path.relpath(source.path, script.absolute().parent)).as_posix()
-        is_same = not options.pop("keep_footer", False) and read_table(source.path, **options).equals(state.table.frame)
+        # From a folder that is a link, ".." leads to the parent of the real one.
+        place = Path(os.path.relpath(os.path.realpath(source.path), script.parent.resolve())).as_posix()
+        if not read_table(source.path, **options).equals(state.table.frame):
+            return None
     except (InputError, ValueError):  # it has gone, or is on another drive
         return None
-    return call("frame = fitscope.read_table", f"Path(__file__).parent / {literal(place)}", **options) * is_same or None
+    return call("frame = fitscope.read_table", f"Path(__file__).parent / {literal(place)}", **options)
 
 
 def _rows(result: Result) -> pd.DataFrame:

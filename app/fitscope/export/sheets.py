@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from numbers import Real
@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
 from fitscope.data.kinds import date_text
 from fitscope.errors import InputError
@@ -121,7 +121,10 @@ def book_in(file: BinaryIO) -> Iterator[Book]:
         try:
             yield Book(workbook)
             report("Packing the workbook")
-            workbook.close()
+            with suppress(FileSizeError):  # dropping it closes XlsxWriter's archive while the file is still open
+                workbook.close()
+                return
+            raise InputError("A sheet holds at most 2 GB, and this table is too large. Save it as .csv.")
         except FileCreateError as error:
             raise error.args[0] from None
         finally:

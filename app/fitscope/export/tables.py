@@ -1,8 +1,8 @@
 """Saving a table as a file, and the choice of a format by a file's suffix."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -11,23 +11,22 @@ from fitscope.export.cells import write_csv
 from fitscope.project.atomic import refuse_overwriting, replacing
 from fitscope.wording import listed
 
-T = TypeVar("T")
-
 
 def save_table(frame: pd.DataFrame, path: str | Path) -> None:
     """As .csv or .xlsx, and never over one of the files that it came from."""
-    write = by_suffix(path, {".csv": write_csv, ".xlsx": _write_xlsx}, "A table")
+    writers = {".csv": write_csv, ".xlsx": _write_xlsx}
+    write = writers[suffix_among(writers, path, "A table")]
     refuse_overwriting(path, *frame.attrs.get("sources", ()))
     with replacing(path) as file:
         write(frame, file)
 
 
-def by_suffix(path: str | Path, formats: Mapping[str, T], what: str) -> T:
+def suffix_among(formats: Collection[str], path: str | Path, what: str) -> str:
     if (suffix := Path(path).suffix.lower()) not in formats:
         raise InputError(
             f"{what} cannot be saved as {Path(path).name}. End the name with {listed(formats, last='or')}."
         )
-    return formats[suffix]
+    return suffix
 
 
 def side_by_side(given: pd.DataFrame, added: pd.DataFrame, *sources: str | Path | None) -> pd.DataFrame:
