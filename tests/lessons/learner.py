@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLa
 from driver import User
 from fitscope.ui.lessons import open_lessons
 from fitscope.ui.lessons.panel import Panel
+from fitscope.ui.results import Statistics
 from fitscope.ui.widgets.basics import Line
 
 CHECKS = {}
@@ -92,6 +93,8 @@ class Learner(User):
                 continue
             if isinstance(widget, QLabel | QAbstractButton | Line):
                 found.add(widget.text().lstrip("▸▾ "))
+            elif isinstance(widget, Statistics):
+                found.update(widget.texts)
             elif isinstance(widget, QComboBox):
                 found.add(widget.currentText())
             elif isinstance(widget, QAbstractItemView) and widget.accessibleName() == "Errors":

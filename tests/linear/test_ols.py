@@ -153,6 +153,7 @@ def test_newey_west_matches_statsmodels(rng):
     got = fitscope.fit(frame[::-1], "y").to_dict()["newey_west"]
     wanted = sm.OLS(frame.y, sm.add_constant(frame.year)).fit(cov_type="HAC", cov_kwds={"maxlags": got["lags"]})
     assert list(got["standard_errors"].values()) == pytest.approx(wanted.bse.tolist())
+    assert got["f"] == pytest.approx(wanted.fvalue)
 
 
 def test_leverage_cook_and_vif_match_statsmodels():

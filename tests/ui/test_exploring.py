@@ -14,7 +14,7 @@ import fitscope
 from driver import LEFT, PLAIN, User, until
 from fitscope.plots.marks import Rule
 from fitscope.progress import report
-from fitscope.ui import session as session_module
+from fitscope.ui import refitting
 from fitscope_resources import samples
 from tables import mixed, plain
 
@@ -189,7 +189,7 @@ def test_a_finding_has_a_button_that_applies_its_remedy(lasso):
 
 def test_an_unexpected_fault_is_logged_and_shown(lasso, monkeypatch, caplog):
     with monkeypatch.context() as patch:
-        patch.setattr(session_module, "start", lambda *_: 1 / 0)
+        patch.setattr(refitting, "start", lambda *_: 1 / 0)
         lasso.click("Ridge")
     assert "ZeroDivisionError" in lasso.window.refusal.text
     assert [record.levelno for record in caplog.records] == [logging.ERROR]
@@ -199,8 +199,8 @@ def test_an_unexpected_fault_is_logged_and_shown(lasso, monkeypatch, caplog):
 
 
 def test_a_stale_result_never_appears(lasso, monkeypatch):
-    gate, real, seen = threading.Event(), session_module.start, []
-    monkeypatch.setattr(session_module, "start", lambda *arguments: gate.wait() and real(*arguments))
+    gate, real, seen = threading.Event(), refitting.start, []
+    monkeypatch.setattr(refitting, "start", lambda *arguments: gate.wait() and real(*arguments))
     lasso.session.fed.connect(lambda _: seen.append(lasso.result.spec.model))
     for model in ("Ridge", "Forest", "OLS"):
         lasso.click(model, wait=False)
@@ -216,7 +216,7 @@ def test_long_work_shows_progress_and_can_be_cancelled(lasso, monkeypatch):
 
     shown = lasso.result
     with monkeypatch.context() as patch:
-        patch.setattr(session_module, "start", endless)
+        patch.setattr(refitting, "start", endless)
         lasso.click("Ridge", wait=False)
         until(lasso.window.status.cancel.isVisible)
         lasso.click("Cancel")

@@ -100,9 +100,10 @@ def test_work_is_offered_back_after_a_real_kill(user):
     with subprocess.Popen([sys.executable, "-c", CRASHER], env=environment, text=True, **pipes) as other:
         assert other.stdout.readline() == "ready\n"
         user.run("offer_recovery")
-        assert user.window.question.text == ""  # its window is still alive
+        assert user.window.offer.text == ""  # its window is still alive
         other.kill()
     user.run("offer_recovery")
+    user.run("sample", "penguins")
     user.click("Recover it")
     assert "bmi" not in user.result.problem.features
     assert user.window.isWindowModified()
@@ -159,3 +160,24 @@ def test_the_manual_opens_offline(user):
         manual.contents.setCurrentRow(page)
         until(lambda page=page: manual.page.toPlainText().startswith(manual.contents.item(page).text()))
     assert manual.contents.count() >= 8
+
+
+def test_a_change_made_during_a_save_is_asked_about_too(working, saves_to):
+    saves_to("work.fitscope")
+    working.window.close()
+    QTest.mouseClick(working.window.findChild(QMessageBox).button(Answer.Save), LEFT)
+    working.session.set(degree=2)
+    working.wait()
+    assert working.window.isVisible()
+    answer(working, Answer.Discard)
+    assert not working.window.isVisible()
+
+
+def test_cancelling_a_save_saves_without_the_models(working, tmp_path):
+    from fitscope.project.file import open_project
+
+    working.session.change("Pin", lambda state: state.pinning(state.spec.but(model="forest", trees=100_000)))
+    working.window.commands.documents.save_to(str(tmp_path / "work.fitscope"))
+    working.run("cancel")
+    assert not working.window.isWindowModified()
+    assert open_project(tmp_path / "work.fitscope").state.pins[0].trees == 100_000

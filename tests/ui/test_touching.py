@@ -209,3 +209,41 @@ def test_pasted_cells_become_the_table(user):
     QApplication.clipboard().setText(plain(9).to_csv(sep="\t", index=False))
     user.click("Paste cells")
     assert user.result.validation_error == pytest.approx(fitscope.fit(plain(9), "y").validation_error)
+
+
+def test_an_open_editor_keeps_its_row_while_the_table_is_sorted_again(data):
+    data.session.look(sort=("residual", False))
+    data.wait()
+    row = sheet(data).lines.row_at(0)
+    sheet(data).edit(cell(data, 0, "x1"))
+    data.session.set(features=["day"])
+    data.wait()
+    editor = sheet(data).findChild(QLineEdit)
+    QTest.keyClicks(editor, "77")
+    QTest.keyClick(editor, Qt.Key.Key_Return)
+    until(lambda: data.session.state.edits)
+    assert data.session.state.table.frame.x1[row] == 77
+
+
+def test_a_picture_of_other_rows_cannot_change_these(user):
+    frame = plain(30, 1)
+    frame.loc[9, ["x0", "y"]] = 5, -12
+    user.bring(frame)
+    user.click("Edit points")
+    user.click("none")
+    user.session.edit("delete_rows", rows=[0])
+    user.wait()
+    table = user.session.state.table
+    user.click("Leave it out")
+    user.drag("fit", user.pixel("fit", 5, -12), user.pixel("fit", 0, 0))
+    assert user.session.state.table is table
+    assert "nothing was done" in user.window.message.text
+
+
+def test_a_long_table_is_edited_off_the_gui_thread_and_loses_no_other_change(user):
+    user.bring(plain(60_000))
+    user.session.edit("rename", column="x0", name="first")
+    user.session.edit("leave_out", rows=[1])
+    user.session.set(degree=2)
+    user.wait()
+    assert (user.result.term_names[0], len(user.result.problem.rows), user.result.spec.degree) == ("first", 59_999, 2)

@@ -55,7 +55,3 @@ def squared_errors(mse: float, count: int, variance: float, mae: float = math.na
 
 def spread_of(observed: np.ndarray, centred: bool = True) -> float:
     return float(observed.var() if centred else observed @ observed / len(observed))
-
-
-def error_in(errors: Errors) -> float:
-    return errors["mse"] if "mse" in errors else errors["error_rate"]

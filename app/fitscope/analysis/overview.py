@@ -37,7 +37,7 @@ def overview(result: Result, complete: bool = True) -> Overview:
         detail=f"{r2}{how}, {counted(len(result.problem.rows), 'row')}",
         errors=_error_listing(errors),
         listing=result.listing(complete),
-        statistics=result.statistics(),
+        statistics=result.statistics(complete),
         findings=result.findings if complete else None,
     )
 

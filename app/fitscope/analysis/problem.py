@@ -95,12 +95,12 @@ def _prepare(table: Table, spec: Spec, rows_key: tuple[object, ...]) -> Problem:
     rows_key = (*rows_key, selection.incomplete)
     plan = CACHE.get(table, ("plan", rows_key), lambda: make_plan(table, spec, order, selection.rows))
     features, constant = drop_constants(table, spec, selection, plan.rows)
-    target, y = _target(table, spec, selection.target, selection.rows)
+    target, y = _coded_target(table, spec, selection.target, selection.rows)
     columns, values = tuple(map(table.column, features)), list(map(table.values, features))
     return Problem(target, y, columns, values, plan, (*rows_key, target.kind), selection.findings + constant)
 
 
-def _target(table: Table, spec: Spec, name: str, rows: np.ndarray) -> tuple[Column, np.ndarray]:
+def _coded_target(table: Table, spec: Spec, name: str, rows: np.ndarray) -> tuple[Column, np.ndarray]:
     column, y = table.column(name), table.values(name)
     if spec.is_linear or (spec.task == "regression" and column.kind is Kind.NUMBER):
         classifies = False

@@ -121,7 +121,7 @@ class Result(ABC):
         """The coefficients or importances; if not `complete`, only what is known at once."""
 
     @abstractmethod
-    def statistics(self) -> dict[str, float]:
+    def statistics(self, complete: bool = True) -> dict[str, float]:
         """The model's own measures, by the names that people read."""
 
     @abstractmethod

@@ -123,7 +123,7 @@ def _features(table: Table, spec: Spec, target: str) -> tuple[list[str], list[Fi
     report("Looking at the columns")
     if spec.features is None:
         reasons = roles.unsuitable(table, target)
-        features = [name for name in table.names if name != target and name not in reasons]
+        features = default_features(table, target)
         if not features:
             why = listed(f"{name} is {reason}" for name, reason in reasons.items()) or "it is the only column"
             raise InputError(f"There are no features to predict {target} from: {why}.")

@@ -1,7 +1,7 @@
 """An unchanging table, whose every column a model can read as floats."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -53,6 +53,7 @@ class Table:
         self.frame = frame
         self.left_out = left_out if left_out is not None and left_out.any() else None
         self.revision = next(_revisions)
+        self.numbering = object()  # shared by the tables in which a row's number means the same row
         self.names: list[str] = frame.columns.tolist()
         dtypes = frame.dtypes.tolist()
         kinds = {dtype: kind_of_dtype(dtype) for dtype in set(dtypes)}
@@ -86,8 +87,21 @@ class Table:
         return len(self.frame)
 
     def leaving_out(self, left_out: np.ndarray | None) -> "Table":
-        table = Table(self.frame, left_out)
-        table._values, table._gaps = self._values, self._gaps
+        return self._successor(Table(self.frame, left_out), ())
+
+    def replacing(self, columns: Mapping[str, Any]) -> "Table":
+        frame = self.frame.copy(deep=False)
+        for name, values in columns.items():
+            frame[name] = values
+        return self._successor(Table(frame, self.left_out), columns)
+
+    def renaming(self, old: str, new: str) -> "Table":
+        return self._successor(Table(self.frame.rename(columns={old: new}), self.left_out), [old])
+
+    def _successor(self, table: "Table", changed: Container[str]) -> "Table":
+        table.numbering = self.numbering
+        table._values |= {name: values for name, values in self._values.copy().items() if name not in changed}
+        table._gaps |= {name: gaps for name, gaps in self._gaps.copy().items() if name not in changed}
         return table
 
     def spelling(self, name: str) -> str:

@@ -48,7 +48,7 @@ def overlay(scene: Scene) -> Chart:
 
 
 def _pins(scene: Scene) -> object:
-    return scene.fit, scene.state.pins
+    return scene.fit, scene.state.table, scene.state.spec, scene.state.pins
 
 
 RANKING = Feed[Comparison](comparisons, Cost.SLOW, (), _pins)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
 from fitscope.analysis.result import Result, Run
+from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
 from fitscope.plots.chart import Chart
 from fitscope.project.state import State
@@ -51,6 +52,11 @@ class Feed(Generic[T]):
 
     def inputs(self, scene: Scene) -> tuple[Any, ...]:
         return (self.follows(scene), *(getattr(scene.view, name) for name in self.uses))
+
+    def table_in(self, scene: Scene) -> Table:
+        """The table that it shows, which for a fit may be an earlier one than the state's."""
+        followed = self.follows(scene)
+        return followed.table if isinstance(followed, Result) else scene.state.table
 
     def is_quick(self, scene: Scene) -> bool:
         return self.cost is Cost.QUICK or (self.cost is Cost.ROWS and (scene.fit is None or scene.fit.is_light))

@@ -92,18 +92,12 @@ def matching(table: Table, name: str, condition: str, text: str, format: ColumnF
     return (RELATIONS[condition](cells, value) & cells.notna()).to_numpy()
 
 
-def _with_column(table: Table, name: str, values: Any) -> Table:
-    frame = table.frame.copy(deep=False)
-    frame[name] = values
-    return Table(frame, table.left_out)
-
-
 def _rename(table: Table, column: str, name: str) -> tuple[Table, str]:
     if not (name := name.strip()):
         raise InputError("A column needs a name.")
     if name != column and name in table.kinds:
         raise InputError(f"There is already a column called “{name}”.")
-    return Table(table.frame.rename(columns={column: name}), table.left_out), f"Renamed {column} to {name}"
+    return table.renaming(column, name), f"Renamed {column} to {name}"
 
 
 def _logarithm(table: Table, column: str) -> tuple[Table, str]:
@@ -116,7 +110,7 @@ def _logarithm(table: Table, column: str) -> tuple[Table, str]:
             f"{column} is 0 or negative in {counted(len(rows), 'row')} ({listed(rows + 1)}), "
             "which has no logarithm. Leave those rows out first."
         )
-    logged = _with_column(table, column, np.log(np.where(undefined, np.nan, values)))
+    logged = table.replacing({column: np.log(np.where(undefined, np.nan, values))})
     return _rename(logged, column, f"log({column})")[0], f"Took the natural logarithm of {column}"
 
 
@@ -126,7 +120,7 @@ def _kind(table: Table, column: str, kind: str) -> tuple[Table, str]:
     text = f"Made {column} a {kind} column" + (
         f"; {counted(lost, 'cell')} did not fit and went missing" if lost else ""
     )
-    return _with_column(table, column, converted), text
+    return table.replacing({column: converted}), text
 
 
 def _reference(table: Table, column: str, level: str) -> tuple[Table, str]:
@@ -135,7 +129,7 @@ def _reference(table: Table, column: str, level: str) -> tuple[Table, str]:
         raise InputError(f"{column} has no level “{level}”.")
     levels, first = table.frame[column].cat.categories, labels.index(level)
     reordered = table.frame[column].cat.reorder_categories(levels.delete(first).insert(0, levels[first]))
-    return _with_column(table, column, reordered), f"Made {level} the reference level of {column}"
+    return table.replacing({column: reordered}), f"Made {level} the reference level of {column}"
 
 
 def _merging(groups: Sequence[Sequence[str]]) -> dict[str, str]:
@@ -145,7 +139,7 @@ def _merging(groups: Sequence[Sequence[str]]) -> dict[str, str]:
 def _merge(table: Table, column: str, groups: Sequence[Sequence[str]]) -> tuple[Table, str]:
     merged = table.frame[column].astype("str").replace(_merging(groups))
     merged = merged.astype("category") if table.kinds[column] is Kind.CATEGORY else merged
-    return _with_column(table, column, merged), f"Merged {listed('/'.join(group) for group in groups)} in {column}"
+    return table.replacing({column: merged}), f"Merged {listed('/'.join(group) for group in groups)} in {column}"
 
 
 def _stored(column: Column, value: float | str | None) -> Any:
@@ -158,7 +152,7 @@ def _stored(column: Column, value: float | str | None) -> Any:
 
 
 def _set_cells(table: Table, row: int, cells: dict[str, float | str | None]) -> tuple[Table, str]:
-    frame = table.frame.copy(deep=False)
+    frame, changed = table.frame, {}
     for name, value in cells.items():
         column = table.column(name)
         cell = _stored(column, value)
@@ -170,8 +164,8 @@ def _set_cells(table: Table, row: int, cells: dict[str, float | str | None]) -> 
             if column.kind is Kind.CATEGORY and value is not None and value not in column.labels:
                 values = values.cat.rename_categories(column.labels).cat.add_categories([cell])
             values.iloc[row] = cell
-        frame[name] = values
-    return Table(frame, table.left_out), f"Changed {listed(cells)} in row {row + 1}"
+        changed[name] = values
+    return table.replacing(changed), f"Changed {listed(cells)} in row {row + 1}"
 
 
 def _add_row(table: Table, cells: dict[str, float | str | None]) -> tuple[Table, str]:

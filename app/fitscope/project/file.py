@@ -1,6 +1,7 @@
 """The .fitscope file: a zip of JSON, Parquet and plain arrays. docs/project-format.md describes it."""
 
 import json
+import logging
 import os
 import zlib
 from collections.abc import Iterator, Mapping
@@ -25,7 +26,7 @@ from fitscope.data.sandbox import Recipe
 from fitscope.data.table import Table
 from fitscope.errors import InputError, require_memory
 from fitscope.lazy import lazy
-from fitscope.progress import report
+from fitscope.progress import Cancelled, report
 from fitscope.project import fitted
 from fitscope.project.atomic import refuse_overwriting, replacing
 from fitscope.project.edits import COLUMN_ACTIONS, Edit, as_in_training
@@ -52,13 +53,13 @@ class Project:
         """As `Result.predict`, for rows whose columns are as they were before any renaming or logarithm."""
         return self.result.predict(as_in_training(frame, self.state.edits))
 
-    def save(self, path: str | Path, with_models: bool = True) -> None:
+    def save(self, path: str | Path, as_copy: bool = False) -> None:
+        """`as_copy` is for recovery on this machine: it fits nothing, and keeps the source's whole path."""
         state = self.state
         refuse_overwriting(path, state.source.path)
-        packed = _packed_models(state) if with_models else []
-        report("Saving")
+        packed = [] if as_copy else _packed_models(state)
         with replacing(path) as file, ZipFile(file, "w") as archive:
-            described = _describe(self, Path(path)) | {"models": [facts for facts, _ in packed]}
+            described = _describe(self, None if as_copy else Path(path)) | {"models": [facts for facts, _ in packed]}
             archive.writestr("project.json", json.dumps(described, indent=1, default=_plain), ZIP_DEFLATED)
             with archive.open("table.parquet", "w", force_zip64=True) as member:
                 _write_table(state.table, member)
@@ -71,7 +72,7 @@ class Project:
                     np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def open_project(path: str | Path) -> Project:
+def open_project(path: str | Path, as_copy: bool = False) -> Project:
     """Open a .fitscope file. Nothing in it is executed, and its models predict without being fitted again."""
     path = Path(path)
     report("Opening the project")
@@ -93,7 +94,7 @@ def open_project(path: str | Path) -> Project:
                 table, Spec.of(**facts["spec"]), fitted.unpack(facts, _arrays(archive, f"models/{number}/"))
             )
         edits = tuple(Edit(**edit) for edit in described["edits"])
-        state = State(_source(described["source"], path), table, spec, edits, tuple(pins))
+        state = State(_source(described["source"], path, as_copy), table, spec, edits, tuple(pins))
         return Project(state, View.of(described["view"]))
 
 
@@ -122,19 +123,26 @@ def _archive(path: Path) -> Iterator[ZipFile]:
 
 
 def _packed_models(state: State) -> list[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+    """A model that does not fit, or whose fitting is cancelled, must not cost the user the rest of the work."""
     packed = []
     for spec in dict.fromkeys([state.spec, *state.pins]):
         try:
             facts, arrays = fitted.pack(models.start(state.table, spec))
-        except InputError:
-            continue  # settings that do not fit are still the user's work, and are saved without a model
-        packed.append(({"spec": asdict(spec), **facts}, arrays))
+            packed.append(({"spec": asdict(spec), **facts}, arrays))
+        except Cancelled:
+            break
+        except Exception as error:
+            if not isinstance(error, InputError):
+                logging.getLogger("fitscope").exception("A model was saved as its settings alone")
     return packed
 
 
-def _describe(project: Project, path: Path) -> dict[str, Any]:
+def _describe(project: Project, path: Path | None) -> dict[str, Any]:
     state, table = project.state, project.state.table
-    source = asdict(state.source) | {"pasted": None, "path": _relative(state.source.path, path)}
+    source = asdict(state.source) | {
+        "pasted": None,
+        "path": _relative(state.source.path, path) if path else state.source.path,
+    }
     return {
         "format": FORMAT,
         "fitscope": __version__,
@@ -156,15 +164,15 @@ def _relative(source: str | None, project: Path) -> str | None:
     return Path(os.path.relpath(source, near)).as_posix()
 
 
-def _source(saved: Mapping[str, Any], project: Path) -> Source:
+def _source(saved: Mapping[str, Any], project: Path, as_copy: bool) -> Source:
     notes = tuple(
         Note(**note | {"choices": tuple(Choice(**choice) for choice in note["choices"])})
         for note in _frozen(saved["notes"])
     )
-    relative = saved["path"] and not Path(saved["path"]).anchor
+    usable = saved["path"] and (as_copy or not Path(saved["path"]).anchor)  # another's file may not name a server
     return Source(
         name=saved["name"],
-        path=os.path.abspath(project.parent / saved["path"]) if relative else None,
+        path=os.path.abspath(project.parent / saved["path"]) if usable else None,
         sample=saved["sample"],
         recipe=saved["recipe"] and Recipe(**saved["recipe"]),
         asked=ReadOptions(**saved["asked"]),

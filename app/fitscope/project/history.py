@@ -1,11 +1,13 @@
 """Undo and redo."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
+from fitscope.data.table import Table
 from fitscope.project.state import State
 
 MOST_STEPS = 200
-MOST_CELLS = 2e8  # an edit may copy a column, so long tables keep fewer steps
+MOST_CELLS = 3e8  # that earlier steps may hold of their own
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,20 @@ class History:
     def push(self, name: str, state: State, gesture: object | None = None) -> None:
         """Changes with the same `gesture`, such as those of one drag, make one step."""
         merges = gesture is not None and gesture is self._gesture
-        most = int(max(min(MOST_STEPS, MOST_CELLS / (len(state.table) + 1)), 20))
-        self._steps = [*self._steps[: self._now + 1 - merges], Step(name, state)][-most:]
+        steps = [*self._steps[: self._now + 1 - merges], Step(name, state)][-MOST_STEPS:]
+        held = accumulate(_own_cells(old.state.table, new.state.table) for new, old in pairwise(reversed(steps)))
+        self._steps = steps[-max(1 + sum(cells <= MOST_CELLS for cells in held), 2) :]
         self._now, self._gesture = len(self._steps) - 1, gesture
-
-    def amend(self, state: State) -> None:
-        self._steps[self._now] = Step(self._steps[self._now].name, state)
 
     def undo(self) -> None:
         self._now, self._gesture = max(self._now - 1, 0), None
 
     def redo(self) -> None:
         self._now, self._gesture = min(self._now + 1, len(self._steps) - 1), None
+
+
+def _own_cells(old: Table, new: Table) -> int:
+    """An edit copies a column or, if it adds or deletes rows, all of them."""
+    if old.frame is new.frame:
+        return 0
+    return len(old) * (1 if old.numbering is new.numbering else len(old.names))

@@ -3,13 +3,15 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer, Signal
+import numpy as np
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QGraphicsOpacityEffect, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy
 
-from fitscope.plots.chart import Chart, Option
+from fitscope.plots.chart import Change, Chart, Option
 from fitscope.plots.drawing.touch import TouchView
 from fitscope.plots.plot import Feed, Plot
+from fitscope.ui.fading import Fading
 from fitscope.ui.look import look
 from fitscope.ui.session import Session
 from fitscope.ui.widgets.basics import Line, button, clear, column, row
@@ -17,35 +19,6 @@ from fitscope.ui.widgets.form import Spin
 from fitscope.ui.widgets.picker import Picker
 
 WAITING = Chart([], message="Working…")
-
-
-class Fading:
-    """Fades a widget whose feed has been out of date for a moment, so that it cannot pass for current."""
-
-    def __init__(self, widget: QWidget, session: Session, feed: Feed[Any]) -> None:
-        self._widget, self._session, self._feed = widget, session, feed
-        self._timer = QTimer(widget, singleShot=True, interval=250)
-        self._timer.timeout.connect(self._fade)
-        for signal in (session.changed, session.viewed):
-            signal.connect(self.watch)
-
-    def watch(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
-
-    def restore(self) -> None:
-        self._timer.stop()
-        if self._widget.graphicsEffect():
-            self._widget.setGraphicsEffect(None)  # type: ignore[arg-type]
-
-    def _fade(self) -> None:
-        session = self._session
-        if not self._widget.isVisible() or session.value(self._feed) is None or self._widget.graphicsEffect():
-            return
-        if not session.is_fresh(self._feed) or (session.fitting.running and not session.is_current):
-            self._widget.setGraphicsEffect(QGraphicsOpacityEffect(self._widget, opacity=0.4))
-        elif not session.is_idle:
-            self._timer.start()
 
 
 class Card(QFrame):
@@ -69,10 +42,10 @@ class Card(QFrame):
         self.setLayout(column(header, self.view, spacing=1, margins=(3, 2, 3, 4)))
         self._fading = Fading(self.view, session, plot)
 
-        self.view.changed.connect(session.apply)
+        self.view.changed.connect(self._apply)
         self.view.drag_started.connect(session.begin_drag)
         self.view.drag_ended.connect(session.end_drag)
-        self.view.rows_picked.connect(session.select)
+        self.view.rows_picked.connect(self._pick)
         self.view.double_clicked.connect(self.toggle_size)
         self.view.menu_requested.connect(self._menu)
         session.fed.connect(self._fed)
@@ -115,6 +88,17 @@ class Card(QFrame):
     def _refused(self, reason: Exception | None) -> None:
         if reason is not None and self.session.value(self.plot) is None and not self.session.fitting.running:
             self.view.show_chart(Chart([], message="Not worked out."), steady=False)
+
+    def _apply(self, change: Change) -> None:
+        names_rows = change.edit is not None and change.edit[0] != "add_row"
+        if names_rows and not self.session.knows_rows(self.plot):
+            self.session.refuse_old_rows()
+        else:
+            self.session.apply(change)
+
+    def _pick(self, rows: np.ndarray, adding: bool) -> None:
+        if self.session.knows_rows(self.plot):
+            self.session.select(rows, adding)
 
     def _select(self) -> None:
         self.view.select(self.session.selection)

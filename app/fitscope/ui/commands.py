@@ -21,7 +21,6 @@ from fitscope.ui.dialogs.manual import Manual
 from fitscope.ui.documents import Documents
 from fitscope.ui.exporting import Exporting
 from fitscope.ui.session import Interrupted, Session
-from fitscope.ui.tabs.compare import pin, try_all
 from fitscope.ui.widgets.banner import Way
 from fitscope.ui.widgets.basics import literal
 from fitscope.ui.workspace import Workspace
@@ -49,6 +48,7 @@ class Commands:
         self.documents.begun.connect(self._show_workspace)
         session.failed.connect(lambda error: window.report(error, self._remedies(error)))
         session.refused.connect(self._show_refusal)
+        session.changed.connect(window.refusal.hide)  # its ways out belong to the state that was refused
         for signal in (session.changed, session.viewed, session.selected, session.refused):
             signal.connect(self._follow)
 
@@ -71,7 +71,7 @@ class Commands:
             exporting.predict_pasted,
         )
         self.undo, self.redo, self.toggle_selection = session.undo, session.redo, session.toggle_selection
-        self.pin, self.try_all = partial(pin, session), partial(try_all, session)
+        self.pin, self.try_all = session.pin, session.try_all
 
     def quit(self) -> None:
         self.documents.after_asking(self._window.close_now)

@@ -80,7 +80,9 @@ class Documents(QObject):
         before = self._session.state
 
         def adopt(fresh: State) -> None:
-            if self._session.state.source is before.source:
+            if self._session.state is not before and self._session.state.source is before.source:
+                self.reload(options)  # so that what was changed meanwhile carries over too
+            elif self._session.state is before:
                 self._session.change("Read the file again", lambda state: fresh)
                 if lost := len(before.edits) - len(fresh.edits):
                     text = f"Read again. {lost} of your edits did not carry over, such as those to cells and rows."
@@ -130,14 +132,17 @@ class Documents(QObject):
         )
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        actions: dict[Answer, Callable[[], object]] = {Answer.Save: partial(self.save, then), Answer.Discard: then}
+        actions: dict[Answer, Callable[[], object]] = {
+            Answer.Save: partial(self.save, partial(self.after_asking, then)),
+            Answer.Discard: then,
+        }
         box.finished.connect(lambda answer: actions.get(Answer(answer), lambda: None)())
         box.open()
 
     def offer_recovery(self) -> None:
         if (found := self._recovery.abandoned()) is not None:
             ways: list[Way] = [("Recover it", partial(self._recover, found)), ("Discard it", found.discard)]
-            self._window.question.tell(f"fitscope stopped before your work on {found.name} was saved.", ways)
+            self._window.offer.tell(f"fitscope stopped before your work on {found.name} was saved.", ways)
 
     def close(self) -> None:
         self._recovery.close()
@@ -147,7 +152,9 @@ class Documents(QObject):
             self.begin(project.state, project.view, saved=False)
             self._recovery.take_over(found)
 
-        self.after_asking(lambda: self._window.files.submit(Job("Recovering", once(open_project, found.path), begin)))
+        self.after_asking(
+            lambda: self._window.files.submit(Job("Recovering", once(open_project, found.path, True), begin))
+        )
 
     def _read(self, source: Source) -> None:
         def choose() -> None:

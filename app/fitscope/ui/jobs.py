@@ -26,7 +26,7 @@ class Job:
     done: Callable[[], None] = lambda: None
     failed: Callable[[Exception], None] | None = None  # None: the lane's own `failed` signal
     writes: bool = False  # it neither displaces other jobs nor is displaced by them
-    must_finish: bool = False  # not even Cancel, or closing the window, stops it
+    must_finish: bool = False  # closing the window waits for it, and Cancel only asks it to hurry
     progress: Progress = field(default_factory=Progress)
     started: float = 0.0
 
@@ -63,14 +63,15 @@ class Lane(QObject):
 
     def cancel(self) -> None:
         self._waiting = [job for job in self._waiting if job.must_finish]
-        if self.running and not self.running.must_finish:
+        if self.running:
             self.running.progress.cancelled = True
 
     def close(self) -> None:
-        """Cancel, and wait for the thread. Nothing is delivered after this."""
-        self.cancel()
+        """Cancel what may be cancelled, and wait for the thread. Nothing is delivered after this."""
         self._closed = True
-        for job in self._waiting:
+        if self.running and not self.running.must_finish:
+            self.running.progress.cancelled = True
+        for job in (job for job in self._waiting if job.must_finish):
             self._thread.submit(self._run, job)
         self._thread.shutdown()
         self._waiting = []
@@ -111,7 +112,7 @@ class Lane(QObject):
         error = None
         try:
             with watching(job.progress):
-                report(job.label)
+                job.progress.label = job.label
                 for value in job.work():
                     self._posted.emit(partial(self._deliver, job, value))
                     report(job.progress.label, job.progress.fraction)
@@ -131,10 +132,11 @@ class Lane(QObject):
 
     def _end(self, job: Job, error: Exception | None) -> None:
         self._set_running(None)
+        wanted = job.must_finish or not job.progress.cancelled
         try:
-            if error is not None and not job.progress.cancelled:
+            if wanted and error is not None:
                 (job.failed or self.failed.emit)(error)
-            elif not job.progress.cancelled:
+            elif wanted:
                 job.done()
         finally:
             self._start_next()

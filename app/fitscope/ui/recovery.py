@@ -72,7 +72,7 @@ class Recovery(QObject):
 
         def write() -> list[float]:
             started = time.perf_counter()
-            project.save(self._path, with_models=False)
+            project.save(self._path, as_copy=True)
             return [time.perf_counter() - started]
 
         # A copy that cannot be written is no reason to interrupt the user, who still has the work itself.

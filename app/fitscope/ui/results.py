@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QSplitter, QToolTip, QWidget
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.overview import Overview
+from fitscope.errors import InputError, Remedy
 from fitscope.plots.plot import Feed
-from fitscope.ui.card import Fading
+from fitscope.ui.fading import Fading
 from fitscope.ui.feeds import FIRST_OVERVIEW, OVERVIEW
 from fitscope.ui.glossary import GLOSSARY
 from fitscope.ui.look import look
 from fitscope.ui.session import Session
-from fitscope.ui.tabs.compare import pin
 from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling, tooltip
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.wording import chance, number, shortened
@@ -84,16 +84,24 @@ class Findings(QWidget):
         if findings == []:
             self._list.addWidget(label("The checks found nothing to worry about.", "muted", wrap=True))
         for finding in findings or ():
-            ways = [
-                button(shortened(r.label, 30), r.label, partial(self._session.remedy, r), "link")
-                for r in finding.remedies
-            ]
+            ways = [button(shortened(r.label, 30), r.label, partial(self._apply, r), "link") for r in finding.remedies]
             if finding.rows:
-                select = partial(self._session.select, np.array(finding.rows))
+                select = partial(self._select, np.array(finding.rows))
                 ways.insert(0, button("Show", "Select these rows in every plot.", select, "link"))
             lines = [row(*ways[first : first + 2], None, spacing=2) for first in range(0, len(ways), 2)]
             text = label(shortened(finding.text, 600), wrap=True)
             self._list.addWidget(holding(column(text, *lines, spacing=1, margins=(8, 5, 6, 5)), "notice"))
+
+    def _apply(self, remedy: Remedy) -> None:
+        """A remedy holds rows and features of the fit that it was found in, so it waits for the current one."""
+        if self._session.is_current and self._session.is_fresh(OVERVIEW):
+            self._session.remedy(remedy)
+        else:
+            self._session.failed.emit(InputError("That finding is about an earlier fit, so nothing was done."))
+
+    def _select(self, rows: np.ndarray) -> None:
+        if self._session.knows_rows(OVERVIEW):
+            self._session.select(rows)
 
 
 class ResultPanel(QFrame):
@@ -117,9 +125,7 @@ class ResultPanel(QFrame):
             column(self.headline, self.detail, self.errors, self.statistics, self._splitter, spacing=5)
         )
         self._splitter.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        pinning = button(
-            "Pin", "Keep this model, to rank it against others on the Compare tab.", lambda: pin(session), "link"
-        )
+        pinning = button("Pin", "Keep this model, to rank it against others on the Compare tab.", session.pin, "link")
         layout = column(row(self.title, pinning), self._body, None, spacing=2, margins=(10, 7, 8, 8))
         layout.setStretch(1, 1000)
         self.setLayout(layout)

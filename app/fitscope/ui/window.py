@@ -39,12 +39,11 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("fitscope")
         self.setAcceptDrops(True)
         self.files, self._starting = Lane("files", self), Lane("start", self)
-        self.message, self.refusal, self.question = Banner(), Banner(), Banner()
+        banners = [Banner() for _ in range(4)]
+        self.offer, self.message, self.question, self.refusal = banners  # of recovery; an error; a doubt; the fit's
         self.pages, welcome = QStackedWidget(), Welcome()
         self.pages.addWidget(welcome)
-        self.setCentralWidget(
-            holding(column(self.message, self.question, self.refusal, self.pages, margins=(6, 4, 6, 0)))
-        )
+        self.setCentralWidget(holding(column(*banners, self.pages, margins=(6, 4, 6, 0))))
         self.menus, self.status = Menus(self.menuBar(), self.run), Status(lambda: self.run("cancel"))
         self.setStatusBar(self.status)
         self.status.watch(self.files)

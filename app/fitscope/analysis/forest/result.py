@@ -185,7 +185,7 @@ class ForestResult(Result):
         means = {kind: values[order] for kind, values in means.items()}
         return Listing("feature", [self.problem.features[index] for index in order], means, means["permutation"])
 
-    def statistics(self) -> dict[str, float]:
+    def statistics(self, complete: bool = True) -> dict[str, float]:
         theory = self.theory
         if not self.problem.classifies:
             return {"correlation ρ̄": theory.correlation[-1], "one tree's MSE": theory.tree_term[-1]}

@@ -151,7 +151,7 @@ def _correlated_in_time(result: Linear) -> Iterator[Finding]:
             "so the rows hold less evidence than their number suggests."
         )
         if result.spec.model == "ols":
-            text += " Plain p values are far too small; use the Newey–West errors."
+            text += " Plain p values are too small and the bands too narrow; use the Newey–West errors."
         if correlation.value > 0.9:
             text += " This is close to a random walk, in which a trend can be pure chance by any of these errors."
         ordered = Remedy("Validate in order", {"validation": "ordered", "order_by": column})

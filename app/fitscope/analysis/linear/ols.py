@@ -129,7 +129,7 @@ class OlsResult(LinearResult[LeastSquares]):
             notes.append("Without an intercept, training R² is measured from 0, as in R.")
         if adjusted:
             columns["plain std. error"] = self.standard_errors
-            notes.append(f"Newey–West errors, {adjusted.lags} lags.")
+            notes.append(f"Newey–West errors and F, {adjusted.lags} lags.")
         if complete and self.spec.robust:
             columns["Huber"] = self._estimable(self._to_raw @ self.huber.values[self.lines])
         shown = self._reported
@@ -137,10 +137,17 @@ class OlsResult(LinearResult[LeastSquares]):
         columns = {name: values[shown] for name, values in columns.items()}
         return Listing("term", [INTERCEPT, *self.term_names][shown], columns, bars, " ".join(notes))
 
-    def statistics(self) -> dict[str, float]:
+    def statistics(self, complete: bool = True) -> dict[str, float]:
         keys = {"adjusted_r2": "adjusted R²", "f": "F", "f_p_value": "p of F", "sigma2": "σ²"}
         keys |= {"log_likelihood": "log-likelihood", "aic": "AIC", "bic": "BIC"}
-        return {name: self._statistics[key] for key, name in keys.items()}
+        found = self._statistics | (self._wald(self.newey_west) if complete and self.newey_west else {})
+        return {name: found[key] for key, name in keys.items()}
+
+    def _wald(self, adjusted: serial.NeweyWest) -> dict[str, float]:
+        """The F test by the Newey–West covariance."""
+        slopes = math.sqrt(len(self.problem.rows)) * self.path.factor @ self.path.coefficients
+        f = slopes @ np.linalg.lstsq(adjusted.covariance[1:, 1:], slopes)[0] / max(len(slopes), 1)
+        return {"f": f, "f_p_value": special.fdtrc(len(slopes), self.freedom, f)}
 
     @lazy
     def _statistics(self) -> dict[str, float]:
@@ -180,7 +187,13 @@ class OlsResult(LinearResult[LeastSquares]):
         if adjusted := self.newey_west:
             p_values = self.inference(self.coefficients, adjusted.standard_errors)["p"]
             errors = by_term(adjusted.standard_errors)
-            details["newey_west"] = {"lags": adjusted.lags, "standard_errors": errors, "p_values": by_term(p_values)}
+            details["newey_west"] = {
+                "lags": adjusted.lags,
+                "standard_errors": errors,
+                "p_values": by_term(p_values),
+                **self._wald(adjusted),
+            }
+
         if self.spec.robust:
             details["huber"] = by_term(self._to_raw @ self.huber.values[self.lines])
         return details

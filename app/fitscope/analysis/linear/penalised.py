@@ -72,7 +72,7 @@ class RidgeResult(PenalisedResult):
     def solver(self, precise: bool) -> Callable[[System], PenalisedPath]:
         return partial(Ridge, precise=precise)
 
-    def statistics(self) -> dict[str, float]:
+    def statistics(self, complete: bool = True) -> dict[str, float]:
         return {"budget c": self.budget, "degrees of freedom": float(self.path.freedom(np.array([self.penalty]))[0])}
 
 
@@ -97,7 +97,7 @@ class LassoResult(PenalisedResult):
         self.lasso.require(penalty)
         return penalty
 
-    def statistics(self) -> dict[str, float]:
+    def statistics(self, complete: bool = True) -> dict[str, float]:
         return {"budget c": self.budget, "terms in use": int(np.count_nonzero(self.standardised))}
 
     def _own_details(self) -> dict[str, Any]:

@@ -127,6 +127,7 @@ class TouchView(ChartView):
             self.double_clicked.emit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._release()  # a menu swallows the release of a drag
         found = self._panel_at(QPointF(event.pos()))
         hit = (
             found
@@ -138,6 +139,9 @@ class TouchView(ChartView):
             self.changed.emit(Change(edit=("delete_rows", {"rows": [hit.row]})))
         else:
             self.menu_requested.emit(event.globalPos())
+
+    def hideEvent(self, _: QEvent) -> None:
+        self._release()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover_timer.stop()

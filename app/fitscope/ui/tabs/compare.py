@@ -6,14 +6,12 @@ from typing import Any
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QFrame
 
-from fitscope.analysis.compare import Comparison, all_models
-from fitscope.analysis.models import start
+from fitscope.analysis.compare import Comparison
 from fitscope.analysis.result import Listing
 from fitscope.analysis.spec import Spec
 from fitscope.plots.comparison import RANKING
 from fitscope.plots.plot import Feed
-from fitscope.ui.card import Fading
-from fitscope.ui.jobs import Job
+from fitscope.ui.fading import Fading
 from fitscope.ui.session import Session
 from fitscope.ui.widgets.basics import Line, button, column, label, row
 from fitscope.ui.widgets.listing import ListingView
@@ -30,8 +28,8 @@ class Ranking(QFrame):
         self._clear = button("Clear", "Unpin every model.", lambda: self._keep(()))
         header = row(
             Line("Ranking", "title", "The pinned models on the same rows and folds. Click one to bring it back."),
-            button("Try all", "Pin OLS, ridge, lasso, a polynomial and a forest.", lambda: try_all(session), "primary"),
-            button("Pin this fit", "Add the current model to the comparison.", lambda: pin(session)),
+            button("Try all", "Pin OLS, ridge, lasso, a polynomial and a forest.", session.try_all, "primary"),
+            button("Pin this fit", "Add the current model to the comparison.", session.pin),
             self._unpin,
             self._clear,
         )
@@ -69,20 +67,3 @@ class Ranking(QFrame):
 
     def _keep(self, pins: tuple[Spec, ...]) -> None:
         self._session.change("Unpin", lambda state: replace(state, pins=pins))
-
-
-def pin(session: Session) -> None:
-    if session.is_current:
-        session.change("Pin", lambda state: state.pinning(state.spec))
-
-
-def try_all(session: Session) -> None:
-    """Finding the polynomial's degree takes work, so this too is a job."""
-    table, spec = session.state.table, session.state.spec
-
-    def add(specs: list[Spec]) -> None:
-        if session.state.table is table:
-            session.change("Try all", lambda state: state.pinning(*specs))
-
-    session.look(tab="Compare", enlarged=None)
-    session.errands.submit(Job("Trying all", lambda: [all_models(start(table, spec))], add))

@@ -5,16 +5,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
 from fitscope.data.kinds import Kind
+from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.export.cells import as_cells
 from fitscope.plots.chart import named
 from fitscope.plots.plot import Feed
 from fitscope.project.edits import CONDITIONS
 from fitscope.project.sheet import Sheet
+from fitscope.ui.fading import Fading
 from fitscope.ui.feeds import PROFILES, SHEET
 from fitscope.ui.jobs import Job
 from fitscope.ui.session import Session
@@ -66,6 +69,8 @@ class Rows(QFrame):
         self.table.selectionModel().selectionChanged.connect(self._select)
         copy_with(self.table, self._copy)
         self.table.addAction("Leave out, or bring back\tX", session.toggle_selection)
+        self.table.itemDelegate().closeEditor.connect(self._edited, Qt.ConnectionType.QueuedConnection)
+        self._fading = Fading(self.table, session, SHEET)
         session.fed.connect(self._fed)
         session.selected.connect(self._show_selection)
         self._fed(SHEET)
@@ -76,13 +81,15 @@ class Rows(QFrame):
         if feed is PROFILES:
             self.table.header.profiles = value if isinstance(value, dict) else {}
             self.table.header.viewport().update()
-        elif feed is SHEET and isinstance(value, Sheet):
+        elif feed is SHEET and not isinstance(value, Sheet):
+            self.table.show_frame(pd.DataFrame())
+        elif feed is SHEET and not self.table.is_editing:  # the rows must not move under an open editor
             self.table.header.sorted_by = session.view.sort
             self.table.show_sheet(value)
             self._show_filter(value)
             self._show_selection()
         if feed is SHEET:
-            self.table.setEnabled(isinstance(value, Sheet))
+            self._fading.restore()
 
     def _show_filter(self, sheet: Sheet) -> None:
         state, chosen = self._session.state, self._session.view.filter
@@ -131,7 +138,7 @@ class Rows(QFrame):
         self._session.look(sort=after.get(self._session.view.sort or ("", False), (name, False)))
 
     def _select(self) -> None:
-        if not self._selecting:
+        if not self._selecting and self.table.lines.sheet.table.numbering is self._session.state.table.numbering:
             self._selecting = True
             self._session.select(self.table.selected_rows())
             self._selecting = False
@@ -149,8 +156,14 @@ class Rows(QFrame):
                 self.table.scrollTo(self.table.lines.index(int(selection.argmax()), max(self.table.columnAt(0), 0)))
         self.table.viewport().update()
 
-    def _type(self, at: int, name: str, text: str) -> None:
-        self._session.change("", lambda state: state.typing(at, name, text))
+    def _type(self, shown: Table, at: int, name: str, text: str) -> None:
+        if shown.numbering is self._session.state.table.numbering:
+            self._session.change_table("", lambda state: state.typing(at, name, text))
+        else:
+            self._session.refuse_old_rows()
+
+    def _edited(self) -> None:
+        self._fed(SHEET)
 
     def _copy(self) -> None:
         sheet, selection = self.table.lines.sheet, self._session.selection

@@ -28,7 +28,7 @@ EDITABLE = FIXED | Qt.ItemFlag.ItemIsEditable
 
 
 class SheetModel(QAbstractTableModel):
-    cell_typed = Signal(int, str, str)  # row, column, text
+    cell_typed = Signal(object, int, str, str)  # the table that was shown, a row and a column of it, and the text
 
     def __init__(self) -> None:
         super().__init__()
@@ -80,7 +80,7 @@ class SheetModel(QAbstractTableModel):
 
     def setData(self, index: Index, value: Any, role: int = EDIT) -> bool:
         if value != self.data(index, EDIT):
-            self.cell_typed.emit(self.row_at(index.row()), self.names[index.column()], value)
+            self.cell_typed.emit(self.sheet.table, self.row_at(index.row()), self.names[index.column()], value)
         return True
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
@@ -165,6 +165,10 @@ class SheetView(QTableView):
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{len(sheet.frame)}0") + 8)
         for part in (self, self.header, self.verticalHeader()):
             part.viewport().update()
+
+    @property
+    def is_editing(self) -> bool:
+        return self.state() == QTableView.State.EditingState
 
     def show_frame(self, frame: pd.DataFrame, added: int = 0) -> None:
         self.show_sheet(Sheet(Table(frame.iloc[:0, :0]), frame, added, None))
