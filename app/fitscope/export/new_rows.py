@@ -8,7 +8,7 @@ import pandas as pd
 
 from fitscope.analysis.predictor import matching_names
 from fitscope.data.kinds import Kind
-from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Reading, ReadOptions, convert, name_key
+from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Reading, ReadOptions, convert, matches
 from fitscope.errors import InputError
 from fitscope.project.file import Project
 from fitscope.project.state import State
@@ -51,6 +51,9 @@ def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_h
     elif lacking := [names[name][0] for name in features if name not in found]:
         # Raises, naming the columns that are lacking.
         matching_names(offered, [*lacking, *(found[name] for name in features if name in found)])
+    elif None in matches(list(like), list(found.values())):  # `SIZE`, for a column that was `Size` and is `size`
+        like |= {column: formats[name] for name, column in found.items()}
+        reading = read(options, like=like)
 
     given, strays = _as_given(reading, read, options, like)
     given, values = (frame.rename(columns=renaming) for frame in (given, reading.frame))
@@ -80,16 +83,12 @@ def _format(state: State, name: str, first_name: str) -> ColumnFormat:
 
 def _find(offered: list[str], names: Mapping[str, list[str]]) -> dict[str, str]:
     """A name that is one column's exactly is no other's loosely: `t` is not the target `T`."""
-    exact, claimed = set(offered), {alias for earlier in names.values() for alias in earlier}
-    loose: dict[str, list[str]] = {}
-    for name in offered:
-        loose.setdefault(name_key(name), []).extend([name] * (name not in claimed))
-    found = {}
-    for name, earlier in names.items():
-        for alias in reversed(earlier):  # the earliest name wins, since the edits are repeated from there
-            if len(matches := [alias] if alias in exact else loose.get(name_key(alias), [])) == 1:
-                found[name] = matches[0]
-    return found
+    aliases = dict.fromkeys(alias for earlier in names.values() for alias in earlier)
+    unclaimed = [name for name in offered if name not in aliases]
+    loose = zip(aliases, matches(unclaimed, list(aliases)), strict=True)
+    columns = {alias: unclaimed[at] for alias, at in loose if at is not None} | {name: name for name in offered}
+    # The earliest name wins, since the edits are repeated from there.
+    return {name: columns[alias] for name, earlier in names.items() for alias in reversed(earlier) if alias in columns}
 
 
 def _as_given(

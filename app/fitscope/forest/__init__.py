@@ -1,8 +1,10 @@
 """Random forests: arrays in, arrays out. docs/forest-engine.md says how they are grown."""
 
-from fitscope.forest.grower import Grower, Grown, Importance, Settings
+from fitscope.forest.grower import Grower, Grown, Importance
 from fitscope.forest.model import Forest
 from fitscope.forest.ranks import Ranks, rank_features
+from fitscope.forest.room import require_room
+from fitscope.forest.settings import Settings
 from fitscope.forest.tally import Curves
 from fitscope.forest.top import Branch
 from fitscope.forest.warming import warm_up
@@ -17,5 +19,6 @@ __all__ = [
     "Ranks",
     "Settings",
     "rank_features",
+    "require_room",
     "warm_up",
 ]

@@ -10,12 +10,14 @@ from typing import Literal
 import numpy as np
 
 from fitscope import progress
-from fitscope.errors import InputError, require_memory
+from fitscope.errors import InputError
 from fitscope.forest.batches import Batch, grow_batch, permutation_importance
 from fitscope.forest.chance import draw_bags
-from fitscope.forest.growing import BYTES_PER_ROW, Task, workspace
+from fitscope.forest.growing import Task, workspace
 from fitscope.forest.model import Forest
 from fitscope.forest.ranks import Ranks
+from fitscope.forest.room import least_tree_bytes, require_forest_memory, working_bytes
+from fitscope.forest.settings import Settings
 from fitscope.forest.storing import MOST_CLASSES
 from fitscope.forest.tally import Curves, Tally
 from fitscope.forest.top import Bag, Branch, top_of
@@ -29,15 +31,6 @@ UNLIMITED = 2**31 - 1
 Importance = Literal["permutation", "impurity", "advantage"]
 
 
-@dataclass(frozen=True)
-class Settings:
-    m: int  # features drawn at each split
-    max_depth: int | None = None
-    min_leaf: int = 1  # this and the next count bootstrap copies
-    min_split: int = 2
-    seed: int = 0
-
-
 class Grower:
     """Keeps the trees grown so far. Any thread may call it: no lock is held while trees grow or a snapshot is used."""
 
@@ -45,7 +38,7 @@ class Grower:
         self.settings = settings
         self._task = _task(ranks, target, classes, settings)
         self._rows = len(target)
-        self._require_memory(Tally.bytes_needed(self._rows, classes, 0))
+        require_forest_memory(Tally.bytes_needed(self._rows, classes, 0))
         self._lock = threading.Lock()
         self._batches: list[Batch] = []
         self._tally = Tally(self._task.target, classes)
@@ -89,8 +82,7 @@ class Grower:
         # Large batches save calls, as long as every thread gets several.
         size = int(np.clip((trees - start) // (4 * threads), BRIEF_CELLS // cells, 8 * BRIEF_CELLS // cells))
         size = max(min(size, trees - start), 1)
-        working = min(threads, trees) * (BYTES_PER_ROW * self._rows * size + 3072 * task.classes)
-        self._require_memory(working + Tally.bytes_needed(self._rows, task.classes, trees) + self._bytes_to_come(trees))
+        require_forest_memory(working_bytes(self._rows, task.classes, trees, threads, size) + self._bytes_to_come(trees))
         with self._lock:
             self._tally.reserve(trees)
         mine = threading.local()
@@ -108,19 +100,15 @@ class Grower:
                         self._batches.append(batch.between(self.grown, batch.end))
                         self._tally.add(self._batches[-1].ballots(self._rows))
                 if batch.first == 0:
-                    self._require_memory(self._bytes_to_come(trees))
+                    require_forest_memory(self._bytes_to_come(trees))
                 yield
 
     def _bytes_to_come(self, trees: int) -> float:
         """Judging by the first trees, or before those by the least that any tree takes."""
         if not self._batches:
-            return trees * (
-                self._rows / 2 + 16 * len(self._task.ranks.by_feature) + 4 * int(self._task.ranks.offsets[-1])
-            )
+            ranks = self._task.ranks
+            return trees * least_tree_bytes(self._rows, len(ranks.by_feature), int(ranks.offsets[-1]))
         return (trees - self.grown) * self._batches[0].nbytes / self._batches[0].grove.trees
-
-    def _require_memory(self, needed: float) -> None:
-        require_memory(needed, "This forest", "Use fewer trees, a depth limit or larger leaves.")
 
     def _between(self, first: int, end: int) -> list[Batch]:
         return [batch.between(first, end) for batch in self._batches if max(batch.first, first) < min(batch.end, end)]

@@ -11,6 +11,7 @@ from fitscope.forest.workers import run_all, spans
 
 MISSING = 0  # the key of a missing cell; the others start at 1
 MOST_FEATURES = 2**16 - 1  # a node names its feature in two bytes
+BYTES_PER_CELL = 16
 CELLS_PER_JOB = 2**16
 FEWEST_ROWS = 256  # worth slicing every column for
 LARGEST = np.finfo(np.float64).max
@@ -39,7 +40,7 @@ def rank_features(columns: Sequence[np.ndarray], levels: Sequence[int], threads:
         raise ValueError("The columns must be equally long, with one count of levels for each.")
     if features > MOST_FEATURES:
         raise InputError(f"A forest takes at most {MOST_FEATURES:,} features, and this one has {features:,}.")
-    require_memory(16 * rows * features, "Preparing the table for a forest", "Use fewer rows or features.")
+    require_room_to_rank(rows, features)
     by_feature, by_row = np.empty((features, rows), np.int32), np.empty((rows, features), np.int32)
     table, counts, offsets = np.empty((rows, features)), np.array(levels, np.int64), level_offsets(levels)
 
@@ -57,6 +58,10 @@ def rank_features(columns: Sequence[np.ndarray], levels: Sequence[int], threads:
     run_all("Ranking the features", rank, spans(0, features, CELLS_PER_JOB // rows), threads, rows < 10**6)
     run_all("Ranking the features", transpose, _blocks(range(rows), features), threads, brief=True)
     return Ranks(by_feature, by_row, table, offsets, is_plain(table, offsets))
+
+
+def require_room_to_rank(rows: int, features: int) -> None:
+    require_memory(BYTES_PER_CELL * rows * features, "Preparing the table for a forest", "Use fewer rows or features.")
 
 
 def is_plain(table: np.ndarray, offsets: np.ndarray) -> bool:

@@ -6,7 +6,7 @@ import pytest
 
 from data.reading.tables import cells, content, note, read
 from fitscope.data.kinds import Kind, kind_of
-from fitscope.data.reading import ColumnFormat, convert, name_key, parse_cell, read_pasted
+from fitscope.data.reading import ColumnFormat, convert, matches, name_key, parse_cell, read_pasted
 from fitscope.errors import InputError
 
 NUMBERS = pd.Series([10.0, 2.0, None, 2.5], index=[5, 6, 7, 8], name="x")
@@ -95,3 +95,7 @@ def test_a_known_name_marks_the_header_and_a_known_kind_holds():
 
 def test_name_key():
     assert name_key(" Zu\u0308rich\xa0 Nord") == name_key("ZÜRICH nord")
+
+
+def test_a_match_is_exact_or_the_only_loose_one():
+    assert matches(["t", "T", "Size"], ["T", " t", "SIZE ", "other"]) == [1, None, 2, None]

@@ -8,7 +8,7 @@ from fitscope.data.reading.containers import SUFFIXES
 from fitscope.data.reading.conversion import convert, parse_cell
 from fitscope.data.reading.missing import AMONG_VALUES
 from fitscope.data.reading.model import Choice, ColumnFormat, Note, Reading, ReadOptions
-from fitscope.data.reading.names import FORMULA_START, name_key
+from fitscope.data.reading.names import FORMULA_START, matches, name_key
 from fitscope.data.reading.opening import read_file, read_pasted, read_table
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "convert",
+    "matches",
     "name_key",
     "parse_cell",
     "read_file",

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -23,10 +23,21 @@ def name_key(name: str) -> str:
     return _GUARD.sub("", tidy(unicodedata.normalize("NFKC", name))).casefold()
 
 
-def match_names(names: Iterable[str], known: Mapping[str, T]) -> list[T | None]:
+def matches(offered: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
+    """For each wanted text, the position of its exact match among those offered, or else of the only loose one."""
+    exact = {text: position for position, text in enumerate(offered)}
+    if not exact or exact.keys() >= set(wanted):
+        return [exact.get(text) for text in wanted]
+    loose: dict[str, int | None] = {}
+    for position, key in enumerate(map(name_key, offered)):
+        loose[key] = None if key in loose else position
+    return [exact[text] if text in exact else loose.get(name_key(text)) for text in wanted]
+
+
+def match_names(names: Sequence[str], known: Mapping[str, T]) -> list[T | None]:
     """What is known under each name, preferring the exact spelling."""
-    by_key = {name_key(name): value for name, value in known.items()}
-    return [known.get(name) or by_key.get(name_key(name)) if known else None for name in names]
+    values = list(known.values())
+    return [None if match is None else values[match] for match in matches(list(known), names)]
 
 
 def unique_names(written: Sequence[str]) -> tuple[list[str], list[Note]]:
