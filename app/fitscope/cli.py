@@ -86,13 +86,14 @@ def _fit(parsed: argparse.Namespace) -> None:
 
 def _predict(parsed: argparse.Namespace) -> None:
     from fitscope.export import predictions
+    from fitscope.export.tables import save_table
     from fitscope.project.file import open_project
 
     refuse_overwriting(parsed.output, parsed.file, parsed.project)
     project = open_project(parsed.project)
     predicted = predictions.predict_file(project, parsed.file, _read_options(parsed))
     predicted.reading.require_certain(predicted.columns_used)
-    predictions.save_table(predicted.frame, parsed.output)
+    save_table(predicted.frame, parsed.output)
     print(predicted.summary)
 
 

@@ -30,6 +30,19 @@ FAULTS = {
     "collinear": (lambda f, rng: f.assign(x2=f.x0 + 0.1 * f.x2), {}),
     "collinear lasso": (lambda f, rng: f.assign(x2=f.x0 + 0.1 * f.x2), {"model": "lasso"}),
     "influential": (outlier, {}),
+    "influential alone": (lambda f, rng: f.assign(x2=[9.0] + [0.0] * 199), {}),
+    "influential unused": (lambda f, rng: f.assign(x1=[-999, *f.x1[1:]]), {"model": "lasso"}),
+    "collinear few": (lambda f, rng: plain(11, 6, rng.integers(99)).assign(x2=lambda g: g.x0 + 0.03 * g.x2), {}),
+    "no_better_than_baseline budget": (lambda f, rng: f, {"model": "lasso", "budget": 0}),
+    "cells_filled": (lambda f, rng: f.assign(x1=[np.nan, *f.x1[1:]]), {"missing": "fill"}),
+    "correlated_in_time swapped": (
+        lambda f, rng: years(rng, rng.normal(size=150).cumsum()).iloc[[1, 0, *range(2, 150)]],
+        {},
+    ),
+    "correlated_in_time stacked": (
+        lambda f, rng: pd.concat(years(rng, rng.normal(size=40).cumsum()) for _ in "abc"),
+        {},
+    ),
     "heavy_tails": (lambda f, rng: f.assign(y=f.x0 + rng.standard_t(2, len(f))), {}),
     "fanning": (lambda f, rng: f.assign(y=2 * f.x0 + np.exp(0.6 * f.x0) * rng.normal(size=len(f))), {}),
     "curvature": (lambda f, rng: f.assign(y=f.y + 0.7 * f.x1**2), {}),
@@ -69,6 +82,16 @@ def test_a_finding_fires_on_its_fault(fault):
 def test_clean_data_rarely_raises_any(rows, columns, options):
     raised = [codes(fitscope.fit(plain(rows, columns, seed), "y", **options)) for seed in range(100)]
     assert sum(map(bool, raised)) < 10, [found for found in raised if found]
+
+
+@pytest.mark.parametrize(("rows", "columns", "model"), [(40, 100, "lasso"), (60, 36, "ridge")])
+def test_clean_wide_data_is_not_blamed_on_rows_or_overfitting(rows, columns, model):
+    raised = [codes(fitscope.fit(plain(rows, columns, seed), "y", model)) for seed in range(20)]
+    assert sum(bool(found & {"influential", "overfitting"}) for found in raised) < 2
+
+
+def test_numbers_that_only_look_like_years_are_no_clock():
+    assert fitscope.fit(plain(30).assign(rpm=range(1800, 2100, 10)), "y").to_dict()["validation"] == "random"
 
 
 def test_a_clean_time_series_rarely_raises_any():

@@ -168,3 +168,19 @@ def test_leverage_cook_and_vif_match_statsmodels():
     assert got.leverage == pytest.approx(wanted.hat_matrix_diag)
     assert got.cook == pytest.approx(np.asarray(wanted.cooks_distance[0]))
     assert inflation(result) == pytest.approx([variance_inflation_factor(x.to_numpy(), i) for i in (1, 2, 3)])
+
+
+def test_a_combination_that_was_never_seen_gets_no_prediction(rng):
+    frame = pd.DataFrame({"a": list("aabb") * 10, "b": list("xyxx") * 10, "y": rng.normal(size=40)})
+    got = fitscope.fit(frame, "y", interactions=True).predict(
+        pd.DataFrame({"a": ["a", "b", "b"], "b": ["y", "x", "y"]})
+    )
+    assert got.prediction.isna().tolist() == [False, False, True]
+    assert "combination" in got.note[2]
+
+
+def test_a_redundant_column_does_not_stop_rows_that_keep_to_it():
+    old, new = (plain(seed=seed).assign(total=lambda f: 1e6 + f.x0 + 3 * f.x1) for seed in (0, 1))
+    assert fitscope.fit(old, "y").predict(new).prediction.tolist() == pytest.approx(
+        fitscope.fit(plain(), "y").predict(new).prediction.tolist()
+    )

@@ -133,3 +133,17 @@ def test_the_fitted_pair_is_where_an_ellipse_touches_its_region(model):
         np.abs(diamond).sum() / np.abs(found.centre).sum()
     )
     assert np.count_nonzero(diamond) == 1
+
+
+def test_a_feature_that_the_lasso_dropped_may_be_missing_or_far_out():
+    result = fitscope.fit(plain(columns=40), "y", "lasso", penalty=1)
+    new = plain(columns=40).head(2)
+    got = result.predict(new.assign(x5=[np.nan, 99]))
+    assert (got.prediction.tolist(), got.note.tolist()) == (result.predict(new).prediction.tolist(), ["", ""])
+    assert result.listing().names[:3] == ["(intercept)", "x0", "x1"]
+
+
+def test_the_wide_ridge_curve_equals_a_fit_at_each_penalty():
+    result = fitscope.fit(frame := plain(20, 60), "y", "ridge")
+    wanted = [fitscope.fit(frame, "y", "ridge", penalty=p).validation_error for p in result.curve.penalties[::20]]
+    assert result.curve.validation[::20] == pytest.approx(wanted)

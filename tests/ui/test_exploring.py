@@ -146,6 +146,17 @@ def test_a_trial_line_follows_the_surface(user):
     assert f"{((frame.y - intercept - slope * frame.x0) ** 2).mean():.4g}" in line.name
 
 
+def test_keys_work_a_plot(lasso):
+    before = lasso.result.penalty
+    lasso.plot("path").setFocus()
+    lasso.press(Qt.Key.Key_Right)
+    assert before < lasso.result.penalty < 1.5 * before
+    lasso.press(Qt.Key.Key_Minus)
+    assert lasso.plot("path").panels[0].is_zoomed
+    lasso.press(Qt.Key.Key_Tab)
+    assert lasso.find("first_term").hasFocus()
+
+
 def test_a_double_click_enlarges_and_changes_nothing_else(lasso):
     before = lasso.spec
     QTest.mouseDClick(lasso.plot("validation").viewport(), LEFT, pos=lasso.pixel("validation", 1))
@@ -233,6 +244,9 @@ def test_a_forest_is_drawn_while_it_grows_and_cancel_keeps_its_trees(user):
     user.click("Cancel")
     assert 3 < user.spec.trees == user.result.spec.trees < 20_000
     assert user.session.is_current
+    assert (drawn(user), user.plot("importance").chart.message) == ({"fit", "trees", "residuals"}, "Not worked out.")
+    user.click("Go on", wait=False)
+    assert user.spec.trees == 20_000
 
 
 def test_earlier_runs_stay_and_a_click_on_the_sweep_adopts_a_setting(user):

@@ -247,3 +247,32 @@ def test_a_long_table_is_edited_off_the_gui_thread_and_loses_no_other_change(use
     user.session.set(degree=2)
     user.wait()
     assert (user.result.term_names[0], len(user.result.problem.rows), user.result.spec.degree) == ("first", 59_999, 2)
+
+
+def test_a_far_row_that_is_left_out_does_not_set_the_axes(user):
+    frame = plain(40, 1)
+    frame.loc[3, "y"] = 1e6
+    user.bring(frame)
+    user.click("Leave it out")
+    axis = user.plot("fit").chart.panels[0].y
+    assert axis.high < 20
+    user.click_at("fit", frame.x0[3], axis.high - 0.1)
+    assert np.flatnonzero(user.session.selection).tolist() == [3]
+
+
+def test_reload_says_what_it_could_not_keep(user, tmp_path):
+    plain().to_csv(path := tmp_path / "t.csv", index=False)
+    user.run("open", str(path))
+    user.session.set(model="ridge", features=["x0", "x1"])
+    plain().rename(columns={"x0": "X0", "x1": "other"}).to_csv(path, index=False)
+    user.run("reload")
+    assert (user.result.spec.model, user.result.problem.features) == ("ridge", ["X0"])
+    assert "no longer has x1" in user.window.message.text
+
+
+def test_one_pasted_value_goes_into_the_cell(data):
+    QApplication.clipboard().setText("42\n")
+    sheet(data).setFocus()
+    sheet(data).setCurrentIndex(cell(data, 1, "x1"))
+    data.press(Qt.Key.Key_V, CONTROL)
+    assert data.session.state.edits[0].text == f"Changed x1 in row 2 from {mixed().x1[1]:.6g} to 42"

@@ -40,11 +40,11 @@ def no_better_than_baseline(problem: Problem, model_losses: np.ndarray) -> list[
     if known.sum() < 2 or not (unit := plain[known].mean()):
         return []
     gain = gain[known] / unit
-    if gain.mean() > min(2 * gain.std() / np.sqrt(len(gain)), 0.25):
+    if gain.mean() > np.clip(2 * gain.std() / np.sqrt(len(gain)), 0.001, 0.25):
         return []
     target = problem.target.name
     guess = "the commonest class" if problem.classifies else "the mean"
-    doubt = ", as far as these rows can tell" * bool(gain.mean() > 0)
+    doubt = ", as far as these rows can tell" * bool(gain.mean() > 0.001)
     text = f"On rows that it has not seen, this model predicts {target} no better than {guess} does{doubt}."
     return [Finding("no_better_than_baseline", (target,), text)]
 

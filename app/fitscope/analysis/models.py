@@ -10,7 +10,6 @@ import pandas as pd
 from fitscope.analysis.result import Result
 from fitscope.analysis.selection import default_features
 from fitscope.analysis.spec import Spec
-from fitscope.analysis.threads import blas_threads
 from fitscope.data import roles
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Table
@@ -32,9 +31,7 @@ def fit(frame: pd.DataFrame, target: str | None = None, model: str = "ols", **op
     """
     spec, table = Spec.of(target=target, model=model, **options), Table.of(frame)
     result = start(table, spec.renamed(table.spelling))
-    # Threads that wait for work by spinning slow down anything short of large cross-products.
-    heavy = len(table) * len(result.problem.columns) ** 2 > 2e10
-    with blas_threads(spec.threads if heavy else 1):
+    with result.own_threads():
         return finish(result)
 
 

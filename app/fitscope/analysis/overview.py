@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.metrics import Errors, Score, score_of
 from fitscope.analysis.result import Listing, Result
@@ -31,10 +33,13 @@ def overview(result: Result, complete: bool = True) -> Overview:
     how = result.validation_name if chief != "out_of_bag" else "out of bag"
     how = {"nested": f"nested in {how}"}.get(chief, how)
     r2 = f"R² {errors[chief]['r2']:.3f}, " if math.isfinite(errors[chief].get("r2", math.nan)) else ""
+    plan, rows = result.problem.plan, counted(len(result.problem.rows), "row")
+    if plan.order.ordered and chief != "out_of_bag":
+        rows = f"the last {np.count_nonzero(plan.part >= plan.splits.edges[0]):,} of {rows}"
     return Overview(
         title=result.title,
         headline=score_text(score, result.problem.classifies),
-        detail=f"{r2}{how}, {counted(len(result.problem.rows), 'row')}",
+        detail=f"{r2}{how}, {rows}",
         errors=_error_listing(errors),
         listing=result.listing(complete),
         statistics=result.statistics(complete),

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import Kind, label_of
-from fitscope.data.reading import convert, name_key
+from fitscope.data.reading import convert, matches
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError
 from fitscope.wording import listed
+
+MOST_NAMED = 2  # columns outside their range, in one row's note
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Estimate:
     value: np.ndarray
     confidence: np.ndarray | None = None
     prediction: np.ndarray | None = None
+    undetermined: np.ndarray | None = None  # the rows on which the training rows have no bearing
 
     def part(self, rows: slice) -> "Estimate":
         if self.confidence is None or self.prediction is None:
@@ -59,6 +62,11 @@ class Predictor(ABC):
     @abstractmethod
     def takes_missing(self) -> bool: ...
 
+    @property
+    def used(self) -> np.ndarray:
+        """Whether each feature affects the prediction."""
+        return np.ones(len(self.domain.columns), bool)
+
     @abstractmethod
     def estimate(self, values: Sequence[np.ndarray], intervals: bool = False) -> Estimate:
         """Predict from a float column for each feature."""
@@ -68,6 +76,9 @@ class Predictor(ABC):
         values, notes, blank = self._read(frame)
         estimate = self.estimate(values, intervals=True)
         value = estimate.value
+        if estimate.undetermined is not None:
+            notes[estimate.undetermined & ~blank] = "no training row had this combination of values"
+            blank |= estimate.undetermined
         value[blank] = np.nan
         if value.ndim == 2:
             levels = pd.Index(self.target.levels)
@@ -89,9 +100,11 @@ class Predictor(ABC):
         def note(rows: np.ndarray, text: Any) -> None:
             notes[rows] += np.where(notes[rows] == "", "", "; ").astype(object) + text
 
-        features = []
+        features, beyond = [], np.zeros(len(table), int)
         names = matching_names(table.names, [column.name for column in domain.columns])
-        for column, name, low, high in zip(domain.columns, names, domain.low, domain.high, strict=True):
+        for column, name, low, high, used in zip(
+            domain.columns, names, domain.low, domain.high, self.used, strict=True
+        ):
             values = read_like(table, name, column, domain.seen.get(column.name))
             if not np.isfinite(values).all():
                 empty = np.isnan(table.values(name))
@@ -100,19 +113,23 @@ class Predictor(ABC):
                 cells = table.frame[name][unread].map(label_of).to_numpy(object)
                 note(unread, f"{column.name} “" + cells + f"” {what}")
                 blank |= unread
-                if not self.takes_missing:
+                if used and not self.takes_missing:
                     note(empty, f"{column.name} is missing")
                     blank |= empty
-                values = np.where(unread, np.nan, values)
-            if column.kind is not Kind.CATEGORY and (outside := (values < low) | (values > high)).any():
-                note(outside, f"{column.name} is outside the training range, {column.text(low)} to {column.text(high)}")
+                values = np.where(unread | empty, np.nan if used else low, values)
+            if used and column.kind is not Kind.CATEGORY and (outside := (values < low) | (values > high)).any():
+                span = f"{column.text(low)} to {column.text(high)}"
+                beyond += outside
+                note(outside & (beyond <= MOST_NAMED), f"{column.name} is outside the training range, {span}")
             features.append(values)
+        more = beyond > MOST_NAMED
+        note(more, "so are " + (beyond[more] - MOST_NAMED).astype(str).astype(object) + " more")
         return features, notes, blank
 
 
 def matching_names(offered: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """For each wanted column, the offered one of that name, whatever its case or padding."""
-    found = _matches(offered, wanted)
+    found = matches(offered, wanted)
     uses = Counter(found)  # features called `t` and `T` cannot both be read from one column
     pairs = zip(wanted, found, strict=True)
     if missing := [name for name, match in pairs if match is None or (uses[match] > 1 and offered[match] != name)]:
@@ -128,7 +145,7 @@ def read_like(table: Table, name: str, column: Column, levels: Sequence[int] | N
     if column.kind is Kind.CATEGORY:
         levels = range(len(column.levels)) if levels is None else levels
         codes, cells = pd.factorize(table.frame[name])
-        found = _matches([label_of(column.levels[level]) for level in levels], [label_of(cell) for cell in cells])
+        found = matches([label_of(column.levels[level]) for level in levels], [label_of(cell) for cell in cells])
         return np.array([np.nan if match is None else levels[match] for match in found] + [np.nan])[codes]
     if table.kinds[name] is column.kind or table.gaps(name).missing == len(table):
         return table.values(name)
@@ -136,14 +153,3 @@ def read_like(table: Table, name: str, column: Column, levels: Sequence[int] | N
         return Table(convert(table.frame[name], column.kind).to_frame(name)).values(name)
     except InputError:  # no cell could be read, and each row's note will say so
         return np.full(len(table), np.nan)
-
-
-def _matches(offered: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
-    """The position of each exact match, or else of the only loose one."""
-    exact = {text: position for position, text in enumerate(offered)}
-    loose: dict[str, int | None] = {}
-    if not exact.keys() >= set(wanted):
-        for position, text in enumerate(offered):
-            key = name_key(text)
-            loose[key] = None if key in loose else position
-    return [exact[text] if text in exact else loose.get(name_key(text)) for text in wanted]

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -15,6 +16,7 @@ from fitscope.analysis.metrics import Errors, Score, errors_of, losses
 from fitscope.analysis.predictor import Predictor
 from fitscope.analysis.problem import Problem, prepare
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.threads import blas_threads
 from fitscope.data.table import Table
 from fitscope.lazy import lazy
 
@@ -30,6 +32,13 @@ class Listing:
     columns: dict[str, Any]
     bars: np.ndarray | None = None  # each line's weight, comparable between lines
     note: str = ""
+    terms: np.ndarray | None = None  # the term of each line, or -1
+
+    def head(self, count: int) -> "Listing":
+        if len(self.names) <= count:
+            return self
+        note = f"And {len(self.names) - count:,} more. {self.note}".strip()
+        return Listing(self.title, self.names[:count], {k: v[:count] for k, v in self.columns.items()}, note=note)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({self.title: self.names, **self.columns})
@@ -180,7 +189,16 @@ class Result(ABC):
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.predictor.predict(frame)
 
+    def own_threads(self) -> AbstractContextManager[object]:
+        """BLAS threads wait for work by spinning, which slows down anything short of large cross-products."""
+        rows, columns = len(self.problem.rows), len(self.problem.columns)
+        return blas_threads(self.spec.threads if rows * columns * min(rows, columns) > 2e10 else 1)
+
     def to_dict(self) -> dict[str, Any]:
+        with self.own_threads():
+            return self._described()
+
+    def _described(self) -> dict[str, Any]:
         problem, plan = self.problem, self.problem.plan
         described = {
             "model": self.spec.model,
@@ -195,7 +213,7 @@ class Result(ABC):
             "errors": self.errors,
             "findings": [finding.to_dict() for finding in self.findings],
         }
-        return _plain(described | self._own_details())
+        return dict(_plain(described | self._own_details()))
 
     def __repr__(self) -> str:
         return f"<{self.title} for {self.spec.target}: validation error {self.validation_error:.6g}>"

@@ -56,7 +56,11 @@ def select(table: Table, spec: Spec, clock: str | None) -> Selection:
         text = f"Left out {counted(offered - len(rows), 'row')} with missing cells in {because}."
         findings.append(Finding("rows_left_out", tuple(causes), text, remedies))
     if offered < len(table):
-        findings.append(Finding("rows_left_out", (), f"You left out {counted(len(table) - offered, 'row')}."))
+        findings.append(Finding("rows_left_out", (), f"Left out {counted(len(table) - offered, 'row')} by choice."))
+    if spec.is_linear and (
+        gappy := tuple(name for name in features if spec.missing == "fill" and table.gaps(name).missing)
+    ):
+        findings.append(Finding("cells_filled", gappy, f"Filled the missing cells of {listed(gappy)} with means."))
     _refuse_infinities(table, [target, *features], usable)
     return Selection(target, features, rows, frozenset(causes), findings)
 

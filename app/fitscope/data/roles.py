@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from fitscope.data.kinds import Kind, nearly_unique
 from fitscope.data.table import Table
@@ -14,7 +15,10 @@ ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|rowid)($|[\W_])|^(index|idx|key|row|rownames|#|no\.?|nr\.?)$)|[a-z](Id|ID)$"
 )
 YEAR_NAME = re.compile(r"(?i)year|date|time|season|jahr|année|año|(^|[\W_])(yr|ano|anno)($|[\W_])")
-TARGET_NAME = re.compile(r"(?i)^(y|target|label|class|outcome|response|result|price|sale_?price|sales|survived)$")
+TARGET_NAME = re.compile(
+    r"(?i)^(y|target|label|class|outcome|response|result|price|sale_?price|sales|revenue|profit|survived"
+    r"|quality|score|rating|mpg|close|average|yield)$"
+)
 
 FREE_TEXT, IDENTIFIER, CONSTANT, MOSTLY_MISSING = "free text", "an identifier", "constant", "mostly missing"
 _faults: WeakKeyDictionary[Table, dict[str, str]] = WeakKeyDictionary()
@@ -53,12 +57,13 @@ def constants(table: Table, names: Sequence[str], glimpse: np.ndarray, rows: np.
 
 def time_column(table: Table, target: str | None = None) -> str | None:
     """The date or year column along which the rows run, up or down, if there is one."""
-    steps = np.diff(table.overview.clip(-1e300, 1e300), axis=1)
-    one_way = ~(steps > 0).any(axis=1) | ~(steps < 0).any(axis=1)
+    glimpse = np.nan_to_num(table.overview, nan=2000)
+    years = ((glimpse >= 1000) & (glimpse <= 2500)).all(axis=1).tolist()
     found = {}
-    for name in (table.names[index] for index in np.flatnonzero(one_way)):
-        if name != target and is_time(table, name) and runs_one_way(table.values(name)):
-            found[name] = np.count_nonzero(np.diff(present(table.values(name)))) + 1
+    for name, may_be_years in zip(table.names, years, strict=True):
+        is_clock = name != target and (may_be_years or table.kinds[name] is Kind.DATE) and is_time(table, name)
+        if is_clock and runs_one_way(table.values(name)):
+            found[name] = len(pd.unique(present(table.values(name))))
     finest = max(found, key=found.__getitem__, default=None)
     return finest if finest is not None and found[finest] >= MANY_TIMES else None
 
@@ -71,12 +76,16 @@ def is_time(table: Table, name: str) -> bool:
         return False
     if YEAR_NAME.search(name):
         return bool(values.min() >= 1000 and values.max() <= 2500)
-    return bool(values.min() >= 1800 and values.max() <= 2100 and _is_whole(values) and not ID_NAME.search(name))
+    if not (values.min() >= 1800 and values.max() <= 2100 and _is_whole(values)) or ID_NAME.search(name):
+        return False
+    return bool((np.diff(np.unique(values)) == 1).mean() > 0.8) if np.ptp(values) else False  # year after year
 
 
 def runs_one_way(values: np.ndarray) -> bool:
-    values = present(values)
-    return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
+    """Nine steps in ten will do, so that a few rows out of place, or one series stacked on another, hide no time."""
+    steps = np.diff(present(values))
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(9 * min(up, down) <= max(up, down))
 
 
 def present(values: np.ndarray) -> np.ndarray:

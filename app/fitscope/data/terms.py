@@ -76,6 +76,10 @@ class Terms:
                 names.append("*".join(parts[factor] + (f"^{power}" if power > 1 else "") for factor, power in powers))
         return _distinct(names)
 
+    def centred_name(self, term: int, name: str) -> str:
+        """A first-degree term's `name`, as it stands in the powers."""
+        return _shifted(name, self.centre[term], self.scale[term]) if term < len(self.source) else name
+
     def evaluate(self, values: Sequence[np.ndarray], rows: np.ndarray | slice, out: np.ndarray) -> np.ndarray:
         """Write the terms of `rows` into `out`, a term a line. A term is NaN where one of its cells is missing."""
         first = self.read(values, rows, out[: len(self.source)])

@@ -20,6 +20,7 @@ class LeastSquares(Path):
     def __init__(self, system: System, offsets: np.ndarray) -> None:
         self.scaling = system.scaling
         self.spanned_by: dict[int, np.ndarray] = {}
+        self._mixtures: dict[int, np.ndarray] = {}  # of the kept terms before each that they span
         self.terms, self.factor, projection = (
             self._cholesky(system) if system.target is None else self._orthogonalise(system, system.target, offsets)
         )
@@ -40,6 +41,17 @@ class LeastSquares(Path):
     @lazy
     def spread(self) -> np.ndarray:
         return self.scaling.spread(self.terms, _solve(self.factor, np.eye(len(self.terms))))
+
+    def null(self) -> np.ndarray | None:
+        """For each term left out, weights of the constant and all terms that give 0 on every row."""
+        scaling = self.scaling
+        lost = [*self._mixtures, *np.flatnonzero(scaling.gain == 0).tolist()]
+        null = np.zeros((len(lost), len(scaling.gain) + 1))
+        for line, term in zip(null, lost, strict=True):
+            kept = self.terms[: len(self._mixtures.get(term, ()))]
+            line[term + 1], line[kept + 1] = scaling.gain[term] or 1, -self._mixtures.get(term, 0) * scaling.gain[kept]
+            line[0] = -line[1:] @ scaling.mean[:-1] * scaling.intercept
+        return null if lost else None
 
     @staticmethod
     def _cholesky(system: System) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -69,9 +81,10 @@ class LeastSquares(Path):
             along, rest = _project(basis[:k], system.matrix[term])
             length = np.sqrt(rest @ rest)
             if length < 1e-3:
-                mixture = np.abs(_solve(factor[:k, :k], along))
-                if length <= noise[term] + mixture @ noise[kept]:
-                    self.spanned_by[term] = np.array(kept, int)[mixture > 1e-6]
+                mixture = _solve(factor[:k, :k], along)
+                if length <= noise[term] + np.abs(mixture) @ noise[kept]:
+                    self.spanned_by[term] = np.array(kept, int)[np.abs(mixture) > 1e-6]
+                    self._mixtures[term] = mixture
                     continue
             basis[k], factor[:k, k], factor[k, k] = rest / length, along, length
             kept.append(term)

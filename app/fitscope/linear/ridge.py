@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg
 
 from fitscope.linear.path import PenalisedPath
-from fitscope.linear.summary import LostPrecision
+from fitscope.linear.summary import LostPrecision, Rows, Summary
 from fitscope.linear.system import System
 
 
@@ -36,6 +36,13 @@ class Ridge(PenalisedPath):
 
     def at(self, penalties: np.ndarray) -> np.ndarray:
         return self._directions @ self._shrunk(penalties)
+
+    def squared_errors(self, summary: Summary, penalties: np.ndarray) -> np.ndarray:
+        if not isinstance(summary, Rows) or len(penalties) == 1:
+            return super().squared_errors(summary, penalties)
+        rows = self.scaling.standardised_rows(summary)  # spares a wide table its coefficients at every penalty
+        misses = (rows[:-1].T @ self._directions) @ self._shrunk(penalties) - rows[-1][:, None]
+        return np.einsum("ij,ij->j", misses, misses)
 
     @property
     def nbytes(self) -> int:

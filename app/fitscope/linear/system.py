@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitscope.linear.summary import CANCELLED, LostPrecision, Products, Summary, fill_values
+from fitscope.linear.summary import CANCELLED, LostPrecision, Products, Rows, Summary, fill_values
 
 ROUNDING = 2e-14
 
@@ -32,6 +32,11 @@ class Scaling:
         if self.intercept:
             spread[0] = np.append(1, -self.mean[terms] @ spread[1:, 1:])
         return spread / np.sqrt(self.count)
+
+    def standardised_rows(self, summary: Rows) -> np.ndarray:
+        """The terms as they were standardised here, and last the target."""
+        rows = summary.filled(self.holes, self.mean[self.holes]).matrix if len(self.holes) else summary.matrix
+        return (rows[1:] - np.multiply.outer(self.mean * self.intercept, rows[0])) * np.append(self.gain, 1)[:, None]
 
     def squared_errors(self, summary: Summary, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """The RSS of each fit on the rows of `summary`, whose missing cells take the means learned here."""

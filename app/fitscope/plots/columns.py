@@ -7,7 +7,7 @@ from fitscope.analysis.pictures.rows import LEFT_OUT, TRAINING
 from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Option, Panel, Point, named
-from fitscope.plots.common import leading, placed, row_points
+from fitscope.plots.common import UP, framed, leading, numbered, placed, row_points
 from fitscope.plots.marks import Field, Text
 from fitscope.plots.plot import Cost, Plot, Scene
 
@@ -27,10 +27,7 @@ def heat_map(scene: Scene) -> Chart:
         across, up = np.clip(np.round(at), 0, len(names) - 1).astype(int)
         return Change(view={"column": names[across] if names[across] != target else names[-1 - up]})
 
-    across, up = names, names
-    if max(map(len, names)) * len(names) > 40:  # too long to stand side by side
-        across = [str(number) for number in range(1, len(names) + 1)]
-        up = [f"{name}  {number}" for name, number in zip(names, across, strict=True)]
+    across, up = numbered(names)
     panel = Panel(Axis.of_names("", across, 0.5), Axis.of_names("", up[::-1], 0.5), [field, *texts], click=pick)
     return Chart([panel], leading(len(names), len(names) + omitted, "columns"), keys=[("together", 0), ("opposed", 1)])
 
@@ -45,9 +42,9 @@ def against_target(scene: Scene) -> Chart:
     across, up, marks = table.column(name), table.column(target), []
     for group, rows in ((TRAINING, np.flatnonzero(~out)), (LEFT_OUT, np.flatnonzero(out))):
         if len(rows):
-            x, y = placed(across, table.values(name), rows), placed(up, table.values(target), rows, 0.7548776662)
-            marks.append(row_points(group, rows, x, y, table.values(target)[rows] if up.levels else None))
-    axes = Axis.of_column(across, *(mark.x for mark in marks)), Axis.of_column(up, *(mark.y for mark in marks))
+            x, y = placed(across, table.values(name), rows), placed(up, table.values(target), rows, UP)
+            marks.append(row_points(group, rows, x, y, table.values(target)[rows] if up.levels else None, up.labels))
+    axes = Axis.of_column(across, *framed(marks, "x")), Axis.of_column(up, *framed(marks, "y"))
     return Chart([Panel(*axes, marks)], options=[Option("column", "The column to draw.", name, named(names[:2000]))])
 
 

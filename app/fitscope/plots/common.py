@@ -16,13 +16,40 @@ from fitscope.wording import number
 
 GROUP_COLOURS = {TRAINING: "points", HELD_OUT: "second", LEFT_OUT: "muted"}
 MOST_OPTIONS = 200  # in a plot's list of columns or terms; the leading ones come first
-MOST_KEYS = 8
+MOST_KEYS = 10  # as many as there are colours
+NEAR = 2.0  # times the range of the rows in use
+UP = 0.7548776662  # the stride of vertical spreading, which must not keep step with the horizontal
 
 
-def row_points(group: str, rows: np.ndarray, x: np.ndarray, y: np.ndarray, classes: np.ndarray | None = None) -> Points:
-    classes = None if group == LEFT_OUT else classes
-    hollow = group == LEFT_OUT or (group == HELD_OUT and classes is not None)
-    return Points(x, y, rows, classes, hollow=hollow, colour=GROUP_COLOURS[group], name=group, legend=group != TRAINING)
+def row_points(
+    group: str,
+    rows: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    classes: np.ndarray | None = None,
+    labels: Sequence[str] = (),
+) -> Points:
+    style: dict[str, Any] = {"colour": GROUP_COLOURS[group], "name": group, "legend": group != TRAINING}
+    if group == LEFT_OUT:
+        return Points(x, y, rows, hollow=True, pinned=True, **style)
+    return Points(x, y, rows, classes, labels=labels, hollow=group == HELD_OUT and classes is not None, **style)
+
+
+def framed(points: Sequence[Points], *sides: str) -> list[np.ndarray]:
+    """The "x" or "y" values that an axis should take in. A row left out far from the rest must not squash them."""
+    kept = [getattr(mark, side) for mark in points for side in sides if not mark.pinned]
+    left_out = [getattr(mark, side) for mark in points for side in sides if mark.pinned]
+    if not kept or not left_out:
+        return kept + left_out
+    usual = Axis.around("", *kept, pad=NEAR)
+    return kept + [values[(values > usual.low) & (values < usual.high)] for values in left_out]
+
+
+def numbered(names: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """Labels across and up a square grid. Names too long to stand side by side are numbered."""
+    if max(map(len, names)) * len(names) <= 28:
+        return names, names
+    return [str(n) for n in range(1, len(names) + 1)], [f"{name} · {n}" for n, name in enumerate(names, 1)]
 
 
 def placed(column: Column, values: np.ndarray, rows: np.ndarray, stride: float = 0.6180339887) -> np.ndarray:

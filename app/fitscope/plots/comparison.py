@@ -17,7 +17,7 @@ def comparisons(scene: Scene) -> Iterator[Comparison]:
 
 
 def overlay(scene: Scene) -> Chart:
-    """Each model's curve along one feature. For classes, the curve is the share of the first class."""
+    """Each model's curve along one feature. For classes, the curve is one class's share."""
     result, (*_, comparison) = scene.result, comparisons(scene)
     problem, feature = result.problem, fit.shown_feature(scene, always=True) or 0
     column = problem.columns[feature]
@@ -30,7 +30,7 @@ def overlay(scene: Scene) -> Chart:
             point = slices.point_of(other)
             along = {other.features.index(column.name): x} if column.name in other.features else {0: x * 0 + point[0]}
             value = entry.result.predictor.estimate(slices.varying(point, along)).value
-            marks.append(Line(x, value if value.ndim == 1 else value[:, 0], 1.7, colour=entry.pin, name=entry.name))
+            marks.append(Line(x, fit.curve_of(scene, value), 1.7, colour=entry.pin, name=entry.name))
             specs[entry.name] = scene.state.pins[entry.pin]
     if not specs:
         raise NotApplicable("No pinned model could be fitted.")
@@ -41,6 +41,11 @@ def overlay(scene: Scene) -> Chart:
     keys = [(entry.name, entry.pin) for entry in comparison.entries if entry.pin is not None]
     choices = named(feature_choices(result))
     options = [Option("against", "What runs along the horizontal axis.", column.name, choices)] * (len(choices) > 1)
+    if problem.classifies:
+        labels = problem.target.labels
+        options.append(
+            Option("brush", "The class whose share is drawn.", labels[fit.chosen_class(scene)], named(labels))
+        )
     caption = "Other features are held at typical values." * (len(problem.columns) > 1)
     return Chart(
         [Panel(Axis.of_column(column, x, pad=0), y, marks, click=bring_back)], caption, options, figure_keys=keys
@@ -55,7 +60,7 @@ RANKING = Feed[Comparison](comparisons, Cost.SLOW, (), _pins)
 OVERLAY = Plot(
     overlay,
     Cost.SLOW,
-    ("against",),
+    ("against", "brush"),
     _pins,
     key="overlay",
     title="Pinned models",

@@ -16,7 +16,7 @@ from fitscope.data.kinds import Kind
 from fitscope.data.table import Column
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Cells, Chart, Editor, Option, Panel, Point, named
-from fitscope.plots.common import class_keys, feature_choices, placed, row_points
+from fitscope.plots.common import UP, class_keys, feature_choices, framed, placed, row_points
 from fitscope.plots.marks import Band, Bars, Field, Line, Mark, Points, Shade
 from fitscope.plots.plot import Cost, Plot, Scene
 from fitscope.wording import number
@@ -54,21 +54,32 @@ def chart_of(scene: Scene, predictor: Predictor | None) -> Chart:
 def shown_feature(scene: Scene, always: bool = False) -> int | None:
     """The feature along the horizontal axis; None for the prediction."""
     result = scene.result
-    features, name = result.problem.features, scene.view.against
-    name = "x" if name is None and scene.state.source.recipe else name
+    features, name = result.problem.features, scene.against
+    always = always or (scene.view.editing and name is None)  # points can be added only along a feature
     if name in features or len(features) == 1:
         return features.index(name) if name in features else 0
     return _leading(result)[0] if always or result.problem.classifies else None
 
 
 def backdrop(scene: Scene, feature: int) -> tuple[list[Mark], Axis]:
-    """What goes under several models' curves, and the vertical axis. For classes, a curve is the first one's share."""
+    """What goes under several models' curves, and the vertical axis. For classes, a curve is one class's share."""
     problem = scene.result.problem
     if problem.classifies:
-        return [], Axis(f"share of votes for {problem.target.labels[0]}", -0.04, 1.04, "percent")
+        return [], Axis(f"share of votes for {problem.target.labels[chosen_class(scene)]}", -0.04, 1.04, "percent")
     points = _points_along(scene.result, feature)
     truth = _true_function(scene, problem.features[feature], problem.target.name)
-    return [*points, *truth], _axis(scene, problem.target, *(mark.y for mark in points))
+    return [*points, *truth], _axis(scene, problem.target, *framed(points, "y"))
+
+
+def chosen_class(scene: Scene) -> int:
+    """The one that the user chose, or else the commonest."""
+    problem, label = scene.result.problem, scene.view.brush
+    labels = problem.target.labels
+    return labels.index(label) if label in labels else int(np.bincount(problem.observed.astype(int)).argmax())
+
+
+def curve_of(scene: Scene, predictions: np.ndarray) -> np.ndarray:
+    return predictions if predictions.ndim == 1 else predictions[:, chosen_class(scene)]
 
 
 def _points_along(result: Result, feature: int) -> list[Points]:
@@ -106,11 +117,10 @@ def _second_feature(scene: Scene, first: int) -> int:
 
 def _observed_against_predicted(result: Result) -> Chart:
     groups, target = predictions(result), result.problem.target.name
-    axis = Axis.around(target, *(group.observed for group in groups))
-    ends = np.array([2 * axis.low - axis.high, 2 * axis.high - axis.low])
     marks = [row_points(group.name, group.rows, group.predicted, group.observed) for group in groups]
     label = f"predicted {target}" + " (out of bag)" * (not result.spec.is_linear)
-    x = Axis.around(label, *(group.predicted for group in groups), *(group.observed for group in groups))
+    x, axis = Axis.around(label, *framed(marks, "x", "y")), Axis.around(target, *framed(marks, "y"))
+    ends = np.array([2 * x.low - x.high, 2 * x.high - x.low])
     perfect = Line(ends, ends, 1.5, name="a perfect prediction")
     return Chart([Panel(x, axis, [*marks, perfect], editor=Editor(lambda at: {target: at[1]}))])
 
@@ -143,8 +153,8 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
         return {column.name: _cell(column, at[0]), problem.target.name: at[1]}
 
     panel = Panel(
-        _axis(scene, column, *(mark.x for mark in points)),
-        _axis(scene, problem.target, *(mark.y for mark in points)),
+        _axis(scene, column, *framed(points, "x")),
+        _axis(scene, problem.target, *framed(points, "y")),
         [*under, *points, *over],
         editor=Editor(cells, lambda at: _typical_cells(result) | cells(at)),
     )
@@ -176,8 +186,8 @@ def _shares(scene: Scene, predictor: Predictor) -> Chart:
     shares, labels = predictor.estimate([x]).value, problem.target.labels
     marks: list[Mark] = [_trace(column, x, shares[:, c], colour=c, name=labels[c]) for c in range(min(len(labels), 30))]
     for name, rows in row_groups(scene.result).items():
-        lane = -0.04 - 0.16 * (np.nan_to_num(problem.y[rows]) + rows * 0.6180339887 % 1) / len(labels)
-        marks.append(row_points(name, rows, placed(column, problem.values[0], rows), lane, problem.y[rows]))
+        lane = -0.04 - 0.16 * (np.nan_to_num(problem.y[rows]) + rows * UP % 1) / len(labels)
+        marks.append(row_points(name, rows, placed(column, problem.values[0], rows), lane, problem.y[rows], labels))
     y = Axis("share of votes", -0.24, 1.05, "percent")
     editor = _class_editor(scene, [column])
     return Chart([Panel(Axis.of_column(column, x, pad=0), y, marks, editor=editor)], keys=class_keys(problem.target))
@@ -188,10 +198,10 @@ def _regions(scene: Scene, predictor: Predictor, *pair: int) -> Chart:
     columns = [problem.columns[feature] for feature in pair]
     points = [
         row_points(name, rows, placed(columns[0], problem.values[pair[0]], rows),
-                   placed(columns[1], problem.values[pair[1]], rows), problem.y[rows])
+                   placed(columns[1], problem.values[pair[1]], rows, UP), problem.y[rows], problem.target.labels)
         for name, rows in row_groups(result).items()
     ]  # fmt: skip
-    x, y = _axis(scene, columns[0], *(p.x for p in points)), _axis(scene, columns[1], *(p.y for p in points))
+    x, y = _axis(scene, columns[0], *framed(points, "x")), _axis(scene, columns[1], *framed(points, "y"))
     grids = {}
     for feature, axis, count in zip(pair, (x, y), GRID, strict=True):
         centres = axis.low + (np.arange(count) + 0.5) * (axis.high - axis.low) / count
@@ -246,7 +256,7 @@ def _empty_canvas(scene: Scene) -> Chart:
 FIT = Plot(
     chart,
     Cost.ROWS,
-    ("against", "second", "trial", "brush"),
+    ("against", "second", "trial", "brush", "editing"),
     lambda scene: scene.fit or scene.state.table,
     key="fit",
     title="The fit",

@@ -17,14 +17,18 @@ def chart(scene: Scene) -> Chart:
     result = scene.result_as(LinearResult)
     pull, rows = influence(result), result.problem.rows
     worst = int(np.nan_to_num(pull.cook).argmax())
-    marks: list[Mark] = [Rule(y=0, colour="muted"), row_points(TRAINING, rows, pull.leverage, pull.studentised)]
+    marks: list[Mark] = [
+        Rule(y=0, colour="muted"),
+        row_points(TRAINING, rows, pull.leverage, np.nan_to_num(pull.studentised)),
+    ]
     for distance, colour in ((pull.cook[worst], "accent"), (1.0, "warning")):
         x, y = cook_contour(pull, distance)
         name = f"Cook's D {number(distance, 2)}"
         seen = distance <= 3 * pull.cook[worst]
         marks.append(Line(x, np.array([y, -y]), 1, dashed=True, colour=colour, name=name, legend=bool(seen)))
     axes = Axis.around("leverage", 0, pull.leverage), Axis.around("studentised residual", pull.studentised)
-    return Chart([Panel(*axes, marks)], f"Row {rows[worst] + 1:,} pulls most.")
+    most = int(np.nan_to_num(pull.cook, nan=np.inf).argmax())
+    return Chart([Panel(*axes, marks)], f"Row {rows[most] + 1:,} pulls most.")
 
 
 LEVERAGE = Plot(

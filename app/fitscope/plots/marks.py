@@ -58,6 +58,9 @@ class Points(Mark):
     y: np.ndarray
     rows: np.ndarray | None = None
     classes: np.ndarray | None = None  # colours each point by its class
+    _: KW_ONLY
+    labels: Sequence[str] = ()  # of the classes
+    pinned: bool = False  # those off the plot are drawn on its edge
     size: float | None = None  # None: smaller the more there are
     hollow: bool = False
 

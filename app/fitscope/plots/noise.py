@@ -21,8 +21,9 @@ def chart(scene: Scene) -> Chart:
     colours = ["accent" if i < len(features) else "warning" for i in shown]
     panel = ranking(Axis.around("permutation importance", 0, mean[shown]), names, mean[shown], colours)
     text = percent if result.problem.classifies else lambda error: number(error, 3)
+    fewer = f" with {found.trees} trees" * (found.trees < result.spec.trees)
     caption = (
-        f"Error {text(found.error_before)} → {text(found.error)}. Chance that a split draws one of the "
+        f"Error {text(found.error_before)} → {text(found.error)}{fewer}. Chance that a split draws one of the "
         f"{found.informative:,} informative: {found.chance_before:.0%} → {found.chance:.0%} (m = {found.m})."
     )
     option = Option("useless", "How many columns of pure noise to add.", found.added, span=(1, 100_000), prefix="add ")

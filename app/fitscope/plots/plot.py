@@ -29,6 +29,11 @@ class Scene:
             raise NotApplicable("Nothing has been fitted yet.")
         return self.fit
 
+    @property
+    def against(self) -> str | None:
+        """The feature to draw along, if one is chosen. A sandbox starts on its x."""
+        return "x" if self.view.against is None and self.state.source.recipe else self.view.against
+
     def result_as(self, kind: type[R]) -> R:
         if not isinstance(result := self.result, kind):
             raise NotApplicable("This picture belongs to another kind of model.")

@@ -33,7 +33,7 @@ def chart(scene: Scene) -> Chart:
     else:
         traces = slices.traces(result.predictor, point, grids)
     here = result.predictor.estimate(list(point[:, None]), intervals=True)
-    y = Axis("", -0.04, 1.04, "percent") if problem.classifies else Axis.around("", problem.observed_range)
+    y = Axis("", -0.04, 1.3, "percent") if problem.classifies else Axis.around("", problem.observed_range)
 
     def mover(trace: Trace) -> Callable[[Point, Point], Change]:
         column = problem.columns[trace.feature]

@@ -35,12 +35,11 @@ def _curves(scene: Scene) -> Iterator[Chart]:
     rows, curves = slices.varying(slices.point_of(problem), {feature: x}), []
     points, y = fit.backdrop(scene, feature)
 
-    def line(value: np.ndarray) -> np.ndarray:
-        return value if value.ndim == 1 else value[:, 0]
-
-    own = Line(x, line(result.predictor.estimate(rows).value), colour="text", name="all rows", legend=True)
+    own = Line(
+        x, fit.curve_of(scene, result.predictor.estimate(rows).value), colour="text", name="all rows", legend=True
+    )
     for count, other in enumerate(resample.bootstrap(result), 1):
-        curves.append(line(resample.predict_like(result, other, rows)))
+        curves.append(fit.curve_of(scene, resample.predict_like(result, other, rows)))
         if count in (1, 3) or count % 10 == 0:
             refits = Line(x, np.array(curves), 1, opacity=0.3, name=f"{count} bootstrap refits", legend=True)
             yield Chart([Panel(Axis.of_column(column, x, pad=0), y, [*points, refits, own])])
@@ -71,7 +70,7 @@ def _chosen(scene: Scene) -> Iterator[Chart]:
 RESAMPLING = Plot(
     chart,
     Cost.SLOW,
-    ("resample", "against", "enlarged"),
+    ("resample", "against", "brush", "enlarged"),
     key="resampling",
     title="Resample",
     tip="The current model refitted on rows drawn with replacement. The spread of the curves is its variance.",

@@ -2,9 +2,10 @@
 
 from fitscope.analysis.pictures.rows import predictions
 from fitscope.data.kinds import Kind
+from fitscope.data.table import Column
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Chart, Option, Panel, named
-from fitscope.plots.common import placed, row_points
+from fitscope.plots.common import framed, placed, row_points
 from fitscope.plots.marks import Rule
 from fitscope.plots.plot import Cost, Plot, Scene
 
@@ -17,12 +18,12 @@ def chart(scene: Scene) -> Chart:
     names = [column for column, kind in table.kinds.items() if kind is not Kind.TEXT]
     if name in names:
         along = [placed(table.column(name), table.values(name), group.rows) for group in groups]
-        x = Axis.of_column(table.column(name), *along)
+        across = table.column(name)
     else:
         along = [group.predicted for group in groups]
-        x = Axis.around(f"fitted {result.spec.target}", *along)
+        across = Column(f"fitted {result.spec.target}", Kind.NUMBER)
     points = [row_points(group.name, group.rows, at, group.residuals) for group, at in zip(groups, along, strict=True)]
-    y = Axis.around("residual", *(mark.y for mark in points))
+    x, y = Axis.of_column(across, *framed(points, "x")), Axis.around("residual", *framed(points, "y"))
     choices = (("", "fitted"), *named(names[:2000]))
     option = Option("residuals_against", "What to draw the residuals against.", name if name in names else "", choices)
     return Chart([Panel(x, y, [*points, Rule(y=0, width=1.5)])], options=[option])

@@ -12,7 +12,7 @@ from fitscope.wording import number
 
 def chart(scene: Scene) -> Chart:
     result = scene.result_as(OlsResult)
-    found = surface(result, "x" if scene.view.against is None and scene.state.source.recipe else scene.view.against)
+    found = surface(result, scene.against)
     column, centre = result.problem.columns[found.feature], found.bowl.centre
     low, high = centre - found.reach, centre + found.reach
     height = "intercept" if found.origin == 0 else f"height at {column.name} = {column.text(found.origin, 4)}"

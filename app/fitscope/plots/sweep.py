@@ -38,7 +38,8 @@ def _chart(result: ForestResult, found: Sweep) -> Chart:
         return Change({found.setting: found.values[np.abs(np.log(values / at[0])).argmin()]})
 
     best = int(np.nan_to_num(found.error, nan=np.inf).argmin())
-    caption = f"Least error, {number(found.error[best], 3)}, at {label} {found.values[best]}. Click to adopt."
+    caption = f"Least error, {number(found.error[best], 3)}, at {label} {found.values[best]}"
+    caption += f" with {found.trees} trees" * (found.trees < result.spec.trees) + ". Click to adopt."
     panel = Panel(
         Axis.around(label, values, style="log"), Axis.around("", 0, *(y for _, y, _ in series)), marks, click=adopt
     )
@@ -51,5 +52,5 @@ SWEEP = Plot(
     ("sweep",),
     key="sweep",
     title="Sweep",
-    tip="Forests of up to 200 trees at each setting. A larger m or depth makes trees stronger, but more alike.",
+    tip="A forest at each setting. A larger m or depth makes trees stronger, but more alike.",
 )

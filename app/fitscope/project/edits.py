@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import Kind, dates_of, label_of
-from fitscope.data.reading import ColumnFormat, convert, name_key, parse_cell
+from fitscope.data.reading import ColumnFormat, convert, matches, parse_cell
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError
 from fitscope.wording import counted, listed
@@ -33,6 +33,21 @@ class Edit:
         column = self.arguments.get("column", "")
         new = {"rename": self.arguments.get("name"), "logarithm": f"log({column})"}.get(self.action)
         return {column: new.strip()} if new else {}
+
+    def has_place(self, row: int, cells: dict[str, Any]) -> bool:
+        """Whether it set these very cells."""
+        return self.arguments.get("row") == row and self.arguments["cells"].keys() == cells.keys()
+
+
+def cell_text(table: Table, row: int, name: str) -> str:
+    cell = table.frame[name].iloc[row]
+    return (
+        "missing"
+        if pd.isna(cell)
+        else cell
+        if isinstance(cell, str)
+        else table.column(name).text(table.values(name)[row])
+    )
 
 
 def apply(table: Table, action: str, **arguments: Any) -> tuple[Table, Edit]:
@@ -59,10 +74,10 @@ def as_in_training(frame: pd.DataFrame, edits: Iterable[Edit]) -> pd.DataFrame:
     """New rows, with the columns that the edits made added to them. A value that has no logarithm becomes infinite."""
     frame = frame.copy(deep=False)
     for edit in edits:
-        names = {name_key(str(name)): name for name in frame.columns} | {name: name for name in frame.columns}
         wanted = edit.arguments.get("column", "")
-        if (old := names.get(wanted, names.get(name_key(wanted)))) is None:
+        if (position := matches([str(name) for name in frame.columns], [wanted])[0]) is None:
             continue
+        old = frame.columns[position]
         if edit.action == "merge":
             frame[old] = frame[old].astype(object).replace(_merging(edit.arguments["groups"]))
         elif edit.action == "rename":
@@ -151,7 +166,7 @@ def _stored(column: Column, value: float | str | None) -> Any:
     return np.nan if value is None else value
 
 
-def _set_cells(table: Table, row: int, cells: dict[str, float | str | None]) -> tuple[Table, str]:
+def _set_cells(table: Table, row: int, cells: dict[str, float | str | None], was: str = "") -> tuple[Table, str]:
     frame, changed = table.frame, {}
     for name, value in cells.items():
         column = table.column(name)
@@ -164,8 +179,11 @@ def _set_cells(table: Table, row: int, cells: dict[str, float | str | None]) -> 
             if column.kind is Kind.CATEGORY and value is not None and value not in column.labels:
                 values = values.cat.rename_categories(column.labels).cat.add_categories([cell])
             values.iloc[row] = cell
+            values = values.cat.remove_unused_categories() if column.kind is Kind.CATEGORY else values
         changed[name] = values
-    return table.replacing(changed), f"Changed {listed(cells)} in row {row + 1}"
+    table = table.replacing(changed)
+    now = listed(cell_text(table, row, name) for name in cells)
+    return table, f"Changed {listed(cells)} in row {row + 1} from {was} to {now}"
 
 
 def _add_row(table: Table, cells: dict[str, float | str | None]) -> tuple[Table, str]:

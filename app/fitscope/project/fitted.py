@@ -48,6 +48,8 @@ def _pack_linear(result: LinearResult[Any]) -> tuple[dict[str, Any], dict[str, n
     arrays = {name: getattr(result.predictor.terms, name) for name in TERM_ARRAYS} | {"weights": weights.values}
     if weights.fill is not None:
         arrays["fill"] = weights.fill
+    if result.predictor.null is not None:
+        arrays["null"] = result.predictor.null
     if uncertainty is not None:
         facts |= {"sigma": uncertainty.sigma, "freedom": uncertainty.freedom}
         arrays |= {"lines": uncertainty.lines, "spread": uncertainty.spread}
@@ -59,7 +61,8 @@ def _unpack_linear(target: Column, domain: Domain, facts: Mapping[str, Any], arr
     uncertainty = None
     if "spread" in arrays:
         uncertainty = Uncertainty(arrays["lines"], arrays["spread"], facts["sigma"], facts["freedom"])
-    predictor = LinearPredictor(target, domain, terms, Weights(arrays["weights"], arrays.get("fill")), uncertainty)
+    weights = Weights(arrays["weights"], arrays.get("fill"))
+    predictor = LinearPredictor(target, domain, terms, weights, uncertainty, arrays.get("null"))
     predictor.estimate(list(domain.low[:, None]), intervals=True)  # arrays that do not agree fail here, not later
     return {"predictor": predictor, "penalty": float(facts["penalty"])}
 

@@ -17,6 +17,7 @@ from fitscope.data.table import Table
 from fitscope.errors import Remedy
 from fitscope.project import edits
 from fitscope.project.edits import Edit
+from fitscope.wording import counted, listed
 from fitscope_resources import samples
 
 
@@ -108,8 +109,18 @@ class State:
         """Keeps the model's settings, and the changes to whole columns, as far as the new table allows."""
         fresh = State.of_source(replace(self.source, asked=options))
         table, repeated = edits.repeat(fresh.table, self.edits)
-        spec = _within(self.spec, table) or propose(table)
-        return State(fresh.source, table, spec, tuple(repeated), self.pins)
+        spec, *pins = (spec.renamed(table.spelling) for spec in (self.spec, *self.pins))
+        return State(fresh.source, table, _within(spec, table), tuple(repeated), tuple(pins))
+
+    def lost_in(self, fresh: "State") -> str:
+        """In words, what reading again could not keep."""
+        named = filter(None, [self.spec.target, self.spec.order_by, *(self.spec.features or ())])
+        gone = [name for name in named if fresh.table.spelling(name) not in fresh.table.kinds]
+        edits = len(self.edits) - len(fresh.edits)
+        parts = [f"The file no longer has {listed(gone)}, which the model used."] * bool(gone)
+        return " ".join(
+            parts + [f"{counted(edits, 'edit')} of cells, rows or missing columns did not carry over."] * bool(edits)
+        )
 
     def setting(self, **changes: Any) -> "State":
         spec = self.spec
@@ -121,11 +132,15 @@ class State:
         return replace(self, spec=spec.but(**changes))
 
     def editing(self, action: str, **arguments: Any) -> "State":
+        earlier = self.edits
+        if action == "set_cells" and earlier and earlier[-1].has_place(**arguments):  # a drag is one edit
+            earlier, arguments = earlier[:-1], arguments | {"was": earlier[-1].arguments["was"]}
+        elif action == "set_cells":
+            arguments["was"] = listed(
+                edits.cell_text(self.table, arguments["row"], name) for name in arguments["cells"]
+            )
         table, edit = edits.apply(self.table, action, **arguments)
         spec, *pins = (spec.renamed(lambda name: edit.renaming.get(name, name)) for spec in (self.spec, *self.pins))
-        earlier = self.edits
-        if earlier and edit.action == "set_cells" and edit.text == earlier[-1].text:  # a drag is one edit
-            earlier = earlier[:-1]
         return State(self.source, table, spec, (*earlier, edit), tuple(pins))
 
     def typing(self, row: int, name: str, text: str) -> "State":
@@ -157,8 +172,9 @@ class State:
         )
 
 
-def _within(spec: Spec, table: Table) -> Spec | None:
-    if spec.target not in table.kinds:
-        return None
-    features = [name for name in spec.features or () if name in table.kinds]
-    return spec.but(features=features or None, order_by=spec.order_by if spec.order_by in table.kinds else None)
+def _within(spec: Spec, table: Table) -> Spec:
+    target = spec.target if spec.target in table.kinds else propose(table).target
+    features = [name for name in spec.features or () if name in table.kinds and name != target]
+    return spec.but(
+        target=target, features=features or None, order_by=spec.order_by if spec.order_by in table.kinds else None
+    )

@@ -1,12 +1,13 @@
 """A plot in its frame: the title, its own controls, and what a figure can be taken away as."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from fitscope.plots.chart import Change, Chart, Option
 from fitscope.plots.drawing.touch import TouchView
@@ -18,7 +19,7 @@ from fitscope.ui.widgets.basics import Line, button, clear, column, row
 from fitscope.ui.widgets.form import Spin
 from fitscope.ui.widgets.picker import Picker
 
-WAITING = Chart([], message="Working…")
+WAITING, STOPPED = Chart([], message="Working…"), Chart([], message="Not worked out.")
 
 
 class Card(QFrame):
@@ -59,10 +60,18 @@ class Card(QFrame):
 
     def refresh(self) -> None:
         value = self.session.value(self.plot)
-        chart = WAITING if value is None else Chart([], message=value) if isinstance(value, str) else value
+        awaited = STOPPED if self.session.is_stopped else WAITING
+        chart = awaited if value is None else Chart([], message=value) if isinstance(value, str) else value
         self.view.editing = self.session.view.editing
         self.view.show_chart(chart, steady=self.session.gesture is not None)
         self._show_options(chart)
+
+    def follow(self, widget: QWidget) -> QWidget:
+        """Come after `widget` in the order of the Tab key. Returns the card's own last widget."""
+        chain: list[QWidget] = [widget, *self._controls.values(), self._more, self.view]
+        for before, after in pairwise(chain):
+            self.setTabOrder(before, after)
+        return self.view
 
     def toggle_size(self) -> None:
         self.session.look(enlarged=None if self.session.view.enlarged == self.plot.key else self.plot.key)
@@ -80,14 +89,12 @@ class Card(QFrame):
     def _fed(self, feed: Feed[Any]) -> None:
         if feed is self.plot:
             self._fading.restore()
-            if self.session.value(feed) is None:
-                self.view.show_chart(WAITING, steady=False)
-            elif self.isVisible():
+            if self.isVisible() or self.session.value(feed) is None:
                 self.refresh()
 
-    def _refused(self, reason: Exception | None) -> None:
-        if reason is not None and self.session.value(self.plot) is None and not self.session.fitting.running:
-            self.view.show_chart(Chart([], message="Not worked out."), steady=False)
+    def _refused(self) -> None:
+        if self.session.value(self.plot) is None:
+            self.refresh()
 
     def _apply(self, change: Change) -> None:
         names_rows = change.edit is not None and change.edit[0] != "add_row"
@@ -107,7 +114,7 @@ class Card(QFrame):
         self.view.set_theme(look().theme)
 
     def _show_options(self, chart: Chart) -> None:
-        if chart is WAITING:
+        if chart in (WAITING, STOPPED):
             return
         if [option.name for option in chart.options] != list(self._controls):
             clear(self._options)
@@ -141,6 +148,7 @@ class Card(QFrame):
             control.valueChanged.connect(choose)
         control.setObjectName(option.name)
         self._options.addWidget(control)
+        self.setTabOrder(self._more.previousInFocusChain() or self, control)
         return control
 
     def _menu(self, at: QPoint | None) -> None:

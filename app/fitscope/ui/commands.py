@@ -40,7 +40,7 @@ class Commands:
         _while_open.enter_context(blas_threads(1))  # idle ones spin, and would take the core that the window paints on
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
         self.documents, self.exporting = Documents(window, session), Exporting(window, session)
-        self.workspace = Workspace(session)
+        self.workspace = Workspace(session, window.width())
         window.pages.addWidget(self.workspace)
         window.status.watch(*session.lanes)
         self.workspace.export_requested.connect(self.exporting.figure)
@@ -48,7 +48,7 @@ class Commands:
         self.documents.begun.connect(self._show_workspace)
         session.failed.connect(lambda error: window.report(error, self._remedies(error)))
         session.refused.connect(self._show_refusal)
-        session.changed.connect(window.refusal.hide)  # its ways out belong to the state that was refused
+        session.changed.connect(self._announce)
         for signal in (session.changed, session.viewed, session.selected, session.refused):
             signal.connect(self._follow)
 
@@ -137,8 +137,14 @@ class Commands:
             self._window.pages.setCurrentWidget(self.workspace)
             self.workspace.tabs.setFocus()  # not the target's list, where an arrow key would change the fit
         self._window.menus.enable(True)
-        self._window.message.hide()
+
+    def _announce(self) -> None:
+        """A banner's ways out belong to the state that it spoke of. A change of kind can lose cells, so it is told."""
         self._window.refusal.hide()
+        self._window.message.hide()
+        edits, history = self.session.state.edits, self.session.history
+        if edits and edits[-1].action == "kind" and history.undo_name == edits[-1].text and not history.redo_name:
+            self._window.message.tell(f"{edits[-1].text}.", [("Undo", self.session.undo)])
 
     def _remedies(self, error: Exception) -> list[Way]:
         remedies = error.remedies if isinstance(error, InputError) else ()
@@ -150,7 +156,7 @@ class Commands:
         if reason is None:
             banner.hide()
         elif isinstance(reason, Interrupted):
-            banner.tell(str(reason), [("Go on", session.resume), *undo])
+            banner.tell(str(reason), [("Go on", session.go_on), *undo])
         else:
             self._window.report(reason, self._remedies(reason) + undo, banner)
 

@@ -21,6 +21,7 @@ from fitscope.ui.dialogs.reading import ReadingDialog
 from fitscope.ui.jobs import Job, once
 from fitscope.ui.recovery import Abandoned, Recovery
 from fitscope.ui.session import Session
+from fitscope.ui.tabs.sheet_view import SheetView
 from fitscope.ui.widgets.banner import Way
 from fitscope_resources import samples
 
@@ -66,14 +67,18 @@ class Documents(QObject):
         self._load(lambda: Project(State.of_sample(key), View.of(samples()[key].view)))
 
     def paste(self) -> None:
-        if text := QApplication.clipboard().text():
+        text, focus = QApplication.clipboard().text(), QApplication.focusWidget()
+        is_one_cell = len(text.strip().splitlines()) == 1
+        if is_one_cell and isinstance(focus, SheetView) and focus.currentIndex().isValid() and "\t" not in text:
+            focus.lines.setData(focus.currentIndex(), text.strip())
+        elif text.strip() and not is_one_cell:
             self._read(Source("Pasted cells", pasted=text))
         else:
-            self._window.report(InputError("There is nothing to paste. Copy some cells in a spreadsheet first."))
+            self._window.report(InputError("There is no table to paste. Copy some rows, with their header, first."))
 
     def sandbox(self, shape: str) -> None:
         state = State.of_recipe(Recipe(shape, rows=200 if shape == "classes" else 40))
-        self._load(lambda: Project(state, View(editing=shape == "blank")))
+        self._load(lambda: Project(state, View(editing=True, enlarged="fit") if shape == "blank" else View()))
 
     def reload(self, options: ReadOptions | None = None) -> None:
         """An undoable step, so that edits to cells and rows, which cannot carry over, are not lost."""
@@ -84,9 +89,8 @@ class Documents(QObject):
                 self.reload(options)  # so that what was changed meanwhile carries over too
             elif self._session.state is before:
                 self._session.change("Read the file again", lambda state: fresh)
-                if lost := len(before.edits) - len(fresh.edits):
-                    text = f"Read again. {lost} of your edits did not carry over, such as those to cells and rows."
-                    self._window.message.tell(text, [("Undo", self._session.undo)])
+                if lost := before.lost_in(fresh):
+                    self._window.message.tell(f"Read again. {lost}", [("Undo", self._session.undo)])
 
         self._window.files.submit(Job("Reading", once(before.read_again, options or before.source.asked), adopt))
 

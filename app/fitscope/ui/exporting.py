@@ -12,7 +12,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from fitscope.data.reading import ReadOptions
 from fitscope.errors import InputError
 from fitscope.export import figures, predictions
+from fitscope.export.chart_table import chart_numbers
 from fitscope.export.formats import export
+from fitscope.export.tables import save_table
 from fitscope.project.atomic import refuse_overwriting
 from fitscope.project.file import Project
 from fitscope.ui import preferences
@@ -65,7 +67,7 @@ class Exporting(QObject):
             QApplication.clipboard().setImage(figures.figure_image(chart, labels))
             self._window.status.showMessage("Copied the figure", 4000)
         elif how == "numbers":
-            self._save_table(lambda: figures.chart_numbers(chart), card.plot.key)
+            self._save_table(lambda: chart_numbers(chart), card.plot.key)
         else:
             dialog = FigureDialog(chart, labels, self._session.state.source, card.plot.key, self._window)
             dialog.saved.connect(self._saved)
@@ -91,7 +93,7 @@ class Exporting(QObject):
 
             def save() -> None:
                 refuse_overwriting(path, source.path, read_from)
-                predictions.save_table(make(), path)
+                save_table(make(), path)
 
             self._write(path, save)
 

@@ -2,19 +2,24 @@
 
 from typing import Any
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QGraphicsOpacityEffect, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
 
 from fitscope.plots.plot import Feed
+from fitscope.ui.look import look
 from fitscope.ui.session import Session
 
 
-class Fading:
-    """Fades a widget whose feed has been out of date for a moment."""
+class Fading(QWidget):
+    """A veil that falls over a widget whose feed has been out of date for a moment."""
 
     def __init__(self, widget: QWidget, session: Session, feed: Feed[Any]) -> None:
+        super().__init__(widget)
         self._widget, self._session, self._feed = widget, session, feed
-        self._timer = QTimer(widget, singleShot=True, interval=250)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+        self._timer = QTimer(self, singleShot=True, interval=250)
         self._timer.timeout.connect(self._fade)
         for signal in (session.changed, session.viewed):
             signal.connect(self.watch)
@@ -25,14 +30,31 @@ class Fading:
 
     def restore(self) -> None:
         self._timer.stop()
-        if self._widget.graphicsEffect():
-            self._widget.setGraphicsEffect(None)  # type: ignore[arg-type]
+        self._widget.removeEventFilter(self)
+        self.hide()
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.setGeometry(self._widget.rect())
+        return False
+
+    def paintEvent(self, _: object) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), look().theme.colour("card", 0.6))
 
     def _fade(self) -> None:
         session = self._session
-        if not self._widget.isVisible() or session.value(self._feed) is None or self._widget.graphicsEffect():
+        if not self._widget.isVisible() or session.value(self._feed) is None:
             return
-        if not session.is_fresh(self._feed) or (session.fitting.running and not session.is_current):
-            self._widget.setGraphicsEffect(QGraphicsOpacityEffect(self._widget, opacity=0.4))
-        elif not session.is_idle:
+        behind = (
+            session.fitting.running and not session.is_current and not (session.result and session.result.is_growing)
+        )
+        if behind or not session.is_fresh(self._feed):
+            self.setGeometry(self._widget.rect())
+            self._widget.installEventFilter(self)
+            self.raise_()
+            self.show()
+        else:
+            self.restore()
+        if not session.is_idle:
             self._timer.start()

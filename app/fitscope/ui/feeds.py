@@ -29,10 +29,12 @@ class Penalties:
     budget: float
 
 
-def _overview(scene: Scene, complete: bool) -> tuple[Overview, np.ndarray | None]:
+def _overview(scene: Scene, complete: bool) -> tuple[Overview, list[int | None]]:
     """With a colour for each line of the listing that is a term."""
-    result = scene.result
-    return overview(result, complete), term_colours(result) if isinstance(result, LinearResult) else None
+    result, seen = scene.result, overview(scene.result, complete)
+    if not isinstance(result, LinearResult) or seen.listing.terms is None:
+        return seen, []
+    return seen, np.append(term_colours(result).astype(object), [None])[seen.listing.terms].tolist()
 
 
 def _penalties(scene: Scene) -> Penalties:

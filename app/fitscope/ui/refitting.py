@@ -50,6 +50,7 @@ class Refitter(QObject):
         self._runs: tuple[Run, ...] = ()
         self._attempted: tuple[Any, ...] | None = None  # the table and spec that need no more fitting
         self._under_way: tuple[Any, ...] | None = None
+        self._cancelled = False
 
     @property
     def state(self) -> State:
@@ -67,6 +68,11 @@ class Refitter(QObject):
     @property
     def is_idle(self) -> bool:
         return not (self.fitting.running or self.analysing.running or self._slow_timer.isActive())
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether what is missing will stay so: the work was cancelled, or there is no fit to work from."""
+        return self._cancelled or (self.result is None and self._attempted == self._wanted)
 
     def value(self, feed: Feed[Any]) -> Any:
         """The feed's latest value, a string that says why it has none, or None while it is awaited."""
@@ -96,15 +102,17 @@ class Refitter(QObject):
         self.fitting.cancel()
         self.analysing.cancel()
         self._slow_timer.stop()
-        self._attempted, self._under_way = self._wanted, None
+        self._attempted, self._under_way, self._cancelled = self._wanted, None, True
+        self._drop([feed for feed, shown in self._shown.items() if shown.inputs != feed.inputs(self.scene)])
 
     def _refresh(self, interrupt: bool = True) -> None:
+        self._cancelled = False
         self.analysing.cancel()
         self._slow_timer.stop()
         wanted, running = self._wanted, self.fitting.running
         overdue = running is not None and time.perf_counter() - running.started > OVERDUE
         if overdue and self._under_way == wanted:  # only the view has changed, and a long fit need not start again
-            self._analyse(while_fitting=True)
+            self._analyse(slow=False)
             return
         refit = self._attempted != wanted
         if refit:
@@ -120,7 +128,10 @@ class Refitter(QObject):
         if self.result is not before:
             self._runs = _runs_after(self._runs, before, self.result)
             showing = feeds_for(self.scene)
-            self._drop([feed for feed in self._shown if feed not in showing and not self.is_fresh(feed)])
+            # What is catching up may stay, faded, if it is at least a picture of the same model and target.
+            alike = before and self.result and _subject(before) == _subject(self.result)
+            staying = showing if alike else [fed.feed for fed in values]
+            self._drop([feed for feed in self._shown if feed not in staying and not self.is_fresh(feed)])
             if before is None or showing != feeds_for(replace(self.scene, fit=before)):
                 self.viewed.emit()
             if before is None or not before.is_growing:
@@ -164,11 +175,15 @@ class Refitter(QObject):
             self.refused.emit(None if is_canvas else error)
             self._refresh()
 
-    def _analyse(self, while_fitting: bool = False) -> None:
+    def _analyse(self, slow: bool = True) -> None:
         scene = self.scene
-        feeds = [f for f in feeds_for(scene) if not self.is_fresh(f) and not (while_fitting and f.cost is Cost.SLOW)]
+        feeds = [f for f in feeds_for(scene) if not self.is_fresh(f) and (slow or f.cost is not Cost.SLOW)]
         if feeds:
             self.analysing.submit(Job("Analysing", partial(_all_stages, feeds, scene), self._show_if_fresh))
+
+
+def _subject(result: Result) -> tuple[object, ...]:
+    return result.spec.model, result.spec.target
 
 
 def _runs_after(runs: tuple[Run, ...], before: Result | None, result: Result | None) -> tuple[Run, ...]:

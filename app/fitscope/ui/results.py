@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter
-from PySide6.QtWidgets import QFrame, QSizePolicy, QSplitter, QToolTip, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolTip, QWidget
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.overview import Overview
@@ -20,6 +20,8 @@ from fitscope.ui.session import Session
 from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling, tooltip
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.wording import chance, number, shortened
+
+LEAST_LINES = 5
 
 
 class Statistics(QWidget):
@@ -72,9 +74,9 @@ class Statistics(QWidget):
 class Findings(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._list = session, column(spacing=5)
+        self._session, self._list = session, column(spacing=5, margins=(0, 3, 2, 0))
         self.shown: list[Finding] | None = None
-        self.setLayout(column(self._list, None))
+        self.setLayout(self._list)
 
     def show_findings(self, findings: list[Finding] | None) -> None:
         if findings == self.shown:
@@ -117,18 +119,13 @@ class ResultPanel(QFrame):
         self.errors, self.listing = ListingView("Errors", sortable=False), ListingView("Coefficients or importances")
         self.errors.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.statistics, self.findings = Statistics(), Findings(session)
-        self.listing.setMinimumHeight(70)
-        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
-        self._splitter.addWidget(holding(column(self.listing, self._note, spacing=2)))
-        self._splitter.addWidget(scrolling(self.findings))
-        self._body = holding(
-            column(self.headline, self.detail, self.errors, self.statistics, self._splitter, spacing=5)
-        )
-        self._splitter.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.listing.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        parts = self.headline, self.detail, self.errors, self.statistics, self.listing, self._note, self.findings
+        layout = column(*parts, None, spacing=5)
+        layout.setStretchFactor(self.listing, 1000)  # it takes what the findings leave, up to its own length
+        self._body = holding(layout)
         pinning = button("Pin", "Keep this model, to rank it against others on the Compare tab.", session.pin, "link")
-        layout = column(row(self.title, pinning), self._body, None, spacing=2, margins=(10, 7, 8, 8))
-        layout.setStretch(1, 1000)
-        self.setLayout(layout)
+        self.setLayout(column(row(self.title, pinning), scrolling(self._body), spacing=2, margins=(10, 7, 6, 8)))
         self._fading = {
             FIRST_OVERVIEW: Fading(self._body, session, FIRST_OVERVIEW),
             OVERVIEW: Fading(self.findings, session, OVERVIEW),
@@ -163,32 +160,21 @@ class ResultPanel(QFrame):
             self.title.setText("Fitting…" if value is None else "No fit")
             self._body.hide()
 
-    def _show(self, seen: Overview, colours: np.ndarray | None) -> None:
+    def _show(self, seen: Overview, colours: list[int | None]) -> None:
+        steady = self._session.gesture is not None
         self._body.show()
         self.title.setText(seen.title)
         self.headline.setText(seen.headline)
         self.detail.setText(seen.detail)
-        self.errors.show_listing(seen.errors)
-        self.errors.setFixedHeight(self.errors.full_height + 10 * (len(seen.errors.columns) > 3))
+        self.errors.show_listing(seen.errors, steady=steady)
+        self.errors.setFixedHeight(self.errors.height_for(len(seen.errors.names)))
         self.statistics.show_values(seen.statistics)
-        lines = () if colours is None else [None] * (len(seen.listing.names) - len(colours)) + colours.tolist()
-        self.listing.show_listing(seen.listing, lines)
+        self.listing.show_listing(seen.listing, colours, steady)
+        self.listing.setMinimumHeight(self.listing.height_for(min(len(seen.listing.names), LEAST_LINES)))
+        self.listing.setMaximumHeight(self.listing.height_for(len(seen.listing.names)))
         self._note.setText(seen.listing.note)
         self._note.setVisible(bool(seen.listing.note))
         if seen.findings is None:
             self._fading[OVERVIEW].watch()
-            return
-        self.findings.show_findings(seen.findings)
-        if self._session.gesture is None:
-            self._share_height()
-
-    def _share_height(self) -> None:
-        """Each takes what it needs; if both need more than there is, they halve it."""
-        self._body.layout().activate()  # type: ignore[union-attr]
-        room = self._splitter.height()
-        listing = (
-            self.listing.full_height + 12 + self._note.heightForWidth(self._splitter.width()) * self._note.isVisible()
-        )
-        findings = sum(75 + 22 * bool(finding.remedies) for finding in self.findings.shown or ()) + 30
-        listing = min(listing, max(room - findings, room // 2))
-        self._splitter.setSizes([listing, room - listing])
+        else:
+            self.findings.show_findings(seen.findings)

@@ -21,6 +21,7 @@ from fitscope.ui.jobs import Job, Lane, once
 from fitscope.ui.refitting import Refitter
 
 LONG = 50_000  # rows; an edit of a longer table is made off the GUI thread
+CANCEL = "Cancel"
 Make = Callable[[State], State]
 
 
@@ -171,15 +172,23 @@ class Session(Refitter):
 
     def cancel(self) -> None:
         """A forest keeps the trees that it has, and K is set to their number."""
-        result = self.result
-        if self.fitting.running and result and result.is_growing and result.table is self.state.table:
+        result, was_fitting = self.result, self.fitting.running is not None
+        if was_fitting and result and result.is_growing and result.table is self.state.table:
             shorter = self.state.setting(trees=result.spec.trees)
             if shorter.spec == result.spec != self.state.spec:
-                self.history.push("Cancel", shorter)
+                self.history.push(CANCEL, shorter)
                 self.changed.emit()
         self.errands.cancel()
         self._stop()
+        if was_fitting and self.is_current:
+            self._analyse(slow=False)  # the pictures of the trees that were kept
         self.refused.emit(Interrupted(self.is_current))
+
+    def go_on(self) -> None:
+        if self.history.undo_name == CANCEL:
+            self.undo()
+        else:
+            self.resume()
 
     def close(self) -> None:
         self._stop()

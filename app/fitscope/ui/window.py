@@ -52,7 +52,8 @@ class MainWindow(QMainWindow):
             lane.failed.connect(self.report)
         saved = preferences.settings().value("window")
         if not (isinstance(saved, QByteArray) and self.restoreGeometry(saved)):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1500, 900)).expandedTo(QSize(1280, 680)))
+            room = self.screen().availableSize() - QSize(16, 48)  # for the frame, whose size is not known yet
+            self.resize(room.boundedTo(QSize(1600, 960)))
         MainWindow.open_windows.append(self)
 
     @lazy

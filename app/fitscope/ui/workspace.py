@@ -28,7 +28,7 @@ class Workspace(QSplitter):
     export_requested = Signal(object, str)
     reading_requested = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, width: int) -> None:
         super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=6)
         self._session = session
         self.sidebar, self.tabs, self.results = Sidebar(session), QTabWidget(), ResultPanel(session)
@@ -50,10 +50,11 @@ class Workspace(QSplitter):
         for part in (self.sidebar, self.tabs, self.results):
             self.addWidget(part)
         self.setStretchFactor(1, 1)
-        letter = self.fontMetrics().horizontalAdvance("0")
-        self.setSizes([32 * letter, 1, 39 * letter])
+        sides = [max(n * self.fontMetrics().horizontalAdvance("0"), width * n // 170) for n in (32, 39)]
+        self.setSizes([sides[0], 1, sides[1]])
         if isinstance(saved := preferences.settings().value("panels"), QByteArray):
             self.restoreState(saved)
+        self.sidebar.reading_requested.connect(self.reading_requested)
         self.tabs.currentChanged.connect(lambda index: session.look(tab=TABS[index], enlarged=None))
         session.viewed.connect(self._show_view)
 
@@ -76,6 +77,7 @@ class Workspace(QSplitter):
         """Made when it is first opened."""
         grid = PlotGrid(self._session, tab)
         grid.export_requested.connect(self.export_requested)
+        grid.arranged.connect(lambda: grid.follow(self._editing))
         if tab == "Data":
             rows = Rows(self._session)
             rows.reading_requested.connect(self.reading_requested)

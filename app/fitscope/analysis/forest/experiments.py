@@ -43,11 +43,11 @@ class Noise:
 
 def sweep(result: ForestResult, setting: str) -> Iterator[Sweep]:
     """`setting` is "m" or "max_depth". Yields after each forest."""
-    count, trees = len(result.problem.columns), min(result.spec.trees, TREES)
+    count, trees = len(result.problem.columns), _trees(result)
     if setting == "m" and count < 2:
         raise NotApplicable("With one feature, m can only be 1. Sweep the depth instead.")
     values = np.unique(np.geomspace(1, count, 10).round().astype(int)).tolist() if setting == "m" else list(DEPTHS)
-    lines = []
+    values, lines = sorted({*values, getattr(result.settings, setting) or values[0]}), []
     for value in steps("Sweeping", values):
         settings = replace(result.settings, **{setting: value})
         key = ("sweep", result.problem, settings, trees)
@@ -57,7 +57,7 @@ def sweep(result: ForestResult, setting: str) -> Iterator[Sweep]:
 
 def noise_experiment(result: ForestResult, added: int) -> Noise:
     """Grow the forest again beside `added` columns of pure noise. Unless m was set, it follows the larger count."""
-    problem, trees = result.problem, min(result.spec.trees, TREES)
+    problem, trees = result.problem, _trees(result)
     require_memory(20.0 * added * len(problem.rows), f"{added:,} useless columns", "Add fewer.")
     noise = np.random.default_rng([result.spec.seed, 1]).random((added, len(problem.rows)))
     count, before = len(problem.columns), result.importances("permutation")
@@ -83,6 +83,11 @@ def confusion(result: ForestResult) -> np.ndarray:
 
 def margin_histogram(result: ForestResult) -> tuple[np.ndarray, np.ndarray]:
     return np.histogram(result.margins[~np.isnan(result.margins)], np.linspace(-1, 1, 41).round(2))
+
+
+def _trees(result: ForestResult) -> int:
+    """The forest's own number on a small table, so that the figures agree with its own."""
+    return min(result.spec.trees, max(TREES, 500_000 // len(result.problem.rows)))
 
 
 def _outcome(result: ForestResult, settings: Settings, trees: int) -> np.ndarray:

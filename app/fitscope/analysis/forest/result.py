@@ -17,7 +17,19 @@ from fitscope.analysis.forest.theory import Theory, settles_at
 from fitscope.analysis.metrics import Errors, Score, errors_of, losses, score_of
 from fitscope.analysis.result import Listing, Result, Run
 from fitscope.analysis.spec import Spec
-from fitscope.forest import Branch, Curves, Forest, Grower, Grown, Importance, Ranks, Settings, rank_features
+from fitscope.errors import require_memory
+from fitscope.forest import (
+    Branch,
+    Curves,
+    Forest,
+    Grower,
+    Grown,
+    Importance,
+    Ranks,
+    Settings,
+    rank_features,
+    require_room,
+)
 from fitscope.lazy import lazy
 from fitscope.progress import steps
 from fitscope.wording import counted
@@ -70,8 +82,14 @@ class ForestResult(Result):
 
     def new_grower(self, settings: Settings) -> Grower:
         problem = self.problem
+        rows, classes = len(problem.rows), len(problem.target.levels)
+        require_memory(
+            40.0 * rows * classes, f"The votes of {rows:,} rows for {classes:,} classes", "Merge some classes."
+        )
+        if CACHE.find(self.table, ("ranks", problem)) is None:
+            require_room(rows, len(problem.columns), classes, settings, self.spec.trees, self.spec.threads)
         ranks = CACHE.get(self.table, ("ranks", problem), lambda: self.rank(problem.training_values))
-        return Grower(ranks, problem.observed, len(problem.target.levels), settings)
+        return Grower(ranks, problem.observed, classes, settings)
 
     def rank(self, values: Sequence[np.ndarray]) -> Ranks:
         """Any `values` after the features' own are numbers."""
@@ -181,9 +199,12 @@ class ForestResult(Result):
     def listing(self, complete: bool = True) -> Listing:
         means = {"permutation": np.full(len(self.problem.columns), np.nan)}
         means |= {str(kind): self.importances(kind).mean for kind in IMPORTANCES[0 if complete else 1 :]}
+        note = self.theory.verdict(True) if self.problem.classifies and not self.theory.bound[-1] <= 1 else ""
         order = np.argsort(-means["permutation" if complete else "impurity"], kind="stable")
         means = {kind: values[order] for kind, values in means.items()}
-        return Listing("feature", [self.problem.features[index] for index in order], means, means["permutation"])
+        return Listing(
+            "feature", [self.problem.features[index] for index in order], means, means["permutation"].clip(0), note
+        )
 
     def statistics(self, complete: bool = True) -> dict[str, float]:
         theory = self.theory

@@ -13,7 +13,7 @@ from scipy import special
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import serial
-from fitscope.analysis.linear.influence import correlations, influence, precision
+from fitscope.analysis.linear.influence import ALL_LEVERAGE, correlations, influence, precision
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.spec import MOST_DEGREE
 from fitscope.data.kinds import Kind
@@ -52,7 +52,8 @@ def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
         lost = [term for term in range(len(terms)) if term not in kept]
         text = (
             f"There are {counted(len(terms), 'term')} and only {counted(rows, 'row')}, so OLS passes through every row "
-            f"and learns nothing general. {counted(len(lost), 'term')} cannot be estimated, nor can any error."
+            f"and learns nothing general. No standard error can be estimated"
+            + (f", nor can {counted(len(lost), 'term')}." if lost else ".")
         )
         return [Finding("too_few_rows", _columns(result, lost or sorted(kept)), text, (RIDGE, LASSO))]
     lost = [term for term in range(len(terms)) if term not in kept]
@@ -66,7 +67,7 @@ def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
     ]
     involved = [*lost, *(other for others in path.spanned_by.values() for other in others)]
     text = f"{'; '.join(causes[:3])}{'; and so on' * (len(causes) > 3)}. "
-    text += f"OLS cannot estimate {listed(names[term] for term in lost)} and fits without; predictions are unaffected."
+    text += f"OLS cannot estimate {listed(names[term] for term in lost)} and fits without; the fit is unaffected."
     return [Finding("redundant", _columns(result, involved), text, (RIDGE, LASSO))]
 
 
@@ -76,8 +77,8 @@ def _columns(result: Linear, terms: Any) -> tuple[str, ...]:
 
 def _exact(result: Linear) -> Iterator[Finding]:
     size = np.abs(result.standardised)
-    columns = _columns(result, np.flatnonzero(size > 1e-8 * size.max()))
-    if 1 < len(columns) < len(result.problem.rows) / 3:
+    used = np.flatnonzero(size > 1e-8 * size.max())
+    if len(columns := _columns(result, used)) > 1 and len(used) < len(result.problem.rows) / 3:
         text = (
             f"{result.spec.target} follows exactly from {listed(columns)}, which give it away: "
             "the fit has found the formula that made it."
@@ -88,8 +89,10 @@ def _exact(result: Linear) -> Iterator[Finding]:
 def _collinear(result: Linear) -> Iterator[Finding]:
     """Between columns. The powers of one number, or the dummies of one category, are expected to overlap."""
     source, spec = result.design.terms.source, result.spec
-    if spec.model == "ridge" or len(source) > min(len(result.problem.rows) / 2, 1000):
+    rows = len(result.problem.rows)
+    if spec.model == "ridge" or len(source) > min(rows - 3, 1000):
         return
+    high = HIGH_VIF * max((rows - 1) / (rows - len(source)) / 2, 1)  # with few rows, chance alone inflates
     correlation = correlations(result, len(source))
     kept = np.arange(len(source))
     if spec.model == "ols":  # redundant terms have a finding of their own
@@ -99,11 +102,11 @@ def _collinear(result: Linear) -> Iterator[Finding]:
         return
     inverse = precision(correlation)
     inflation = inverse.diagonal() / precision(correlation * (source[:, None] == source)).diagonal()
-    if inflation.max() < HIGH_VIF or not result.standardised[kept[inflation >= HIGH_VIF]].any():
+    if inflation.max() < high or not result.standardised[kept[inflation >= high]].any():
         return
     worst = int(inflation.argmax())
     partner = int((np.abs(inverse[worst]) * (source != source[worst])).argmax())
-    columns = _columns(result, kept[np.union1d(np.flatnonzero(inflation >= HIGH_VIF), [partner])])
+    columns = _columns(result, kept[np.union1d(np.flatnonzero(inflation >= high), [partner])])
     size = f"VIF up to {number(inflation.max(), 3)}" if inflation.max() < 1e10 else "an exact overlap"
     effect = (
         "their separate coefficients are unsteady" if spec.model == "ols" else "the lasso's pick among them is luck"
@@ -116,7 +119,8 @@ def _overfitting(result: Linear) -> Iterator[Finding]:
     spec, training = result.spec, result.training_error
     known = result.honest_losses[~np.isnan(result.honest_losses)]
     rows, used = len(result.problem.rows), np.count_nonzero(result.standardised)
-    if not len(known) or (rows > 50 * used and not spec.is_polynomial):  # too few terms to be the cause
+    # A tuned penalty is the cure, and with few terms the cause is something else, such as drift over time.
+    if not len(known) or spec.is_tuned or not (spec.is_polynomial or (used > 2 and rows < 15 * used)):
         return
     if known.mean() > 2.5 * training and known.mean() - training > 0.1 * result.problem.observed.var():
         text = (
@@ -124,10 +128,7 @@ def _overfitting(result: Linear) -> Iterator[Finding]:
             f"{number(known.mean() ** 0.5, 3)}): it is overfitting {spec.target}."
         )
         remedies = [Remedy("Lower the degree", {"degree": max(spec.degree // 2, 1)})] * (spec.degree > 1)
-        if not spec.is_penalised:
-            remedies += [RIDGE, LASSO]
-        elif spec.penalty != "1se":
-            remedies.append(Remedy("Use the 1 SE λ", {"penalty": "1se"}))
+        remedies += [Remedy("Use the best λ", {"penalty": "min"})] if spec.is_penalised else [RIDGE, LASSO]
         yield Finding("overfitting", (result.problem.target.name,), text, tuple(remedies))
 
 
@@ -160,22 +161,34 @@ def _correlated_in_time(result: Linear) -> Iterator[Finding]:
 
 
 def _influential(result: Linear) -> Iterator[Finding]:
-    pull = influence(result)
-    count, freedom = len(pull.cook), pull.freedom
-    suspects = np.flatnonzero(pull.cook > 0.1)
-    inner = pull.studentised[suspects] ** 2
-    t = np.sqrt(inner * (freedom - 1) / np.maximum(freedom - inner, 1e-12))  # as if the row had not been fitted
-    chance = 2 * special.stdtr(freedom - 1, -t)
-    found = suspects[(chance < ALPHA / count) | ((pull.cook[suspects] > 1) & (chance < ALPHA))]
-    if len(found):
-        rows = result.problem.rows[found[np.argsort(-pull.cook[found])]]
-        one = len(rows) == 1
-        text = (
-            f"{'Row' if one else 'Rows'} {listed(rows + 1)} {'pulls' if one else 'pull'} the fit far more than the "
-            f"others (Cook's distance {number(pull.cook[found].max(), 2)}). Check {'it' if one else 'them'} for errors."
+    problem, pulling = result.problem, np.zeros(0, int)
+    if result.spec.model == "ols" or np.count_nonzero(result.standardised) < len(problem.rows) / 4:
+        pull = influence(result)
+        suspects, freedom = np.flatnonzero(pull.cook > 0.1), pull.freedom
+        inner = pull.studentised[suspects] ** 2
+        t = np.sqrt(inner * (freedom - 1) / np.maximum(freedom - inner, 1e-12))  # as if the row had not been fitted
+        chance = 2 * special.stdtr(freedom - 1, -t)
+        pulling = suspects[(chance < ALPHA / len(pull.cook)) | ((pull.cook[suspects] > 1) & (chance < ALPHA))]
+        if len(pulling):
+            fault = f"far more pull on the fit than the others (Cook's distance {number(pull.cook[pulling].max(), 2)})"
+            yield _about_rows(result, pulling[np.argsort(-pull.cook[pulling])], fault, _huber(result))
+        if len(alone := np.flatnonzero(pull.leverage > ALL_LEVERAGE)):
+            fault = "all the say over some term, as a level with one row has, so the fit cannot be tested there"
+            yield _about_rows(result, alone, fault)
+            pulling = np.append(pulling, alone)
+    misses = np.nan_to_num(result.honest_losses)
+    if np.count_nonzero(misses) >= 20 and misses.max() > 0.8 * misses.sum() and misses.argmax() not in pulling:
+        yield _about_rows(
+            result, misses.argmax(keepdims=True), f"{misses.max() / misses.sum():.0%} of the validation error"
         )
-        leave = Remedy(f"Leave {'it' if one else 'them'} out", leave_out=tuple(rows.tolist()))
-        yield Finding("influential", (result.problem.target.name,), text, (leave, *_huber(result)), leave.leave_out)
+
+
+def _about_rows(result: Linear, positions: np.ndarray, fault: str, more: tuple[Remedy, ...] = ()) -> Finding:
+    rows, one = result.problem.rows[positions], len(positions) == 1
+    them = "it" if one else "them"
+    text = f"{'Row' if one else 'Rows'} {listed(rows + 1)} {'has' if one else 'have'} {fault}. Check {them} for errors."
+    leave = Remedy(f"Leave {them} out", leave_out=tuple(rows.tolist()))
+    return Finding("influential", (result.problem.target.name,), text, (leave, *more), leave.leave_out)
 
 
 def _huber(result: Linear) -> tuple[Remedy, ...]:
@@ -225,6 +238,7 @@ def _curvature(result: Linear) -> Iterator[Finding]:
         if not names:
             remedy = Remedy("Add interactions", {"interactions": True})
         useful = higher <= MOST_DEGREE and (names or not result.spec.interactions)
+        useful = useful and not any(is_time(result.table, name) for name in names)  # that would be the next finding
         yield Finding("curvature", names or (result.problem.target.name,), text, (remedy,) if useful else ())
 
 

@@ -11,6 +11,8 @@ from fitscope.analysis.linear.result import LinearResult
 from fitscope.errors import NotApplicable
 from fitscope.linear.tuning import Fits
 
+ALL_LEVERAGE = 1 - 1e-10  # such a row has no residual, and so no Cook's distance
+
 
 @dataclass(frozen=True)
 class Influence:
@@ -28,7 +30,7 @@ def influence(result: LinearResult[Any]) -> Influence:
     freedom = len(leverage) - parameters
     if freedom < 2 or not result.training_error:
         raise NotApplicable("The fit passes through every row, so no row has more influence than another.")
-    room = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
+    room = np.where(leverage <= ALL_LEVERAGE, 1 - leverage, np.nan)
     studentised = result.residuals / np.sqrt(result.training_error * len(leverage) / freedom * room)
     return Influence(leverage, studentised, studentised**2 * leverage / (room * parameters), parameters, freedom)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from scipy import special
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import findings, serial
 from fitscope.analysis.linear.design import Weights, blocks_of
-from fitscope.analysis.linear.predictor import Uncertainty
+from fitscope.analysis.linear.predictor import LinearPredictor, Uncertainty
 from fitscope.analysis.linear.result import INTERCEPT, LinearResult
 from fitscope.analysis.metrics import Score, losses, score_of
 from fitscope.analysis.result import Listing
@@ -59,6 +60,10 @@ class OlsResult(LinearResult[LeastSquares]):
             return None
         sigma = math.sqrt(self.training_error * len(self.problem.rows) / self.freedom)
         return Uncertainty(self.lines, self.path.spread, sigma, self.freedom)
+
+    @lazy
+    def predictor(self) -> LinearPredictor:
+        return replace(self._predictor(), uncertainty=self.uncertainty, null=self.path.null())
 
     @lazy
     def score(self) -> Score:
@@ -135,7 +140,14 @@ class OlsResult(LinearResult[LeastSquares]):
         shown = self._reported
         bars = np.append(np.nan, self.standardised)[shown]
         columns = {name: values[shown] for name, values in columns.items()}
-        return Listing("term", [INTERCEPT, *self.term_names][shown], columns, bars, " ".join(notes))
+        return Listing(
+            "term",
+            [INTERCEPT, *self.term_names][shown],
+            columns,
+            bars,
+            " ".join([*notes, self._references]).strip(),
+            np.arange(-1, len(self.term_names))[shown],
+        )
 
     def statistics(self, complete: bool = True) -> dict[str, float]:
         keys = {"adjusted_r2": "adjusted R²", "f": "F", "f_p_value": "p of F", "sigma2": "σ²"}

@@ -20,6 +20,8 @@ from fitscope.linear.system import System
 from fitscope.linear.tuning import Curve, Fits
 from fitscope.wording import number
 
+MOST_IN_ORDER = 25  # with more terms, the largest are listed first
+
 
 class PenalisedResult(LinearResult[PenalisedPath]):
     def penalty_for(self, fits: Fits[PenalisedPath]) -> float:
@@ -52,10 +54,14 @@ class PenalisedResult(LinearResult[PenalisedPath]):
         return float(self.using(lambda fits: fits.path.budgets(np.array([self.penalty])))[0])
 
     def listing(self, complete: bool = True) -> Listing:
-        standardised = np.append(np.nan, self.standardised)
-        shown = slice(0 if self.spec.intercept else 1, None)
-        columns = {"coefficient": self.coefficients[shown], "standardised": standardised[shown]}
-        return Listing("term", [INTERCEPT, *self.term_names][shown], columns, standardised[shown])
+        terms = np.arange(len(self.standardised))
+        if len(terms) > MOST_IN_ORDER:
+            terms = np.argsort(-np.abs(self.standardised), kind="stable")
+        terms = np.append(-1, terms) if self.spec.intercept else terms
+        standardised = np.append(self.standardised, np.nan)[terms]
+        columns = {"coefficient": self.coefficients[terms + 1], "standardised": standardised}
+        names = np.array([*self.term_names, INTERCEPT], dtype=object)[terms].tolist()
+        return Listing("term", names, columns, standardised, self._references, terms)
 
     def _own_findings(self) -> list[Finding]:
         return findings.of_any_linear_model(self)
@@ -111,6 +117,8 @@ class LassoResult(PenalisedResult):
 def _penalty_at_budget(path: PenalisedPath, budget: float) -> float:
     """The budget falls as λ rises, so bisect on log λ."""
     high, low = path.span()
+    if path.budgets(np.array([2 * high]))[0] == budget == 0:
+        return 2 * high  # clear of the first knot, so that no fold takes a term either
     high, low = high * 1e12, low * 1e-6
     if path.budgets(np.array([low]))[0] <= budget:
         return 0.0

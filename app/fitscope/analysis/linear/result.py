@@ -23,6 +23,7 @@ from fitscope.linear.summary import LostPrecision
 from fitscope.linear.system import System
 from fitscope.linear.tuning import Fits
 from fitscope.progress import steps
+from fitscope.wording import listed
 
 MOST_REFITS = 10_000
 INTERCEPT = "(intercept)"
@@ -115,8 +116,7 @@ class LinearResult(Result, Generic[P]):
 
     @lazy
     def predictor(self) -> LinearPredictor:
-        problem = self.problem
-        return LinearPredictor(problem.target, problem.domain, self.design.terms, self.weights, self.uncertainty)
+        return self._predictor()
 
     @lazy
     def training_error(self) -> float:
@@ -169,6 +169,25 @@ class LinearResult(Result, Generic[P]):
         terms, weights = self.design.terms, self.weights.values
         intercept = float(weights[0] - weights[1:] @ terms.offsets)
         return intercept, dict(zip(self.design.names, (weights[1:] / terms.units).tolist(), strict=True))
+
+    def _predictor(self) -> LinearPredictor:
+        return LinearPredictor(self.problem.target, self.problem.domain, self.design.terms, self.weights, None)
+
+    @property
+    def _references(self) -> str:
+        """The levels that the dummies are compared with."""
+
+        def make() -> str:
+            terms, seen = self.design.terms, []
+            for index, column in enumerate(terms.columns):
+                if column.levels:
+                    absent = set(self.problem.domain.seen[column.name]) - set(
+                        terms.level[terms.source == index].tolist()
+                    )
+                    seen += [f"{column.name} = {column.labels[level]}" for level in absent]
+            return f"Compared with {listed(seen, 4)}." if seen else ""
+
+        return self.shared("references", make)
 
     @property
     def _basis_name(self) -> str:

@@ -37,7 +37,9 @@ def correlation_in_time(result: LinearResult[Any]) -> Correlation | None:
     column = order.column if dated else _counter(result)
     if not dated and column is None:
         return None
-    earliest_first = np.argsort(Order(True, column).times(result.table, problem.rows), kind="stable")
+    times = Order(True, column).times(result.table, problem.rows)
+    # Rows that run along time stay as they are: sorting would interleave series that are stacked.
+    earliest_first = np.arange(len(times)) if runs_one_way(times) else np.argsort(times, kind="stable")
     residuals = result.residuals[earliest_first]
     # Along a mere counter, a bend that the model missed would look the same, so take smooth bends out first.
     tested = residuals if dated else residuals - _smooth(residuals)

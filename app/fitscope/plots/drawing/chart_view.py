@@ -4,7 +4,7 @@ import html
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGraphicsTextItem, QWidget
 
@@ -26,7 +26,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         super().__init__(parent)
         self.chart, self._title = Chart([]), title
         self._selection: np.ndarray | None = None
-        self._html, self._columns, self._top = "", 0, 0.0
+        self._noted, self._columns, self._top = ("", QSize()), 0, 0.0
         self._notes = QGraphicsTextItem()
         self._notes.document().setDocumentMargin(0)
         self.scene().addItem(self._notes)
@@ -93,12 +93,13 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def _arrange(self, steady: bool = False) -> None:
         assert self._notes is not None
-        if (text := self._notes_html()) != self._html:
-            self._html = text
-            self._notes.setHtml(text)
-        if self._notes.textWidth() != self.width() - 12:
+        if ((text := self._notes_html()), self.size()) != self._noted:
+            self._noted = text, self.size()
             self._notes.setTextWidth(self.width() - 12)
             self._notes.setPos(8, 1)
+            self._notes.setHtml(text)
+            if self._notes.boundingRect().height() > 0.4 * self.height():  # the plot itself comes first
+                self._notes.setHtml(self._notes_html(brief=True))
         top = (self._notes.boundingRect().height() if text else 0) + 7
         if top > self._top or (top < self._top and not steady):
             self._top = top
@@ -129,7 +130,7 @@ class ChartView(pg.GraphicsLayoutWidget):
 
         return max(range(1, count + 1), key=side)
 
-    def _notes_html(self) -> str:
+    def _notes_html(self, brief: bool = False) -> str:
         chart, colour = self.chart, self._span
         keys = {
             name: ("●", key) for name, key in (*chart.keys, *(chart.figure_keys if self._title is not None else ()))
@@ -140,7 +141,7 @@ class ChartView(pg.GraphicsLayoutWidget):
             f"{colour(glyph, key, opacities.get(name, 1))}&nbsp;{colour(_cut(name), 'muted')}"
             for name, (glyph, key) in keys.items()
         ]
-        if chart.caption.strip():
+        if chart.caption.strip() and not brief:
             entries.append(colour(chart.caption, "warning" if chart.caption.startswith("⚠") else "muted"))
         headings = [f"<div style='font-size: x-large; font-weight: 600'>{colour(text, 'text')}</div>"
                     for text in (self._title, chart.headline) if text]  # fmt: skip

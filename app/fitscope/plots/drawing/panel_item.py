@@ -133,7 +133,7 @@ class PanelItem(pg.PlotItem):
         line, whole = metrics.height(), max(self.width(), 120)
         left = self._ticks_of(frame.y, frame.y_range, frame.height, lambda _: line, 0.36 * whole, line - 2)
         each = frame.width / (frame.x_range[1] - frame.x_range[0])
-        bottom = self._ticks_of(frame.x, frame.x_range, frame.width, metrics.horizontalAdvance, each - 4, 2 * line)
+        bottom = self._ticks_of(frame.x, frame.x_range, frame.width, metrics.horizontalAdvance, each - 4, 3 * line)
         widest = max((metrics.horizontalAdvance(text) for _, text in left), default=0)
         # A square panel's ticks depend on its width, so its width must not depend on them.
         widest = metrics.horizontalAdvance("-0.00") if self.panel.square else widest
@@ -195,7 +195,9 @@ class PanelItem(pg.PlotItem):
         for mark in self.panel.marks if selection is not None else ():
             if isinstance(mark, Points) and mark.rows is not None and selection is not None:
                 chosen = selection.take(mark.rows, mode="clip") & (mark.rows < len(selection))
-                marks.append(Points(mark.x[chosen], mark.y[chosen], size=9, hollow=True, colour="selected"))
+                marks.append(
+                    Points(mark.x[chosen], mark.y[chosen], size=9, hollow=True, pinned=mark.pinned, colour="selected")
+                )
         self._paint(painter, marks)
 
     def _paint(self, painter: QPainter, marks: Sequence[Mark]) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF
 from fitscope.plots.chart import Handle
 from fitscope.plots.drawing.frame import Frame
 from fitscope.plots.drawing.painting import bar_rects, text_room
+from fitscope.plots.drawing.scatter import in_view
 from fitscope.plots.drawing.ticks import text_at
 from fitscope.plots.marks import Bars, Line, Mark, Points, Text
 
@@ -42,6 +43,7 @@ def touches(handle: Handle, frame: Frame, pixel: QPointF) -> bool:
 
 
 def _within(mark: Points, frame: Frame, box: QRectF) -> np.ndarray:
+    mark = in_view(frame, mark)
     (left, top), (right, bottom) = frame.point(box.topLeft()), frame.point(box.bottomRight())
     near = np.flatnonzero((mark.x >= left) & (mark.x <= right))
     return near[(mark.y[near] >= bottom) & (mark.y[near] <= top)]
@@ -51,12 +53,15 @@ def _hits(mark: Mark, frame: Frame, pixel: QPointF) -> Iterator[Hit]:
     if isinstance(mark, Points):
         near = _within(mark, frame, QRectF(pixel.x() - REACH, pixel.y() - REACH, 2 * REACH, 2 * REACH))
         if len(near):
-            x, y = frame.pixels(mark.x[near], mark.y[near])
+            shown = in_view(frame, mark)
+            x, y = frame.pixels(shown.x[near], shown.y[near])
             distances = np.hypot(x - pixel.x(), y - pixel.y())
             best = int(distances.argmin())
             row = None if mark.rows is None else int(mark.rows[near[best]])
             values = [(frame.x, mark.x[near[best]]), (frame.y, mark.y[near[best]])]
             lines = [mark.name if row is None else f"Row {row + 1:,}" + f" ({mark.name})" * mark.legend]
+            if mark.labels and mark.classes is not None and not np.isnan(code := mark.classes[near[best]]):
+                lines[0] += f": {mark.labels[int(code)]}"
             lines += [
                 f"{axis.label or 'value'}: {text_at(axis, v)}" for axis, v in values if axis.label or not axis.names
             ]

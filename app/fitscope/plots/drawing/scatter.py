@@ -1,5 +1,7 @@
 """Points: as dots while they are few, and as one image of their density when they are many."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
@@ -13,6 +15,7 @@ CHUNK = 2**16  # points at a time, which stay in the processor's cache
 
 
 def paint_points(painter: QPainter, frame: Frame, mark: Points) -> None:
+    mark = in_view(frame, mark)
     x, y, classes = mark.x, mark.y, mark.classes
     if len(x) > MOST_DOTS:
         cells = _cells(frame, mark)
@@ -31,6 +34,13 @@ def paint_points(painter: QPainter, frame: Frame, mark: Points) -> None:
     for code in np.unique(codes).tolist():
         own = known & (codes == code)
         _dots(painter, across[own], down[own], frame.theme.colour(code, opacity), size, mark.hollow)
+
+
+def in_view(frame: Frame, mark: Points) -> Points:
+    if not mark.pinned:
+        return mark
+    (left, top), (right, bottom) = frame.point(QPointF(2, 2)), frame.point(QPointF(frame.width - 2, frame.height - 2))
+    return replace(mark, x=mark.x.clip(left, right), y=mark.y.clip(bottom, top))
 
 
 def image_of(rgb: np.ndarray, alpha: np.ndarray) -> QImage:

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QWidget
 
-from fitscope.plots.chart import Change, Chart, Editor, Point
+from fitscope.plots.chart import Change, Chart, Editor, Handle, Point
 from fitscope.plots.drawing import picking
 from fitscope.plots.drawing.chart_view import ChartView
 from fitscope.plots.drawing.panel_item import PanelItem
@@ -18,6 +18,12 @@ from fitscope.plots.theme import Theme
 from fitscope.wording import shortened
 
 LEFT = Qt.MouseButton.LeftButton
+ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
 
 
 @dataclass
@@ -39,6 +45,7 @@ class TouchView(ChartView):
 
     def __init__(self, theme: Theme, parent: QWidget | None = None) -> None:
         self._press: Press | None = None
+        self._active, self._ringed = 0, False  # the panel that keys act on, and whether that is shown
         self._hover: tuple[QPointF, picking.Hit] | None = None
         super().__init__(theme, parent=parent)
         self.editing = False
@@ -71,7 +78,7 @@ class TouchView(ChartView):
                 super().mousePressEvent(event)
             return
         item, pixel = found
-        panel, press = item.panel, Press(item, pixel)
+        panel, press, self._active = item.panel, Press(item, pixel), self.panels.index(item)
         if self.editing and panel.editor:
             hit = picking.nearest(item.marks, item.frame, pixel)
             if hit and hit.row is not None:
@@ -140,6 +147,31 @@ class TouchView(ChartView):
         else:
             self.menu_requested.emit(event.globalPos())
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Arrows move a handle, Page Up and Down choose the panel, and +, − and 0 zoom."""
+        key, plain = event.key(), not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        item = self.panels[self._active % len(self.panels)] if self.panels else None
+        if item and key in ARROWS and (handle := item.panel.handle):
+            self.changed.emit(_nudged(item, handle, ARROWS[key]))
+        elif item and key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self._active += 1 if key == Qt.Key.Key_PageDown else -1
+            self.viewport().update()
+        elif item and plain and event.text() in ("+", "=", "-"):
+            item.vb.scaleBy([1.25 if event.text() == "-" else 0.8] * 2)
+            item.is_zoomed = True
+        elif plain and event.text() == "0":
+            self.reset_zoom()
+        else:
+            event.ignore()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._ringed = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self.viewport().update()
+
+    def focusOutEvent(self, _: QFocusEvent) -> None:
+        self._ringed = False
+        self.viewport().update()
+
     def hideEvent(self, _: QEvent) -> None:
         self._release()
 
@@ -154,6 +186,10 @@ class TouchView(ChartView):
             painter.setPen(QPen(self.theme.colour("selected"), 1))
             painter.setBrush(self.theme.colour("selected", 0.1))
             painter.drawRect(self._press.band.translated(self._press.item.box_rect().topLeft()))
+        if self._ringed and self.panels:
+            painter.setPen(QPen(self.theme.colour("accent"), 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(self.panels[self._active % len(self.panels)].box_rect())
         if self._hover:
             self._paint_hover(painter, self._hover[0] + self._hover[1].at, self._hover[1])
 
@@ -223,6 +259,15 @@ class TouchView(ChartView):
 
 def _has_rows(item: PanelItem) -> bool:
     return any(isinstance(mark, Points) and mark.rows is not None for mark in item.marks)
+
+
+def _nudged(item: PanelItem, handle: Handle, way: tuple[int, int]) -> Change:
+    """As if dragged a fortieth of the panel, or to the next level."""
+    frame = item.frame
+    start = float(np.ravel(handle.x)[0]), 0.0 if handle.y is None else float(np.ravel(handle.y)[0])
+    step = frame.width / np.ptp(frame.x_range) if frame.x.names else frame.width / 40
+    pixel = QPointF(*map(float, frame.pixels(*start))) + QPointF(way[0] * step, way[1] * frame.height / 40)
+    return handle.move(frame.point(pixel), start)
 
 
 def _moved_point(editor: Editor, row: int, at: Point, _: Point) -> Change:

@@ -28,6 +28,7 @@ class PredictionsDialog(QDialog):
         self.table.show_frame(
             frame.iloc[:, [*range(given, frame.shape[1]), *range(given)]], added=frame.shape[1] - given
         )
+        self.table.setColumnWidth(frame.shape[1] - given - 1, 340)  # the note
         for note in predicted.reading.notes:
             if note.doubt and set(note.columns) & set(predicted.columns_used):
                 ways = [(c.label, partial(self._reread, c.applied_to(options))) for c in note.choices]

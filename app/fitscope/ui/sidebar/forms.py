@@ -108,7 +108,7 @@ def sandbox_form(session: Session) -> Form:
     def change(**changes: Any) -> None:
         session.change("Change the sandbox", lambda state: state.remade(replace(recipe(), **changes)))
         if changes.get("shape") == "blank":
-            session.look(editing=True, tab="Fit")
+            session.look(editing=True, tab="Fit", enlarged="fit")
 
     form = _dragging(Form(recipe, change), session)
     again = button("Redraw", "Draw new random rows.", lambda: change(seed=recipe().seed + 1), "link")

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
 
 from fitscope.analysis.spec import MODELS
@@ -11,6 +11,7 @@ from fitscope.ui.sidebar.columns import Columns
 from fitscope.ui.sidebar.forms import forest_form, linear_form, sandbox_form, validation_form
 from fitscope.ui.sidebar.penalty import PenaltyControls
 from fitscope.ui.widgets.basics import Line, button, column, holding, row, scrolling
+from fitscope.wording import counted
 
 MODEL_TIPS = {
     "ols": "Ordinary least squares: the line with the smallest squared misses.",
@@ -48,11 +49,16 @@ class _AsTallAs(QWidget):
 
 
 class Sidebar(QFrame):
+    reading_requested = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.setObjectName("card")
         self._name, self._shape = Line(style="title"), Line(style="muted")
+        self._notes = button(
+            "notes", "What was skipped, merged or assumed in reading.", self.reading_requested.emit, "link"
+        )
         self._models, group = {}, QButtonGroup(self)
         for model, name in MODELS.items():
             self._models[model] = button(name, MODEL_TIPS[model], partial(session.set, model=model), "segment")
@@ -65,7 +71,7 @@ class Sidebar(QFrame):
         settings = _AsTallAs(self._forest)
         settings.setLayout(column(self._penalty, self._linear, self._forest, None, spacing=2))
         layout = column(
-            column(self._name, self._shape, spacing=0),
+            column(self._name, row(self._shape, self._notes), spacing=0),
             self._sandbox,
             self._columns,
             row(*self._models.values(), spacing=3),
@@ -87,7 +93,9 @@ class Sidebar(QFrame):
     def _refresh(self) -> None:
         state = self._session.state
         self._name.setText(state.source.name)
-        self._shape.setText(f"{len(state.table):,} rows × {len(state.table.names):,} columns")
+        self._shape.setText(f"{counted(len(state.table), 'row')} × {len(state.table.names):,}")
+        self._notes.setText(counted(len(state.source.notes), "note"))
+        self._notes.setVisible(bool(state.source.notes))
         self._models[state.spec.model].setChecked(True)
         self._sandbox.setVisible(state.source.recipe is not None)
         self._penalty.setVisible(state.spec.is_penalised)

@@ -30,6 +30,11 @@ class PlotGrid(QWidget):
     def is_enlarged(self) -> bool:
         return any(plot.key == self._session.view.enlarged for plot in self.plots)
 
+    def follow(self, widget: QWidget) -> None:
+        """Come after `widget` in the order of the Tab key."""
+        for plot in self.plots:
+            widget = self._cards[plot].follow(widget)
+
     def showEvent(self, _: object) -> None:
         self._arrange()
 

@@ -79,7 +79,7 @@ class SheetModel(QAbstractTableModel):
         return None
 
     def setData(self, index: Index, value: Any, role: int = EDIT) -> bool:
-        if value != self.data(index, EDIT):
+        if index.column() >= self.sheet.added and value != self.data(index, EDIT):
             self.cell_typed.emit(self.sheet.table, self.row_at(index.row()), self.names[index.column()], value)
         return True
 

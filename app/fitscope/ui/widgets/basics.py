@@ -111,7 +111,7 @@ class Line(QWidget):
         return QSize(self.fontMetrics().horizontalAdvance(self._first) + 6, self.fontMetrics().height() + 2)
 
     def minimumSizeHint(self) -> QSize:
-        return self.sizeHint().boundedTo(QSize(110, 1000))
+        return self.sizeHint().boundedTo(QSize(140, 1000))
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:

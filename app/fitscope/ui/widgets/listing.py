@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -61,7 +61,7 @@ class ListingModel(QAbstractTableModel):
         value = self.cells[column][self.order[line]]
         if isinstance(value, str):
             return value
-        is_rate = "error rate" in (self.headings[column], self.cells[0][self.order[line]])
+        is_rate = "error rate" in (*self.headings, self.cells[0][self.order[line]])
         return percent(value) if is_rate else chance(value) if self.headings[column] == "p" else number(value)
 
     def is_worded(self, column: int) -> bool:
@@ -127,16 +127,18 @@ class ListingView(QTableView):
         copy_with(self, self.copy)
         look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
-    @property
-    def full_height(self) -> int:
-        rows = self.lines.rowCount() * self.verticalHeader().defaultSectionSize()
-        return rows + self.horizontalHeader().sizeHint().height() + 2
+    def height_for(self, lines: int) -> int:
+        """With room for a scroll bar, if the columns need one."""
+        bar = self.horizontalScrollBar().sizeHint().height() * (self.horizontalHeader().length() > self.width())
+        return (
+            lines * self.verticalHeader().defaultSectionSize() + self.horizontalHeader().sizeHint().height() + bar + 2
+        )
 
-    def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = ()) -> None:
-        renamed = listing.names != self.lines.listing.names
+    def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = (), steady: bool = False) -> None:
+        """While `steady`, the columns keep their widths."""
         self.colours = colours
         self.longest_bar = 0.0 if listing.bars is None else float(np.nan_to_num(np.abs(listing.bars)).max(initial=0))
-        if self.lines.set_listing(listing) or renamed:
+        if self.lines.set_listing(listing) or not steady:
             self._fit_columns()
         self.viewport().update()
 
@@ -145,9 +147,6 @@ class ListingView(QTableView):
         chosen = selected_lines(self)
         order = self.lines.order[chosen] if len(chosen) > 1 else self.lines.order
         QApplication.clipboard().setText(as_cells(self.lines.listing.to_frame().iloc[order]))
-
-    def sizeHint(self) -> QSize:
-        return QSize(200, self.full_height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
