@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication
 from export.projects import awkward, project_of, sales
 from fitscope import InputError
 from fitscope.export.cells import as_cells
-from fitscope.export.figures import Labels, chart_numbers, figure_image, labels_of, save_figure
+from fitscope.export.chart_table import chart_numbers
+from fitscope.export.figures import Labels, figure_image, labels_of, save_figure
 from fitscope.plots.catalogue import diagnostic_plots, fit_plots
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.fit import FIT

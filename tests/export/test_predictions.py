@@ -5,7 +5,8 @@ import pytest
 from export.projects import awkward, project_in, project_of, sales, with_gaps
 from fitscope import InputError
 from fitscope.export.cells import as_cells
-from fitscope.export.predictions import predict_file, predict_pasted, save_table, training_table
+from fitscope.export.predictions import predict_file, predict_pasted, training_table
+from fitscope.export.tables import save_table
 from fitscope.project.file import Project
 
 TWO = {"features": ["size", "region"]}
@@ -37,7 +38,7 @@ def test_columns_match_loosely_and_rows_get_notes():
 
 def test_rows_that_the_reader_skipped_are_mentioned():
     predicted = predict_pasted(project_of(sales(), **TWO), "size,region\n2,east\n3,west\n4,west\nSource: Ann,\n")
-    assert len(predicted.frame) == 3 and "Skipped row 5" in predicted.summary
+    assert len(predicted.frame) == 3 and "Skipped line 5" in predicted.summary
 
 
 def test_a_last_row_with_a_stray_word_is_no_footer():
@@ -151,3 +152,37 @@ def test_the_training_table_of_classes():
     wrong = held["validation_prediction"].astype(float) != held["sold"]
     assert wrong.mean() == pytest.approx(project.result.errors["holdout"]["error_rate"])
     np.testing.assert_allclose(table["validation_share[0]"] + table["validation_share[1]"], 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "good", "bad"),
+    [
+        ("{} kg", ["5 kg", "5"], ["500 g", "500 lb", "5%", "£5"]),
+        ("£{}", ["£5", "5"], ["€5000", "£1200m"]),
+        ("{}", ["$5", "5"], ["500 g"]),
+    ],
+)
+def test_a_cell_in_another_unit_is_blank(tmp_path, written, good, bad):
+    text = "x,price\n" + "".join(f"{written.format(x)},{2 * x}\n" for x in range(1, 21))
+    project = project_in(tmp_path / "sales.csv", text)
+    for cells in (good + bad, bad, bad[:1], good[:1]):
+        frame = predict_pasted(project, "id,x\n" + "".join(f"{at},{cell}\n" for at, cell in enumerate(cells))).frame
+        np.testing.assert_allclose(frame["prediction"], [10 if cell in good else np.nan for cell in cells])
+        assert [f"“{cell}” is not a number" in note for cell, note in zip(cells, frame["note"], strict=True)] == [
+            cell in bad for cell in cells
+        ]
+
+
+def test_a_sparse_first_row_without_a_header_keeps_its_place():
+    project = project_of(sales(), features=["region", "size", "year", "sold"])
+    frame = predict_pasted(project, "north\t\t\t\nwest\t2\t2000\t1\neast\t3\t2001\t0\n").frame
+    assert frame["prediction"].isna().tolist() == [True, False, False]
+    assert "Skipped the empty line 1" in predict_pasted(project, "\t\t\t\nwest\t2\t2000\t1\n").summary
+
+
+def test_a_logged_target_is_also_predicted_in_its_own_units():
+    state = project_of(sales(), **TWO).state.editing("logarithm", column="price")
+    predicted = predict_pasted(Project(state.editing("rename", column="log(price)", name="y")), "5\twest")
+    for name in ("prediction", "prediction_low", "prediction_high"):
+        np.testing.assert_allclose(predicted.frame[f"price_{name}"], np.exp(predicted.frame[name]))
+    assert "price_prediction undoes the logarithm" in predicted.summary

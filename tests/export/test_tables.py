@@ -11,7 +11,7 @@ from export.projects import AWKWARD
 from fitscope import InputError
 from fitscope.export import cells, sheets
 from fitscope.export.cells import as_cells
-from fitscope.export.predictions import save_table
+from fitscope.export.tables import save_table
 from fitscope.progress import Cancelled, Progress, watching
 
 GUARDED = ["'=1+1", "<b>", 'say "hi"', "two\nlines", "'@x", "'-y", "größe", "<r>x</r>"]

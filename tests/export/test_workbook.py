@@ -86,3 +86,12 @@ def test_names_stay_text(tmp_path):
     assert {cell.value for cell in book["Levels"]["B"][1:]} == set(AWKWARD)
     formulas = [cell.value for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
     assert formulas and not any(name in formula for name in AWKWARD for formula in formulas)
+
+
+def test_the_summary_prints_one_page_wide_and_whole(tmp_path):
+    export(project_of(sales()), tmp_path / "fit.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "fit.xlsx")["Summary"]
+    assert sheet.sheet_properties.pageSetUpPr.fitToPage
+    assert sheet.page_setup.fitToHeight == 0
+    long = [cell.row for cell in sheet["B"] if len(cell.value or "") > 100]
+    assert long and all(sheet.row_dimensions[row].height >= 30 for row in long)

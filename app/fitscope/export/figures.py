@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from fitscope import __version__
 from fitscope.errors import InputError
-from fitscope.export.chart_table import chart_numbers, shared_label
+from fitscope.export.chart_table import shared_label
 from fitscope.export.formats import OnGui, directly
 from fitscope.export.tables import suffix_among
 from fitscope.plots.chart import Axis, Chart
@@ -25,8 +25,6 @@ from fitscope.plots.drawing.chart_view import ChartView
 from fitscope.plots.plot import Plot
 from fitscope.plots.theme import LIGHT
 from fitscope.project.atomic import replacing
-
-__all__ = ["Labels", "chart_numbers", "figure_image", "labels_of", "save_figure"]
 
 Size = tuple[int, int]
 

@@ -26,6 +26,7 @@ class NewRows:
     values: pd.DataFrame  # the columns that the model reads
     found: dict[str, str]  # the input's name for each feature, and for the target if it is there
     strays: dict[str, pd.Series]  # by input column, the cells that are neither a value nor a way to say "missing"
+    units: dict[str, str | None]  # by input column, what its numbers were measured in for training
     in_order: bool  # there was no header, so the columns were taken for the features
 
 
@@ -62,7 +63,9 @@ def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_h
         if formats[name].kind is not state.table.kinds[name]:
             with suppress(InputError):  # no cell fits, and each row's note will say so
                 values[column] = convert(values[column], state.table.kinds[name])
-    return NewRows(reading, given, values, found, {renaming.get(n, n): cells for n, cells in strays.items()}, in_order)
+    strays = {renaming.get(name, name): cells for name, cells in strays.items()}
+    units = {column: formats[name].unit for name, column in found.items()}
+    return NewRows(reading, given, values, found, strays, units, in_order)
 
 
 def _names_over_time(state: State, columns: list[str]) -> dict[str, list[str]]:

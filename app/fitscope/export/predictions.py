@@ -13,6 +13,7 @@ from fitscope.analysis.pictures.rows import HELD_OUT, LEFT_OUT, row_groups
 from fitscope.analysis.predictor import matching_names, read_like
 from fitscope.data.reading import Reading, ReadOptions, read_file, read_pasted
 from fitscope.data.table import Column, Table
+from fitscope.export.logged import in_original_units
 from fitscope.export.new_rows import NewRows, read_new_rows
 from fitscope.export.tables import save_table, side_by_side
 from fitscope.progress import report
@@ -23,7 +24,7 @@ from fitscope.wording import counted, listed, number, percent
 __all__ = ["Predicted", "predict_file", "predict_pasted", "save_table", "training_table"]
 
 WORK_IT_OUT = ReadOptions()
-SKIPPED = ("comments", "footer", "long-rows", "empty-rows")  # the reader's notes
+SKIPPED = ("above", "units", "comments", "footer", "subtotals", "long-rows", "empty-rows")  # the reader's notes
 USES = ("incomplete", "training", HELD_OUT, LEFT_OUT)
 
 
@@ -86,13 +87,15 @@ def _predict(project: Project, rows: NewRows, path: str | Path | None = None) ->
     unread = pd.Series(index=pd.Index([], dtype=int), dtype="str")
     for name in (rows.found[column.name] for column in predictor.domain.columns):
         if name in rows.strays:
-            kind = "date" if rows.values[name].dtype.kind == "M" else "number"
-            unread = pd.concat([unread, f"{name} “" + rows.strays[name] + f"” is not a {kind}"])
+            unread = pd.concat([unread, f"{name} “" + rows.strays[name] + f"” is not {_expected(rows, name)}"])
     if len(unread):  # the model took these for missing cells, and a forest predicts through those
         added.loc[unread.index, added.columns[:-1]] = np.nan
         added["note"] = (unread + "; ").groupby(level=0).sum().str[:-2].combine_first(added["note"])
 
     sentences = [_counts(added, predictor.target)]
+    if not predictor.target.levels:
+        added, said = in_original_units(added, predictor.target.name, project.state.edits)
+        sentences += said
     if rows.in_order:
         sentences.append(f"There was no header, so the columns were taken in order as {listed(rows.given.columns)}.")
     sentences += _skipped(rows.reading)
@@ -101,6 +104,12 @@ def _predict(project: Project, rows: NewRows, path: str | Path | None = None) ->
     used = list(rows.reading.frame.columns if rows.in_order else rows.values.columns)
     whole = side_by_side(rows.given, added, path, project.state.source.path)
     return Predicted(whole, rows.reading, used, " ".join(sentences))
+
+
+def _expected(rows: NewRows, name: str) -> str:
+    if rows.values[name].dtype.kind == "M":
+        return "a date"
+    return f"a number in {unit}, as in training" if (unit := rows.units[name]) else "a number"
 
 
 def _counts(added: pd.DataFrame, target: Column) -> str:

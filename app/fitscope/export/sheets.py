@@ -1,6 +1,7 @@
 """Writing the sheets of an .xlsx file. Text is always stored as text, and only a `Formula` is calculated."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from fitscope.wording import shortened
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's limits, less a row for the names
 FIRST_DATE = datetime(1900, 3, 1)  # Excel's calendar is wrong or absent before it
 BLOCK_CELLS = 20_000
+A4 = 9
+LINE_POINTS, MOST_POINTS = 15, 409  # of a row's height
+UPRIGHT_WIDTH, WIDEST_PAGE = 125, 220  # in characters; a wider sheet would be too small to read on one page
 DAY, TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 HEADING = {"bold": True, "bg_color": "#E3EEFA", "bottom": 1, "bottom_color": "#1668B3"}
 STYLES: dict[str, dict[str, Any]] = {
@@ -63,9 +67,16 @@ class Book:
         sheet = self._workbook.add_worksheet(name)
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
+        sheet.set_paper(A4)
+        if sum(widths) > UPRIGHT_WIDTH:
+            sheet.set_landscape()
+        if sum(widths) <= WIDEST_PAGE:
+            sheet.fit_to_pages(1, 0)
         for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
                 self._write(sheet, row, column, cell)
+            if isinstance(next(iter(cells), None), Styled) and (lines := _prose_lines(cells, widths)) > 1:
+                sheet.set_row(row, min(LINE_POINTS * lines, MOST_POINTS))
         return sheet
 
     def add_table(self, name: str, frame: pd.DataFrame) -> None:
@@ -141,6 +152,18 @@ def _rows_of(frame: pd.DataFrame) -> Iterator[Sequence[Any]]:
     length = max(BLOCK_CELLS // max(len(frame.columns), 1), 1)
     for start in steps("Writing the rows", range(0, len(frame), length)):
         yield from frame.iloc[start : start + length].to_numpy(object).tolist()
+
+
+def _prose_lines(cells: Sequence[Any], widths: Sequence[float]) -> int:
+    """The lines that a row's wrapped text takes, since not every spreadsheet makes room for them."""
+    return max(
+        (
+            sum(len(textwrap.wrap(line, int(width))) or 1 for line in str(cell.value).splitlines())
+            for cell, width in zip(cells, widths, strict=False)
+            if isinstance(cell, Styled) and cell.style == "prose"
+        ),
+        default=1,
+    )
 
 
 def _width(cells: Sequence[Any]) -> float:

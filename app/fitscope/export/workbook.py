@@ -21,7 +21,10 @@ def write_workbook(project: Project, file: BinaryIO) -> None:
     columns += len(result.problem.target.levels) + 6  # at most so many are added
     has_rows = rows * columns <= MOST_CELLS and rows <= MOST_ROWS and columns <= MOST_COLUMNS
     with book_in(file) as book:
-        summary = [*_summary(document), *([] if has_rows else [[], [None, Styled(TOO_LARGE, "prose")]])]
+        summary = [
+            *_summary(document),
+            *([] if has_rows else [[], [Styled(cell, "prose") for cell in ("", TOO_LARGE)]]),
+        ]
         book.add("Summary", summary, (20, 100)).hide_gridlines(2)
         for block in document.blocks():
             if isinstance(block, Table):

@@ -99,3 +99,13 @@ def test_name_key():
 
 def test_a_match_is_exact_or_the_only_loose_one():
     assert matches(["t", "T", "Size"], ["T", " t", "SIZE ", "other"]) == [1, None, 2, None]
+
+
+@pytest.mark.parametrize("written", [["100 CR", "200 DR"], ["5 kg", "300 g"], ["£5", "€6"], ["900k", "1.2m", "2m"]])
+def test_numbers_in_different_units_are_refused(written):
+    with pytest.raises(InputError, match=f'different units, such as "{written[0]}" and "{written[1]}"'):
+        convert(pd.Series(written, name="x", dtype="str"), Kind.NUMBER)
+
+
+def test_multiples_of_money_are_converted():
+    assert cells(convert(pd.Series(["£900k", "£1.2m"], dtype="category"), Kind.NUMBER)) == [9e5, 1.2e6]

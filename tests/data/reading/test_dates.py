@@ -1,3 +1,5 @@
+from datetime import date
+
 import pandas as pd
 import pytest
 
@@ -66,7 +68,7 @@ def test_an_open_order_is_a_doubt_that_the_option_settles():
 def test_a_day_that_does_not_exist_is_pointed_out():
     reading = column_of("2023-02-27", "2023-02-28", "2023-02-29")
     assert cells(reading.frame["x"]) == ["2023-02-27", "2023-02-28", None]
-    assert "row 4" in note(reading, "strays").text
+    assert "row 3" in note(reading, "strays").text
 
 
 @pytest.mark.parametrize(
@@ -81,3 +83,13 @@ def test_numbers_are_dates_only_under_such_a_name(number):
     reading = read(f"OrderDate,update\n{number},{number}")
     assert content(reading) == {"OrderDate": ["2024-01-31"], "update": [number]}
     assert codes(reading) == {"day-numbers"}
+
+
+@pytest.mark.parametrize(
+    ("name", "ahead"),
+    [("day", [-72, -40, 5]), ("date_of_birth", [-95, -40, -1]), ("Maturity", [28, 5, 40]), ("day", range(30))],
+)
+def test_the_century_of_two_digit_years(name, ahead):
+    years = [date.today().year + count for count in ahead]
+    reading = read(f"{name},n\n" + "".join(f"12/25/{year % 100:02},1\n" for year in years))
+    assert reading.frame[name].dt.year.tolist() == years

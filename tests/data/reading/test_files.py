@@ -103,7 +103,7 @@ def test_a_workbook_goes_by_the_same_rules(path):
         "typed": [1.5, 1.234, 2000],
     }
     assert (reading.sheets, reading.options.sheet, reading.options.header_row) == (("Notes", "Data"), "Data", 3)
-    assert "row 6" in note(reading, "strays").text
+    assert "row 3 of" in note(reading, "strays").text
     assert json.dumps([dataclasses.asdict(note) for note in reading.notes])
 
 
@@ -221,7 +221,7 @@ def test_what_comes_late_in_a_long_file_counts_for_the_whole_column(path):
     assert cells(reading.frame.iloc[0]) == ["10000", "1.50", 0, 1100, "a"]
     assert cells(reading.frame.iloc[-1]) == ["01499", "v1499", 1499, 1234.5, "é ;b"]
     assert len(reading.frame) == 3000
-    assert '"oops" (row 2202 of "n")' in note(reading, "strays").text
+    assert '"oops" (row 2201 of "n")' in note(reading, "strays").text
 
 
 def test_a_preview_does_not_reach_the_end_of_a_long_file(path):
@@ -246,3 +246,24 @@ def test_reading_can_be_cancelled(path):
     path.write_text(TEXT, encoding="utf-8")
     with watching(Progress(cancelled=True)), pytest.raises(Cancelled):
         read_table(path)
+
+
+def test_cells_merged_downwards_fill_their_rows(path):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write("B2", "Sales")
+        sheet.write_row("B4", ["region", "n"])
+        sheet.merge_range("B5:B7", "North")
+        sheet.merge_range("B9:B10", "South")
+        sheet.write_column("C5", [1, 2, 3, 4, 5])
+    reading = read_file(path)
+    assert content(reading) == {"region": ["North"] * 3 + [None, "South"], "n": [1, 2, 3, 4, 5]}
+    assert note(reading, "merged-cells").columns == ("region",)
+    assert "row 2 of the sheet" in note(reading, "above").text
+
+
+def test_columns_can_be_asked_for_as_labels(path):
+    path.write_text("rooms,n\n1,1\n2,2\n5+,3\n")
+    assert cells(read_table(path, as_labels=["Rooms"])["rooms"]) == ["1", "2", "5+"]
+    with pytest.raises(InputError, match='no column "beds"'):
+        read_table(path, as_labels=["beds"])

@@ -9,6 +9,7 @@ from data.reading.tables import cells, column_of, note
         ([" New  York", "New\xa0York", "New York\u200b"], ["New York"] * 3),
         (["Zu\u0308rich", "Zürich"], ["Zürich"] * 2),
         (["male", "Male", "MALE", "Male", "no", "No"], ["Male"] * 4 + ["no"] * 2),
+        (["Ｗｅｓｔ", "West", "ＷＥＳＴ", "本社（東）", "m²", "m2"], ["West"] * 3 + ["本社（東）", "m²", "m2"]),
         (["None", "Some", "None"], ["None", "Some", "None"]),
         (["None", "None"], ["None", "None"]),
         (["red", "NA", "?", "#N/A", ""], ["red", None, None, None, None]),

@@ -171,14 +171,27 @@ def test_a_footer_can_be_kept():
     assert content(read(CLEAN + "Total,8.5,65", keep_footer=True))["y"] == [10, 20, 35, 65]
 
 
-def test_totals_among_the_rows_are_kept_and_pointed_out():
-    reading = read("sex,n\nM,1\nF,2\nTotal,3\nM,4\nF,5\nTotal,9")
-    assert len(reading.frame) == 6
-    assert "rows 4 and 7" in note(reading, "totals").text
+def test_totals_that_do_not_add_up_are_kept_and_pointed_out():
+    reading = read("sex,n\nM,1\nF,2\nAll total,7\nM,4\nF,5\nTotal,2\nM,1")
+    assert "rows 3 and 6" in note(reading, "totals").text
+
+
+@pytest.mark.parametrize(
+    ("rows", "skipped"),
+    [
+        ("N,1\nN,2\nN Total,3\nS,4\nS,6\nS Total,10\nGrand Total,13", "lines 4 and 7"),
+        ("Total N,3\nN,1\nN,2\nTotal S,10\nS,4\nS,6", "lines 2 and 5"),
+    ],
+)
+def test_subtotals_are_skipped_unless_they_are_wanted(rows, skipped):
+    reading = read(f"region,n\n{rows}")
+    assert content(reading)["n"] == [1, 2, 4, 6]
+    assert skipped in note(reading, "subtotals").text
+    assert len(read(f"region,n\n{rows}", keep_footer=True).frame) == rows.count("\n") + 1
 
 
 def test_many_rows_that_are_too_long_are_refused():
-    with pytest.raises(InputError, match=r"row 3.*Put quotes"):
+    with pytest.raises(InputError, match=r"line 3.*Put quotes"):
         read("a,b\nx,5\ny,1,200\nz,7\nw,3,400\nv,2")
 
 

@@ -15,8 +15,11 @@ from fitscope.errors import InputError
         (["1 234,5", "1\u202f234", "12\xa0345"], [1234.5, 1234, 12345]),
         (["1'234.5", "2’000"], [1234.5, 2000]),
         (["0,125", "1,250"], [0.125, 1.25]),
-        (["$1,200", "-$3", "$-4", "($5.50)", "$ (6)", "$ -"], [1200, -3, -4, -5.5, -6, None]),
+        (["$1,200", "-$3", "$-4", "($5.50)", "$ (6)", "$ -"], [1200, -3, -4, -5.5, -6, 0]),
         (["12,50 €", "-3 €", "7"], [12.5, -3, 7]),
+        (["1,50 €", "- €"], [1.5, 0]),
+        (["£900k", "£1.2m", "£2 million", "£1.5Bn", "£ -"], [9e5, 1.2e6, 2e6, 1.5e9, 0]),
+        (["1.2m", "3m"], [1.2, 3]),
         (["R$ 1.200,50", "R$ 3,00"], [1200.5, 3]),
         (["5%", "1.1 %", "-0.7%", "(2%)"], [0.05, 0.011, -0.007, -0.02]),
         (["(3)", "4-", "−5", "–6.5"], [-3, -4, -5, -6.5]),
@@ -50,6 +53,8 @@ def test_every_float_comes_back_exactly(spell):
         (["12345678901234567", "12345678901234568"], "codes"),
         (["1B", "2B", "3B"], "codes"),
         (["5 kg", "300 g"], "mixed-units"),
+        (["900k", "1.2m", "2m"], "mixed-units"),
+        (["100 CR", "200", "50 CR"], "mixed-units"),
         (["$5", "€6"], "mixed-units"),
         (["0", "1", "2", "3+"] * 5, "mixed"),
         (["1st", "2nd", "3rd"], None),
@@ -68,7 +73,7 @@ def test_what_only_looks_like_numbers_stays_as_written(written, code):
 def test_a_stray_is_missing_and_pointed_out_with_its_row(stray):
     reading = column_of("1.5", "2", stray, "4")
     assert cells(reading.frame["x"]) == [1.5, 2, None, 4]
-    assert f'"{stray}" (row 4 of "x")' in note(reading, "strays").text
+    assert f'"{stray}" (row 3 of "x")' in note(reading, "strays").text
 
 
 def test_a_remark_in_many_cells_does_not_make_labels():
@@ -113,3 +118,13 @@ def test_an_option_does_not_spoil_a_column_that_contradicts_it():
     reading = column_of("1.5", "2.25", decimal=",")
     assert cells(reading.frame["x"]) == [1.5, 2.25]
     assert note(reading, "overruled").columns == ("x",)
+
+
+def test_one_choice_keeps_the_strays_as_labels():
+    text = "Sales\n\nrooms,floor\n1,1\n2,2\n5+,3\n3,top\n4,4\n"
+    first = note(read(text), "strays")
+    assert '"5+" (row 3 of "rooms")' in first.text
+    reading = read(text, as_labels=first.choices[0].value)
+    assert content(reading)["rooms"] == ["1", "2", "5+", "3", "4"]
+    assert [choice.value for choice in note(reading, "strays").choices] == [("rooms", "floor")]
+    assert "no-such-column" in codes(read(text, as_labels="other"))

@@ -1,7 +1,7 @@
 """Which of the rows below the header are data."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -21,31 +21,33 @@ from fitscope.data.reading.columns import rough_numbers
 from fitscope.data.reading.grid import Grid
 from fitscope.data.reading.layout import Layout
 from fitscope.data.reading.model import Choice, Note
-from fitscope.data.reading.phrases import quoted, rows_named
+from fitscope.data.reading.phrases import lines_named, quoted, rows_named
 from fitscope.data.reading.strings import TEXT, flags
+from fitscope.data.reading.totals import TOLERANCE, TOTAL_WORDS, adding_up, are_called_totals, may_be_totals
 from fitscope.errors import InputError
 
 NO_ROWS = "The table has no rows of data below its header."
 
 _FOOTER_ROWS = 200
-_TOTAL_WORDS = (
-    r"(grand |sub-?|overall )?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|totaal|totale|somme|suma|soma|razem"
-    r"|total (général|general|geral)|итого|всего|合计|合計|总计"
-)
-_TOTAL = re.compile(rf"\W*({_TOTAL_WORDS})\W*", re.IGNORECASE)
+_LABEL_COLUMNS = 3  # in which a subtotal's label is looked for
+_KEEP = Choice("Keep these rows", "keep_footer", True)
+_TOTAL = re.compile(rf"\W*({TOTAL_WORDS})\W*", re.IGNORECASE)
 _STATISTIC = re.compile(r"(mean|average|avg|median|min|max|minimum|maximum|count|sd|std|st\.? ?dev)\W*", re.IGNORECASE)
 _REMARK = re.compile(r"[*†©]|\(\w\) |(sources?|notes?|quelle|fonte|fuente|copyright)\b|\(?\d+ rows?\b", re.IGNORECASE)
 
 
-def data_rows(grid: Grid, layout: Layout, *, seek_footer: bool, kinds_known: bool) -> tuple[np.ndarray, list[Note]]:
+def data_rows(
+    grid: Grid, layout: Layout, *, whole: bool, keep_footer: bool, kinds_known: bool
+) -> tuple[np.ndarray, list[Note]]:
     """The rows of `grid` that are data, and notes on the others.
 
     With `kinds_known`, as for rows to predict, a stray word cannot spoil its column, so a last row with one is kept.
     """
     body = _Body(grid, layout, kinds_known)
     body.skip_interjections()
-    if seek_footer:
+    if whole and not keep_footer:
         body.skip_footer()
+    body.find_subtotals(skip=not keep_footer)
     body.skip_overlong()
     rows = np.flatnonzero(body.kept)
     if not len(rows):
@@ -58,6 +60,7 @@ class _Body:
     def __init__(self, grid: Grid, layout: Layout, kinds_known: bool) -> None:
         self.grid, self.layout, self.kinds_known = grid, layout, kinds_known
         self.kept = grid.filled > 0
+        self.called_totals = np.zeros(len(grid), bool)
         self.overlong = dict(grid.overlong)
         self.notes: list[Note] = []
         self.width = min(len(layout.names), COLUMNS_JUDGED)
@@ -68,7 +71,7 @@ class _Body:
         return [self.grid.overlong[at]] if at in self.grid.overlong else self.grid.row(at, self.width)
 
     def _named(self, rows: Collection[int]) -> str:
-        return rows_named([self.layout.start + int(at) for at in rows])
+        return lines_named([self.layout.start + int(at) for at in rows], self.layout.in_sheet)
 
     def _skip(self, rows: list[int], code: str, why: str, *choices: Choice) -> None:
         if rows:
@@ -111,8 +114,25 @@ class _Body:
                 place == end - 1 and (self._is_remark(rows[place]) or self._is_total(rows[place], rows[:place]))
             ):
                 end = place
-        keep = Choice("Keep these rows", "keep_footer", True)
-        self._skip(rows[end:].tolist(), "footer", "with notes, totals or another table below the table", keep)
+        self._skip(rows[end:].tolist(), "footer", "with notes, totals or another table below the table", _KEEP)
+
+    def find_subtotals(self, *, skip: bool) -> None:
+        """Rows among the data whose label speaks of a total. Those whose numbers bear it out are no data."""
+        labelled = [at for at in sorted(self.grid.texts) if at == 0 or at not in self.values.types]
+        suspect = np.zeros(len(self.grid), bool)
+        for text in (self.grid.texts[at] for at in labelled[:_LABEL_COLUMNS]):
+            found = np.flatnonzero(may_be_totals(text))
+            suspect[found] = True
+            self.called_totals[found] |= are_called_totals(text.take(found))
+        rows = np.flatnonzero(self.kept)
+        if skip and len(suspects := np.flatnonzero(suspect[rows])):
+            totals = adding_up(suspects, (numbers[rows] for numbers in self._amounts()))
+            self._skip(rows[totals].tolist(), "subtotals", "with totals of other rows", _KEEP)
+
+    def _amounts(self) -> Iterator[np.ndarray]:
+        """The first columns of numbers."""
+        columns = [column for column, kind in self.values.types.items() if kind is not CellType.DATE]
+        return (rough_numbers(self.grid.column(column)) for column in columns[:10])
 
     def _starts_table(self, at: int) -> bool:
         row = self._row(at)
@@ -170,16 +190,15 @@ class _Body:
         if _STATISTIC.fullmatch(label):  # but Max is also a name, and Average a grade
             is_gappy = self.grid.filled[at] < self.usual_width and len(words) == 1 and len(label) > 3
             return column in self.values.types or is_gappy or self._adds_up(at, above, mean=True)
-        return bool(re.search(rf"\b({_TOTAL_WORDS}|all)\b", label, re.IGNORECASE)) and self._adds_up(at, above)
+        return bool(re.search(rf"\b({TOTAL_WORDS}|all)\b", label, re.IGNORECASE)) and self._adds_up(at, above)
 
     def _adds_up(self, at: int, above: np.ndarray, *, mean: bool = False) -> bool:
         """Whether at least half of the row's numbers are the sum, or the mean, of those above them."""
         agree = []
-        for column in [column for column, kind in self.values.types.items() if kind is not CellType.DATE][:10]:
-            numbers = rough_numbers(self.grid.column(column))
+        for numbers in self._amounts():
             if not np.isnan(numbers[at]) and (count := np.count_nonzero(~np.isnan(numbers[above]))):
                 expected = np.nansum(numbers[above]) / (count if mean else 1)
-                agree.append(expected != 0 and abs(numbers[at] - expected) <= 2e-3 * abs(expected))
+                agree.append(expected != 0 and abs(numbers[at] - expected) <= TOLERANCE * abs(expected))
         return 2 * sum(agree) >= len(agree) > 0
 
     def skip_overlong(self) -> None:
@@ -200,10 +219,8 @@ class _Body:
         ]
         if empty:
             self.notes.append(Note("empty-rows", f"Skipped the empty {self._named(empty)}."))
-        short = rows[self.grid.short[rows]]
-        if len(short) and (self.layout.names[-1] or self.layout.header is None):
-            self.notes.append(Note("short-rows", f"Cells absent at the end of {self._named(short)} count as missing."))
-        if (text := self.grid.texts.get(0)) is not None:
-            is_total = flags(pc.match_substring_regex(text, rf"^({_TOTAL_WORDS}):?$", ignore_case=True))
-            if len(totals := rows[is_total[rows]]):
-                self.notes.append(Note("totals", f"Kept {self._named(totals)}, which may hold totals of other rows."))
+        short = np.flatnonzero(self.grid.short[rows]).tolist()
+        if short and (self.layout.names[-1] or self.layout.header is None):
+            self.notes.append(Note("short-rows", f"Cells absent at the end of {rows_named(short)} count as missing."))
+        if totals := np.flatnonzero(self.called_totals[rows]).tolist():
+            self.notes.append(Note("totals", f"Kept {rows_named(totals)}, which may hold totals of other rows."))

@@ -1,6 +1,6 @@
 """What kind a column is, judged from all its cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from fitscope.data.reading.cell_types import VALUES, cell_type
 from fitscope.data.reading.dates import DateCells
 from fitscope.data.reading.grid import Column
 from fitscope.data.reading.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
+from fitscope.data.reading.model import ColumnFormat
 from fitscope.data.reading.numbers import NumberCells, is_infinity
 from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.shapes import Shapes
@@ -36,10 +37,12 @@ class Words:
 
     code: str = ""
     details: tuple[str, ...] = ()
+    numbers: NumberCells | None = None  # those among the labels, in case the user changes the column's kind
 
 
-def judge(column: Column, wanted: Kind | None = None) -> Values | Words:
-    """Decide between numbers, dates and labels, unless a kind is `wanted`."""
+def judge(column: Column, like: ColumnFormat | None = None) -> Values | Words:
+    """Decide between numbers, dates and labels, unless the column is to be `like` another."""
+    wanted = like.kind if like else None
     if wanted in (Kind.CATEGORY, Kind.TEXT):
         return Words()
     if column.text is None:
@@ -56,7 +59,7 @@ def judge(column: Column, wanted: Kind | None = None) -> Values | Words:
         return Words() if are_labels else Values(None, rows, missing)
 
     shapes = Shapes(cells)
-    numbers, dates = NumberCells(shapes, known), DateCells(shapes)
+    numbers, dates = NumberCells(shapes, known, like), DateCells(shapes)
     as_numbers = numbers.values(numbers.evident)
     is_number, is_date = ~np.isnan(as_numbers), ~np.isnat(dates.values(dates.evident))
     if wanted:
@@ -70,9 +73,9 @@ def judge(column: Column, wanted: Kind | None = None) -> Values | Words:
         )
     good, strays = np.concatenate([known, as_numbers[is_number]]), cells.filter(~is_number)
     if not _are_strays(strays, good):
-        return _mixed(strays, rows, len(known))
-    if len(numbers.units) > 1:
-        return Words("mixed-units", tuple(map(quoted, numbers.units)))
+        return replace(_mixed(strays, rows, len(known)), numbers=numbers)
+    if numbers.clash:
+        return Words("mixed-units", tuple(map(quoted, numbers.clash)))
     if (code := numbers.code_example) and (known % 1 == 0).all():
         return Words("codes", (quoted(code),))
     return Values(numbers, rows, missing)
@@ -110,7 +113,7 @@ def _mixed(strays: pa.Array, rows: np.ndarray, known: int = 0) -> Words:
 
 def rough_numbers(column: Column) -> np.ndarray:
     """The column's numbers, judged without its neighbours."""
-    values = judge(column, Kind.NUMBER)
+    values = judge(column, ColumnFormat(Kind.NUMBER))
     numbers = column.known_numbers().copy()
     if isinstance(values, Values) and values.cells:
         numbers[values.rows] = values.cells.values(values.cells.evident)

@@ -7,11 +7,12 @@ import pandas as pd
 import pyarrow as pa
 
 from fitscope.data.kinds import Kind, days_of, kind_of, label_of
-from fitscope.data.reading.columns import judge
+from fitscope.data.reading.columns import Values, judge
 from fitscope.data.reading.grid import Column
 from fitscope.data.reading.missing import AMONG_VALUES
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
-from fitscope.data.reading.phrases import quoted
+from fitscope.data.reading.numbers import NumberCells
+from fitscope.data.reading.phrases import named, quoted
 from fitscope.data.reading.strings import TEXT, tidy, trimmed
 from fitscope.data.reading.typist import Typist
 from fitscope.errors import InputError
@@ -30,7 +31,7 @@ def convert(series: pd.Series, kind: Kind, format: ColumnFormat | None = None) -
         column = Column(len(series), series.to_numpy(float, na_value=np.nan))
     else:
         column = Column(len(series), text=trimmed(pa.array(series.astype("str"), TEXT, from_pandas=True)))
-    converted = _read(column, kind, format).set_axis(series.index).rename(series.name)
+    converted = _read(str(series.name), column, kind, format).set_axis(series.index).rename(series.name)
     if converted.isna().all() and series.notna().any():
         example = quoted(column.cell(int(series.notna().argmax())))
         raise InputError(f'The cells of "{series.name}", such as {example}, cannot be read as a {kind}.')
@@ -42,7 +43,7 @@ def convert(series: pd.Series, kind: Kind, format: ColumnFormat | None = None) -
 def parse_cell(text: str, kind: Kind, format: ColumnFormat | None = None) -> float | pd.Timestamp | str | None:
     """The value that `text` has in a column of `kind`, or None if it stands for no value."""
     kind = Kind(kind)
-    value = _read(Column(1, text=trimmed(pa.array([text], TEXT))), kind, format).iloc[0]
+    value = _read("", Column(1, text=trimmed(pa.array([text], TEXT))), kind, format).iloc[0]
     if not pd.isna(value):
         return float(value) if kind is Kind.NUMBER else value
     if kind in (Kind.NUMBER, Kind.DATE) and tidy(text) and tidy(text) not in AMONG_VALUES:
@@ -51,7 +52,13 @@ def parse_cell(text: str, kind: Kind, format: ColumnFormat | None = None) -> flo
     return None
 
 
-def _read(column: Column, kind: Kind, format: ColumnFormat | None) -> pd.Series:
+def _read(name: str, column: Column, kind: Kind, format: ColumnFormat | None) -> pd.Series:
     like = replace(format, kind=kind) if format else ColumnFormat(kind)
-    typist = Typist(ReadOptions(), None, np.arange(column.height))
-    return pd.Series(typist.read("", column, judge(column, kind), like)[0])
+    judged = judge(column, like)
+    cells = judged.cells if isinstance(judged, Values) else None
+    if kind is Kind.NUMBER and isinstance(cells, NumberCells) and cells.clash:
+        raise InputError(
+            f"The cells of {quoted(name)} are in different units, such as {named(cells.clash)}, so they cannot be "
+            "compared as numbers. Write them in one unit, with a minus sign where they are negative."
+        )
+    return pd.Series(Typist(ReadOptions(), None).read(name, column, judged, like)[0])

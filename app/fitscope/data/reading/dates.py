@@ -1,5 +1,7 @@
 """Columns of dates, and whether their day or their month comes first."""
 
+from datetime import date
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +12,7 @@ from fitscope.data.reading.shapes import Shapes
 
 DATE = np.dtype("datetime64[us]")
 NO_DATE = np.datetime64("NaT", "us")
-CENTURY_PIVOT = 69  # two-digit years from here on are 19xx
+YEARS_AHEAD = 10  # a two-digit year lies at most so far in the future, unless its column says otherwise
 
 _YEAR_FIRST = "year-first"  # 24-01-31; taken only when the column shows it
 _SHORTEST_RUN = 5  # fewer dates can be in order by chance
@@ -23,8 +25,8 @@ class DateCells:
 
     option = "date_order"
 
-    def __init__(self, shapes: Shapes) -> None:
-        self.shapes = shapes
+    def __init__(self, shapes: Shapes, last_year: int | None = None) -> None:
+        self.shapes, self.last_year = shapes, last_year or date.today().year + YEARS_AHEAD
         self._groups = [(form, rows) for shape, rows in shapes.groups() if (form := date_form(shape))]
         forms = [form for form, _ in self._groups]
         self.short_years = any(len(form.places["year"]) == 2 for form in forms)
@@ -60,7 +62,7 @@ class DateCells:
         """The likelier order when every cell fits both, and whether a careful reader would rely on it."""
         if self._dotted:
             return DAY_FIRST, True
-        day_first, month_first = _orderliness(self.values(DAY_FIRST)), _orderliness(self.values(MONTH_FIRST))
+        day_first, month_first = orderliness(self.values(DAY_FIRST)), orderliness(self.values(MONTH_FIRST))
         if day_first != month_first:
             return DAY_FIRST if day_first > month_first else MONTH_FIRST, True
         if separator == ";":  # the list separator of places that write the day first
@@ -72,8 +74,8 @@ class DateCells:
         best = [order for order in fitting if fitting[order] == max(fitting.values())]
         if _YEAR_FIRST in best:
             best.pop()
-            own = _orderliness(self.values(_YEAR_FIRST))
-            if all(own > _orderliness(self.values(order)) for order in best):
+            own = orderliness(self.values(_YEAR_FIRST))
+            if all(own > orderliness(self.values(order)) for order in best):
                 return _YEAR_FIRST
         return best[0] if len(best) == 1 else None
 
@@ -96,7 +98,7 @@ class DateCells:
             }[order]
         year, month, day = (self._field(form, rows, name) for name in names)
         if len(form.places["year"]) == 2:
-            year += np.where(year < CENTURY_PIVOT, 2000, 1900)
+            year = self.last_year - (self.last_year - year) % 100
         if "quarter" in form.places:
             month = 3 * self._field(form, rows, "quarter") - 2
         dates = _calendar(year, month + form.month, day + (names[2] not in form.places))
@@ -128,7 +130,7 @@ def _days(dates: np.ndarray) -> np.ndarray:
     return pc.unique(pa.array(dates[~np.isnat(dates)].astype("datetime64[D]").view(np.int64))).to_numpy()
 
 
-def _orderliness(dates: np.ndarray) -> int:
+def orderliness(dates: np.ndarray) -> int:
     """One point for dates that are sorted, and one for dates without jumps. The wrong order seldom earns either."""
     days = _days(dates)
     if len(days) < _SHORTEST_RUN:

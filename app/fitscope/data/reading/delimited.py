@@ -13,7 +13,7 @@ from fitscope.data.reading.containers import SAVE_AS
 from fitscope.data.reading.grid import Part
 from fitscope.data.reading.layout import HEAD_ROWS, Layout
 from fitscope.data.reading.limits import MOST_ROW_BYTES, require_size
-from fitscope.data.reading.model import ReadOptions
+from fitscope.data.reading.model import Note, ReadOptions
 from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.separators import choose_splitter
 from fitscope.data.reading.splitting import lines_of
@@ -63,6 +63,9 @@ class DelimitedText:
             if size >= HEAD_BYTES and len(lines) >= skipped + _FEWEST_HEAD_LINES:
                 break
         return lines[: skipped + HEAD_ROWS]
+
+    def notes(self, names: Sequence[str]) -> list[Note]:
+        return []
 
     def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         width = len(layout.names)

@@ -1,7 +1,8 @@
 """Columns of words: which spellings are the same label."""
 
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ _MOST_LEVELS = 5000  # beyond this a column is free text, whose case is left alo
 _SHORT_WORDS = {"no", "ok", "on", "off", "up", "ja", "si", "sí", "non", "nee", "all"}
 _FORMULA_GUARD = re.compile(r'^="(.*)"$')  # how exports keep a spreadsheet from eating leading zeros
 _UNTIDY = r'[\pC\pM\p{Hangul}\x{2126}-\x{212b}]|[^\PZ ]|  |^="'  # whatever `tidy` or the guard might change
+_WIDE = re.compile("[\ufb00-\ufb06\uff01-\uffee]+")  # ligatures, and full-width and half-width forms
 _NO_CODE = pa.scalar(-1, pa.int32())
 _MISSING = pa.array(sorted(AMONG_LABELS), TEXT)
 
@@ -42,6 +44,7 @@ def read_labels(cells: pa.Array, levels: Sequence[str] = ()) -> Labels:
         picked = flags(pc.or_(pc.match_substring_regex(distinct, _UNTIDY), pc.is_in(distinct, _MISSING)))
     written = [cell.as_py() for cell in (distinct if are_few else distinct.filter(picked))]
     labels = [tidy(_FORMULA_GUARD.sub(r"\1", cell)) for cell in written]
+    labels = _without_wide_twins(labels, levels)
     missing = missing_labels({*labels, *levels}).intersection(labels).difference(levels)
     joins, apart = dict[str, str](), list[tuple[str, ...]]()
     if are_few:
@@ -53,6 +56,15 @@ def read_labels(cells: pa.Array, levels: Sequence[str] = ()) -> Labels:
     if evened != written:
         cells = pc.replace_with_mask(distinct, picked, pa.array(evened, TEXT)).take(encoded.indices)
     return Labels(cells, sorted(missing), list(joins.items()), tuple(apart))
+
+
+def _without_wide_twins(labels: list[str], levels: Sequence[str]) -> list[str]:
+    """A label in full-width letters takes the usual ones if it also occurs in another form. Otherwise it stays."""
+    if not _WIDE.search("".join(labels)):
+        return labels
+    usual = {label: _WIDE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), label) for label in {*labels, *levels}}
+    forms, known = Counter(form.casefold() for form in usual.values()), set(levels)
+    return [usual[label] if forms[usual[label].casefold()] > 1 and label not in known else label for label in labels]
 
 
 class LabelStore:

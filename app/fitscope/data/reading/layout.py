@@ -8,7 +8,7 @@ from fitscope.data.reading.head import Head
 from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import Choice, Note
 from fitscope.data.reading.names import header_names
-from fitscope.data.reading.phrases import named, quoted, rows_named
+from fitscope.data.reading.phrases import lines_named, named, quoted
 from fitscope.errors import InputError
 
 HEAD_ROWS = 1000  # a header is looked for this far down
@@ -23,40 +23,52 @@ class Layout:
     names: list[str]  # one for each column, and empty if it has none
     sample: Sequence[Row]  # some rows of data
     notes: list[Note]
+    in_sheet: bool = False
 
 
-def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
-    """Judge `rows`, whose cells are trimmed. `header_row` is the user's word, as in ReadOptions."""
+def find_layout(
+    rows: Sequence[Row], header_row: int | None = None, *, in_sheet: bool = False, kinds_known: bool = False
+) -> Layout:
+    """Judge `rows`, whose cells are trimmed. `header_row` is the user's word, as in ReadOptions.
+
+    With `kinds_known`, as for rows to predict, a sparse first row of a table with no header is data, not a title.
+    """
     if header_row and header_row > len(rows):
-        raise InputError(f"Row {header_row:,} cannot be the header: there are only {len(rows):,} rows.")
+        line = lines_named([header_row - 1], in_sheet).capitalize()
+        raise InputError(f"{line} cannot be the header: there are only {len(rows):,}.")
     head = Head(rows, max(0, (header_row or 0) - 1))
     if header_row is None:
         first = head.first_of_table()
         header = head.find_header(head.used[first])
     else:
         first, header = head.past_prose(head.first_full()), header_row - 1 if header_row else None
+    while header is None and kinds_known and first and len(rows[head.used[first - 1]]) == head.length:
+        first -= 1
     below = head.used[first:] if header is None else [at for at in head.used if at > header]
     units = head.units(below) if header is not None else []
     sample = [rows[at] for at in below[len(units) :]]
     start = below[0] if header is None else max([header, *units]) + 1
+    while header is None and kinds_known and start and len(rows[start - 1]) == head.length:
+        start -= 1  # so that empty first rows are mentioned
     while start < len(rows) and is_rule(rows[start]):
         start += 1
 
     notes = []
     if above := [at for at in range(start if header is None else header) if filled(rows[at])]:
-        text = f"Skipped {rows_named(above)} above the table, starting {quoted(' '.join(rows[above[0]]))}."
+        text = f"Skipped {lines_named(above, in_sheet)} above the table, starting {quoted(' '.join(rows[above[0]]))}."
         notes.append(Note("above", text))
     if units:
         cells = [cell for cell in rows[units[0]] if cell]
-        notes.append(Note("units", f"Skipped {rows_named(units)}, with units or descriptions: {named(cells)}."))
+        text = f"Skipped {lines_named(units, in_sheet)}, with units or descriptions: {named(cells)}."
+        notes.append(Note("units", text))
     if header is None:
         names = [""] * max(map(len, sample))
         if header_row is None:
-            choice = Choice(f"Row {start + 1} holds the names", "header_row", start + 1)
+            choice = Choice("It holds the names", "header_row", start + 1)
             notes.append(
                 Note("no-header", "The first row looks like data, so the columns were numbered.", (), (choice,))
             )
     else:
         names = header_names(rows, header, sample)
     require_width(len(names))
-    return Layout(header, start, names, sample, notes)
+    return Layout(header, start, names, sample, notes, in_sheet)

@@ -32,7 +32,7 @@ _WORDS = (
 
 # Among numbers and dates much more means "no value" than among labels.
 AMONG_VALUES = frozenset(
-    {*_NEVER_LABELS, *_SIGNS, "−", ":", "/", "_", "??", "$-", "$ -", "- €", "(blank)", "(X)", "(D)", "(S)", "(NA)"}
+    {*_NEVER_LABELS, *_SIGNS, "−", ":", "/", "_", "??", "(blank)", "(X)", "(D)", "(S)", "(NA)"}
     | {spelling for word in _WORDS for spelling in (word, word.upper(), word.title())}
     | {sign * count for sign in "*#" for count in range(1, 13)}
 )

@@ -23,9 +23,13 @@ class ReadOptions:
     header_row: int | None = None  # counted from 1; 0 means that there is no header
     decimal: str | None = None
     date_order: str | None = None
-    keep_footer: bool | None = None  # True reads what looks like notes and totals below the table as rows
+    keep_footer: bool | None = None  # True reads what looks like notes and totals as rows
+    as_labels: tuple[str, ...] | None = None  # columns to read as categories, whatever their cells look like
 
     def __post_init__(self) -> None:
+        if self.as_labels is not None:
+            names = (self.as_labels,) if isinstance(self.as_labels, str) else tuple(self.as_labels)
+            object.__setattr__(self, "as_labels", names or None)
         if self.decimal not in (None, ".", ","):
             raise InputError(f'The decimal mark must be "." or ",", not "{self.decimal}".')
         if self.date_order not in (None, DAY_FIRST, MONTH_FIRST):
@@ -49,6 +53,9 @@ class ColumnFormat:
     decimal: str | None = None
     date_order: str | None = None
     levels: tuple[str, ...] = ()  # a category's spellings
+    unit: str | None = None  # what was dropped from the numbers; "" if they were bare, and None if that is unknown
+    multiples: bool = False  # whether some were written like 900k
+    last_year: int | None = None  # of the hundred that two-digit years stand for
 
     def __post_init__(self) -> None:  # JSON gives back a plain string and a list
         object.__setattr__(self, "kind", Kind(self.kind))

@@ -4,16 +4,20 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fitscope.data.kinds import label_of
+from fitscope.data.reading.model import ColumnFormat
 from fitscope.data.reading.shapes import Places, Shapes, digit_places
 from fitscope.data.reading.strings import TEXT
 
 EXACT_DIGITS = 15  # a float64 keeps every whole number of this many digits
 
+_UNITS_CITED = 4
 _MINUS = "-−–"
 _CURRENCY = (
     r"[A-Z]{0,2}\$|[€£¥₹₽₩₺₪฿₫₦₱¢￥]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL)(?=\s)|Rs\.?|Rp|kr\.?"
@@ -35,6 +39,11 @@ _BODIES = {
     for mark, group in (".,", ",.")
 }
 _POWERS = {"": 0, "%": -2, "‰": -3, "k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
+_PERCENT = {"%", "‰"}
+# After a currency these are multiples, in any case. Without one, m is as likely to be metres.
+_OF_MONEY = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "tn": 12}
+_ACCOUNTING_ZERO = re.compile(rf"(?P<before>{_CURRENCY})\s*[{_MINUS}—]|[{_MINUS}—]\s+(?P<after>{_CURRENCY})")
+_SIDE = re.compile(r"[CD][Rr]")  # credit or debit, one of which is negative
 # 2nd, 4C and 12 Main are labels; 2g and 4 V are amounts.
 _CODE_ENDING = re.compile(r"st|nd|rd|th|[^\W\d_gmslhx]|\s?[A-Z][a-z]{3,}|\s?[AaPp]\.?[Mm]\.?")
 _INFINITY = re.compile(rf"[{_MINUS}+]?(?:inf|infinity|∞)", re.IGNORECASE)
@@ -53,16 +62,24 @@ class NumberForm:
     unit: str
 
     @property
+    def power(self) -> int:
+        return _POWERS[self.scale] if self.scale in _POWERS else _OF_MONEY[self.scale]
+
+    @property
     def two_way(self) -> bool:
         return len(set(self.decimals.values())) > 1
 
 
 @lru_cache(maxsize=4096)
 def number_form(shape: str) -> NumberForm | None:
+    if zero := _ACCOUNTING_ZERO.fullmatch(shape):
+        return NumberForm({".": 0, ",": 0}, (), False, (), 1, "", zero["before"] or zero["after"])
     match = _NUMBER.fullmatch(shape)
     if not match:
         return None
     part = match.groupdict("")
+    if part["currency"] and not part["scale"] and part["unit"].strip().lower() in _OF_MONEY:
+        part["scale"], part["unit"] = part["unit"].lower(), ""
     opened, closed = part["open"] + part["late_open"], part["close"] + part["late_close"]
     signs = opened + part["sign"] + part["late_sign"] + part["end_sign"]
     if len(opened) != len(closed) or len(signs) > 1 or _CODE_ENDING.fullmatch(part["unit"]):
@@ -90,11 +107,14 @@ def is_infinity(cell: str) -> bool:
 
 
 class NumberCells:
-    """A column's cells, taken as numbers. Its other cells are `known` as numbers already."""
+    """A column's cells, taken as numbers. Its other cells are `known` as numbers already.
+
+    If the column is to be `like` another, cells in other units are no numbers.
+    """
 
     option = "decimal"
 
-    def __init__(self, shapes: Shapes, known: np.ndarray) -> None:
+    def __init__(self, shapes: Shapes, known: np.ndarray, like: ColumnFormat | None = None) -> None:
         self.shapes, self._known = shapes, known
         self._values: dict[str, np.ndarray] = {}
         counts = dict(zip(shapes.names, shapes.counts, strict=True))
@@ -105,13 +125,39 @@ class NumberCells:
         # A word after a few of the numbers is a remark, and those cells are strays. After most, it is their unit.
         are_usual = units.total() > max(1, 2 * units[""])
         self.units = [unit for unit in units if unit and (are_usual or _is_currency(unit))]
+        if like and like.unit is not None:
+            # A workbook's bare numbers may be money, whose sign shows when they are copied.
+            self.units = [unit for unit in units if unit and (unit == like.unit if like.unit else _is_currency(unit))]
+            forms = {shape: form for shape, form in forms.items() if _suits(form, like)}
         self._forms = {shape: form for shape, form in forms.items() if not form.unit or form.unit in self.units}
+        self.clash = self._clash()
+        if like and self.clash and not like.unit:  # nothing says which of the units is meant
+            self.units, self._forms = [], {shape: form for shape, form in forms.items() if not form.unit}
         for shape, form in self._forms.items():
             if len(form.decimals) == 1:
                 marks[next(iter(form.decimals))] += counts[shape]
         self.scales = {form.scale for form in self._forms.values()} - {""}
         self.evident = max(marks, key=marks.__getitem__, default=None)
         self._open = next((shape for shape, form in self._forms.items() if form.two_way), None)
+
+    def _clash(self) -> list[str]:
+        """A cell in each unit, if there are several. 900k beside 1.2m is in another, and so is 5 beside 7 CR."""
+        is_measure, is_sided = not all(map(_is_currency, self.units)), any(map(_SIDE.fullmatch, self.units))
+        shapes: dict[str, str] = {}
+        for shape, form in self._forms.items() if self.units else ():
+            if form.unit or is_sided or form.scale in _PERCENT or (form.scale and is_measure):
+                shapes.setdefault(form.unit, shape)
+        bare = [label_of(self._known[0])] if is_sided and len(self._known) else []
+        cells = [*map(self.shapes.example, islice(shapes.values(), _UNITS_CITED)), *bare]
+        return cells if len(cells) > 1 else []
+
+    @property
+    def unit(self) -> str:
+        return self.units[0] if len(self.units) == 1 else ""
+
+    @property
+    def has_multiples(self) -> bool:
+        return bool(self.scales - _PERCENT)
 
     @property
     def open_example(self) -> str | None:
@@ -152,13 +198,20 @@ class NumberCells:
         values = self._values[mark] = np.full(len(self.shapes.cells), np.nan)
         for shape, rows in self.shapes.groups():
             form = self._forms.get(shape)
-            if form and (decimals := form.decimals.get(mark)) is not None:
-                power = form.exponent_sign * self.shapes.integers(rows, form.exponent) + _POWERS[form.scale] - decimals
+            if form and not form.digits:
+                values[rows] = 0
+            elif form and (decimals := form.decimals.get(mark)) is not None:
+                power = form.exponent_sign * self.shapes.integers(rows, form.exponent) + form.power - decimals
                 digits = self.shapes.digits(rows, form.digits)
                 text = pc.binary_join_element_wise(digits, pa.array(power).cast(TEXT), pa.scalar("e", TEXT))
                 values[rows] = text.cast(pa.float64()).to_numpy() * (-1 if form.negative else 1)
         values[np.isinf(values)] = np.nan
         return values
+
+
+def _suits(form: NumberForm, like: ColumnFormat) -> bool:
+    """5% is no amount of kilograms, and the m of £5m is trusted only where multiples are usual."""
+    return not (like.unit and form.scale in _PERCENT) and (like.multiples or form.scale not in ("m", "mm"))
 
 
 def _is_currency(unit: str) -> bool:

@@ -1,13 +1,12 @@
 """The ways in: a file, or the clipboard."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import pandas as pd
 
 from fitscope.data.reading.arff import Arff, is_arff
@@ -18,9 +17,10 @@ from fitscope.data.reading.model import Choice, Note, Reading, ReadOptions
 from fitscope.data.reading.names import match_names
 from fitscope.data.reading.parquet import read_parquet
 from fitscope.data.reading.phrases import named, quoted
-from fitscope.data.reading.table import Like, judge_columns, read_source, type_columns
+from fitscope.data.reading.table import Like, judge_columns, read_source, type_columns, with_labels
 from fitscope.data.reading.typist import Typist
 from fitscope.data.reading.workbook import Workbook
+from fitscope.errors import InputError
 
 _WORK_IT_OUT = ReadOptions()
 _MOST_SHEET_CHOICES = 4
@@ -35,13 +35,20 @@ def read_table(
     header_row: int | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    as_labels: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Read a text file, a workbook or a Parquet file into float64, category, datetime64 and str columns.
 
     Whatever is left as None is worked out from the file. If that leaves real doubt, as 01/02/2024 may, the InputError
     names the option that settles it.
     """
-    reading = read_file(path, ReadOptions(sheet, encoding, separator, header_row, decimal, date_order))
+    labels = (as_labels,) if isinstance(as_labels, str) else tuple(as_labels or ())
+    reading = read_file(
+        path, ReadOptions(sheet, encoding, separator, header_row, decimal, date_order, as_labels=labels)
+    )
+    for note in reading.notes:
+        if note.code == "no-such-column":
+            raise InputError(note.text)
     reading.require_certain()
     return reading.frame
 
@@ -100,11 +107,12 @@ def _read_text_file(content: Content, options: ReadOptions, preview: int | None,
 def _read_parquet(stream: IO[bytes], options: ReadOptions, preview: int | None, like: Like) -> Reading:
     table = read_parquet(stream, preview)
     formats = [known or own for known, own in zip(match_names(table.names, like), table.declared, strict=True)]
+    formats, asked = with_labels(table.names, formats, options)
     typist = Typist(
-        ReadOptions(decimal=options.decimal, date_order=options.date_order), ",", np.arange(len(table.grid)) + 1
+        ReadOptions(decimal=options.decimal, date_order=options.date_order, as_labels=options.as_labels), ","
     )
     reading = type_columns(table.grid, table.names, judge_columns(table.grid, formats), formats, typist, preview)
-    return replace(reading, notes=(*table.notes, *reading.notes))
+    return replace(reading, notes=(*table.notes, *asked, *reading.notes))
 
 
 def _among(sheets: tuple[str, ...], sheet: str, reading: Reading) -> Reading:

@@ -23,8 +23,13 @@ def named(texts: Collection[str]) -> str:
     return first_few(map(quoted, texts), len(texts))
 
 
-def rows_named(rows: Collection[int]) -> str:
-    """Rows counted from 0, as a spreadsheet numbers them: "row 3", "rows 1 to 6", "rows 2 and 9"."""
+def rows_named(rows: Collection[int], noun: str = "row") -> str:
+    """Rows counted from 0, as the user counts them: "row 3", "rows 1 to 6", "rows 2 and 9"."""
     if len(rows) > 2 and max(rows) - min(rows) + 1 == len(rows):
-        return f"rows {min(rows) + 1} to {max(rows) + 1}"
-    return f"row{'s' * (len(rows) > 1)} {first_few((row + 1 for row in rows), len(rows))}"
+        return f"{noun}s {min(rows) + 1} to {max(rows) + 1}"
+    return f"{noun}{'s' * (len(rows) > 1)} {first_few((row + 1 for row in rows), len(rows))}"
+
+
+def lines_named(rows: Collection[int], in_sheet: bool) -> str:
+    """Places in the source, which must not be taken for rows of the table: "line 3", or "row 3 of the sheet"."""
+    return f"{rows_named(rows)} of the sheet" if in_sheet else rows_named(rows, "line")

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import islice
 
-from fitscope.data.reading.dates import CENTURY_PIVOT
 from fitscope.data.reading.model import DAY_FIRST, MONTH_FIRST, Choice, Note
 from fitscope.data.reading.phrases import first_few, named, quoted
 
@@ -19,7 +18,7 @@ _SENTENCES = {
     "mixed": "Kept {columns} as labels, since too many cells are not numbers or dates, such as {details}.",
     "codes": "Kept {columns} as labels, since codes such as {details} would be changed by reading them as numbers.",
     "day-numbers": "The numbers in {columns} were read as dates, {details}.",
-    "short-years": f"Two-digit years in {{columns}} were read as 19{CENTURY_PIVOT} to 20{CENTURY_PIVOT - 1}.",
+    "short-years": "Two-digit years in {columns} were read as {details}.",
     "year-first": "Dates in {columns} were read as year, month, day.",
     "time-zones": "Times in {columns} were converted to UTC.",
     "overruled": "The cells of {columns} can only be read {details}, so the option was not applied there.",
@@ -33,6 +32,7 @@ _CHOICES = {
 }
 HOW = {".": "with a decimal point", ",": "with a decimal comma", DAY_FIRST: "day first", MONTH_FIRST: "month first"}
 _DETAILS_KEPT = 10
+_MOST_CHOICES = 4
 
 Groups = tuple[tuple[str, ...], ...]
 
@@ -44,6 +44,7 @@ class Remarks:
         self._unlisted = Counter[str]()
         self._assumed = defaultdict[tuple[str, bool], dict[str, str]](dict)
         self._apart = defaultdict[Groups, list[str]](list)
+        self._as_labels: list[Choice] = []
 
     def add(self, code: str, column: str, details: Iterable[str] = (), total: int = 0) -> None:
         """Remark on `column`. Of a `total` of many details, only the first are looked at."""
@@ -56,6 +57,11 @@ class Remarks:
         """Record a decimal mark or date order that the column's own cells leave open."""
         self._assumed[value, doubt][column] = example
 
+    def offer_labels(self, column: str, already: tuple[str, ...]) -> None:
+        """Offer to keep a column's strays, by reading it as labels like those that are `already`."""
+        if len(self._as_labels) < _MOST_CHOICES:
+            self._as_labels.append(Choice(f"Read {column} as labels", "as_labels", (*already, column)))
+
     def keep_apart(self, column: str, groups: Groups) -> None:
         self._apart[groups].append(column)
 
@@ -64,7 +70,8 @@ class Remarks:
         for code, sentence in _SENTENCES.items():
             if columns := tuple(self._columns.get(code, ())):
                 details = first_few(self._details[code], len(self._details[code]) + self._unlisted[code])
-                notes.append(Note(code, sentence.format(columns=named(columns), details=details), columns))
+                choices = tuple(self._as_labels) if code == "strays" else ()
+                notes.append(Note(code, sentence.format(columns=named(columns), details=details), columns, choices))
         for groups, names in self._apart.items():
             text = f"Codes that differ only in case were kept apart in {named(names)}: {named(groups[0])}."
             notes.append(Note("case", text, tuple(names), merge=groups))

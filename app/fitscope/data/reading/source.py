@@ -6,6 +6,7 @@ from typing import Protocol
 from fitscope.data.reading.cell_types import Row
 from fitscope.data.reading.grid import Part
 from fitscope.data.reading.layout import Layout
+from fitscope.data.reading.model import Note
 from fitscope.data.reading.plain import PlainNumbers
 
 
@@ -17,4 +18,8 @@ class Source(Protocol):
 
     def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         """The rows from `layout.start` on. In a `hurry` only the first parts are wanted, so none is read ahead."""
+        ...
+
+    def notes(self, names: Sequence[str]) -> list[Note]:
+        """What was assumed in giving those rows, whose columns have these `names`."""
         ...

@@ -16,9 +16,9 @@ from fitscope.data.reading.cell_types import COLUMNS_JUDGED, CellType, Row, cell
 from fitscope.data.reading.columns import Values, Words, judge
 from fitscope.data.reading.grid import Column, Grid, Part, stack
 from fitscope.data.reading.layout import Layout, find_layout
-from fitscope.data.reading.model import ColumnFormat, Note, Reading, ReadOptions
-from fitscope.data.reading.names import match_names, name_key, unique_names
-from fitscope.data.reading.phrases import quoted
+from fitscope.data.reading.model import Choice, ColumnFormat, Note, Reading, ReadOptions
+from fitscope.data.reading.names import match_names, matches, name_key, unique_names
+from fitscope.data.reading.phrases import named, quoted
 from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.source import Source
 from fitscope.data.reading.strings import TEXT
@@ -33,11 +33,13 @@ _ROWS_SAMPLED = 100
 
 
 def read_source(source: Source, options: ReadOptions, preview: int | None, like: Like) -> Reading:
-    layout = find_layout(
-        source.head, _row_naming(like, source.head) if options.header_row is None else options.header_row
-    )
-    formats = match_names(unique_names(layout.names)[0], like)
-    typist = Typist(options, source.separator, np.empty(0))
+    header_row = _row_naming(like, source.head) if options.header_row is None else options.header_row
+    layout = find_layout(source.head, header_row, in_sheet=source.separator is None, kinds_known=bool(like))
+    names = unique_names(layout.names)[0]
+    formats = match_names(names, like)
+    kinds_known = any(formats)
+    formats, asked = with_labels(names, formats, options)
+    typist = Typist(options, source.separator)
     if source.separator:
         typist.observe(map(judge, _sample_columns(layout.sample)))
     mark = typist.agreed("decimal")
@@ -48,8 +50,10 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
     }
     while True:
         grid, whole = _gather(source, layout, PlainNumbers(len(layout.names), as_text, mark), preview)
-        rows, notes = data_rows(grid, layout, seek_footer=whole and not options.keep_footer, kinds_known=any(formats))
-        grid, typist.row_numbers = grid.take(rows), layout.start + rows + 1
+        rows, notes = data_rows(
+            grid, layout, whole=whole, keep_footer=bool(options.keep_footer), kinds_known=kinds_known
+        )
+        grid = grid.take(rows)
         judged = judge_columns(grid, formats)
         # Far down a long file, a column may turn out not to be the plain numbers that its first blocks were taken for.
         hasty = {at for at in grid.texts if source.separator and _was_hasty(grid, at, judged[at], mark)} - as_text
@@ -61,8 +65,21 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
     return replace(
         reading,
         options=replace(reading.options, separator=source.separator, header_row=header_row),
-        notes=(*layout.notes, *notes, *reading.notes),
+        notes=(*layout.notes, *source.notes(names), *notes, *asked, *reading.notes),
     )
+
+
+def with_labels(
+    names: Sequence[str], formats: Sequence[ColumnFormat | None], options: ReadOptions
+) -> tuple[list[ColumnFormat | None], list[Note]]:
+    """`formats`, with the columns that the user wants as labels made so, and notes that offer the way back."""
+    found = dict(zip(options.as_labels or (), matches(names, options.as_labels or ()), strict=True))
+    undo, notes = (Choice("Work out the kinds", "as_labels", None),), []
+    if present := tuple(names[at] for at in found.values() if at is not None):
+        notes.append(Note("as-labels", f"Read {named(present)} as labels, as asked.", present, undo))
+    if absent := [name for name, at in found.items() if at is None]:
+        notes.append(Note("no-such-column", f"There is no column {named(absent)} to read as labels.", (), undo))
+    return [ColumnFormat(Kind.CATEGORY) if at in found.values() else known for at, known in enumerate(formats)], notes
 
 
 def _row_naming(like: Like, head: Sequence[Row]) -> int | None:
@@ -119,10 +136,7 @@ def _was_hasty(grid: Grid, at: int, judged: Values | Words, mark: str | None) ->
 
 
 def judge_columns(grid: Grid, formats: Sequence[ColumnFormat | None]) -> list[Values | Words]:
-    return [
-        judge(grid.column(at), known.kind if known else None)
-        for at, known in enumerate(steps("Studying the columns", formats))
-    ]
+    return [judge(grid.column(at), known) for at, known in enumerate(steps("Studying the columns", formats))]
 
 
 def type_columns(

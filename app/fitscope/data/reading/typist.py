@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import Kind, label_of
+from fitscope.data.reading.centuries import last_year
 from fitscope.data.reading.columns import Values, Words
 from fitscope.data.reading.dates import NO_DATE, DateCells, dates_from_numbers
 from fitscope.data.reading.grid import Column
@@ -30,7 +31,6 @@ class Typist:
 
     options: ReadOptions
     separator: str | None
-    row_numbers: np.ndarray  # as the file counts its rows
     evident: Counter[str] = field(default_factory=Counter)  # the marks and orders that columns show beyond doubt
     remarks: Remarks = field(default_factory=Remarks)
     _store: LabelStore = field(default_factory=LabelStore)
@@ -49,7 +49,8 @@ class Typist:
         if isinstance(judged, Words):
             if judged.code:
                 self.remarks.add(judged.code, name, judged.details)
-            return self._labels(name, column, like)
+            labels, format = self._labels(name, column, like)
+            return labels, _with_unit(format, judged.numbers)
         if judged.missing:
             self.remarks.add("missing", name, map(quoted, judged.missing))
         if isinstance(judged.cells, DateCells):
@@ -59,14 +60,14 @@ class Typist:
             mark = self._settle(name, judged.cells, like) or mark
             numbers = numbers.copy()
             numbers[judged.rows] = judged.cells.values(mark)
-            self._point_out(name, column, judged.rows[np.isnan(numbers[judged.rows])])
+            self._point_out(name, column, judged.rows[np.isnan(numbers[judged.rows])], like)
             self._describe_numbers(name, judged.cells)
         may_be_dates = like.kind is Kind.DATE if like else _DATE_NAME.search(name)
-        if may_be_dates and (dates := self._dates_in(name, column, numbers, prompted=like is not None)) is not None:
+        if may_be_dates and (dates := self._dates_in(name, column, numbers, like)) is not None:
             return dates, ColumnFormat(Kind.DATE)
         if np.isnan(numbers[0]) and np.isnan(numbers).all():
             self.remarks.add("empty-columns", name)
-        return numbers, _number_format(mark)
+        return numbers, _with_unit(_number_format(mark), judged.cells)
 
     def _settle(self, name: str, cells: NumberCells | DateCells, like: ColumnFormat | None) -> str | None:
         """The column's decimal mark or date order."""
@@ -94,31 +95,36 @@ class Typist:
 
     def _dates(self, name: str, column: Column, cells: DateCells, rows: np.ndarray, like: ColumnFormat | None) -> Typed:
         order = self._settle(name, cells, like)
+        last = None
+        if cells.short_years and not np.isnat(cells.values(order)).all():
+            last = (like and like.last_year) or last_year(name, cells, order)
+            cells = cells if last == cells.last_year else DateCells(cells.shapes, last)
+            self.remarks.add("short-years", name, [f"{last - 99} to {last}"])
         dates = np.full(column.height, NO_DATE)
         dates[rows] = cells.values(order)
         written = ~np.isnan(column.known_numbers())
         written[rows] = True
-        self._point_out(name, column, np.flatnonzero(written & np.isnat(dates)))
-        if cells.short_years:
-            self.remarks.add("short-years", name)
+        self._point_out(name, column, np.flatnonzero(written & np.isnat(dates)), like)
         if cells.zoned:
             self.remarks.add("time-zones", name)
-        return dates, ColumnFormat(Kind.DATE, date_order=order if order in HOW else None)
+        return dates, ColumnFormat(Kind.DATE, date_order=order if order in HOW else None, last_year=last)
 
-    def _dates_in(self, name: str, column: Column, numbers: np.ndarray, *, prompted: bool) -> np.ndarray | None:
-        dates, rows = dates_from_numbers(numbers, unprompted=not prompted), np.flatnonzero(~np.isnan(numbers))
+    def _dates_in(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> np.ndarray | None:
+        dates, rows = dates_from_numbers(numbers, unprompted=like is None), np.flatnonzero(~np.isnan(numbers))
         if dates is not None:
             example = f"{label_of(numbers[rows[0]])} as {np.datetime_as_string(dates[rows[0]], 'D')}"
             self.remarks.add("day-numbers", name, [example])
-        elif prompted:
-            self._point_out(name, column, rows)
+        elif like:
+            self._point_out(name, column, rows, like)
             return np.full(len(numbers), NO_DATE)
         return dates
 
-    def _point_out(self, name: str, column: Column, strays: np.ndarray) -> None:
+    def _point_out(self, name: str, column: Column, strays: np.ndarray, like: ColumnFormat | None) -> None:
         if len(strays):
-            cells = (f"{quoted(column.cell(at))} (row {self.row_numbers[at]} of {quoted(name)})" for at in strays)
+            cells = (f"{quoted(column.cell(at))} (row {at + 1} of {quoted(name)})" for at in strays)
             self.remarks.add("strays", name, cells, len(strays))
+            if not like:
+                self.remarks.offer_labels(name, self.options.as_labels or ())
 
     def _labels(self, name: str, column: Column, like: ColumnFormat | None) -> Typed:
         labels = read_labels(column.as_text(), like.levels if like else ())
@@ -136,4 +142,8 @@ class Typist:
 
 @cache
 def _number_format(mark: str | None) -> ColumnFormat:
-    return ColumnFormat(Kind.NUMBER, decimal=mark)
+    return ColumnFormat(Kind.NUMBER, decimal=mark, unit="")
+
+
+def _with_unit(format: ColumnFormat, cells: NumberCells | None) -> ColumnFormat:
+    return replace(format, unit=cells.unit, multiples=cells.has_multiples) if cells else format

@@ -17,7 +17,8 @@ from fitscope.data.reading.cell_types import Row, ValueColumns, filled
 from fitscope.data.reading.containers import PASSWORD, choose_sheet
 from fitscope.data.reading.grid import Grid, Part
 from fitscope.data.reading.layout import HEAD_ROWS, Layout
-from fitscope.data.reading.model import ReadOptions
+from fitscope.data.reading.merges import MergedCells
+from fitscope.data.reading.model import Note, ReadOptions
 from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.strings import PADDING, TEXT
 from fitscope.errors import InputError
@@ -49,15 +50,20 @@ class Workbook:
             candidates = sorted(self.names, key=lambda name: (name in hidden, bool(_ABOUT.match(name))))
         with _refusing_damage(stream):
             self._sheet, self.head = _first_table(book, candidates, options.header_row or 0)
+        self._merged = MergedCells(self._sheet)
         self.name = self._sheet.name
         if not any(map(filled, self.head)):
             raise InputError(f'There is no table: the sheet "{self.name}" is empty.')
 
     def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
-        rows, width, done = islice(_rows(self._sheet), layout.start, None), len(layout.names), layout.start
+        width, done = len(layout.names), layout.start
+        rows = self._merged.filling(islice(_rows(self._sheet), layout.start, None), layout.start)
         while batch := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
             done += len(batch)
             yield _grid(batch, width), min(1, done / (self._sheet.total_height + 1))
+
+    def notes(self, names: Sequence[str]) -> list[Note]:
+        return self._merged.notes(names)
 
 
 @contextmanager
@@ -80,7 +86,10 @@ def _first_table(
     seen = []
     for name in names:
         report("Opening the sheet")
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        except calamine.MergedCellsNotSupported:  # ods
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         count = skipped + min(HEAD_ROWS, max(20, _CELLS_AT_ONCE // max(1, sheet.width)))
         head = [[_text(cell) for cell in row] for row in islice(_rows(sheet), count)]
         table = [row for row in head if filled(row) > 1]
