@@ -14,7 +14,7 @@ from fitscope.plots.marks import Bars, Colour, Line, Mark, Points, Rule
 from fitscope.plots.plot import Scene
 from fitscope.wording import number
 
-GROUP_COLOURS = {TRAINING: "points", HELD_OUT: "second", LEFT_OUT: "muted"}
+GROUP_COLOURS: dict[str, Colour] = {TRAINING: "points", HELD_OUT: 2, LEFT_OUT: "muted"}
 MOST_OPTIONS = 200  # in a plot's list of columns or terms; the leading ones come first
 MOST_KEYS = 10  # as many as there are colours
 NEAR = 2.0  # times the range of the rows in use

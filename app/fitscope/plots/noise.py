@@ -26,7 +26,7 @@ def chart(scene: Scene) -> Chart:
         f"Error {text(found.error_before)} → {text(found.error)}{fewer}. Chance that a split draws one of the "
         f"{found.informative:,} informative: {found.chance_before:.0%} → {found.chance:.0%} (m = {found.m})."
     )
-    option = Option("useless", "How many columns of pure noise to add.", found.added, span=(1, 100_000), prefix="add ")
+    option = Option("useless", "How many columns of pure noise to add.", found.added, span=(1, 100_000), prefix="+")
     return Chart([panel], caption, [option])
 
 

@@ -61,7 +61,7 @@ def _words(problem: Problem, branch: Branch, leads_on: bool) -> tuple[list[str],
     if branch.levels is not None:
         test = f"is {listed((column.labels[code] for code in sorted(branch.levels)), 2, 'or') or 'missing'}"
     else:
-        test = f"≤ {column.text(branch.threshold or 0, 4)}" if np.isfinite(branch.threshold or 0) else "is not missing"
+        test = f"≤ {column.text(branch.threshold or 0, 4)}" if np.isfinite(branch.threshold or 0) else "is known"
     return [column.name, test, *rows], colour
 
 

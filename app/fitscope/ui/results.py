@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter
-from PySide6.QtWidgets import QFrame, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.overview import Overview
@@ -119,7 +119,6 @@ class ResultPanel(QFrame):
         self.errors, self.listing = ListingView("Errors", sortable=False), ListingView("Coefficients or importances")
         self.errors.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.statistics, self.findings = Statistics(), Findings(session)
-        self.listing.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         parts = self.headline, self.detail, self.errors, self.statistics, self.listing, self._note, self.findings
         layout = column(*parts, None, spacing=5)
         layout.setStretchFactor(self.listing, 1000)  # it takes what the findings leave, up to its own length

@@ -41,9 +41,7 @@ class Workspace(QSplitter):
         self._editing = button("Edit points", tip, lambda: session.look(editing=not session.view.editing))
         self._editing.setCheckable(True)
         self._brush = Picker("Class to add", "The class of the points that a click adds.")
-        self._all = button(
-            "Show all plots", "Go back from the enlarged plot.", lambda: session.look(enlarged=None), "link"
-        )
+        self._all = button("All plots", "Go back from the enlarged plot.", lambda: session.look(enlarged=None), "link")
         self._brush.chosen.connect(lambda label: session.look(brush=label))
         self._corner = holding(row(self._all, self._brush, self._editing, margins=(0, 0, 0, 5)))
         self.tabs.setCornerWidget(self._corner)

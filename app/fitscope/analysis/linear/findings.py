@@ -173,7 +173,8 @@ def _influential(result: Linear) -> Iterator[Finding]:
             fault = f"far more pull on the fit than the others (Cook's distance {number(pull.cook[pulling].max(), 2)})"
             yield _about_rows(result, pulling[np.argsort(-pull.cook[pulling])], fault, _huber(result))
         if len(alone := np.flatnonzero(pull.leverage > ALL_LEVERAGE)):
-            fault = "all the say over some term, as a level with one row has, so the fit cannot be tested there"
+            own = "itself" if len(alone) == 1 else "themselves"
+            fault = f"a term to {own}, as the only row of a level does, so the fit cannot be tested there"
             yield _about_rows(result, alone, fault)
             pulling = np.append(pulling, alone)
     misses = np.nan_to_num(result.honest_losses)

@@ -66,7 +66,7 @@ def _digits(value: float, step: float, largest: float) -> str:
 
 def _logarithmic(count: int, low: float, high: float) -> Ticks:
     low, high = max(low, -300), min(high, 300)
-    if high - low < 0.8:
+    if high - low < 1.1:
         values, step = _even(count, 10**low, 10**high)
         return [(math.log10(value), _digits(value, step, 10**high)) for value in values if value > 0]
     multiples = (1, 2, 5) if 3 * (high - low) <= count + 1 else (1, 3) if 2 * (high - low) <= count + 1 else (1,)

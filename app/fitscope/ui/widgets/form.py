@@ -81,7 +81,7 @@ class Form(QWidget):
     def add(self, name: str, control: QWidget | QLayout, when: Callable[[Any], object] | None = None) -> None:
         """A line of the form, shown only `when` that is true of the object."""
         line, holder = self._grid.rowCount(), QWidget()
-        holder.setLayout(row(control, margins=(0, 2, 0, 2)))
+        holder.setLayout(row(control, margins=(0, 3, 0, 3)))
         parts = [holder]
         if name:
             parts.append(label(name))
