@@ -82,7 +82,9 @@ class Grower:
         # Large batches save calls, as long as every thread gets several.
         size = int(np.clip((trees - start) // (4 * threads), BRIEF_CELLS // cells, 8 * BRIEF_CELLS // cells))
         size = max(min(size, trees - start), 1)
-        require_forest_memory(working_bytes(self._rows, task.classes, trees, threads, size) + self._bytes_to_come(trees))
+        require_forest_memory(
+            working_bytes(self._rows, task.classes, trees, threads, size) + self._bytes_to_come(trees)
+        )
         with self._lock:
             self._tally.reserve(trees)
         mine = threading.local()
