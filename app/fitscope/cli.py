@@ -202,4 +202,5 @@ def _add_reading_options(add: Callable[..., Any]) -> None:
     add("--header-row", type=int, help="counted from 1; 0 if there is none")
     add("--decimal", help="the decimal mark: . or ,")
     add("--date-order", help="day-first or month-first")
+    add("--as-labels", action="append", metavar="NAME", help="read this column as labels; may be repeated")
     add("--keep-footer", action="store_true", default=None, help="read notes and totals below the table as rows")

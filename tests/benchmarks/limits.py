@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tables import plain
-
 import fitscope
+from tables import plain
 
 
 def with_levels(rows):

@@ -13,7 +13,8 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from fitscope.analysis.models import finish
-from fitscope.export.predictions import predict_file, save_table
+from fitscope.export.predictions import predict_file
+from fitscope.export.tables import save_table
 from fitscope.project.file import Project, open_project
 from fitscope.project.state import Source, State
 

@@ -14,10 +14,9 @@ from PySide6.QtWidgets import QApplication
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from driver import LEFT, User
-from tables import plain
-
 from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import Recipe
+from tables import plain
 
 ON_FIRST_PAINT = """
 import os

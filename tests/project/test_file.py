@@ -125,6 +125,14 @@ def test_damage_anywhere_is_refused_or_harmless(path, rng):
     assert refused > 100
 
 
+def test_a_damaged_name_does_not_lose_the_left_out_rows(path):
+    Project(state_of(model="ols").editing("leave_out", rows=[1])).save(path)
+    start, _, end = path.read_bytes().rpartition(b"left_out.npy")
+    path.write_bytes(start + b"lXft_out.npy" + end)
+    with pytest.raises(InputError, match="damaged"):
+        fitscope.open_project(path)
+
+
 def test_a_pickle_is_not_opened(path, tmp_path):
     np.save(tmp_path / "objects.npy", np.array([{}], dtype=object))
     rewritten(path, "models/0/weights.npy", lambda _: (tmp_path / "objects.npy").read_bytes())

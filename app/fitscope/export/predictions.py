@@ -15,13 +15,11 @@ from fitscope.data.reading import Reading, ReadOptions, read_file, read_pasted
 from fitscope.data.table import Column, Table
 from fitscope.export.logged import in_original_units
 from fitscope.export.new_rows import NewRows, read_new_rows
-from fitscope.export.tables import save_table, side_by_side
+from fitscope.export.tables import side_by_side
 from fitscope.progress import report
 from fitscope.project.edits import as_in_training
 from fitscope.project.file import Project
 from fitscope.wording import counted, listed, number, percent
-
-__all__ = ["Predicted", "predict_file", "predict_pasted", "save_table", "training_table"]
 
 WORK_IT_OUT = ReadOptions()
 SKIPPED = ("above", "units", "comments", "footer", "subtotals", "long-rows", "empty-rows")  # the reader's notes

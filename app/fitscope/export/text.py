@@ -9,6 +9,8 @@ from fitscope.project.file import Project
 from fitscope.project.state import State
 from fitscope.wording import counted, number, shortened
 
+MOST_LINES = 60  # of coefficients or importances; --json has them all
+
 
 def description(state: State) -> dict[str, Any]:
     table, source = state.table, state.source
@@ -44,7 +46,7 @@ def summarise(project: Project) -> str:
     parts = [
         f"{seen.title}, predicting {project.state.spec.target}\n{seen.headline} ({seen.detail})",
         _aligned(seen.errors),
-        _aligned(seen.listing),
+        _aligned(seen.listing.head(MOST_LINES)),
         ", ".join(f"{name} {number(value)}" for name, value in seen.statistics.items()),
         _bullets("Findings", [finding.text for finding in seen.findings or ()]),
         _bullets("How this file was read", [note.text for note in project.state.source.notes]),

@@ -84,14 +84,15 @@ def open_project(path: str | Path, as_copy: bool = False) -> Project:
                 f"{described['format']}. This one reads up to format {FORMAT}: upgrade it to open the file."
             )
         require_memory(2.0 * sum(info.file_size for info in archive.infolist()), f"Opening {path.name}", "")
-        left_out = _arrays(archive, "left_out").get("")
+        arrays = _arrays(archive)
+        left_out = arrays.get("left_out")
         table = Table(_read_table(archive.read("table.parquet"), described["levels"]), left_out)
         if left_out is not None and (left_out.shape, left_out.dtype) != ((len(table),), bool):
             raise ValueError("the left-out rows do not match the table")
         spec, *pins = (Spec.of(**options) for options in [described["spec"], *described["pins"]])
         for number, facts in enumerate(described["models"]):
             models.remember(
-                table, Spec.of(**facts["spec"]), fitted.unpack(facts, _arrays(archive, f"models/{number}/"))
+                table, Spec.of(**facts["spec"]), fitted.unpack(facts, fitted.folder(arrays, f"models/{number}/"))
             )
         edits = tuple(Edit(**edit) for edit in described["edits"])
         state = State(_source(described["source"], path, as_copy), table, spec, edits, tuple(pins))
@@ -202,12 +203,12 @@ def _read_table(content: bytes, levels: Mapping[str, list[Any]]) -> pd.DataFrame
     return frame
 
 
-def _arrays(archive: ZipFile, prefix: str) -> dict[str, np.ndarray]:
+def _arrays(archive: ZipFile) -> dict[str, np.ndarray]:
+    """Every other member is read, so that one whose name is damaged fails its check and is not passed over."""
     arrays = {}
-    for name in archive.namelist():
-        if name.startswith(prefix):
-            with archive.open(name) as member:
-                arrays[name[len(prefix) : -len(".npy")]] = np.lib.format.read_array(member, allow_pickle=False)
+    for name in set(archive.namelist()) - {"project.json", "table.parquet"}:
+        with archive.open(name) as member:
+            arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
     return arrays
 
 

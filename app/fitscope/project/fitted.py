@@ -85,9 +85,9 @@ def _unpack_forest(target: Column, domain: Domain, _: Mapping[str, Any], arrays:
     from fitscope.forest import Curves, Forest
 
     levels = [len(column.levels) for column in domain.columns]
-    forest = Forest.from_arrays(_folder(arrays, "trees/"), len(levels), len(target.levels), levels)
+    forest = Forest.from_arrays(folder(arrays, "trees/"), len(levels), len(target.levels), levels)
     trees = StoredTrees(
-        forest, Curves(**_folder(arrays, "curves/")), arrays["out_of_bag"], _folder(arrays, "importance/")
+        forest, Curves(**folder(arrays, "curves/")), arrays["out_of_bag"], folder(arrays, "importance/")
     )
     _require(len(trees.curves.error) == len(forest) and len(trees.votes) == np.count_nonzero(arrays["rows"]))
     ordered = {"cross_validated": arrays["ordered"]} if "ordered" in arrays else {}
@@ -111,7 +111,7 @@ class StoredTrees:
         return self.forest.top(k, depth)
 
 
-def _folder(arrays: Arrays, prefix: str) -> dict[str, np.ndarray]:
+def folder(arrays: Arrays, prefix: str) -> dict[str, np.ndarray]:
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 

@@ -1,0 +1,10 @@
+"""Every benchmark, one after another: xvfb-run python tests/benchmarks/everything.py"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    for name in ("linear", "forest", "reading", "taking_away", "window", "limits", "executable"):
+        print(f"\n## {name}\n", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=False)
