@@ -2,13 +2,13 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
 import tarfile
 from pathlib import Path
 
-from contents import STRIPPED
 from processors import numba_settings, usable_levels
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
@@ -19,10 +19,16 @@ from fitscope_resources import ICON
 HERE = Path(__file__).absolute().parent
 BUILD, DIST = HERE.parent / "build", HERE.parent / "dist"
 PARTS, FOLDER = BUILD / "parts", DIST / "fitscope"
+SHIPPED = DIST / "fitscope.app" if sys.platform == "darwin" else FOLDER
 MOST_BYTES = 500_000_000
+
+# These come with their debugging symbols. Others are left alone, since `strip` breaks a library that was relinked.
+STRIPPED = re.compile(r"(libpython|python3\.\d+/|(chardet|llvmlite|numba|pyarrow|python_calamine)/).*\.so[.\d]*$")
 
 
 def main() -> None:
+    for stale in DIST.glob(f"fitscope-{__version__}-*"):  # or a failed build would seem to have made it
+        stale.unlink()
     shutil.rmtree(PARTS, ignore_errors=True)
     PARTS.mkdir(parents=True)
     print("Compiling the kernels.", flush=True)
@@ -34,10 +40,8 @@ def main() -> None:
     if sys.platform == "linux":
         strip_symbols()
     add_papers()
-    size = sum(path.lstat().st_size for path in FOLDER.rglob("*"))
-    print(f"Made {FOLDER} ({size / 1e6:.0f} MB) and {archive()}.")
-    if size > MOST_BYTES:
-        print(f"That is over {MOST_BYTES / 1e6:.0f} MB. See what contents.py could leave out.")
+    size = checked_size(SHIPPED)
+    print(f"Made {SHIPPED} ({size / 1e6:.0f} MB) and {archive()}.")
 
 
 def compile_kernels() -> None:
@@ -74,14 +78,23 @@ def add_papers() -> None:
         shutil.copy(ICON, icons)
 
 
+def checked_size(folder: Path) -> int:
+    size = sum(path.lstat().st_size for path in folder.rglob("*"))
+    if size > MOST_BYTES:
+        raise SystemExit(
+            f"{folder} takes {size / 1e6:.1f} MB, and the limit is {MOST_BYTES / 1e6:.0f} MB. "
+            "See what contents.py could leave out."
+        )
+    return size
+
+
 def archive() -> str:
     system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
     name = DIST / f"fitscope-{__version__}-{system}-{platform.machine().lower()}"
     if system == "windows":
-        return shutil.make_archive(str(name), "zip", DIST, FOLDER.name)
-    packed = DIST / "fitscope.app" if system == "macos" else FOLDER
+        return shutil.make_archive(str(name), "zip", DIST, SHIPPED.name)
     with tarfile.open(path := f"{name}.tar.gz", "w:gz", compresslevel=6) as tar:  # 9 is far slower, for little
-        tar.add(packed, packed.name, filter=without_owner)
+        tar.add(SHIPPED, SHIPPED.name, filter=without_owner)
     return path
 
 

@@ -11,7 +11,7 @@ Entry = tuple[str, str, str]  # a path inside the executable's folder, its sourc
 HIDDEN_PACKAGES = ["fitscope", "chardet"]  # they import by name, or from compiled code
 DATA_PACKAGES = ["fitscope_resources", "chardet", "latex2mathml", "ziafont", "ziamath"]
 
-# Optional parts of the libraries, which fitscope never reaches.
+# Optional parts of the libraries, which fitscope never reaches. `ssl` is not one: pyarrow imports it.
 EXCLUDED_MODULES = [
     "scipy.cluster", "scipy.constants", "scipy.fft", "scipy.integrate", "scipy.interpolate", "scipy.io",
     "scipy.ndimage", "scipy.optimize", "scipy.signal", "scipy.sparse", "scipy.spatial", "scipy.stats",
@@ -21,10 +21,8 @@ EXCLUDED_MODULES = [
     "PySide6.QtDBus", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtUiTools",
     "numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "numba.pycc", "pyqtgraph.examples", "pyqtgraph.opengl",
     "_distutils_hack", "curses", "pydoc_data", "readline", "setuptools", "sqlite3", "tkinter",
+    "PySide6.QtTest",  # pyqtgraph does without it, though not without QtOpenGL
 ]  # fmt: skip
-
-# These come with their debugging symbols. Others are left alone, since `strip` breaks a library that was relinked.
-STRIPPED = re.compile(r"(libpython|python3\.\d+/|(chardet|llvmlite|numba|pyarrow|python_calamine)/).*\.so[.\d]*$")
 
 UNUSED_QT_PLUGINS = re.compile(
     r"egldeviceintegrations|generic|networkinformation|tls|gtk3|virtualkeyboard|qpdf|qtga|qtiff|qwbmp|qwebp"

@@ -3,6 +3,7 @@
 python3 packaging/start.py [FILE]        open the app; the command line's arguments work too
 python3 packaging/start.py --test [...]  run the tests; the other arguments go to pytest
 python3 packaging/start.py --setup       only set up, with the tools for tests and linting
+python3 packaging/start.py --system      only install the system packages, on Linux
 python3 packaging/start.py --build       make the executable, in dist
 """
 

@@ -9,42 +9,51 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  executable:
+  linux:
+    runs-on: ubuntu-latest
+    container: debian:12 # the executable does not start on a C library older than the one it was built on
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: bash .ci/run
+      - uses: actions/upload-artifact@v4
+        with:
+          name: fitscope-Linux
+          path: dist/fitscope-*
+          if-no-files-found: error
+          compression-level: 0
+
+  others:
     strategy:
       fail-fast: false
       matrix:
         include:
-          - system: ubuntu-24.04
-            self-test: xvfb-run --auto-servernum dist/fitscope/fitscope --self-test
           - system: windows-latest
-            self-test: dist/fitscope/fitscope.exe --self-test
+            program: dist/fitscope/fitscope.exe
           - system: macos-latest
-            self-test: dist/fitscope.app/Contents/MacOS/fitscope --self-test
+            program: dist/fitscope.app/Contents/MacOS/fitscope
     runs-on: ${{ matrix.system }}
     timeout-minutes: 40
-    defaults:
-      run:
-        shell: bash
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - name: Install Qt's system libraries
-        if: runner.os == 'Linux'
-        run: |
-          sudo python3 -B packaging/start.py --system
-          sudo apt-get install -y xvfb
-      - name: Build
-        run: python packaging/start.py --build
-      - name: Try the executable
-        run: ${{ matrix.self-test }}
+      - run: python packaging/start.py --build
+      - run: ${{ matrix.program }} --self-test
+      - run: python packaging/start.py --test
       - uses: actions/upload-artifact@v4
         with:
           name: fitscope-${{ runner.os }}
           path: dist/fitscope-*
           if-no-files-found: error
           compression-level: 0
-      - name: Test
-        run: python packaging/start.py --test

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import build
 import desktop
 import notices
 import numpy as np
@@ -42,6 +43,15 @@ def test_the_desktop_entry_comes_and_goes(tmp_path, monkeypatch):
     assert (home / "mime/packages/fitscope.xml").is_file()
     assert desktop.main(folder / "fitscope", installing=False) == 0
     assert not list(home.rglob("fitscope.*"))
+
+
+def test_an_executable_over_the_limit_fails_the_build(tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "MOST_BYTES", 10)
+    (tmp_path / "program").write_bytes(bytes(10))
+    assert build.checked_size(tmp_path) == 10
+    (tmp_path / "library").write_bytes(bytes(1))
+    with pytest.raises(SystemExit, match="the limit is"):
+        build.checked_size(tmp_path)
 
 
 def test_the_notices_name_what_is_inside_and_nothing_else():
