@@ -37,7 +37,7 @@ if sys.platform == "win32":
         "version": info.VSVersionInfo(info.FixedFileInfo(numbers, numbers), [strings, language]),
     }
 elif sys.platform == "darwin":
-    options = {"console": False, "argv_emulation": True}  # the Finder sends a file as an event
+    options = {"console": False}
 
 program = EXE(PYZ(found.pure), found.scripts, name="fitscope", exclude_binaries=True, **options)
 folder = COLLECT(program, files, name="fitscope")

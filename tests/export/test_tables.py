@@ -103,3 +103,7 @@ def test_a_sheet_too_large_to_pack_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"too large.*\.csv"):
         save_table(pd.DataFrame({"x": np.arange(5000)}), tmp_path / "t.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_cells_take_the_decimal_mark_in_numbers_only():
+    assert as_cells(pd.DataFrame({"a.b": [1.5], "c": ["v1.5"]}), ",") == "a.b\tc\n1,5\tv1.5\n"

@@ -55,6 +55,15 @@ def test_every_plot_draws_or_says_why_not(qapp, name, options):
     assert plots_of("Fit", scene)[0].chart(scene).panels
 
 
+@pytest.mark.parametrize("model", ["ridge", "lasso"])
+@pytest.mark.parametrize("axis", ["budget", "freedom"])
+def test_dragging_to_where_the_line_is_leaves_the_penalty(model, axis):
+    state = State.of_frame(plain(), Source(""), target="y", model=model, penalty=2.5)
+    scene = Scene(state, View(path_axis=axis), Project(state).result)
+    handle = plots_of("Fit", scene)[1].chart(scene).panels[0].handle
+    assert handle.move((handle.x, 0), (0, 0)).settings["penalty"] == pytest.approx(2.5, rel=0.02)
+
+
 def test_a_lone_outlier_shows_in_a_million_points(qapp, rng):
     x, y = np.append(rng.normal(size=10**6), 20), np.append(rng.normal(size=10**6), 20)
     view, pixels = picture(Chart([Panel(Axis.around("x", x), Axis.around("y", y), [Points(x, y, colour="text")])]))

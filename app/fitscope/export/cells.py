@@ -19,10 +19,14 @@ BLOCK_CELLS = 2**18
 SIGNED_NUMBER = r"^\s*[-+][$€£¥]?[\d.,\s]*([eE][-+]?\d+)?\s*[%‰$€£¥]?$"
 
 
-def as_cells(frame: pd.DataFrame) -> str:
+def as_cells(frame: pd.DataFrame, decimal: str = ".") -> str:
     """Tab-separated text, with a line of names, that pastes into a spreadsheet as cells."""
     table = _as_values(frame)
-    texts = pd.DataFrame({at: column.cast(pa.string()).to_pandas() for at, column in enumerate(table.columns)})
+    columns = [
+        pc.replace_substring(column.cast(pa.string()), ".", decimal if pa.types.is_floating(column.type) else ".")
+        for column in table.columns
+    ]
+    texts = pd.DataFrame({at: column.to_pandas() for at, column in enumerate(columns)})
     # Some versions of Python quote a cell for a carriage return only if the lines end in one.
     lines: str = texts.to_csv(sep="\t", index=False, header=table.column_names, lineterminator="\r\n")
     return lines.replace("\r\n", "\n")

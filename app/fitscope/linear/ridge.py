@@ -64,6 +64,6 @@ class Ridge(PenalisedPath):
         return (values / (values + penalties)).sum(axis=0)
 
     def _shrunk(self, penalties: np.ndarray) -> np.ndarray:
-        if penalties.min() < self._least_penalty:
+        if (penalties < self._least_penalty).any():
             raise LostPrecision
         return self._along[:, None] / (self._values[:, None] + penalties)

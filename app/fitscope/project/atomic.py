@@ -17,7 +17,7 @@ from fitscope.errors import InputError
 def replacing(path: str | Path) -> Iterator[BinaryIO]:
     """A file beside `path`, which takes its place only once it is all on the disk."""
     path = Path(os.path.realpath(path))
-    stem = f".{path.name[:100]}."
+    stem = f".{path.name[:50]}."
     draft = path.with_name(f"{stem}{os.getpid()}.part")
     try:
         for left in path.parent.glob(f"{glob.escape(stem)}*.part"):  # by a process that was killed
@@ -26,7 +26,7 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise InputError(f"Could not write {path.name}: it is {'read-only' if path.is_file() else 'not a file'}.")
         with draft.open("wb") as file:
-            if path.exists():
+            with suppress(OSError):  # it may be new, and some file systems have no modes
                 shutil.copymode(path, draft)
             yield file
             file.flush()

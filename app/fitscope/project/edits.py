@@ -94,6 +94,8 @@ def matching(table: Table, name: str, condition: str, text: str, format: ColumnF
     cells, kind = table.frame[name], table.kinds[name]
     if condition in ("is missing", "is not missing"):
         return cells.isna().to_numpy() == (condition == "is missing")
+    if kind is Kind.CATEGORY and condition in ("<", "≤", ">", "≥") and _are_numbers(table.column(name).labels):
+        cells, kind, format = convert(cells, Kind.NUMBER), Kind.NUMBER, None  # 10 is not less than 9
     if condition == "contains" or kind in (Kind.CATEGORY, Kind.TEXT):
         codes, distinct = pd.factorize(cells)
         meets = operator.contains if condition == "contains" else RELATIONS[condition]
@@ -105,6 +107,10 @@ def matching(table: Table, name: str, condition: str, text: str, format: ColumnF
     if (value := parse_cell(text, kind, format)) is None:
         raise InputError(f"Type the {kind} to compare {name} with.")
     return (RELATIONS[condition](cells, value) & cells.notna()).to_numpy()
+
+
+def _are_numbers(labels: list[str]) -> bool:
+    return bool(pd.to_numeric(pd.Series(labels), errors="coerce").notna().all())
 
 
 def _rename(table: Table, column: str, name: str) -> tuple[Table, str]:

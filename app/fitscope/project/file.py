@@ -58,13 +58,14 @@ class Project:
         state = self.state
         refuse_overwriting(path, state.source.path)
         packed = [] if as_copy else _packed_models(state)
+        arrays = {} if state.table.left_out is None else {"left_out": state.table.left_out}
+        arrays |= {f"models/{n}/{name}": array for n, (_, own) in enumerate(packed) for name, array in own.items()}
         with replacing(path) as file, ZipFile(file, "w") as archive:
             described = _describe(self, None if as_copy else Path(path)) | {"models": [facts for facts, _ in packed]}
+            described["arrays"] = list(arrays)  # so that none can go missing unnoticed
             archive.writestr("project.json", json.dumps(described, indent=1, default=_plain), ZIP_DEFLATED)
             with archive.open("table.parquet", "w", force_zip64=True) as member:
                 _write_table(state.table, member)
-            arrays = {} if state.table.left_out is None else {"left_out": state.table.left_out}
-            arrays |= {f"models/{n}/{name}": array for n, (_, own) in enumerate(packed) for name, array in own.items()}
             for name, array in arrays.items():
                 info = ZipInfo(f"{name}.npy")
                 info.compress_type = ZIP_DEFLATED if array.dtype == bool else info.compress_type
@@ -84,7 +85,7 @@ def open_project(path: str | Path, as_copy: bool = False) -> Project:
                 f"{described['format']}. This one reads up to format {FORMAT}: upgrade it to open the file."
             )
         require_memory(2.0 * sum(info.file_size for info in archive.infolist()), f"Opening {path.name}", "")
-        arrays = _arrays(archive)
+        arrays = {name: _read_array(archive, name) for name in described["arrays"]}
         left_out = arrays.get("left_out")
         table = Table(_read_table(archive.read("table.parquet"), described["levels"]), left_out)
         if left_out is not None and (left_out.shape, left_out.dtype) != ((len(table),), bool):
@@ -203,13 +204,9 @@ def _read_table(content: bytes, levels: Mapping[str, list[Any]]) -> pd.DataFrame
     return frame
 
 
-def _arrays(archive: ZipFile) -> dict[str, np.ndarray]:
-    """Every other member is read, so that one whose name is damaged fails its check and is not passed over."""
-    arrays = {}
-    for name in set(archive.namelist()) - {"project.json", "table.parquet"}:
-        with archive.open(name) as member:
-            arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
-    return arrays
+def _read_array(archive: ZipFile, name: str) -> np.ndarray:
+    with archive.open(f"{name}.npy") as member:
+        return np.lib.format.read_array(member, allow_pickle=False)
 
 
 def _frozen(value: Any) -> Any:

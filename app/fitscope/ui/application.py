@@ -8,8 +8,8 @@ from logging.handlers import RotatingFileHandler
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEventLoop
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QEventLoop, QObject
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from fitscope import __version__
@@ -33,6 +33,8 @@ def run(path: str | None = None) -> int:
     window = MainWindow()
     window.show()
     window.start(path)
+    if sys.platform == "darwin":
+        app.installEventFilter(_FinderFiles(window))
     return app.exec()
 
 
@@ -60,11 +62,19 @@ def application() -> QApplication:
             raise InputError("There is no display to open the window on. The commands `fit` and `describe` need none.")
         app = QApplication(sys.argv[:1])
     app.setWindowIcon(QIcon(str(ICON)))
-    sys.setswitchinterval(
-        0.0005
-    )  # the GUI thread gives up Python's lock at every call to Qt, and must get it back soon
+    # The GUI thread gives up Python's lock at each call to Qt, and must get it back soon. Windows waits in whole ms.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
     look()
     return app
+
+
+class _FinderFiles(QObject):
+    """macOS hands over a file as an event, and not as an argument."""
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and isinstance(window := self.parent(), MainWindow):
+            window.run("open", event.file())
+        return False
 
 
 def _catch_faults() -> None:

@@ -74,7 +74,14 @@ class Commands:
         self.pin, self.try_all = session.pin, session.try_all
 
     def quit(self) -> None:
-        self.documents.after_asking(self._window.close_now)
+        """Close each window in turn, unless the user keeps one."""
+
+        def close_and_go_on() -> None:
+            self._window.close_now()
+            if self._window.open_windows:
+                self._window.open_windows[0].run("quit")
+
+        self.documents.after_asking(close_and_go_on)
 
     def cancel(self) -> None:
         """A file that is being read or written is what the user is waiting for, if there is one."""

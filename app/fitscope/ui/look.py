@@ -3,7 +3,7 @@
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -104,7 +104,10 @@ class Look(QObject):
         self._apply()
 
     def _apply(self) -> None:
-        system_is_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        hints = self._app.styleHints()
+        with QSignalBlocker(hints):  # for title bars and native menus
+            hints.setColorScheme(Qt.ColorScheme[{"light": "Light", "dark": "Dark"}.get(self.scheme, "Unknown")])
+        system_is_dark = hints.colorScheme() == Qt.ColorScheme.Dark
         self.theme = DARK if self.scheme == "dark" or (self.scheme != "light" and system_is_dark) else LIGHT
         palette = QPalette(self.theme.colour("field"), self.theme.colour("window"))
         for role, colour in ROLES.items():

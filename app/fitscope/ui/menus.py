@@ -73,7 +73,9 @@ class Menus:
         self._add(menu, "&Clear the selection", "escape", "Esc")
         menu.addSeparator()
         self._add(menu, "&Edit points", "edit_points", "Ctrl+E").setCheckable(True)
-        self._add(menu, "&Delete the selected points", "delete_selection", Key.Delete)
+        self._add(menu, "&Delete the selected points", "delete_selection").setShortcuts(
+            [QKeySequence("Del"), QKeySequence("Backspace")]
+        )
 
     def _view(self, menu: QMenu) -> None:
         for number, text in enumerate(TABS, 1):

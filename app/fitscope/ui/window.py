@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
-from PySide6.QtCore import QByteArray, QSize, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -122,13 +122,11 @@ class MainWindow(QMainWindow):
             self.closed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+        _take_file(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if paths := [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]:
-            event.acceptProposedAction()
-            self.run("open", paths[0])
+        if path := _take_file(event):
+            self.run("open", path)
 
     def _catch_up(self, _: None) -> None:
         gc.freeze()  # or every full collection would walk through all that was just imported
@@ -142,3 +140,11 @@ def _get_ready() -> Iterator[None]:
     yield None
     import_module("fitscope.analysis.warming").warm_up()
     yield None
+
+
+def _take_file(event: QDropEvent) -> str | None:
+    path = next((url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()), None)
+    if path:
+        event.setDropAction(Qt.DropAction.CopyAction)  # a move would let the source delete the file
+        event.accept()
+    return path

@@ -15,7 +15,7 @@ TABLE_KINDS = {".csv": "CSV", ".xlsx": "Excel workbook"}
 
 def ask_where(parent: QWidget, title: str, source: Source, kinds: Mapping[str, str], ending: str = "") -> str | None:
     """A path with one of the suffixes in `kinds`, first offered beside the source and named after it."""
-    stem = re.sub(r"[^\w-]+", "-", "-".join(filter(None, [Path(source.name).stem, ending])))
+    stem = re.sub(r'[\s<>:"/\\|?*]+', "-", "-".join(filter(None, [Path(source.name).stem, ending])))
     folder = Path(source.path).parent if source.path else preferences.last_folder()
     filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
     path, chosen = QFileDialog.getSaveFileName(

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from fitscope.data.reading import ReadOptions
-from fitscope.export.cells import as_cells
 from fitscope.export.predictions import Predicted
 from fitscope.ui.tabs.sheet_view import SheetView
 from fitscope.ui.widgets.banner import Banner
 from fitscope.ui.widgets.basics import button, column, holding, label, row
+from fitscope.ui.widgets.listing import local_cells
 
 MOST_COPIED = 100_000  # cells
 
@@ -36,7 +36,7 @@ class PredictionsDialog(QDialog):
         copy = button(
             "Copy",
             "Copy every row, to paste into a spreadsheet.",
-            lambda: QApplication.clipboard().setText(as_cells(frame)),
+            lambda: QApplication.clipboard().setText(local_cells(frame)),
         )
         copy.setEnabled(frame.size <= MOST_COPIED)
         save = button(

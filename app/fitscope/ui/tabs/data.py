@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMe
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Table
 from fitscope.errors import InputError
-from fitscope.export.cells import as_cells
 from fitscope.plots.chart import named
 from fitscope.plots.plot import Feed
 from fitscope.project.edits import CONDITIONS
@@ -23,7 +22,7 @@ from fitscope.ui.jobs import Job
 from fitscope.ui.session import Session
 from fitscope.ui.tabs.sheet_view import SheetView
 from fitscope.ui.widgets.basics import Line, button, column, describe, label, literal, row
-from fitscope.ui.widgets.listing import copy_with
+from fitscope.ui.widgets.listing import copy_with, local_cells
 from fitscope.ui.widgets.picker import Picker
 from fitscope.wording import counted, shortened
 
@@ -175,7 +174,7 @@ class Rows(QFrame):
             )
         else:
             self._session.errands.submit(
-                Job("Copying", lambda: [as_cells(sheet.frame.take(rows))], QApplication.clipboard().setText)
+                Job("Copying", lambda: [local_cells(sheet.frame.take(rows))], QApplication.clipboard().setText)
             )
 
     def _column_menu(self, at: QPoint | None) -> None:

@@ -53,9 +53,11 @@ class NumberField(QLineEdit):
     def _finish(self) -> None:
         typed, modified = self.text().strip(), self.isModified()
         self.setText(self._shown)
-        value, is_number = QLocale.c().toDouble(typed.replace(",", "."))
-        if modified and is_number:
-            self.entered.emit(value)
+        readings = [QLocale.c().toDouble(typed.replace(",", "."))]
+        if "," in typed and not typed.startswith("0"):  # 1,000 is whatever it is in the user's locale
+            readings.insert(0, QLocale().toDouble(typed))
+        if modified and (values := [value for value, is_number in readings if is_number]):
+            self.entered.emit(values[0])
 
 
 class Form(QWidget):

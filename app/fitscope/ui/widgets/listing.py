@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+import pandas as pd
+from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -26,6 +27,11 @@ def selected_lines(view: QTableView) -> np.ndarray:
     selection = view.selectionModel().selection()
     spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
     return np.sort(np.concatenate([np.zeros(0, int), *spans]))
+
+
+def local_cells(frame: pd.DataFrame) -> str:
+    """With the decimal mark that the user's spreadsheet expects."""
+    return as_cells(frame, QLocale().decimalPoint())
 
 
 def copy_with(view: QTableView, copy: Callable[[], None]) -> None:
@@ -146,7 +152,7 @@ class ListingView(QTableView):
         """The selected lines or, if there is at most one, all of them; at full precision."""
         chosen = selected_lines(self)
         order = self.lines.order[chosen] if len(chosen) > 1 else self.lines.order
-        QApplication.clipboard().setText(as_cells(self.lines.listing.to_frame().iloc[order]))
+        QApplication.clipboard().setText(local_cells(self.lines.listing.to_frame().iloc[order]))
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.minimumHeight())
