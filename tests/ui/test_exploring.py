@@ -317,3 +317,16 @@ def test_every_control_has_a_name_and_a_tip_and_fits_a_small_screen(lasso, model
                 if control.isVisible() and not isinstance(control.parent(), QAbstractSpinBox | QLineEdit | QTableView):
                     assert control.accessibleName() and control.toolTip(), control
                     assert control.focusPolicy() & Qt.FocusPolicy.TabFocus or control.isCheckable(), control
+
+
+def test_a_drag_beside_the_line_pans_and_plots_leave_no_widgets_behind(lasso):
+    from PySide6.QtWidgets import QApplication
+
+    before = lasso.plot("path").panels[0].frame.x_range
+    lasso.drag("path", lasso.pixel("path", 0.1), lasso.pixel("path", 1))
+    assert lasso.plot("path").panels[0].frame.x_range == pytest.approx(np.subtract(before, 1), abs=0.03)
+    counts = []
+    for _ in range(3):
+        lasso.run("sample", "diabetes")
+        counts.append(len(QApplication.allWidgets()))
+    assert counts[1] == counts[2]

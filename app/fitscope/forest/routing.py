@@ -92,7 +92,7 @@ def _descend(tree: Tree, table: np.ndarray, rows: np.ndarray, walkers: np.ndarra
 
 def guess(grove: Grove, table: np.ndarray, plain: bool, chosen: np.ndarray, stop: np.ndarray) -> np.ndarray:
     """The prediction of tree t for row i wherever `chosen[t, i]`, tree after tree in one array."""
-    guesses = np.empty(np.count_nonzero(chosen))
+    guesses = np.zeros(np.count_nonzero(chosen))  # if it is stopped, the rest must still be classes that exist
     _guess(grove, table, plain, chosen, guesses, stop)
     return guesses
 

@@ -40,6 +40,8 @@ class Axis:
             if len(array):
                 low, high = min(low, array.min()), max(high, array.max())
         low, high = (1.0, 1.0) if low > high else (float(low), float(high))
+        if style == "percent" and high == low:
+            high = low + 0.1
         if style == "log":
             margin = (high / low) ** pad if high > low else 2
             return cls(label, low / margin, high * margin, style)

@@ -23,7 +23,12 @@ def chart(scene: Scene) -> Iterator[Chart]:
             [
                 Panel(
                     x,
-                    error_axis(result, 0, curve.training, curve.validation.clip(None, 4 * curve.validation.min())),
+                    error_axis(
+                        result,
+                        0,
+                        curve.training,
+                        curve.validation.clip(None, 1 if result.problem.classifies else 4 * curve.validation.min()),
+                    ),
                     marks,
                 )
             ]

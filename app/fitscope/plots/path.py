@@ -61,13 +61,13 @@ def _still(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
     marks += [Line(found.x, lines[i], 1.7, colour=colour, name=names[i]) for i, colour in enumerate(colours)][::-1]
     on_right = scale.axis != "penalty"
     marks.append(EndLabels(found.x[-1], lines[:COLOURED, -1], names[:COLOURED], colours, on_right))
-    room = min(0.08 + 0.028 * max(map(len, names[:COLOURED])), 0.5)
+    room = min(0.14 + 0.03 * max(map(len, names[:COLOURED])), 0.55)
     if on_right:
         axis = replace(axis, high=axis.high + room * (axis.high - axis.low))
     else:
         axis = replace(axis, low=axis.low / (axis.high / axis.low) ** room)
     caption = f"{found.omitted:,} smaller curves are not drawn." if found.omitted else ""
-    return Panel(axis, Axis.around("standardised coefficient", np.append(lines, 0), pad=0.1), [], marks), caption
+    return Panel(axis, Axis.around("standardised coefficient", np.append(lines, 0), pad=0.16), [], marks), caption
 
 
 PATH = Plot(

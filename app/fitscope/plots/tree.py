@@ -11,7 +11,7 @@ from fitscope.plots import fit
 from fitscope.plots.chart import Axis, Chart, Option, Panel
 from fitscope.plots.marks import Line, Mark, Text
 from fitscope.plots.plot import Cost, Plot, Scene
-from fitscope.wording import counted, listed, number
+from fitscope.wording import listed, number
 
 
 def top_levels(scene: Scene) -> Chart:
@@ -34,7 +34,7 @@ def top_levels(scene: Scene) -> Chart:
     links = Line.through(np.array(edges).reshape(-1, 2).T, colour="muted")
     panel = Panel(Axis("", -0.5, depth + 0.5, "hidden"), Axis("", 0, 1, "hidden"), [links, *boxes])
     option = Option("tree", "Which tree to draw.", tree, span=(1, result.spec.trees), prefix="tree ")
-    return Chart([panel], "Yes goes up, no goes down." + " Enlarge for more." * (depth == 2), [option])
+    return Chart([panel], "Yes goes up, no goes down; n rows." + " Enlarge for more." * (depth == 2), [option])
 
 
 def alone(scene: Scene) -> Chart:
@@ -54,7 +54,7 @@ def _words(problem: Problem, branch: Branch, leads_on: bool) -> tuple[list[str],
         outcome = [problem.target.labels[colour], f"{max(branch.shares):.0%}"]
     else:  # a tree read from a project has its leaves, but not its rows
         outcome = ["…" if branch.value is None else problem.target.labels[int(branch.value)]]
-    rows = [counted(branch.rows, "row")] if branch.rows else []
+    rows = [f"n={branch.rows}"] if branch.rows else []
     if not leads_on or branch.feature is None:
         return [*outcome, *rows], colour
     column = problem.columns[branch.feature]

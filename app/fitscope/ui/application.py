@@ -59,7 +59,7 @@ def application() -> QApplication:
     if not isinstance(app, QApplication):
         # Without a display Qt aborts the whole process, and blames a library.
         if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-            raise InputError("There is no display to open the window on. The commands `fit` and `describe` need none.")
+            raise InputError("There is no display to open the window on. The commands need none: see --help.")
         app = QApplication(sys.argv[:1])
     app.setWindowIcon(QIcon(str(ICON)))
     # The GUI thread gives up Python's lock at each call to Qt, and must get it back soon. Windows waits in whole ms.

@@ -15,7 +15,7 @@ from fitscope.plots.plot import Feed, Plot
 from fitscope.ui.fading import Fading
 from fitscope.ui.look import look
 from fitscope.ui.session import Session
-from fitscope.ui.widgets.basics import Line, button, clear, column, row
+from fitscope.ui.widgets.basics import Line, button, clear, column, holding, row
 from fitscope.ui.widgets.form import Spin
 from fitscope.ui.widgets.picker import Picker
 
@@ -36,11 +36,15 @@ class Card(QFrame):
         self.view.setAccessibleDescription(plot.tip)
         self._controls: dict[str, Picker | Spin] = {}
         self._options = row(spacing=3)
+        self._holder = holding(self._options)
         self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
         self._more.setAccessibleName(f"Menu of {plot.title}")
-        header = row(Line(plot.title, "title", plot.tip), self._options, self._more, spacing=3, margins=(8, 2, 2, 0))
-        header.addStrut(Picker("", "").sizeHint().height())
-        self.setLayout(column(header, self.view, spacing=1, margins=(3, 2, 3, 4)))
+        self._title = Line(plot.title, "title", plot.tip)
+        self._header = header = row(self._title, self._more, spacing=3, margins=(8, 2, 2, 0))
+        self._below = row(margins=(8, 0, 8, 0))
+        header.insertWidget(1, self._holder)
+        header.addStrut(self.fontMetrics().height() + 10)
+        self.setLayout(column(header, self._below, self.view, spacing=1, margins=(3, 2, 3, 4)))
         self._fading = Fading(self.view, session, plot)
 
         self.view.changed.connect(self._apply)
@@ -82,6 +86,9 @@ class Card(QFrame):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, _: object) -> None:
+        self._place_options()
+
     def showEvent(self, _: object) -> None:
         self.refresh()
         self._select()
@@ -119,6 +126,7 @@ class Card(QFrame):
         if [option.name for option in chart.options] != list(self._controls):
             clear(self._options)
             self._controls = {option.name: self._control(option) for option in chart.options}
+            self._place_options()
         for option, control in zip(chart.options, self._controls.values(), strict=True):
             if isinstance(control, Picker):
                 control.offer(option.choices, option.value)
@@ -129,6 +137,14 @@ class Card(QFrame):
                 with QSignalBlocker(control):
                     control.setRange(*option.span)
                     control.setValue(option.value)
+
+    def _place_options(self) -> None:
+        """Beside the title if they can be read there, and otherwise on a line of their own."""
+        least = self.fontMetrics().horizontalAdvance("0" * 10) * len(self._controls)
+        beside = not self._controls or self._title.sizeHint().width() + least + 44 <= self.width()
+        if beside != (self._header.indexOf(self._holder) >= 0):
+            (self._below if beside else self._header).removeWidget(self._holder)
+            (self._header if beside else self._below).insertWidget(int(beside), self._holder)
 
     def _control(self, option: Option) -> Picker | Spin:
         def choose(value: Any) -> None:

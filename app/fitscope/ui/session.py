@@ -1,5 +1,6 @@
 """The one place where things change: the state, with its undo, the view and the selection."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -172,15 +173,16 @@ class Session(Refitter):
 
     def cancel(self) -> None:
         """A forest keeps the trees that it has, and K is set to their number."""
-        result, was_fitting = self.result, self.fitting.running is not None
-        if was_fitting and result and result.is_growing and result.table is self.state.table:
+        result, running = self.result, self.fitting.running
+        if running and result and result.is_growing and result.table is self.state.table:
             shorter = self.state.setting(trees=result.spec.trees)
             if shorter.spec == result.spec != self.state.spec:
                 self.history.push(CANCEL, shorter)
+                self.seconds = time.perf_counter() - running.started
                 self.changed.emit()
         self.errands.cancel()
         self._stop()
-        if was_fitting and self.is_current:
+        if running and self.is_current:
             self._analyse(slow=False)  # the pictures of the trees that were kept
         self.refused.emit(Interrupted(self.is_current))
 

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
 from fitscope.ui import preferences
@@ -24,6 +24,8 @@ class Welcome(QWidget):
             "Open a table…", "Open a CSV, a workbook, Parquet, or a project.", self._ask("open"), "primary"
         )
         opening.setMinimumSize(170, 38)
+        for key in ("Return", "Enter"):
+            QShortcut(QKeySequence(key), self, opening.click)
         others = [
             button("Paste cells", "Use the cells that you copied from a spreadsheet.", self._ask("paste")),
             button(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsWidget
 
@@ -48,6 +48,8 @@ class PanelItem(pg.PlotItem):
         self._still = Layer(self.vb, self._paint_still, on_screen)
         self._live = Layer(self.vb, self._paint_live, on_screen)
         self.hideButtons()
+        # PlotItem builds a menu even if it is not wanted, with no parent to delete it.
+        self.destroyed.connect(self.ctrlMenu.deleteLater)
         self.vb.disableAutoRange()
         for side in self._ticks:
             axis = self.getAxis(side)
@@ -109,6 +111,11 @@ class PanelItem(pg.PlotItem):
             ends = ends.mean(axis=1)[:, None] + half[:, None] * [-1, 1]
         self.vb.setRange(xRange=ends[0], yRange=ends[1], padding=margin)
         self._range_changed()
+
+    def pan(self, pixels: QPointF) -> None:
+        if self.panel.x.style != "hidden":
+            self.vb.translateBy(self.vb.mapToView(QPointF()) - self.vb.mapToView(pixels))
+            self.is_zoomed = True
 
     def _shows_enough(self) -> bool:
         for axis, (low, high) in zip((self.panel.x, self.panel.y), self.vb.viewRange(), strict=True):

@@ -30,7 +30,8 @@ ARROWS: dict[int, tuple[int, int]] = {
 class Press:
     item: PanelItem
     pixel: QPointF
-    move: Callable[[Point, Point], Change] | None = None  # None: it selects rows, or is a click
+    button: Qt.MouseButton
+    move: Callable[[Point, Point], Change] | None = None  # None: it selects rows, pans, or is a click
     moved: bool = False
     band: QRectF | None = None
 
@@ -66,27 +67,21 @@ class TouchView(ChartView):
         return self._click_timer.isActive()
 
     def show_chart(self, chart: Chart, steady: bool) -> None:
-        if self._press and len(chart.panels) != len(self.panels):
-            self._release()
         self._set_hover(None)
         self.set_chart(chart, steady, held=self._press is not None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         found = self._panel_at(event.position())
-        if event.button() != LEFT or found is None:
-            if event.button() == Qt.MouseButton.MiddleButton:
-                super().mousePressEvent(event)
+        if found is None or self._press or event.button() not in (LEFT, Qt.MouseButton.MiddleButton):
             return
         item, pixel = found
-        panel, press, self._active = item.panel, Press(item, pixel), self.panels.index(item)
-        if self.editing and panel.editor:
+        panel, press, self._active = item.panel, Press(item, pixel, event.button()), self.panels.index(item)
+        if press.button == LEFT and self.editing and panel.editor:
             hit = picking.nearest(item.marks, item.frame, pixel)
             if hit and hit.row is not None:
                 press.move = partial(_moved_point, panel.editor, hit.row)
-        elif panel.handle and (panel.handle.anywhere or picking.touches(panel.handle, item.frame, pixel)):
+        elif press.button == LEFT and panel.handle and _takes_hold(panel.handle, item, pixel):
             press.move = panel.handle.move
-        if press.move is None and not _has_rows(item) and not panel.editor:
-            super().mousePressEvent(event)  # nothing to select here, so a drag pans
         self._press = press
         self._set_hover(None)
 
@@ -95,8 +90,6 @@ class TouchView(ChartView):
         if press is None:
             self._pointer = event.position()
             self._hover_timer.start()
-            if event.buttons():
-                super().mouseMoveEvent(event)
             return
         frame, pixel = press.item.frame, event.position() - press.item.box_rect().topLeft()
         if not press.moved and (pixel - press.pixel).manhattanLength() < 3:
@@ -107,22 +100,22 @@ class TouchView(ChartView):
                 self.drag_started.emit()
             inside = QPointF(np.clip(pixel.x(), 0, frame.width), np.clip(pixel.y(), 0, frame.height))
             self.changed.emit(press.move(frame.point(inside), frame.point(press.pixel)))
-        elif _has_rows(press.item):
+        elif press.button == LEFT and _has_rows(press.item):
             press.band = QRectF(press.pixel, pixel).normalized()
             self.viewport().update()
         else:
-            super().mouseMoveEvent(event)
+            press.item.pan(pixel - press.pixel)
+            press.pixel = pixel
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         press = self._press
-        super().mouseReleaseEvent(event)
-        if press is None or event.button() != LEFT:
+        if press is None or event.button() != press.button:
             return
         adding = bool(event.modifiers() & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier))
         self._release()
         if press.band is not None:
             self.rows_picked.emit(picking.rows_within(press.item.marks, press.item.frame, press.band), adding)
-        elif not press.moved:
+        elif not press.moved and press.button == LEFT:
             self._click(press, adding)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -224,6 +217,10 @@ class TouchView(ChartView):
         elif _has_rows(press.item) and not adding:
             self.rows_picked.emit(np.zeros(0, int), False)
 
+    def _clear(self) -> None:
+        self._release()  # its panel is about to go
+        super()._clear()
+
     def _release(self) -> None:
         press, self._press = self._press, None
         if press and press.move is not None and press.moved:
@@ -244,7 +241,7 @@ class TouchView(ChartView):
             hover = (item.box_rect().topLeft(), hit) if hit else None
             if self.editing and panel.editor:
                 cursor = Qt.CursorShape.SizeAllCursor if hit and hit.row is not None else Qt.CursorShape.CrossCursor
-            elif panel.handle and (panel.handle.anywhere or picking.touches(panel.handle, item.frame, pixel)):
+            elif panel.handle and _takes_hold(panel.handle, item, pixel):
                 cursor = Qt.CursorShape.SizeHorCursor if panel.handle.y is None else Qt.CursorShape.SizeAllCursor
             elif panel.click:
                 cursor = Qt.CursorShape.PointingHandCursor
@@ -255,6 +252,10 @@ class TouchView(ChartView):
         if hover or self._hover:
             self._hover = hover
             self.viewport().update()
+
+
+def _takes_hold(handle: Handle, item: PanelItem, pixel: QPointF) -> bool:
+    return handle.anywhere or picking.touches(handle, item.frame, pixel)
 
 
 def _has_rows(item: PanelItem) -> bool:

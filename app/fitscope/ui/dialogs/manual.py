@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QImage, QTextDocument
+from PySide6.QtGui import QImage, QKeySequence, QShortcut, QTextDocument
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from fitscope.ui.widgets.basics import row
@@ -42,6 +42,8 @@ class Manual(QDialog):
             lambda index: self.page.setSource(QUrl.fromLocalFile(self._paths[index]))
         )
         self.page.anchorClicked.connect(self._follow)
+        for keys, action in (("Ctrl++", self.page.zoomIn), ("Ctrl+=", self.page.zoomIn), ("Ctrl+-", self.page.zoomOut)):
+            QShortcut(QKeySequence(keys), self, action)
         self.setLayout(row(self.contents, self.page, margins=(8, 8, 8, 8)))
         self.resize(1060, 660)
         self.contents.setCurrentRow(0)

@@ -1,7 +1,7 @@
 """A tab's plots, in a grid."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QSplitter, QWidget
 
 from fitscope.plots.plot import Plot
 from fitscope.ui.card import Card
@@ -43,6 +43,8 @@ class PlotGrid(QWidget):
             return
         plots = plots_of(self._tab, self._session.scene)
         if plots != self.plots:
+            if self.isAncestorOf(QApplication.focusWidget() or self.window()):
+                self.setFocus()  # or Qt would pass it to the next button, which the space bar would then press
             for plot in self.plots:
                 self._grid.removeWidget(self._cards[plot])
                 self._cards[plot].setVisible(plot in plots)

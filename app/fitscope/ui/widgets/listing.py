@@ -173,7 +173,9 @@ class ListingView(QTableView):
                 max(map(metrics.horizontalAdvance, texts)) + 11 + 12 * (column == 0 and len(self.colours) > 0)
             )
         if widths:
-            widths[0] = min(widths[0], max(room - sum(widths[1:]), room * 9 // 20))
+            widths[0] = min(
+                widths[0], max(room - sum(widths[1:]), room * (13 if lines.is_worded(len(widths) - 1) else 9) // 20)
+            )
             whole = max(int(np.searchsorted(np.cumsum(widths), room, side="right")), 1)
             spare = max(room - sum(widths[:whole]), 0) // whole
             for column, width in enumerate(widths):
