@@ -33,6 +33,7 @@ from PySide6.QtWidgets import (
 
 from driver import LEFT, User, until
 from fitscope.analysis.models import start
+from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import SHAPES
 from fitscope.data.table import Table
 from fitscope.project.view import TABS
@@ -43,9 +44,12 @@ from tables import mixed, plain
 COMMANDS = ["undo", "undo", "redo", "cancel", "pin", "escape", "toggle_selection", "edit_points", "bring_all_back",
             "delete_selection", "save", "try_all", "reload", "reading", "predict_file"]  # fmt: skip
 
+PATIENCE = 3  # seconds
+
 
 class Monkey:
     def __init__(self, seed, folder):
+        warm_up()
         self.random, self.folder, self.user, self.faults = random.Random(seed), Path(folder), User(), []
         tables = {"mixed": mixed(), "wide": plain(12, 40), "long": plain(3000), "tiny": plain(2), "empty": plain(0)}
         for name, frame in tables.items():
@@ -75,16 +79,18 @@ class Monkey:
 
     def check(self):
         """Once idle, what is on screen is what a fresh fit gives, or a banner says why not."""
-        self.user.wait()
+        self._settles()
         self._answer()
-        self.user.wait()
+        if not self._settles():
+            return
         session = self.user.session
         if session.is_current:
             table = Table(session.state.table.frame, session.state.table.left_out)
             fresh, shown = start(table, session.state.spec).first_score.error, session.result.first_score.error
             assert shown != shown or abs(fresh - shown) <= 1e-3 * abs(fresh) + 1e-12, (fresh, shown, session.state.spec)
         session.resume()
-        self.user.wait()
+        if not self._settles():
+            return
         assert session.is_current or self.user.window.refusal.text or session.result is None
         assert all(session.is_fresh(feed) for feed in feeds_for(session.scene))
 
@@ -148,6 +154,23 @@ class Monkey:
         self.user.leave()
         self.user = User()
         self.user.run("sample", self.random.choice(list(samples())))
+
+    def _settles(self):
+        """Random settings can ask for hours of work. That is no hang as long as Cancel stops it."""
+        window, deadline = self.user.window, time.monotonic() + PATIENCE
+        for _ in range(2):
+            until(lambda: window.is_idle or time.monotonic() > deadline)
+        if window.is_idle:
+            return True
+        jobs = [lane.running for lane in window.status.lanes if lane.running]
+        print(
+            "Cancelled:",
+            [(job.progress.label, round(time.perf_counter() - job.started, 1)) for job in jobs],
+            self.user.spec.options(),
+            flush=True,
+        )
+        until(lambda: window.is_idle or window.run("cancel"), seconds=10)
+        return False
 
     def _answer(self):
         window = self.user.window
