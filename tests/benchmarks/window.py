@@ -126,6 +126,8 @@ if __name__ == "__main__":
             starting(Path(name))
         warm_up()
         person = User()
+        person.window.start()
+        person.wait()
         if "drags" in parts:
             drags(person)
         if "stalls" in parts:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QStringListModel, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import (
     QLineEdit,
@@ -24,14 +24,16 @@ from fitscope.ui.feeds import PROFILES
 from fitscope.ui.look import look
 from fitscope.ui.session import Session
 from fitscope.ui.widgets.basics import button, column, describe, label, row, tooltip
-from fitscope.ui.widgets.listing import ROOT, Align, Index, Role
+from fitscope.ui.widgets.listing import Align, Index, Role
 from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
 
 SIGNS = {Kind.NUMBER: "#", Kind.CATEGORY: "A", Kind.DATE: "D", Kind.TEXT: "T"}
 
 
-class FeatureModel(QAbstractListModel):
+class FeatureModel(QStringListModel):
+    """Qt holds the names, so that laying out 20,000 of them calls no Python."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self.search = session, ""
@@ -45,9 +47,8 @@ class FeatureModel(QAbstractListModel):
         names = [name for name in table.names if name != spec.target and self.search in name.casefold()]
         ticked = set(default_features(table, spec.target) if spec.features is None else spec.features)
         if names != self.names:
-            self.beginResetModel()
             self.names, self.ticked, self.kinds = names, ticked, table.kinds
-            self.endResetModel()
+            self.setStringList(names)
         elif (ticked, table.kinds) != (self.ticked, self.kinds):
             self.ticked, self.kinds = ticked, table.kinds
             self.dataChanged.emit(self.index(0), self.index(len(names) - 1))
@@ -55,9 +56,6 @@ class FeatureModel(QAbstractListModel):
     def tick(self, names: list[str], on: bool) -> None:
         ticked = self.ticked | set(names) if on else self.ticked - set(names)
         self._session.set(features=[name for name in self._session.state.table.names if name in ticked])
-
-    def rowCount(self, _: Index = ROOT) -> int:
-        return len(self.names)
 
     def flags(self, _: Index) -> Qt.ItemFlag:
         return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsUserCheckable | Qt.ItemFlag.ItemIsSelectable
@@ -137,8 +135,6 @@ class Columns(QWidget):
         self._list.setAccessibleName("Features")
         self._list.setModel(self.features)
         self._list.setItemDelegate(_Feature(self.features, self))
-        self._list.setLayoutMode(QListView.LayoutMode.Batched)
-        self._list.setBatchSize(2000)
         self._list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         labels = label("Predict", "title"), label("From", "title")
         labels[1].setMinimumWidth(labels[0].sizeHint().width() + 4)

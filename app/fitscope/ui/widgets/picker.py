@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
+from PySide6.QtWidgets import QComboBox, QListView, QStyle, QStyleOptionComboBox, QStylePainter
 
 from fitscope.ui.widgets.basics import describe, tooltip
 
@@ -20,7 +20,9 @@ class Picker(QComboBox):
     def __init__(self, name: str, tip: str, letters: int = 6) -> None:
         super().__init__(minimumContentsLength=letters, maxVisibleItems=20)
         self._choices: Choices = ()
-        self._tip = tip
+        self._tip, self._texts = tip, QStringListModel(self)
+        self.setModel(self._texts)
+        self.setView(QListView(uniformItemSizes=True))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.view().setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -39,8 +41,7 @@ class Picker(QComboBox):
         with QSignalBlocker(self):
             if choices != self._choices:
                 self._choices = choices
-                self.clear()
-                self.addItems([" ".join(text.split()) for _, text in choices])
+                self._texts.setStringList([text.replace("\n", " ") for _, text in choices])
             self.setCurrentIndex(next((index for index, (value, _) in enumerate(choices) if value == current), -1))
         self.setToolTip(tooltip(f"{self.currentText()}\n{self._tip}".strip()))
 
