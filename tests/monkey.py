@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import psutil
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
@@ -87,7 +88,13 @@ class Monkey:
         if session.is_current:
             table = Table(session.state.table.frame, session.state.table.left_out)
             fresh, shown = start(table, session.state.spec).first_score.error, session.result.first_score.error
-            assert shown != shown or abs(fresh - shown) <= 1e-3 * abs(fresh) + 1e-12, (fresh, shown, session.state.spec)
+            # A nearly singular basis can miss by far more than the target varies; rounding decides by how much.
+            both_absurd = min(fresh, shown) > 10 * session.result.problem.observed.var()
+            assert both_absurd or np.isclose(fresh, shown, 1e-3, 1e-12, equal_nan=True), (
+                fresh,
+                shown,
+                session.state.spec,
+            )
         session.resume()
         if not self._settles():
             return

@@ -85,7 +85,7 @@ SHAPES = {
     "letter": partial(mlbench, "LetterRecognition", "lettr", 100),
     "classes": partial(friedman, 100_000, 50, 2, 30),
     "regression": partial(friedman, 100_000, 20, 0, 30),
-    "million": partial(friedman, 1_000_000, 20, 2, 10),
+    "million": partial(friedman, 1_000_000, 20, 2, 30),
 }
 
 

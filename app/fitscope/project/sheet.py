@@ -31,14 +31,14 @@ class Sheet:
 
 
 def sheet_of(state: State, result: Result | None, view: View) -> Sheet:
-    table, frame, added = state.table, state.table.frame.copy(deep=False), 0
+    table, added = state.table, {}
     for name, values in by_table_row(result).items() if result else ():
         if result and (labels := result.problem.target.labels):
             values = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), labels)
         while name in table.kinds:
             name += "′"
-        frame.insert(added, name, values)
-        added += 1
+        added[name] = values
+    frame = pd.concat([pd.DataFrame(added, table.frame.index), table.frame], axis="columns")
 
     order, trouble = None, ""
     if view.filter and view.filter[0] in table.kinds:
@@ -51,4 +51,4 @@ def sheet_of(state: State, result: Result | None, view: View) -> Sheet:
         cells = frame[name] if order is None else frame[name].take(order)
         cells = cells.str.casefold() if table.kinds.get(name) is Kind.TEXT else cells
         order = cells.sort_values(ascending=not falling, kind="stable").index.to_numpy()
-    return Sheet(table, frame, added, order, trouble)
+    return Sheet(table, frame, len(added), order, trouble)
