@@ -135,6 +135,7 @@ class Columns(QWidget):
         self._list.setAccessibleName("Features")
         self._list.setModel(self.features)
         self._list.setItemDelegate(_Feature(self.features, self))
+        self._list.setLayoutMode(QListView.LayoutMode.Batched)  # each line's turn waits for Python's lock
         self._list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         labels = label("Predict", "title"), label("From", "title")
         labels[1].setMinimumWidth(labels[0].sizeHint().width() + 4)
