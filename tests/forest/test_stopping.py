@@ -1,8 +1,8 @@
 import numpy as np
-from tables import plain
 
 import fitscope
 from fitscope.forest.routing import guess
+from tables import plain
 
 
 def test_a_stopped_prediction_holds_only_classes_that_exist():
