@@ -330,3 +330,9 @@ def test_a_drag_beside_the_line_pans_and_plots_leave_no_widgets_behind(lasso):
         lasso.run("sample", "diabetes")
         counts.append(len(QApplication.allWidgets()))
     assert counts[1] == counts[2]
+
+
+def test_the_robust_fit_shows_whatever_the_number_of_features(user):
+    user.bring(plain())
+    user.click("Overlay a robust fit")
+    assert "Huber" in [mark.name for _, mark in user.plot("fit").chart.marks()]

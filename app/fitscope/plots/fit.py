@@ -55,7 +55,9 @@ def shown_feature(scene: Scene, always: bool = False) -> int | None:
     """The feature along the horizontal axis; None for the prediction."""
     result = scene.result
     features, name = result.problem.features, scene.against
-    always = always or (scene.view.editing and name is None)  # points can be added only along a feature
+    # Points can be added, and a robust line overlaid, only along a feature.
+    needs_one = scene.view.editing or (isinstance(result, OlsResult) and result.spec.robust)
+    always = always or (needs_one and name is None)
     if name in features or len(features) == 1:
         return features.index(name) if name in features else 0
     return _leading(result)[0] if always or result.problem.classifies else None

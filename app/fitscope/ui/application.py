@@ -63,7 +63,7 @@ def application() -> QApplication:
         app = QApplication(sys.argv[:1])
     app.setWindowIcon(QIcon(str(ICON)))
     # The GUI thread gives up Python's lock at each call to Qt, and must get it back soon. Windows waits in whole ms.
-    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00005)
     look()
     return app
 
