@@ -7,6 +7,7 @@ import numpy as np
 
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.problem import Problem
+from fitscope.analysis.selection import USE_FOREST
 from fitscope.analysis.spec import Spec
 from fitscope.data.table import Table
 from fitscope.data.terms import Terms, make_terms, typical
@@ -124,7 +125,7 @@ class Design:
     def _refuse_if_too_large(self, spec: Spec) -> None:
         rows, terms = len(self.problem.rows), len(self.terms) + len(self.holes)
         way_out = "Choose fewer features, or use a forest."
-        remedy = Remedy("Use a forest", {"model": "forest"})
+        remedy = USE_FOREST
         if spec.is_polynomial:
             way_out = "Lower the degree, turn interactions off or choose fewer features."
             remedy = Remedy("Use degree 1", {"degree": 1, "interactions": False})

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -13,7 +12,7 @@ from scipy import special
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import findings, serial
 from fitscope.analysis.linear.design import Weights, blocks_of
-from fitscope.analysis.linear.predictor import LinearPredictor, Uncertainty
+from fitscope.analysis.linear.predictor import Uncertainty
 from fitscope.analysis.linear.result import INTERCEPT, LinearResult
 from fitscope.analysis.metrics import Score, losses, score_of
 from fitscope.analysis.result import Listing
@@ -60,10 +59,6 @@ class OlsResult(LinearResult[LeastSquares]):
             return None
         sigma = math.sqrt(self.training_error * len(self.problem.rows) / self.freedom)
         return Uncertainty(self.lines, self.path.spread, sigma, self.freedom)
-
-    @lazy
-    def predictor(self) -> LinearPredictor:
-        return replace(self._predictor(), uncertainty=self.uncertainty, null=self.path.null())
 
     @lazy
     def score(self) -> Score:
@@ -179,6 +174,9 @@ class OlsResult(LinearResult[LeastSquares]):
             "aic": 2 * estimated - 2 * likelihood,
             "bic": math.log(count) * estimated - 2 * likelihood,
         }
+
+    def _null(self) -> np.ndarray | None:
+        return self.path.null()
 
     def _own_findings(self) -> list[Finding]:
         return findings.inestimable(self) + findings.of_any_linear_model(self)

@@ -14,6 +14,7 @@ from fitscope.analysis.linear.design import Design, Weights
 from fitscope.analysis.linear.predictor import LinearPredictor, Uncertainty
 from fitscope.analysis.metrics import Errors, Score, errors_of, spread_of, squared_errors
 from fitscope.analysis.result import Result
+from fitscope.analysis.selection import USE_FOREST
 from fitscope.analysis.spec import Spec
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy, require_memory
@@ -48,9 +49,7 @@ class LinearResult(Result, Generic[P]):
     def __init__(self, table: Table, spec: Spec) -> None:
         super().__init__(table, spec)
         if spec.task == "classification":
-            raise InputError(
-                "A linear model cannot classify. Use a forest.", Remedy("Use a forest", {"model": "forest"})
-            )
+            raise InputError("A linear model cannot classify. Use a forest.", USE_FOREST)
         basis = (self.problem, spec.degree, spec.interactions)
         self.design = CACHE.get(table, ("design", basis), lambda: Design(table, spec, self.problem))
         self._study: Study[P] = CACHE.get(table, ("study", basis, spec.model, spec.ridge_penalty), Study)
@@ -116,7 +115,8 @@ class LinearResult(Result, Generic[P]):
 
     @lazy
     def predictor(self) -> LinearPredictor:
-        return self._predictor()
+        problem, terms = self.problem, self.design.terms
+        return LinearPredictor(problem.target, problem.domain, terms, self.weights, self.uncertainty, self._null())
 
     @lazy
     def training_error(self) -> float:
@@ -170,8 +170,9 @@ class LinearResult(Result, Generic[P]):
         intercept = float(weights[0] - weights[1:] @ terms.offsets)
         return intercept, dict(zip(self.design.names, (weights[1:] / terms.units).tolist(), strict=True))
 
-    def _predictor(self) -> LinearPredictor:
-        return LinearPredictor(self.problem.target, self.problem.domain, self.design.terms, self.weights, None)
+    def _null(self) -> np.ndarray | None:
+        """What the training rows leave undetermined. A penalty determines everything."""
+        return None
 
     @property
     def _references(self) -> str:
