@@ -1,0 +1,53 @@
+"""Projects saved by fitscope 1.0.0, with the answers that it gave. Never write these fixtures again."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import fitscope
+from fitscope.export.predictions import predict_file
+from fitscope.project.file import Project
+
+FIXTURES = Path(__file__).with_name("format-1")
+ANSWERS = json.loads((FIXTURES / "answers.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(params=ANSWERS)
+def name(request):
+    return request.param
+
+
+def opened(name):
+    return fitscope.open_project(FIXTURES / f"{name}.fitscope")
+
+
+def each_model(project, name):
+    state = project.state
+    for spec, wanted in zip([state.spec, *state.pins], ANSWERS[name]["models"], strict=True):
+        yield Project(replace(state, spec=spec)), wanted
+
+
+def test_the_table_opens_whole(name):
+    project, wanted = opened(name), ANSWERS[name]
+    table = project.state.table
+    assert (list(table.frame.shape), project.view.tab) == (wanted["shape"], wanted["tab"])
+    assert [edit.text for edit in project.state.edits] == wanted["edits"]
+    assert {column: table.column(column).labels for column in wanted["levels"]} == wanted["levels"]
+
+
+def test_each_model_is_the_one_that_was_stored(name):
+    for project, wanted in each_model(opened(name), name):
+        described = project.result.to_dict()
+        assert project.result.validation_error == pytest.approx(wanted["validation_error"], rel=1e-9)
+        for key in ("model", "task", "target", "features", "validation", "rows_used"):
+            assert described[key] == wanted[key]
+
+
+def test_each_model_predicts_as_it_did(name):
+    new = FIXTURES / ANSWERS[name]["new_rows"]
+    for project, wanted in each_model(opened(name), name):
+        got = project.predict(pd.read_parquet(new)) if name == "frame" else predict_file(project, new).frame
+        assert got.prediction.tolist() == pytest.approx(wanted["predictions"], rel=1e-12)
