@@ -30,6 +30,10 @@ def each_model(project, name):
         yield Project(replace(state, spec=spec)), wanted
 
 
+def as_given(predictions):
+    return predictions if isinstance(predictions[0], str) else pytest.approx(predictions, rel=1e-12)
+
+
 def test_the_table_opens_whole(name):
     project, wanted = opened(name), ANSWERS[name]
     table = project.state.table
@@ -50,4 +54,4 @@ def test_each_model_predicts_as_it_did(name):
     new = FIXTURES / ANSWERS[name]["new_rows"]
     for project, wanted in each_model(opened(name), name):
         got = project.predict(pd.read_parquet(new)) if name == "frame" else predict_file(project, new).frame
-        assert got.prediction.tolist() == pytest.approx(wanted["predictions"], rel=1e-12)
+        assert got.prediction.tolist() == as_given(wanted["predictions"])

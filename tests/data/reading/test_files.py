@@ -15,7 +15,8 @@ import pytest
 import xlsxwriter
 
 from data.reading.tables import cells, codes, content, note
-from fitscope.data.reading import ReadOptions, containers, decoding, delimited, limits, read_file, read_table
+from fitscope.data.reading import ReadOptions, limits, read_file, read_table
+from fitscope.data.reading.formats import containers, decoding, delimited
 from fitscope.errors import InputError
 from fitscope.progress import Cancelled, Progress, watching
 

@@ -11,7 +11,8 @@ import pytest
 import xlsxwriter
 
 from data.reading.tables import content
-from fitscope.data.reading import delimited, read_file
+from fitscope.data.reading import read_file
+from fitscope.data.reading.formats import delimited
 
 LABELS = ["north", "São Paulo", "None", "a, b", "x;y", 'the "best"', "Zürich", "<b>", "it's", "type 2"]
 NAMES = ["price", "net weight", "Größe", "a,b", "rate (%)", "x1", "y", "when", "group", "no.", "€ paid", "t;u"]

@@ -1,14 +1,14 @@
 """Reading tables from files and the clipboard. docs/reading-files.md gives the rules.
 
-A source (delimited, workbook) yields rows. `layout` finds the header among the first of them, `body` tells data from
-notes and totals, `columns` judges each column's kind, and `typist` reads its cells. `table` runs these steps.
+There are three stages. `formats` turns a file's bytes into a grid of cells, `layout` tells the header and the data
+from titles and totals, and `cells` gives each column its kind and its values. `table` runs them.
 """
 
-from fitscope.data.reading.containers import SUFFIXES
-from fitscope.data.reading.conversion import convert, parse_cell
-from fitscope.data.reading.missing import AMONG_VALUES
+from fitscope.data.reading.cells.conversion import convert, parse_cell
+from fitscope.data.reading.cells.missing import AMONG_VALUES
+from fitscope.data.reading.formats.containers import SUFFIXES
+from fitscope.data.reading.layout.names import FORMULA_START, matches, name_key
 from fitscope.data.reading.model import Choice, ColumnFormat, Note, Reading, ReadOptions
-from fitscope.data.reading.names import FORMULA_START, matches, name_key
 from fitscope.data.reading.opening import read_file, read_pasted, read_table
 
 __all__ = [

@@ -9,17 +9,17 @@ from typing import IO
 
 import pandas as pd
 
-from fitscope.data.reading.arff import Arff, is_arff
-from fitscope.data.reading.containers import Content, Format, open_content
-from fitscope.data.reading.decoding import UNICODE, Decoder
-from fitscope.data.reading.delimited import Chunks, DelimitedText
+from fitscope.data.reading.cells.typist import Typist
+from fitscope.data.reading.formats.arff import Arff, is_arff
+from fitscope.data.reading.formats.containers import Content, Format, open_content
+from fitscope.data.reading.formats.decoding import UNICODE, Decoder
+from fitscope.data.reading.formats.delimited import Chunks, DelimitedText
+from fitscope.data.reading.formats.parquet import read_parquet
+from fitscope.data.reading.formats.workbook import Workbook
+from fitscope.data.reading.layout.names import match_names
 from fitscope.data.reading.model import Choice, Note, Reading, ReadOptions
-from fitscope.data.reading.names import match_names
-from fitscope.data.reading.parquet import read_parquet
 from fitscope.data.reading.phrases import named, quoted
 from fitscope.data.reading.table import Like, judge_columns, read_source, type_columns, with_labels
-from fitscope.data.reading.typist import Typist
-from fitscope.data.reading.workbook import Workbook
 from fitscope.errors import InputError
 
 _WORK_IT_OUT = ReadOptions()

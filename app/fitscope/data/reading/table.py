@@ -11,18 +11,18 @@ import pandas as pd
 import pyarrow as pa
 
 from fitscope.data.kinds import Kind
-from fitscope.data.reading.body import NO_ROWS, data_rows
-from fitscope.data.reading.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type
-from fitscope.data.reading.columns import Values, Words, judge
+from fitscope.data.reading.cells.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type
+from fitscope.data.reading.cells.columns import Values, Words, judge
+from fitscope.data.reading.cells.typist import Typist
+from fitscope.data.reading.formats.plain import PlainNumbers
+from fitscope.data.reading.formats.source import Source
 from fitscope.data.reading.grid import Column, Grid, Part, stack
-from fitscope.data.reading.layout import Layout, find_layout
+from fitscope.data.reading.layout.body import NO_ROWS, data_rows
+from fitscope.data.reading.layout.names import match_names, matches, name_key, unique_names
+from fitscope.data.reading.layout.start import Layout, find_layout
 from fitscope.data.reading.model import Choice, ColumnFormat, Note, Reading, ReadOptions
-from fitscope.data.reading.names import match_names, matches, name_key, unique_names
 from fitscope.data.reading.phrases import named, quoted
-from fitscope.data.reading.plain import PlainNumbers
-from fitscope.data.reading.source import Source
 from fitscope.data.reading.strings import TEXT
-from fitscope.data.reading.typist import Typist
 from fitscope.errors import InputError
 from fitscope.progress import steps
 from fitscope.wording import counted

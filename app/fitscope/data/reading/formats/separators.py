@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitscope.data.reading.cell_types import (
+from fitscope.data.reading.cells.cell_types import (
     COLUMNS_JUDGED,
     VALUES,
     CellType,
@@ -16,7 +16,7 @@ from fitscope.data.reading.cell_types import (
     is_comment,
     is_rule,
 )
-from fitscope.data.reading.splitting import Splitter, is_wrapped
+from fitscope.data.reading.formats.splitting import Splitter, is_wrapped
 
 # Between equally good tables, the character that is least likely to be part of a cell wins.
 _TRUST = {"\t": 1.0, ";": 0.99, "|": 0.98, ",": 0.97, " ": 0.9}

@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitscope.data.kinds import Kind
-from fitscope.data.reading.cell_types import VALUES, cell_type
-from fitscope.data.reading.dates import DateCells
+from fitscope.data.reading.cells.cell_types import VALUES, cell_type
+from fitscope.data.reading.cells.dates import DateCells
+from fitscope.data.reading.cells.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
+from fitscope.data.reading.cells.numbers import NumberCells, is_infinity
+from fitscope.data.reading.cells.shapes import Shapes
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
 from fitscope.data.reading.model import ColumnFormat
-from fitscope.data.reading.numbers import NumberCells, is_infinity
 from fitscope.data.reading.phrases import quoted
-from fitscope.data.reading.shapes import Shapes
 from fitscope.data.reading.strings import flags
 
 _SAMPLE = 50

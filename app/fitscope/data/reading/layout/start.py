@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fitscope.data.reading.cell_types import Row, filled, is_rule
-from fitscope.data.reading.head import Head
+from fitscope.data.reading.cells.cell_types import Row, filled, is_rule
+from fitscope.data.reading.layout.head import Head
+from fitscope.data.reading.layout.names import header_names
 from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import Choice, Note
-from fitscope.data.reading.names import header_names
 from fitscope.data.reading.phrases import lines_named, named, quoted
 from fitscope.errors import InputError
 

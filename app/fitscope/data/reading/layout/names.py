@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import TypeVar
 
-from fitscope.data.reading.cell_types import Row, filled, is_comment, is_rule
+from fitscope.data.reading.cells.cell_types import Row, filled, is_comment, is_rule
 from fitscope.data.reading.model import Note
 from fitscope.data.reading.phrases import named
 from fitscope.data.reading.strings import tidy

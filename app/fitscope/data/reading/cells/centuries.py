@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from fitscope.data.reading.dates import YEARS_AHEAD, DateCells, orderliness
+from fitscope.data.reading.cells.dates import YEARS_AHEAD, DateCells, orderliness
 
 _FAR_AHEAD = 60
 _PAST = re.compile(r"birth|born|\bdob\b|geburt|naissance|nacimiento", re.IGNORECASE)

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.reading.date_forms import DateForm, date_form
+from fitscope.data.reading.cells.date_forms import DateForm, date_form
+from fitscope.data.reading.cells.shapes import Shapes
 from fitscope.data.reading.model import DAY_FIRST, MONTH_FIRST
-from fitscope.data.reading.shapes import Shapes
 
 DATE = np.dtype("datetime64[us]")
 NO_DATE = np.datetime64("NaT", "us")

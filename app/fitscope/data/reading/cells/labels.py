@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitscope.data.kinds import Kind, as_labels, kind_of
-from fitscope.data.reading.missing import AMONG_LABELS, missing_labels
+from fitscope.data.reading.cells.missing import AMONG_LABELS, missing_labels
 from fitscope.data.reading.strings import TEXT, flags, tidy
 
 _MOST_LEVELS = 5000  # beyond this a column is free text, whose case is left alone

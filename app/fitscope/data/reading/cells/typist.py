@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import Kind, label_of
-from fitscope.data.reading.centuries import last_year
-from fitscope.data.reading.columns import Values, Words
-from fitscope.data.reading.dates import NO_DATE, DateCells, dates_from_numbers
+from fitscope.data.reading.cells.centuries import last_year
+from fitscope.data.reading.cells.columns import Values, Words
+from fitscope.data.reading.cells.dates import NO_DATE, DateCells, dates_from_numbers
+from fitscope.data.reading.cells.labels import LabelStore, read_labels
+from fitscope.data.reading.cells.numbers import NumberCells
+from fitscope.data.reading.cells.remarks import HOW, Remarks
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.labels import LabelStore, read_labels
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
-from fitscope.data.reading.numbers import NumberCells
 from fitscope.data.reading.phrases import quoted
-from fitscope.data.reading.remarks import HOW, Remarks
 
 _DATE_NAME = re.compile(r"(?:(?<![a-zA-Z])(?i:date|datum|fecha|yyyymmdd)|(?<=[a-z])Date)(?![a-z])")
 

@@ -3,11 +3,11 @@
 from collections.abc import Generator, Sequence
 from typing import Protocol
 
-from fitscope.data.reading.cell_types import Row
+from fitscope.data.reading.cells.cell_types import Row
+from fitscope.data.reading.formats.plain import PlainNumbers
 from fitscope.data.reading.grid import Part
-from fitscope.data.reading.layout import Layout
+from fitscope.data.reading.layout.start import Layout
 from fitscope.data.reading.model import Note
-from fitscope.data.reading.plain import PlainNumbers
 
 
 class Source(Protocol):

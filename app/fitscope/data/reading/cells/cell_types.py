@@ -6,10 +6,10 @@ from enum import Enum
 from functools import lru_cache
 from itertools import zip_longest
 
-from fitscope.data.reading.date_forms import date_form
-from fitscope.data.reading.missing import AMONG_VALUES
-from fitscope.data.reading.numbers import number_form
-from fitscope.data.reading.shapes import shape_of
+from fitscope.data.reading.cells.date_forms import date_form
+from fitscope.data.reading.cells.missing import AMONG_VALUES
+from fitscope.data.reading.cells.numbers import number_form
+from fitscope.data.reading.cells.shapes import shape_of
 
 COLUMNS_JUDGED = 100  # the layout of a wide table shows in its first columns
 

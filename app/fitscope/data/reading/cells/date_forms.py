@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fitscope.data.reading.shapes import Places, digit_places
+from fitscope.data.reading.cells.shapes import Places, digit_places
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch, without accents. Three letters or more name a month.
 _MONTHS = (

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.reading.cell_types import (
+from fitscope.data.reading.cells.cell_types import (
     COLUMNS_JUDGED,
     CellType,
     Row,
@@ -17,13 +17,13 @@ from fitscope.data.reading.cell_types import (
     is_comment,
     is_rule,
 )
-from fitscope.data.reading.columns import rough_numbers
+from fitscope.data.reading.cells.columns import rough_numbers
 from fitscope.data.reading.grid import Grid
-from fitscope.data.reading.layout import Layout
+from fitscope.data.reading.layout.start import Layout
+from fitscope.data.reading.layout.totals import TOLERANCE, TOTAL_WORDS, adding_up, are_called_totals, may_be_totals
 from fitscope.data.reading.model import Choice, Note
 from fitscope.data.reading.phrases import lines_named, quoted, rows_named
 from fitscope.data.reading.strings import TEXT, flags
-from fitscope.data.reading.totals import TOLERANCE, TOTAL_WORDS, adding_up, are_called_totals, may_be_totals
 from fitscope.errors import InputError
 
 NO_ROWS = "The table has no rows of data below its header."

@@ -13,13 +13,13 @@ import pyarrow as pa
 import python_calamine as calamine
 
 from fitscope.data.kinds import label_of
-from fitscope.data.reading.cell_types import Row, ValueColumns, filled
-from fitscope.data.reading.containers import PASSWORD, choose_sheet
+from fitscope.data.reading.cells.cell_types import Row, ValueColumns, filled
+from fitscope.data.reading.formats.containers import PASSWORD, choose_sheet
+from fitscope.data.reading.formats.merges import MergedCells
+from fitscope.data.reading.formats.plain import PlainNumbers
 from fitscope.data.reading.grid import Grid, Part
-from fitscope.data.reading.layout import HEAD_ROWS, Layout
-from fitscope.data.reading.merges import MergedCells
+from fitscope.data.reading.layout.start import HEAD_ROWS, Layout
 from fitscope.data.reading.model import Note, ReadOptions
-from fitscope.data.reading.plain import PlainNumbers
 from fitscope.data.reading.strings import PADDING, TEXT
 from fitscope.errors import InputError
 from fitscope.progress import report

@@ -8,15 +8,15 @@ from itertools import islice
 
 import pyarrow as pa
 
-from fitscope.data.reading.cell_types import Row
-from fitscope.data.reading.containers import SAVE_AS
+from fitscope.data.reading.cells.cell_types import Row
+from fitscope.data.reading.formats.containers import SAVE_AS
+from fitscope.data.reading.formats.plain import PlainNumbers
+from fitscope.data.reading.formats.separators import choose_splitter
+from fitscope.data.reading.formats.splitting import lines_of
 from fitscope.data.reading.grid import Part
-from fitscope.data.reading.layout import HEAD_ROWS, Layout
+from fitscope.data.reading.layout.start import HEAD_ROWS, Layout
 from fitscope.data.reading.limits import MOST_ROW_BYTES, require_size
 from fitscope.data.reading.model import Note, ReadOptions
-from fitscope.data.reading.plain import PlainNumbers
-from fitscope.data.reading.separators import choose_splitter
-from fitscope.data.reading.splitting import lines_of
 from fitscope.errors import InputError
 
 Chunks = Callable[[int], Iterator[bytes]]  # a text as UTF-8 from its start, in pieces of about so many bytes

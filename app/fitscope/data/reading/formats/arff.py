@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from fitscope.data.kinds import Kind
-from fitscope.data.reading.containers import SAVE_AS
-from fitscope.data.reading.delimited import HEAD_BYTES, Chunks, whole_lines
+from fitscope.data.reading.formats.containers import SAVE_AS
+from fitscope.data.reading.formats.delimited import HEAD_BYTES, Chunks, whole_lines
+from fitscope.data.reading.formats.splitting import lines_of
 from fitscope.data.reading.model import ColumnFormat
 from fitscope.data.reading.phrases import quoted
-from fitscope.data.reading.splitting import lines_of
 from fitscope.errors import InputError
 
 _START = re.compile(rb"(?:\s|%[^\r\n]*)*+@relation\s", re.IGNORECASE)

@@ -7,14 +7,14 @@ import pandas as pd
 import pyarrow as pa
 
 from fitscope.data.kinds import Kind, days_of, kind_of, label_of
-from fitscope.data.reading.columns import Values, judge
+from fitscope.data.reading.cells.columns import Values, judge
+from fitscope.data.reading.cells.missing import AMONG_VALUES
+from fitscope.data.reading.cells.numbers import NumberCells
+from fitscope.data.reading.cells.typist import Typist
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.missing import AMONG_VALUES
 from fitscope.data.reading.model import ColumnFormat, ReadOptions
-from fitscope.data.reading.numbers import NumberCells
 from fitscope.data.reading.phrases import named, quoted
 from fitscope.data.reading.strings import TEXT, tidy, trimmed
-from fitscope.data.reading.typist import Typist
 from fitscope.errors import InputError
 
 

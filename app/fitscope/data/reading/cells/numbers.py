@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitscope.data.kinds import label_of
+from fitscope.data.reading.cells.shapes import Places, Shapes, digit_places
 from fitscope.data.reading.model import ColumnFormat
-from fitscope.data.reading.shapes import Places, Shapes, digit_places
 from fitscope.data.reading.strings import TEXT
 
 EXACT_DIGITS = 15  # a float64 keeps every whole number of this many digits

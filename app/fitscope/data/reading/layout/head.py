@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high, mode
 
-from fitscope.data.reading.cell_types import (
+from fitscope.data.reading.cells.cell_types import (
     COLUMNS_JUDGED,
     CellType,
     Row,
@@ -15,7 +15,7 @@ from fitscope.data.reading.cell_types import (
     is_comment,
     is_rule,
 )
-from fitscope.data.reading.names import uncommented
+from fitscope.data.reading.layout.names import uncommented
 from fitscope.errors import InputError
 
 _ROWS_JUDGED = 60

@@ -7,7 +7,7 @@ from typing import IO
 
 import chardet
 
-from fitscope.data.reading.containers import SAVE_AS
+from fitscope.data.reading.formats.containers import SAVE_AS
 from fitscope.data.reading.limits import MOST_TEXT_BYTES, require_size
 from fitscope.errors import InputError
 

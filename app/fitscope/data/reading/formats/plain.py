@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fitscope.data.reading.cells.missing import AMONG_VALUES_ARRAY
+from fitscope.data.reading.cells.numbers import EXACT_DIGITS
+from fitscope.data.reading.formats.splitting import Block
 from fitscope.data.reading.grid import Grid
-from fitscope.data.reading.missing import AMONG_VALUES_ARRAY
-from fitscope.data.reading.numbers import EXACT_DIGITS
-from fitscope.data.reading.splitting import Block
 from fitscope.data.reading.strings import blanked, buffers, flags, from_buffers, lengths, trimmed
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"

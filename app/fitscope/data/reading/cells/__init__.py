@@ -1,0 +1,1 @@
+"""Cell types: columns of cells into numbers, dates and labels."""

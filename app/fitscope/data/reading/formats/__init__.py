@@ -1,0 +1,1 @@
+"""File formats: bytes into a grid of cells."""
