@@ -23,7 +23,9 @@ SHIPPED = DIST / "fitscope.app" if sys.platform == "darwin" else FOLDER
 MOST_BYTES = 500_000_000
 
 # These come with their debugging symbols. Others are left alone, since `strip` breaks a library that was relinked.
-STRIPPED = re.compile(r"(libpython|python3\.\d+/|(chardet|llvmlite|numba|pyarrow|python_calamine)/).*\.so[.\d]*$")
+STRIPPED = re.compile(
+    r"(libpython|python3\.\d+/|(chardet|llvmlite|numba|pyarrow|pyreadstat|python_calamine)/).*\.so[.\d]*$"
+)
 
 
 def main() -> None:

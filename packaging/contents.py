@@ -8,7 +8,7 @@ from PyInstaller.depend.bindepend import get_imports
 
 Entry = tuple[str, str, str]  # a path inside the executable's folder, its source, and its kind
 
-HIDDEN_PACKAGES = ["fitscope", "chardet"]  # they import by name, or from compiled code
+HIDDEN_PACKAGES = ["fitscope", "chardet", "pyreadstat"]  # they import by name, or from compiled code
 DATA_PACKAGES = ["fitscope_resources", "chardet", "latex2mathml", "ziafont", "ziamath"]
 
 # Optional parts of the libraries, which fitscope never reaches. `ssl` is not one: pyarrow imports it.

@@ -26,7 +26,7 @@ class Locator:
         os.makedirs(config.CACHE_DIR, exist_ok=True)
 
     def get_source_stamp(self) -> int:
-        return 0  # every build compiles afresh, and its source never changes
+        return 0  # none: every build compiles afresh, and its source never changes
 
     def get_disambiguator(self) -> str:
         return f"{self._function.__module__}-{self._function.__code__.co_firstlineno}"

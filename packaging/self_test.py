@@ -86,7 +86,7 @@ class Tour:
         assert not (self.window.message.isVisible() or self.window.refusal.isVisible()), "the window complains"
 
     def command(self, name: str, argument: object = None) -> None:
-        self.window.commands.documents.is_disposable = True  # or it would ask about unsaved work
+        self.window.commands.saving.is_disposable = True  # or it would ask about unsaved work
         self.window.run(name, argument)
         self.settle()
 
@@ -181,6 +181,9 @@ def every_kind_of_table(tour: Tour) -> None:
     frame.to_csv(tour.folder / "table.csv.gz", sep=";", decimal=",", encoding="cp1252", index=False)
     frame.to_excel(tour.folder / "table.xlsx", index=False)
     frame.to_parquet(tour.folder / "table.parquet")
+    frame.to_json(tour.folder / "table.json", orient="records")
+    frame.to_stata(tour.folder / "table.dta", write_index=False)
+    import_module("rdata").write_rds(tour.folder / "table.rds", frame)
     for path in tour.folder.glob("table.*"):
         tour.command("open", str(path))
         assert list(tour.window.session.state.table.names) == list(frame), f"{path.name} was misread"

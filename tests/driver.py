@@ -57,7 +57,8 @@ class User:
             until(lambda: self.window.is_idle)
 
     def bring(self, frame, **options):
-        from fitscope.project.state import Source, State
+        from fitscope.project.source import Source
+        from fitscope.project.state import State
 
         self.window.begin(State.of_frame(frame, Source("table"), **options))
         self.wait()

@@ -17,7 +17,7 @@ def take(user, name):
 
 
 def tour(user):
-    user.window.commands.documents.after_asking = lambda then: then()
+    user.window.commands.saving.after_asking = lambda then: then()
     user.click("Diabetes")
     take(user, "lasso")
     user.tab("Diagnostics")

@@ -1,13 +1,19 @@
 """The command line."""
 
 import json
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import fitscope
 from fitscope.cli import main
-from tables import mixed
+from fitscope_resources import samples
+from tables import mixed, plain
 
 
 @pytest.fixture
@@ -67,7 +73,7 @@ def test_save_predict_and_export(run, tmp_path):
         ("fit shops.csv --target shop --model ols", "Use a forest"),
         ("fit shops.csv --model svm", "model must be"),
         ("fit shops.csv --degree two", "--degree"),
-        ("fit shops.csv --save shops.csv", "not written"),
+        ("fit shops.csv --save shops.csv", "End the name with .fitscope"),
         ("predict shops.csv shops.csv -o out.csv", "not a fitscope project"),
         ("fitt shops.csv", "not a command"),
     ],
@@ -86,3 +92,38 @@ def test_an_ambiguous_column_is_refused_only_if_it_is_used(run):
     assert "--date-order" in run("fit doubt.csv --target y", 2)
     assert "day" in run("fit doubt.csv --target y --date-order day-first")
     assert run("fit doubt.csv --target y --features x0")
+
+
+def test_no_command_overwrites_a_table(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("data/2024", "work/fits"):
+        Path(folder).mkdir(parents=True)
+    for name in ("data/2024/sales.csv", "renamed.csv", "new.csv"):
+        plain().to_csv(name, index=False)
+    project = "work/fits/p.fitscope"
+    assert main(["fit", "data/2024/sales.csv", "--target", "y", "--save", project]) == 0
+    plain().assign(later=1).to_csv("data/2024/sales.csv", index=False)
+    before = {path: path.read_bytes() for path in Path().rglob("*.csv")}
+    for table in ("data/2024/sales.csv", "renamed.csv"):
+        assert main(["predict", project, "new.csv", "-o", table]) == main(["export", project, "-o", table]) == 2
+        assert main(["fit", "new.csv", "--target", "y", "--save", table]) == 2
+    assert {path: path.read_bytes() for path in before} == before
+    assert capsys.readouterr().err.count("not written") == 4
+    for _ in range(2):  # its own output it does replace, whatever that is called
+        assert main(["predict", project, "new.csv", "-o", "work/sales.csv"]) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
+@pytest.mark.parametrize("words", [["--help"], ["describe", str(samples()["diabetes"].path)]], ids=["help", "describe"])
+def test_output_that_cannot_be_written_gives_no_traceback(words):
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    run = partial(subprocess.run, [sys.executable, "-m", "fitscope", *words], env=buffered, stderr=subprocess.PIPE)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed, open("/dev/full", "wb") as full:
+        piped, stored = run(stdout=closed), run(stdout=full)
+    assert (piped.returncode, piped.stderr) == (0, b"")
+    assert (stored.returncode, stored.stderr) == (
+        2,
+        b"fitscope: Could not write the output: no space left on device.\n",
+    )

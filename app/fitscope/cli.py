@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from fitscope import __version__
 from fitscope.errors import InputError
-from fitscope.project.atomic import refuse_overwriting
+from fitscope.project.atomic import refuse_overwriting, stamp_of
 
 if TYPE_CHECKING:
     from fitscope.data.reading import ReadOptions
@@ -31,16 +32,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return _window([])
         COMMANDS[parsed.command](parsed)
     except InputError as error:
-        print(f"fitscope: {error}", file=sys.stderr)
-        return 2
+        return _refuse(str(error))
     except MemoryError:
-        print("fitscope: There is not enough memory for this table and model.", file=sys.stderr)
-        return 2
+        return _refuse("There is not enough memory for this table and model.")
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def _say(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError):  # then the reader, such as `head`, has merely had enough
+            raise InputError(f"Could not write the output: {str(error.strerror).lower()}.") from error
+
+
+def _refuse(reason: str) -> int:
+    print(f"fitscope: {reason}", file=sys.stderr)
+    return 2
 
 
 def _window(files: list[str]) -> int:
@@ -57,17 +68,20 @@ def _describe(parsed: argparse.Namespace) -> None:
     from fitscope.export import text
 
     state = _read(parsed)
-    print(_json(text.description(state)) if parsed.json else text.describe(state))
+    _say(_json(text.description(state)) if parsed.json else text.describe(state))
 
 
 def _fit(parsed: argparse.Namespace) -> None:
     from fitscope.analysis.models import finish
     from fitscope.analysis.spec import Spec
     from fitscope.export import text
-    from fitscope.project.file import Project
+    from fitscope.project.file import Project, require_suffix
 
     options = {field.name: getattr(parsed, field.name) for field in fields(Spec) if hasattr(parsed, field.name)}
     Spec.of(**options)  # a mistake in these should not wait for a large file
+    if parsed.save:
+        require_suffix(parsed.save)
+    stamp = parsed.save and stamp_of(parsed.save)
     state = _read(parsed)
     if "features" in options:  # `a,b` means `a b`, unless a column has that very name
         split = ([name] if name in state.table.kinds else name.split(",") for name in options["features"])
@@ -80,8 +94,8 @@ def _fit(parsed: argparse.Namespace) -> None:
     finish(result)
     printed = _json(result.to_dict()) if parsed.json else text.summarise(project)
     if parsed.save:
-        project.save(parsed.save)
-    print(printed)
+        project.save(parsed.save, expected=stamp)
+    _say(printed)
 
 
 def _predict(parsed: argparse.Namespace) -> None:
@@ -91,10 +105,11 @@ def _predict(parsed: argparse.Namespace) -> None:
 
     refuse_overwriting(parsed.output, parsed.file, parsed.project)
     project = open_project(parsed.project)
+    project.state.source.protect(parsed.output)
     predicted = predictions.predict_file(project, parsed.file, _read_options(parsed))
     predicted.reading.require_certain(predicted.columns_used)
     save_table(predicted.frame, parsed.output)
-    print(predicted.summary)
+    _say(predicted.summary)
 
 
 def _export(parsed: argparse.Namespace) -> None:
@@ -123,7 +138,9 @@ def _read(parsed: argparse.Namespace) -> "State":
 def _read_options(parsed: argparse.Namespace) -> "ReadOptions":
     from fitscope.data.reading import ReadOptions
 
-    return ReadOptions(**{field.name: getattr(parsed, field.name, None) for field in fields(ReadOptions)})
+    options: dict[str, Any] = {field.name: getattr(parsed, field.name, None) for field in fields(ReadOptions)}
+    options["missing_codes"] = parsed.missing_codes and ";".join(parsed.missing_codes)
+    return ReadOptions(**options)
 
 
 def _json(value: Any) -> str:
@@ -142,8 +159,15 @@ def _separator(text: str) -> str:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # so that -99,-999 is a value, and no option
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        _say(message.removesuffix("\n"))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -164,7 +188,9 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--save", metavar="P.fitscope", help="save the table and the model as a project")
     _add_model_options(fit.add_argument_group("the model", argument_default=argparse.SUPPRESS).add_argument)
     for command in (describe, fit, predict):
-        command.add_argument("file", help="a table: delimited text, a workbook or Parquet")
+        command.add_argument(
+            "file", help="a table: text, a workbook, Parquet, JSON, or a file of SPSS, Stata, SAS or R"
+        )
         _add_reading_options(command.add_argument_group("reading the file (worked out unless given)").add_argument)
     return parser
 
@@ -196,11 +222,13 @@ def _add_model_options(add: Callable[..., Any]) -> None:
 
 
 def _add_reading_options(add: Callable[..., Any]) -> None:
-    add("--sheet", help="a workbook's sheet, by name")
+    add("--sheet", help="a workbook's sheet, or one of a file's tables, by name")
     add("--encoding", help="such as utf-8 or cp1252")
     add("--separator", type=_separator, help="one character, tab or space")
     add("--header-row", type=int, help="counted from 1; 0 if there is none")
     add("--decimal", help="the decimal mark: . or ,")
     add("--date-order", help="day-first or month-first")
     add("--as-labels", action="append", metavar="NAME", help="read this column as labels; may be repeated")
+    codes = "numbers that mean missing: 999,-99 for all columns, age=999 for one, or none; may be repeated"
+    add("--missing-codes", action="append", metavar="CODES", help=codes)
     add("--keep-footer", action="store_true", default=None, help="read notes and totals below the table as rows")

@@ -1,7 +1,7 @@
 """Progress and cancelling. Long work calls `report`; whoever started it watches, and may stop it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
@@ -43,6 +43,13 @@ def report(label: str, fraction: float | None = None) -> None:
     if progress.cancelled:
         raise Cancelled
     progress.label, progress.fraction = label, fraction
+
+
+def if_at_hand(work: Callable[[], T]) -> T | None:
+    """What `work` gives if that is worked out already. At its first report of progress it is given up."""
+    with watching(Progress(cancelled=True)), suppress(Cancelled):
+        return work()
+    return None
 
 
 def steps(label: str, items: Sequence[T]) -> Iterator[T]:

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import fitscope
-from fitscope.project.state import Source, State
+from fitscope.project.source import Source
+from fitscope.project.state import State
 from tables import codes, plain
 
 RUNS = 20

@@ -16,7 +16,8 @@ from fitscope.analysis.models import finish
 from fitscope.export.predictions import predict_file
 from fitscope.export.tables import save_table
 from fitscope.project.file import Project, open_project
-from fitscope.project.state import Source, State
+from fitscope.project.source import Source
+from fitscope.project.state import State
 
 Work = Callable[[], object]
 Case = tuple[str, Work, dict[str, Work]]  # a name, fitscope's work, and the peers'

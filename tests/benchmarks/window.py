@@ -105,13 +105,13 @@ def stalls(user, folder):
     plain(500_000, 50).round(4).to_csv(path := folder / "long.csv", index=False)
     plain(100, 20_000).round(4).to_csv(wide := folder / "wide.csv", index=False)
     window, session = user.window, user.session
-    window.commands.documents.is_disposable = True
+    window.commands.saving.is_disposable = True
     print("\n| Work | Takes, s | Longest stall, ms |\n|---|--:|--:|")
     longest("Opening and fitting 500,000 × 50", lambda: window.run("open", str(path)))
     longest("Its lasso", lambda: session.set(model="lasso"))
     for tab in ("Diagnostics", "Data", "Fit"):
         longest(f"Its {tab} tab", lambda tab=tab: window.run("tab", tab))
-    longest("Saving it", lambda: window.commands.documents.save_to(str(folder / "long.fitscope")))
+    longest("Saving it", lambda: window.commands.saving.save_to(str(folder / "long.fitscope")))
     longest("Its forest of 10 trees", lambda: session.set(model="forest", trees=10))
     longest("Opening and fitting 100 × 20,000", lambda: window.run("open", str(wide)))
     user.bring(plain(5000, 20), model="forest")

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fitscope.project.file import Project
-from fitscope.project.state import Source, State
+from fitscope.project.source import Source
+from fitscope.project.state import State
 
 AWKWARD = ["=1+1", "<b>", 'say "hi"', "two\nlines", "@x", "-y", "größe", "<r>x</r>"]
 

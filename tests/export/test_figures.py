@@ -120,3 +120,10 @@ def test_every_plot_has_numbers(target, model):
         numbers = chart_numbers(chart)
         assert bool(len(numbers)) == bool(chart.panels), plot.key
         assert numbers.columns.is_unique and as_cells(numbers)
+
+
+def test_control_characters_leave_an_svg_well_formed(tmp_path):
+    project = project_of(sales().assign(**{"ar\x01ea\x1b": np.arange(80.0) % 7}), features=["ar\x01ea\x1b"])
+    chart = FIT.chart(Scene(project.state, project.view, project.result))
+    save_figure(chart, Labels("a\x0b\ufffeb", "", "y\x02"), tmp_path / "fit.svg")
+    assert ElementTree.parse(tmp_path / "fit.svg").getroot().findtext("{*}title").startswith("a")

@@ -4,6 +4,7 @@ import pytest
 
 from export.projects import awkward, project_in, project_of, sales, with_gaps
 from fitscope import InputError
+from fitscope.cli import main
 from fitscope.export.cells import as_cells
 from fitscope.export.predictions import predict_file, predict_pasted, training_table
 from fitscope.export.tables import save_table
@@ -125,12 +126,13 @@ def test_a_class_that_was_never_seen_is_a_mistake():
     assert predicted.summary.endswith("On the 4 rows where y is given, the error rate is 50.0%.")
 
 
-def test_what_was_read_is_never_overwritten(tmp_path):
-    project = project_in(tmp_path / "sales.csv")
+def test_what_was_read_is_never_overwritten(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    project_in(tmp_path / "sales.csv").save("p.fitscope")
     (tmp_path / "new.csv").write_text(sales(3).to_csv(index=False))
     for name in ("sales.csv", "new.csv"):
-        with pytest.raises(InputError, match="read from"):
-            save_table(predict_file(project, tmp_path / "new.csv").frame, tmp_path / name)
+        assert main(["predict", "p.fitscope", "new.csv", "-o", name]) == 2
+        assert "read from" in capsys.readouterr().err
 
 
 def test_the_training_table_says_what_each_row_was_used_for():

@@ -18,6 +18,11 @@ FUNCTIONS = {
     "NA": lambda: np.nan,
     "ISNUMBER": lambda value: value is not None and not isinstance(value, str),
     "ISBLANK": lambda value: value is None,
+    "LEFT": lambda text, count: int(text[:count]),
+    "MID": lambda text, start, count: text[start - 1 :][:count],
+    "LEN": len,
+    "TIMEVALUE": lambda text: pd.Timedelta(text or 0) / pd.Timedelta(days=1),
+    "DATE": lambda *parts: to_excel(datetime(*map(int, parts))),
     "EXACT": lambda values, value: values == value,
     "SUMPRODUCT": lambda first, second=1: (first * second).sum(),
 }
@@ -32,6 +37,7 @@ def calculate(book, sheet, address):
         return to_excel(cells.value) if isinstance(cells.value, datetime) else cells.value
     text = re.sub(r"IF\((Predict!C\d+)=(\d+),1,0\)", r"((\1==\2)+0*\1)", cells.value[1:]).replace("^", "**")
     text = re.sub(r"^IF\((ISNUMBER\(\w+\)),(.*),NA\(\)\)$", r"(\2 if \1 else NA())", text)
+    text = text.replace('="-"', '=="-"')
     reference = r"(?:(\w+)!)?(\$?[A-D]\$?\d+(?::\$?[A-D]\$?\d+)?)"
     text = re.sub(reference, lambda found: f"at({found[1] or sheet!r}, {found[2]!r})", text)
     return eval(text, FUNCTIONS | {"at": lambda *place: calculate(book, *place)})
@@ -95,3 +101,11 @@ def test_the_summary_prints_one_page_wide_and_whole(tmp_path):
     assert sheet.page_setup.fitToHeight == 0
     long = [cell.row for cell in sheet["B"] if len(cell.value or "") > 100]
     assert long and all(sheet.row_dimensions[row].height >= 30 for row in long)
+
+
+def test_dates_before_1900_are_text_that_the_formulas_read(tmp_path):
+    days = pd.date_range("1850-03-01", periods=30, freq="1000D")
+    project = project_of(pd.DataFrame({"day": days, "price": np.arange(30.0) ** 1.5}))
+    book = exported(project, tmp_path)
+    assert [book["Predict"][cell].value for cell in ("B7", "D7", "E7")] == ["1850-03-01", "1850-03-01", days[-1]]
+    assert calculate(book, "Predict", "B4") == pytest.approx(project.result.fitted[0])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numba.core.dispatcher import Dispatcher
 
-from fitscope import errors, progress
+from fitscope import memory, progress
 from fitscope.errors import InputError
 from fitscope.forest import batches, growing, rank_features, routing, tally, warm_up
 from forest.growing import grow, grower, problem
@@ -132,7 +132,7 @@ def test_permutation_importance_is_cancellable_and_kept(monkeypatch):
 def test_too_large_a_forest_is_refused(monkeypatch):
     columns, y, _ = problem(30_000, 0)
     large = grower(columns, y)
-    monkeypatch.setattr(errors, "free_memory", lambda: 1e8)
+    monkeypatch.setattr(memory, "free_memory", lambda: 1e8)
     for trees, first_grown in ((10**12, False), (2000, True)):
         with pytest.raises(InputError, match="fewer trees"):
             list(large.grow(trees))

@@ -1,13 +1,13 @@
 import pytest
 
-from fitscope import errors
+from fitscope import memory
 from fitscope.errors import InputError
 from fitscope.forest import Settings, require_room
 
 
 @pytest.fixture(autouse=True)
 def six_gigabytes(monkeypatch):
-    monkeypatch.setattr(errors, "free_memory", lambda: 6e9)
+    monkeypatch.setattr(memory, "free_memory", lambda: 6e9)
 
 
 @pytest.mark.parametrize(

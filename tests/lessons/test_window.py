@@ -49,7 +49,7 @@ def test_lessons_leave_the_users_work_alone(user):
     me.click("Leave lessons", wait=False)
     until(lambda: MainWindow.open_windows == [user.window], seconds=10)
     assert (user.session.state, user.session.view) == (state, view)
-    assert user.window.commands.documents.is_unsaved
+    assert user.window.commands.saving.is_unsaved
 
 
 def test_one_window_of_the_same_size_serves_every_lesson(user):
@@ -96,7 +96,7 @@ def test_a_file_opened_in_the_lesson_window_is_work_to_keep(user, tmp_path):
     me = Learner(user.window)
     me.run("open", str(path))
     me.click("Ridge")
-    assert me.window.commands.documents.is_unsaved
+    assert me.window.commands.saving.is_unsaved
     with pytest.raises(LookupError):
         me.find("Next")
     assert open_lessons(me.window, "ridge") is not me.window

@@ -11,7 +11,8 @@ from fitscope.plots.marks import Points
 from fitscope.plots.plot import Scene
 from fitscope.plots.theme import LIGHT
 from fitscope.project.file import Project
-from fitscope.project.state import Source, State
+from fitscope.project.source import Source
+from fitscope.project.state import State
 from fitscope.project.view import TABS, View
 from fitscope.ui.feeds import plots_of
 from tables import mixed, plain

@@ -14,7 +14,8 @@ import fitscope
 from fitscope import InputError
 from fitscope.analysis import models
 from fitscope.project.file import Project
-from fitscope.project.state import Source, State
+from fitscope.project.source import Source
+from fitscope.project.state import State
 from fitscope.project.view import View
 from tables import mixed
 
@@ -31,7 +32,9 @@ def state_of(frame=None, **options):
 
 @pytest.fixture
 def path(tmp_path):
-    Project(state_of(model="ols")).save(path := tmp_path / "work.fitscope")
+    project = Project(state_of(model="ols"))
+    models.finish(project.result)
+    project.save(path := tmp_path / "work.fitscope")
     return path
 
 
@@ -106,7 +109,7 @@ def rewritten(path, name, change):
 
 
 def test_a_newer_file_says_so(path):
-    rewritten(path, "project.json", lambda text: json.dumps(json.loads(text) | {"format": 2}))
+    rewritten(path, "project.json", lambda text: json.dumps(json.loads(text) | {"format": 3}))
     with pytest.raises(InputError, match="newer fitscope"):
         fitscope.open_project(path)
 
@@ -146,13 +149,15 @@ def save_in_another_process(path, trouble):
     return subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
 
 
-def test_a_kill_in_the_middle_of_a_save_leaves_the_old_file(path):
+@pytest.mark.parametrize("nameless", [True, False] if sys.platform == "linux" else [False])
+def test_a_kill_in_the_middle_of_a_save_leaves_the_old_file_and_in_the_end_no_draft(path, nameless):
     before = path.read_bytes()
     kill = "numpy.lib.format.write_array = lambda *_, **__: psutil.Process().kill()"
+    kill += "" if nameless else "; import os; vars(os).pop('O_TMPFILE', None)"
     assert save_in_another_process(path, kill).returncode != 0
-    assert (path.read_bytes(), len(list(path.parent.iterdir()))) == (before, 2)
-    fitscope.open_project(path).save(path)
-    assert list(path.parent.iterdir()) == [path]
+    assert (path.read_bytes(), len(list(path.parent.iterdir()))) == (before, 1 if nameless else 2)
+    fitscope.open_project(path).save(other := path.with_stem("other"))
+    assert sorted(path.parent.iterdir()) == [other, path]
 
 
 def test_a_full_disk_leaves_the_old_file(path):
@@ -168,3 +173,35 @@ def test_a_project_names_no_folder_of_its_author(tmp_path):
     Project(State.of_file(tmp_path / "shops.csv")).save(tmp_path / "p.fitscope")
     assert tmp_path.name not in zipfile.ZipFile(tmp_path / "p.fitscope").read("project.json").decode()
     assert fitscope.open_project(tmp_path / "p.fitscope").state.source.path == str(tmp_path / "shops.csv")
+
+
+@pytest.mark.parametrize("options", MODELS, ids=str)
+def test_saving_fits_nothing(tmp_path, options):
+    state = state_of(**options)
+    state = state.pinning(state.spec.but(model="forest", trees=100_000))
+    Project(state).save(tmp_path / "p.fitscope")
+    assert json.loads(zipfile.ZipFile(tmp_path / "p.fitscope").read("project.json"))["models"] == []
+    after = fitscope.open_project(tmp_path / "p.fitscope")
+    assert after.state.pins == state.pins
+    pd.testing.assert_frame_equal(after.predict(mixed(seed=1)), Project(state).predict(mixed(seed=1)))
+
+
+def test_pins_that_are_at_hand_are_stored_and_stay_so(tmp_path, no_fitting):
+    state = state_of(model="ols")
+    state = state.pinning(*(state.setting(**options).spec for options in MODELS))
+    wanted = [models.finish(models.start(state.table, pin)).predict(mixed(seed=1)) for pin in state.pins]
+    Project(state).save(tmp_path / "p.fitscope")
+    no_fitting()
+    fitscope.open_project(tmp_path / "p.fitscope").save(tmp_path / "again.fitscope")
+    table = fitscope.open_project(tmp_path / "again.fitscope").state.table
+    for pin, predictions in zip(state.pins, wanted, strict=True):
+        pd.testing.assert_frame_equal(models.start(table, pin).predict(mixed(seed=1)), predictions)
+
+
+def test_a_forest_saved_before_its_importances_gets_them_later(tmp_path):
+    project = Project(state_of(model="forest", trees=20))
+    models.finish(project.result)
+    project.save(tmp_path / "p.fitscope")
+    members = zipfile.ZipFile(tmp_path / "p.fitscope").namelist()
+    assert ("models/0/trees/value.npy" in members, "models/0/importance/permutation.npy" in members) == (True, False)
+    assert fitscope.open_project(tmp_path / "p.fitscope").result.to_dict() == project.result.to_dict()

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import fitscope
+from fitscope.export.formats import export
 from fitscope.export.predictions import predict_file
 from fitscope.project.file import Project
 
@@ -55,3 +56,32 @@ def test_each_model_predicts_as_it_did(name):
     for project, wanted in each_model(opened(name), name):
         got = project.predict(pd.read_parquet(new)) if name == "frame" else predict_file(project, new).frame
         assert got.prediction.tolist() == as_given(wanted["predictions"])
+
+
+def test_saved_again_they_predict_the_same(name, tmp_path):
+    opened(name).save(tmp_path / "again.fitscope")
+    for project, wanted in each_model(fitscope.open_project(tmp_path / "again.fitscope"), name):
+        got = predict_file(project, FIXTURES / ANSWERS[name]["new_rows"]).frame
+        assert got.prediction.tolist() == as_given(wanted["predictions"])
+
+
+@pytest.mark.parametrize("name", ["visits", "frame"])
+def test_durations_and_truths_are_given_in_the_stored_units(name):
+    new = pd.read_parquet(FIXTURES / "visits-new.parquet")
+    new["__index_level_0__"] = new.index
+    for project, wanted in each_model(opened(name), name):
+        for predict in (project.predict, project.result.predict):
+            assert predict(new).prediction.tolist() == as_given(wanted["predictions"])
+
+
+def test_999_stays_a_number_when_the_source_is_read_again():
+    state = opened("homes").state
+    assert state.read_again(state.source.asked).table.values("age").max() == 999
+
+
+def test_a_source_that_cannot_be_found_is_still_not_written(tmp_path):
+    for name in ("homes.fitscope", "homes.csv"):
+        (tmp_path / name[6:]).mkdir()
+        (tmp_path / name[6:] / name).write_bytes((FIXTURES / name).read_bytes())
+    with pytest.raises(fitscope.InputError, match="not written"):
+        export(fitscope.open_project(tmp_path / "fitscope/homes.fitscope"), tmp_path / "csv/homes.csv")

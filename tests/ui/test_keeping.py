@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +13,10 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
-from driver import LEFT, until
+from driver import LEFT, User, until
+from fitscope.project.file import open_project
+from fitscope.ui import preferences
+from fitscope.ui.jobs import Job, once
 from fitscope.ui.look import look
 from tables import plain, sample
 
@@ -48,7 +52,7 @@ def test_a_saved_project_opens_as_it_was_left(working, saves_to):
     saves_to("work")
     working.press(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
     assert not working.window.isWindowModified()
-    state, view, path = working.session.state, working.session.view, working.window.commands.documents.path
+    state, view, path = working.session.state, working.session.view, working.window.commands.saving.path
     working.run("sample", "prices")
     working.run("open", path)
     assert Path(path).name == "work.fitscope"
@@ -73,10 +77,8 @@ def test_unsaved_work_is_asked_about_on_opening_and_on_closing(working, saves_to
 
 
 def test_closing_in_the_middle_of_a_save_finishes_it(working, tmp_path):
-    from fitscope.project.file import open_project
-
     for name in ("first", "second"):
-        working.window.commands.documents.save_to(str(tmp_path / f"{name}.fitscope"))
+        working.window.commands.saving.save_to(str(tmp_path / f"{name}.fitscope"))
     working.window.close_now()
     assert open_project(tmp_path / "second.fitscope").state.spec.model == "ridge"
 
@@ -173,11 +175,101 @@ def test_a_change_made_during_a_save_is_asked_about_too(working, saves_to):
     assert not working.window.isVisible()
 
 
-def test_cancelling_a_save_saves_without_the_models(working, tmp_path):
-    from fitscope.project.file import open_project
+def held_up(lane, **options):
+    """Keeps `lane` at work until the event that is returned is set."""
+    release = threading.Event()
+    lane.submit(Job("Working", once(release.wait, 60), **options))
+    return release
 
+
+def test_a_save_and_the_recovery_copy_wait_for_no_fit_and_no_export(working, saves_to):
+    releases = [held_up(lane, writes=True) for lane in (working.window.files, *working.session.lanes[::2])]
     working.session.change("Pin", lambda state: state.pinning(state.spec.but(model="forest", trees=100_000)))
-    working.window.commands.documents.save_to(str(tmp_path / "work.fitscope"))
-    working.run("cancel")
-    assert not working.window.isWindowModified()
-    assert open_project(tmp_path / "work.fitscope").state.pins[0].trees == 100_000
+    working.session.set(model="forest", trees=99_999)
+    until(lambda: list(preferences.data_folder().glob("unsaved-*.fitscope")), 20)
+    path = saves_to("work.fitscope")
+    working.window.run("save")
+    until(lambda: not working.window.isWindowModified(), 20)
+    working.session.cancel()
+    for release in releases:
+        release.set()
+    state = open_project(path).state
+    assert (state.spec.trees, state.pins[0].trees) == (99_999, 100_000)
+
+
+def test_two_windows_on_one_project_ask_before_overwriting(working, saves_to):
+    path = saves_to("work.fitscope")
+    working.run("save")
+    other = User()
+    other.run("open", str(path))
+    other.click("Lasso")
+    other.run("save")
+    working.click("OLS")
+    for choice, saved in (("Cancel", "lasso"), ("Save as…", "lasso")):
+        copy = saves_to("copy.fitscope")
+        working.run("save")
+        working.click(choice, working.window.findChild(QMessageBox))
+        assert open_project(path).state.spec.model == saved
+    assert open_project(copy).state.spec.model == "ols"
+    working.window.commands.saving.save_to(str(path))
+    working.wait()
+    other.click("Ridge")
+    other.run("save")
+    other.click("Replace it", other.window.findChild(QMessageBox))
+    assert open_project(path).state.spec.model == "ridge"
+
+
+def start_typing(user, text):
+    user.tab("Data")
+    table = user.find("The table")
+    index = table.lines.index(2, table.lines.names.index("x1"))
+    table.setCurrentIndex(index)
+    table.edit(index)
+    QTest.keyClicks(QApplication.focusWidget(), text)
+
+
+@pytest.mark.parametrize("rows", [50, 60_000])
+def test_a_save_takes_the_cell_that_is_being_typed(user, saves_to, rows):
+    user.bring(plain(rows), target="y")
+    path = saves_to("work.fitscope")
+    start_typing(user, "42")
+    user.press(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+    assert (open_project(path).state.table.frame.x1[2], user.window.isWindowModified()) == (42, False)
+
+
+def test_a_save_takes_the_number_that_is_being_typed(working, saves_to):
+    path, field = saves_to("work.fitscope"), working.find("degree")
+    field.setFocus()
+    field.selectAll()
+    QTest.keyClicks(field, "3")
+    working.press(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+    assert open_project(path).state.spec.degree == 3
+
+
+def test_closing_asks_about_the_cell_that_is_being_typed(user):
+    user.bring(plain(), target="y")
+    start_typing(user, "42")
+    assert not user.window.close()
+    answer(user, Answer.Cancel)
+    assert user.session.state.table.frame.x1[2] == 42
+
+
+@pytest.mark.parametrize(("name", "closes"), [("report.html", True), ("no-such-folder/report.html", False)])
+def test_closing_asks_about_an_export_and_stays_if_that_fails(user, saves_to, name, closes):
+    user.click("Diabetes")
+    release, path = held_up(user.window.files, writes=True), saves_to(name)
+    user.window.run("export", ".html")
+    assert not user.window.close()
+    user.click("Finish it, then close", user.window.findChild(QMessageBox), wait=False)
+    release.set()
+    user.wait()
+    assert (path.exists(), user.window.isVisible()) == (closes, not closes)
+
+
+def test_a_lock_with_no_copy_is_cleared_away(user):
+    script = "import os, sys; from PySide6.QtCore import QLockFile; (l := QLockFile(sys.argv[1])).lock(); os._exit(1)"
+    lock = preferences.data_folder() / "unsaved-0.fitscope.lock"
+    subprocess.run([sys.executable, "-c", script, lock])
+    assert lock.exists()
+    user.run("offer_recovery")
+    assert not lock.exists()

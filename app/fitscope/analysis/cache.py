@@ -6,9 +6,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-import psutil
-
 from fitscope.data.table import Table
+from fitscope.memory import total_memory
 
 T = TypeVar("T")
 
@@ -55,4 +54,4 @@ class Cache:
                 self._entries.pop(key, None)
 
 
-CACHE = Cache(most_bytes=min(psutil.virtual_memory().total / 8, 2e9))
+CACHE = Cache(most_bytes=min(total_memory() / 8, 2e9))

@@ -39,7 +39,7 @@ def start(table: Table, spec: Spec) -> Result:
     """A result whose input has been checked, and whose work is still to do."""
     module, _, name = RESULTS[spec.model].rpartition(".")
     result: Result = getattr(import_module(f"fitscope.analysis.{module}"), name)(table, spec)
-    if parts := _stored.get(table, {}).get(spec):
+    if parts := stored(table, spec):
         same_rows = np.array_equal(parts["rows"], result.problem.rows)
         vars(result).update(parts if same_rows else {"predictor": parts["predictor"]})
     return result
@@ -48,6 +48,10 @@ def start(table: Table, spec: Spec) -> Result:
 def remember(table: Table, spec: Spec, parts: dict[str, Any]) -> None:
     """Have the results of `spec` on `table` take these `parts`, read from a project, and not work them out again."""
     _stored.setdefault(table, {})[spec] = parts
+
+
+def stored(table: Table, spec: Spec) -> dict[str, Any] | None:
+    return _stored.get(table, {}).get(spec)
 
 
 def finish(result: Result) -> Result:

@@ -15,6 +15,7 @@ from fitscope.data.table import Column, Table
 from fitscope.errors import InputError
 from fitscope.wording import listed
 
+TRUTHS = {"0": "false", "1": "true"}
 MOST_NAMED = 2  # columns outside their range, in one row's note
 
 
@@ -145,7 +146,10 @@ def read_like(table: Table, name: str, column: Column, levels: Sequence[int] | N
     if column.kind is Kind.CATEGORY:
         levels = range(len(column.levels)) if levels is None else levels
         codes, cells = pd.factorize(table.frame[name])
-        found = matches([label_of(column.levels[level]) for level in levels], [label_of(cell) for cell in cells])
+        known, given = [label_of(column.levels[level]) for level in levels], [label_of(cell) for cell in cells]
+        if {label.casefold() for label in known} <= set(TRUTHS.values()):  # a DataFrame's truths are 0 and 1 by now
+            given = [TRUTHS.get(label, label) for label in given]
+        found = matches(known, given)
         return np.array([np.nan if match is None else levels[match] for match in found] + [np.nan])[codes]
     if table.kinds[name] is column.kind or table.gaps(name).missing == len(table):
         return table.values(name)

@@ -17,6 +17,7 @@ from fitscope.analysis.predictor import Predictor
 from fitscope.analysis.problem import Problem, prepare
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.threads import blas_threads
+from fitscope.data.reading import in_formats
 from fitscope.data.table import Table
 from fitscope.lazy import lazy
 
@@ -187,7 +188,7 @@ class Result(ABC):
         return general + self._own_findings() + self.problem.findings
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return self.predictor.predict(frame)
+        return self.predictor.predict(in_formats(frame, self.table.formats))
 
     def own_threads(self) -> AbstractContextManager[object]:
         """BLAS threads wait for work by spinning, which slows down anything short of large cross-products."""

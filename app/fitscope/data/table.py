@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import Kind, date_text, dates_of, days_of, is_standard, kind_of_dtype, label_of, standardised
+from fitscope.data.reading import Formats, formats_of
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.wording import listed, number
@@ -49,8 +50,9 @@ NO_GAPS = Gaps()
 class Table:
     """A DataFrame of standard columns, and the rows that the user has left out. Any change makes a new table."""
 
-    def __init__(self, frame: pd.DataFrame, left_out: np.ndarray | None = None) -> None:
+    def __init__(self, frame: pd.DataFrame, left_out: np.ndarray | None = None, formats: Formats | None = None) -> None:
         self.frame = frame
+        self.formats = formats or {}  # how the columns were read, as far as that is known, by their present names
         self.left_out = left_out if left_out is not None and left_out.any() else None
         self.revision = next(_revisions)
         self.numbering = object()  # shared by the tables in which a row's number means the same row
@@ -68,7 +70,7 @@ class Table:
             self._gaps.update(dict.fromkeys(whole, NO_GAPS))
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Table":
+    def of(cls, frame: pd.DataFrame, formats: Formats | None = None) -> "Table":
         """A table from any ordinary DataFrame, sharing its memory where it can."""
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
@@ -76,12 +78,17 @@ class Table:
         if names.has_duplicates:
             raise InputError(f"More than one column is called {listed(names[names.duplicated()].unique())}.")
         frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
+        formats, frame.attrs = formats or formats_of(frame), {}
         dtypes = frame.dtypes.tolist()
         unusual = {dtype for dtype in set(dtypes) if not is_standard(dtype)}
         for name, dtype in zip(names.tolist(), dtypes, strict=True) if unusual else ():
             if dtype in unusual:
                 frame[name] = standardised(frame[name])
-        return cls(frame)
+        return cls(frame, formats=formats)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy gets a revision of its own, since another process has given this one to another table."""
+        return Table, (self.frame, self.left_out, self.formats)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -99,7 +106,7 @@ class Table:
         return self._successor(Table(self.frame.rename(columns={old: new}), self.left_out), [old])
 
     def _successor(self, table: "Table", changed: Container[str]) -> "Table":
-        table.numbering = self.numbering
+        table.numbering, table.formats = self.numbering, self.formats
         table._values |= {name: values for name, values in self._values.copy().items() if name not in changed}
         table._gaps |= {name: gaps for name, gaps in self._gaps.copy().items() if name not in changed}
         return table

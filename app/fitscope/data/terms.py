@@ -50,9 +50,9 @@ class Terms:
 
     @lazy
     def units(self) -> np.ndarray:
-        """What each term was divided by."""
+        """What each term was divided by. NaN where no float could hold its coefficient, as for (1e-200)²."""
         later = [math.prod(self.scale[list(factors)].tolist()) for factors in self.factors[len(self.source) :]]
-        return np.concatenate([self.scale, later])
+        return np.concatenate([self.scale, [unit if 1e-290 < unit < 1e290 else np.nan for unit in later]])
 
     @lazy
     def offsets(self) -> np.ndarray:

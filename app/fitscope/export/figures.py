@@ -31,6 +31,7 @@ Size = tuple[int, int]
 SIZE = (640, 440)
 LOGICAL_DPI, PRINT_DPI = 96, 300
 MARGIN = 8
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # Qt writes them as they are
 INCHES_PER_METRE = 1 / 0.0254
 
 
@@ -119,7 +120,8 @@ def _svg(chart: Chart, labels: Labels, size: Size) -> bytes:
         family = html.escape(view.fontInfo().family())
     # Qt writes aliases such as "Sans Serif", for which a browser falls back on a serif font.
     named = f"font-family=\"'{family}', Arial, sans-serif\"".encode()
-    return re.sub(rb'(?<= )font-family="[^"]*"', lambda _: named, content_of(buffer))
+    svg = re.sub(rb'(?<= )font-family="[^"]*"', lambda _: named, content_of(buffer))
+    return NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", svg.decode(errors="replace")).encode()
 
 
 def _pdf(chart: Chart, labels: Labels, size: Size) -> bytes:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fitscope.export.tables import save_table, suffix_among
-from fitscope.project.atomic import refuse_overwriting, replacing
+from fitscope.project.atomic import replacing
 from fitscope.project.file import Project
 
 OnGui = Callable[[Callable[[], Any]], Any]
@@ -20,7 +20,7 @@ def directly(work: Callable[[], Any]) -> Any:
 def export(project: Project, path: str | Path, on_gui: OnGui = directly) -> None:
     """From a worker thread, `on_gui(work)` must run `work` on the GUI thread and return its result."""
     suffix = suffix_among(FORMATS, path, "An export")
-    refuse_overwriting(path, project.state.source.path)
+    project.state.source.protect(path)
     match suffix:
         case ".csv":
             from fitscope.export.predictions import training_table

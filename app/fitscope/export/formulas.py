@@ -12,7 +12,7 @@ import numpy as np
 
 from fitscope.analysis.linear.design import term_block
 from fitscope.analysis.linear.result import INTERCEPT, LinearResult
-from fitscope.data.kinds import Kind
+from fitscope.data.kinds import Kind, date_text, dates_of
 from fitscope.data.table import Column
 from fitscope.data.terms import NUMBER
 from fitscope.export.sheets import DAY, TIME, Book, Formula, Styled, headings
@@ -20,6 +20,8 @@ from fitscope.progress import steps
 
 FIRST_INPUT = 7  # the row, counted from 1
 DAY_OF_1970 = 25569  # 1970-01-01 as spreadsheets count days
+FIRST_DAY = 61  # 1900-03-01, before which they count wrongly or not at all
+DAYS_IN_2000_YEARS = 730_485
 HELP = "Type over the yellow cells, which start as the first training row. One that cannot be used gives #N/A."
 OUTSIDE = "outside the training range"
 
@@ -64,9 +66,14 @@ def _input(result: LinearResult[Any], index: int, value: float, ranges: dict[str
         return [column.name, Styled(None if missing else column.text(value), "input", "@"), read]
     ends = np.array([value, domain.low[index], domain.high[index]])
     shift, shown = (DAY_OF_1970, TIME if np.nansum(ends % 1) else DAY) if column.kind is Kind.DATE else (0, "General")
-    read = Formula(f"=IF(ISNUMBER(B{row}),B{row}{f'-{shift}' * bool(shift)},NA())", "#N/A" if missing else value)
-    note = Formula(f'=IF(AND(ISNUMBER(B{row}),OR(B{row}<D{row},B{row}>E{row})),"{OUTSIDE}","")', "")
-    given, low, high = ends + shift
+    is_early = bool(shift) and ends[1] + shift < FIRST_DAY
+    number, low, high = (_days_in(f"{letter}{row}") if is_early else f"{letter}{row}" for letter in "BDE")
+    days = f"{number}-{shift}" if shift else number
+    read = Formula(f"=IF(ISNUMBER({number}),{days},NA())", "#N/A" if missing else value)
+    note = Formula(f'=IF(ISNUMBER({number}),IF(OR({number}<{low},{number}>{high}),"{OUTSIDE}",""),"")', "")
+    given, low, high = (
+        date_text(dates_of(end)) if is_early and end + shift < FIRST_DAY else end + shift for end in ends
+    )
     return [
         column.name,
         Styled(given, "input", shown),
@@ -74,6 +81,13 @@ def _input(result: LinearResult[Any], index: int, value: float, ranges: dict[str
         *(Styled(end, "note", shown) for end in (low, high)),
         note,
     ]
+
+
+def _days_in(cell: str) -> str:
+    """Spreadsheets have no early dates, so those are text, and counted from the same day five cycles of years later."""
+    early = f"DATE(LEFT({cell},4)+2000,MID({cell},6,2),MID({cell},9,2))-{DAYS_IN_2000_YEARS}"
+    time = f"IF(LEN({cell})>10,TIMEVALUE(MID({cell},12,8)),0)"
+    return f'IF(ISNUMBER({cell}),{cell},IF(MID({cell},5,1)="-",{early}+{time},NA()))'
 
 
 def _terms(result: LinearResult[Any], first: list[np.ndarray]) -> Iterator[list[Any]]:

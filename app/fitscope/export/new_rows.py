@@ -16,7 +16,10 @@ from fitscope.project.state import State
 Read = Callable[..., Reading]
 AS_TEXT = ColumnFormat(Kind.TEXT)
 # The reader's notes about cells whose values do not show how they were written.
-REWRITTEN = ("percent", "multiples", "unit", "merged", "day-numbers", "short-years", "time-zones")
+REWRITTEN = (
+    "percent", "multiples", "unit", "flags", "durations", "missing-codes", "merged", "day-numbers", "short-years",
+    "time-zones", "time-of-day",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -102,13 +105,14 @@ def _as_given(
     with_strays = {name for note in reading.notes if note.code == "strays" for name in note.columns}
     given, strays = reading.frame.copy(deep=False), {}
     if rewritten or with_strays:
-        same_rows = replace(options, header_row=reading.options.header_row)
+        same_rows = replace(options, header_row=reading.options.header_row, missing_codes=())
         texts = read(same_rows, like={**like, **dict.fromkeys(rewritten | with_strays, AS_TEXT)}).frame
         if len(texts) < len(given):
             raise InputError("The last rows could be data or notes. Remove them, or keep the footer.")
         for name in rewritten | with_strays:
             text = texts[name].iloc[: len(given)]
             if name in with_strays:
-                strays[name] = text[given[name].isna() & text.notna() & ~text.isin(AMONG_VALUES)]
+                is_code = pd.to_numeric(text, errors="coerce").isin(reading.formats[name].missing_codes)
+                strays[name] = text[given[name].isna() & text.notna() & ~text.isin(AMONG_VALUES) & ~is_code]
             given[name] = text if name in rewritten else given[name].astype(object).fillna(strays[name])
     return given, strays

@@ -35,7 +35,7 @@ class Predicted:
 
 
 def predict_file(project: Project, path: str | Path, options: ReadOptions = WORK_IT_OUT) -> Predicted:
-    return _predict(project, read_new_rows(project, partial(read_file, path), options), path)
+    return _predict(project, read_new_rows(project, partial(read_file, path), options))
 
 
 def predict_pasted(project: Project, text: str, options: ReadOptions = WORK_IT_OUT) -> Predicted:
@@ -55,7 +55,7 @@ def training_table(project: Project) -> pd.DataFrame:
     for group in groups.keys() & {HELD_OUT, LEFT_OUT}:  # the model saw none of these, so they validate it
         rows = groups[group]
         use[rows] = USES.index(group)
-        new = result.predict(result.table.frame[problem.features].iloc[rows])
+        new = result.predictor.predict(result.table.frame[problem.features].iloc[rows])
         validated[rows] = new.filter(regex=r"^share\[") if problem.classifies else new["prediction"]
 
     added: dict[str, Any] = {"used_for": pd.Categorical.from_codes(use, USES)}
@@ -70,14 +70,14 @@ def training_table(project: Project) -> pd.DataFrame:
     else:
         added |= {"fitted": fitted, "residual": problem.y - fitted}
         added |= {"validation_prediction": validated, "validation_residual": problem.y - validated}
-    return side_by_side(result.table.frame, pd.DataFrame(added), project.state.source.path)
+    return side_by_side(result.table.frame, pd.DataFrame(added))
 
 
 def _chosen(shares: np.ndarray, target: Column) -> pd.Categorical:
     return pd.Categorical.from_codes(np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1)), target.levels)
 
 
-def _predict(project: Project, rows: NewRows, path: str | Path | None = None) -> Predicted:
+def _predict(project: Project, rows: NewRows) -> Predicted:
     predictor = project.result.predictor
     report("Predicting")
     frame = as_in_training(rows.values, project.state.edits)
@@ -100,7 +100,7 @@ def _predict(project: Project, rows: NewRows, path: str | Path | None = None) ->
     if predictor.target.name in rows.found:
         sentences += _error(frame, added["prediction"], predictor.target)
     used = list(rows.reading.frame.columns if rows.in_order else rows.values.columns)
-    whole = side_by_side(rows.given, added, path, project.state.source.path)
+    whole = side_by_side(rows.given, added)
     return Predicted(whole, rows.reading, used, " ".join(sentences))
 
 

@@ -11,6 +11,7 @@ from fitscope import __version__
 from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.data.reading import read_table
+from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.export.equivalent import equivalent
 from fitscope.export.literals import call, literal, names_among
@@ -100,11 +101,13 @@ def _script(result: Result, reading: str, columns: list[str]) -> str:
 
 def _reading_the_source(state: State, script: Path) -> str | None:
     """The line that reads the source file, if that still gives this very table."""
-    source = state.source
+    source, table = state.source, state.table
     if not source.path or state.edits or state.table.left_out is not None:
         return None
     options = {name: value for name, value in vars(source.asked).items() if value is not None}
     options |= {note.choices[0].option: note.choices[0].value for note in source.notes if note.doubt}
+    if source.asked.missing_codes is not None:
+        options["missing_codes"] = {name: list(codes) for name, codes in source.asked.missing_codes}
     if len(source.sheets) > 1:
         options["sheet"] = source.options.sheet
     if options.pop("keep_footer", False):  # read_table has no such option
@@ -112,7 +115,8 @@ def _reading_the_source(state: State, script: Path) -> str | None:
     try:
         # From a folder that is a link, ".." leads to the parent of the real one.
         place = Path(os.path.relpath(os.path.realpath(source.path), script.parent.resolve())).as_posix()
-        if not read_table(source.path, **options).equals(state.table.frame):
+        fresh = Table.of(read_table(source.path, **options))  # frames are equal whatever the order of their levels
+        if not fresh.frame.equals(table.frame) or any(fresh.column(name) != table.column(name) for name in table.names):
             return None
     except (InputError, ValueError):  # it has gone, or is on another drive
         return None

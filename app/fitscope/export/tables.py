@@ -8,15 +8,14 @@ import pandas as pd
 
 from fitscope.errors import InputError
 from fitscope.export.cells import write_csv
-from fitscope.project.atomic import refuse_overwriting, replacing
+from fitscope.project.atomic import replacing
 from fitscope.wording import listed
 
 
 def save_table(frame: pd.DataFrame, path: str | Path) -> None:
-    """As .csv or .xlsx, and never over one of the files that it came from."""
+    """As .csv or .xlsx."""
     writers = {".csv": write_csv, ".xlsx": _write_xlsx}
     write = writers[suffix_among(writers, path, "A table")]
-    refuse_overwriting(path, *frame.attrs.get("sources", ()))
     with replacing(path) as file:
         write(frame, file)
 
@@ -29,17 +28,15 @@ def suffix_among(formats: Collection[str], path: str | Path, what: str) -> str:
     return suffix
 
 
-def side_by_side(given: pd.DataFrame, added: pd.DataFrame, *sources: str | Path | None) -> pd.DataFrame:
-    """An added column whose name is taken gets a number. `save_table` will not write the result over `sources`."""
+def side_by_side(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """An added column whose name is taken gets a number."""
     taken, names = {name.casefold() for name in given.columns}, []
     for name in added.columns:
         free, count = name, 1
         while free.casefold() in taken or (count > 1 and free in added):
             free = f"{name} ({(count := count + 1)})"
         names.append(free)
-    frame = pd.concat([given, added.set_axis(names, axis="columns")], axis="columns")
-    frame.attrs["sources"] = [str(Path(source).expanduser().absolute()) for source in sources if source]
-    return frame
+    return pd.concat([given, added.set_axis(names, axis="columns")], axis="columns")
 
 
 def _write_xlsx(frame: pd.DataFrame, file: BinaryIO) -> None:

@@ -28,6 +28,8 @@ def describe(state: State) -> str:
     profiles = [profile(table, name) for name in table.names]
     columns = {name: [getattr(each, name) for each in profiles] for name in ("kind", "missing", "text")}
     columns["values"] = columns.pop("text")
+    if any(each.description for each in profiles):
+        columns["description"] = [each.description for each in profiles]
     parts = [
         f"{counted(len(table), 'row')}, {counted(len(table.names), 'column')}",
         _aligned(Listing("column", table.names, columns)),

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.export.contents import contents
 from fitscope.export.document import Bullets, Document, Facts, Table
@@ -29,7 +31,7 @@ def write_workbook(project: Project, file: BinaryIO) -> None:
         for block in document.blocks():
             if isinstance(block, Table):
                 book.add_table(block.name, block.listing.to_frame())
-        if isinstance(result, LinearResult):
+        if isinstance(result, LinearResult) and np.isfinite(result.design.terms.units).all():
             add_formula_sheets(book, result)
         if has_rows:
             book.add_table("Rows", training_table(project))

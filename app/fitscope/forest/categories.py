@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fitscope.compiling import kernel, step
 from fitscope.forest.chance import below
-from fitscope.forest.compiling import kernel, step
 from fitscope.forest.ranks import MISSING, Ranks
 
 ROUNDS = 3  # of the power method, for more than two classes

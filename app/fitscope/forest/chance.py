@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitscope.forest.compiling import kernel, step
+from fitscope.compiling import kernel, step
 
 BAG, LEVELS, SPLITS, SHUFFLE = range(4)  # each tree has one stream for each purpose
 

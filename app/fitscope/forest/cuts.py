@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitscope.forest.compiling import step
+from fitscope.compiling import step
 from fitscope.forest.lanes import (
     WIDTH,
     first_true,

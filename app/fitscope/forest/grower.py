@@ -5,7 +5,7 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -44,6 +44,13 @@ class Grower:
         self._tally = Tally(self._task.target, classes)
         self._votes: Votes | None = None  # as last asked for, to carry on from
         self._permutation = np.empty((0, len(ranks.by_feature)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return vars(self) | {"_lock": None, "_batches": list(self._batches)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
 
     @property
     def grown(self) -> int:

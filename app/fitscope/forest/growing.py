@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitscope.compiling import kernel, step
 from fitscope.forest.chance import below
-from fitscope.forest.compiling import kernel, step
 from fitscope.forest.cuts import BUCKETS, Channels, Node, Sheet
 from fitscope.forest.lanes import WIDTH
 from fitscope.forest.nodes import NODE

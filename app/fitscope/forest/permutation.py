@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitscope.compiling import kernel, step
 from fitscope.forest.chance import draw_next
-from fitscope.forest.compiling import kernel, step
 from fitscope.forest.nodes import Grove
 from fitscope.forest.routing import Tree, list_rows, next_node, prefetch_rows, tree_of
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitscope.errors import InputError, require_memory
-from fitscope.forest.compiling import kernel
+from fitscope.compiling import kernel
+from fitscope.errors import InputError
 from fitscope.forest.workers import run_all, spans
+from fitscope.memory import require_memory
 
 MISSING = 0  # the key of a missing cell; the others start at 1
 MOST_FEATURES = 2**16 - 1  # a node names its feature in two bytes

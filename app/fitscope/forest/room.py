@@ -1,12 +1,12 @@
 """How much memory a forest takes, so that one that cannot fit is refused early."""
 
-from fitscope.errors import require_memory
 from fitscope.forest.growing import BYTES_PER_ROW
 from fitscope.forest.nodes import NODE
 from fitscope.forest.ranks import BYTES_PER_CELL, require_room_to_rank
 from fitscope.forest.settings import Settings
 from fitscope.forest.tally import Tally
 from fitscope.forest.workers import thread_count
+from fitscope.memory import require_memory
 
 _USABLE = 0.8  # `require_memory` allows this share of what is free, so ranks that are held lower it by this share
 _OUT_OF_BAG = 0.36  # of the rows

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitscope.forest.compiling import kernel, step
+from fitscope.compiling import kernel, step
 from fitscope.forest.lanes import prefetch
 from fitscope.forest.nodes import Grove
 from fitscope.forest.ranks import MISSING

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitscope.compiling import step
 from fitscope.forest.chance import draw_next
-from fitscope.forest.compiling import step
 from fitscope.forest.cuts import Channels, Cuts, Node, Sheet, key_range, refine_cut, score_cuts
 from fitscope.forest.ranks import MISSING, Ranks
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitscope.forest.compiling import kernel, step
+from fitscope.compiling import kernel, step
 from fitscope.forest.routing import list_rows
 
 WHOLE = 232_792_560  # one error. Divisible by 1 to 22, so that tied votes add and subtract exactly

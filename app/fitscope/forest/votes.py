@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitscope.forest.compiling import kernel
+from fitscope.compiling import kernel
 from fitscope.forest.routing import list_rows
 from fitscope.forest.tally import Ballots
 

@@ -10,9 +10,9 @@ fit has travelled that far, which spares most of the work on a wide table and ch
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+from fitscope.compiling import kernel, kernel_with
+
 FREE, ACTIVE, SPANNED = 0, 1, 2
 PARALLEL = 1e-10  # a correlation that closes on the level more slowly than this never reaches it
 DEPENDENT = 1e-13  # a term with less than this share of its variance left is spanned by the active ones
@@ -58,7 +58,7 @@ def start(matrix: np.ndarray, has_rows: bool, ridge: float, xy: np.ndarray, most
     )
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel_with(fastmath={"reassoc", "contract"})
 def _dot(a: np.ndarray, b: np.ndarray, length: int) -> float:
     total = 0.0
     for i in range(length):
@@ -66,7 +66,7 @@ def _dot(a: np.ndarray, b: np.ndarray, length: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel_with(fastmath={"reassoc", "contract"})
 def _two_dots(lines: np.ndarray, line: int, a: np.ndarray, b: np.ndarray, length: int) -> tuple[float, float]:
     with_a = with_b = 0.0
     for i in range(length):
@@ -75,7 +75,7 @@ def _two_dots(lines: np.ndarray, line: int, a: np.ndarray, b: np.ndarray, length
     return with_a, with_b
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel_with(fastmath={"contract"})
 def _add(out: np.ndarray, multiple: float, a: np.ndarray, length: int) -> None:
     for i in range(length):
         out[i] += multiple * a[i]

@@ -10,7 +10,7 @@ from fitscope.lazy import lazy
 from fitscope.linear.path import Path, PenalisedPath
 from fitscope.linear.summary import Summaries, Summary
 from fitscope.linear.system import System, standardise
-from fitscope.progress import steps
+from fitscope.progress import report, steps
 
 GRID = 100
 P = TypeVar("P", bound=Path, covariant=True)
@@ -29,6 +29,7 @@ class Fits(Generic[P]):
         solve: Callable[[System], P],
     ) -> None:
         self.summaries, self._splits, self._intercept, self._solve = summaries, splits, intercept, solve
+        report("Solving")
         self.summary = summaries.union(parts)
         self.system = standardise(self.summary, summaries.holes, intercept)
         self.path = solve(self.system)

@@ -1,8 +1,10 @@
 """Writing a file so that it is either whole or as it was."""
 
-import glob
+import itertools
 import os
-import shutil
+import platform
+import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,25 +14,41 @@ import psutil
 
 from fitscope.errors import InputError
 
+Stamp = tuple[int, ...]  # differs once a file has been written again
+
+_DRAFT = f".fitscope-{zlib.crc32(platform.node().encode()):08x}-"  # a shared folder also has other machines' drafts
+_OPEN_FILES = "/proc/self/fd"
+_drafts = itertools.count()
+
+
+class Overtaken(InputError):
+    """Someone else has written the file meanwhile."""
+
+
+def stamp_of(path: str | Path) -> Stamp | None:
+    with suppress(OSError):
+        found = os.stat(path)
+        return found.st_mtime_ns, found.st_size, found.st_ino
+    return None
+
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[BinaryIO]:
-    """A file beside `path`, which takes its place only once it is all on the disk."""
+def replacing(path: str | Path, expected: Stamp | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is all on the disk, and if that has the `expected` stamp."""
     path = Path(os.path.realpath(path))
-    stem = f".{path.name[:50]}."
-    draft = path.with_name(f"{stem}{os.getpid()}.part")
+    draft = path.with_name(f"{_DRAFT}{os.getpid()}-{next(_drafts)}.part")
     try:
-        for left in path.parent.glob(f"{glob.escape(stem)}*.part"):  # by a process that was killed
-            if (pid := left.name[len(stem) : -len(".part")]).isdigit() and not psutil.pid_exists(int(pid)):
-                left.unlink(missing_ok=True)
+        remove_dead_drafts(path.parent)
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise InputError(f"Could not write {path.name}: it is {'read-only' if path.is_file() else 'not a file'}.")
-        with draft.open("wb") as file:
-            with suppress(OSError):  # it may be new, and some file systems have no modes
-                shutil.copymode(path, draft)
+        _require_stamp(path, expected)
+        with _drafting(draft) as file:
+            with suppress(OSError, AttributeError):  # it may be new, and some systems have no modes
+                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
             yield file
             file.flush()
             os.fsync(file.fileno())
+        _require_stamp(path, expected)
         draft.replace(path)
     except OSError as error:
         reason = "its folder does not exist" if not path.parent.is_dir() else (error.strerror or str(error)).lower()
@@ -40,10 +58,36 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def remove_dead_drafts(folder: Path) -> None:
+    """Those of processes that were killed."""
+    for draft in folder.glob(f"{_DRAFT}*.part"):
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(draft.name.split("-")[2])):
+                draft.unlink()
+
+
 def refuse_overwriting(output: str | Path, *inputs: str | Path | None) -> None:
-    """A user's source file is never written."""
-    for source in filter(None, inputs):
+    """A file that was read is never written."""
+    for source in map(os.path.expanduser, filter(None, inputs)):
         if os.path.exists(output) and os.path.exists(source) and os.path.samefile(output, source):
             raise InputError(
                 f"{Path(output).name} is what this was read from, so it is not written. Choose another name."
             )
+
+
+def _require_stamp(path: Path, expected: Stamp | None) -> None:
+    if expected is not None and stamp_of(path) not in (None, expected):
+        raise Overtaken(f"{path.name} was changed by another window or program meanwhile, so it was not written.")
+
+
+@contextmanager
+def _drafting(draft: Path) -> Iterator[BinaryIO]:
+    """Where Linux allows it, the file gets its name only at the end, so that a kill leaves nothing behind."""
+    nameless = None
+    with suppress(OSError, AttributeError):
+        if os.path.isdir(_OPEN_FILES):
+            nameless = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    with open(draft if nameless is None else nameless, "wb") as file:
+        yield file
+        if nameless is not None:  # only when given a descriptor does Python have the link followed
+            os.link(f"{_OPEN_FILES}/{nameless}", draft, src_dir_fd=nameless)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitscope.data.kinds import Kind, dates_of, label_of
-from fitscope.data.reading import ColumnFormat, convert, matches, parse_cell
+from fitscope.data.kinds import Kind, as_category, dates_of, label_of, standardised
+from fitscope.data.reading import ColumnFormat, Formats, convert, matches, parse_cell
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError
 from fitscope.wording import counted, listed
@@ -34,6 +34,14 @@ class Edit:
         new = {"rename": self.arguments.get("name"), "logarithm": f"log({column})"}.get(self.action)
         return {column: new.strip()} if new else {}
 
+    def reformatted(self, formats: Formats) -> Formats:
+        """The formats of the columns after this edit, from those before it."""
+        for old, new in self.renaming.items():
+            own, formats = formats.get(old), {name: each for name, each in formats.items() if name not in (old, new)}
+            if own:
+                formats[new] = own if self.action == "rename" else ColumnFormat(own.kind, description=own.description)
+        return formats
+
     def has_place(self, row: int, cells: dict[str, Any]) -> bool:
         """Whether it set these very cells."""
         return self.arguments.get("row") == row and self.arguments["cells"].keys() == cells.keys()
@@ -54,7 +62,9 @@ def apply(table: Table, action: str, **arguments: Any) -> tuple[Table, Edit]:
     if "column" in arguments:
         table.require([arguments["column"]])
     edited, text = (COLUMN_ACTIONS | ROW_ACTIONS)[action](table, **arguments)
-    return edited, Edit(action, arguments, text)
+    edit = Edit(action, arguments, text)
+    edited.formats = edit.reformatted(table.formats)
+    return edited, edit
 
 
 def repeat(table: Table, edits: Iterable[Edit]) -> tuple[Table, list[Edit]]:
@@ -83,7 +93,7 @@ def as_in_training(frame: pd.DataFrame, edits: Iterable[Edit]) -> pd.DataFrame:
         elif edit.action == "rename":
             frame[edit.renaming[wanted]] = frame[old]
         elif edit.action == "logarithm":
-            values = convert(frame[old], Kind.NUMBER).to_numpy(float, na_value=np.nan)
+            values = convert(standardised(frame[old]), Kind.NUMBER).to_numpy(float, na_value=np.nan)
             with np.errstate(divide="ignore"):
                 frame[edit.renaming[wanted]] = np.log(np.maximum(values, 0))
     return frame
@@ -145,12 +155,19 @@ def _kind(table: Table, column: str, kind: str) -> tuple[Table, str]:
 
 
 def _reference(table: Table, column: str, level: str) -> tuple[Table, str]:
-    labels = table.column(column).labels
-    if level not in labels:
+    if level not in table.column(column).labels:
         raise InputError(f"{column} has no level “{level}”.")
-    levels, first = table.frame[column].cat.categories, labels.index(level)
-    reordered = table.frame[column].cat.reorder_categories(levels.delete(first).insert(0, levels[first]))
-    return table.replacing({column: reordered}), f"Made {level} the reference level of {column}"
+    return _order(table, column, [level])[0], f"Made {level} the reference level of {column}"
+
+
+def _order(table: Table, column: str, levels: Sequence[str]) -> tuple[Table, str]:
+    """Any other levels follow as they stand, such as those that a file has gained since."""
+    if table.kinds[column] is not Kind.CATEGORY:
+        raise InputError(f"{column} is not a category, so it has no levels to order.")
+    places, cells = {label: at for at, label in enumerate(table.column(column).labels)}, table.frame[column].cat
+    order = [places[label] for label in dict.fromkeys([*levels, *places]) if label in places]
+    reordered = table.replacing({column: cells.reorder_categories(cells.categories.take(order))})
+    return reordered, f"Ordered the levels of {column}: {listed(levels)}"
 
 
 def _merging(groups: Sequence[Sequence[str]]) -> dict[str, str]:
@@ -159,7 +176,7 @@ def _merging(groups: Sequence[Sequence[str]]) -> dict[str, str]:
 
 def _merge(table: Table, column: str, groups: Sequence[Sequence[str]]) -> tuple[Table, str]:
     merged = table.frame[column].astype("str").replace(_merging(groups))
-    merged = merged.astype("category") if table.kinds[column] is Kind.CATEGORY else merged
+    merged = as_category(merged, table.column(column).labels) if table.kinds[column] is Kind.CATEGORY else merged
     return table.replacing({column: merged}), f"Merged {listed('/'.join(group) for group in groups)} in {column}"
 
 
@@ -229,7 +246,8 @@ def _bring_back(table: Table, rows: Sequence[int]) -> tuple[Table, str]:
 
 Action = Callable[..., tuple[Table, str]]
 COLUMN_ACTIONS: dict[str, Action] = {
-    "rename": _rename, "logarithm": _logarithm, "kind": _kind, "reference": _reference, "merge": _merge,
+    "rename": _rename, "logarithm": _logarithm, "kind": _kind, "reference": _reference, "order": _order,
+    "merge": _merge,
 }  # fmt: skip
 ROW_ACTIONS: dict[str, Action] = {
     "set_cells": _set_cells, "add_row": _add_row, "delete_rows": _delete_rows, "leave_out": _leave_out,

@@ -6,9 +6,10 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
@@ -21,46 +22,56 @@ from fitscope.analysis import models
 from fitscope.analysis.result import Result
 from fitscope.analysis.spec import Spec
 from fitscope.data.kinds import Kind, label_of
-from fitscope.data.reading import Choice, ColumnFormat, Note, ReadOptions
-from fitscope.data.sandbox import Recipe
+from fitscope.data.reading import in_formats
 from fitscope.data.table import Table
-from fitscope.errors import InputError, require_memory
+from fitscope.errors import InputError
 from fitscope.lazy import lazy
-from fitscope.progress import Cancelled, report
+from fitscope.memory import require_memory
+from fitscope.progress import if_at_hand, report
 from fitscope.project import fitted
-from fitscope.project.atomic import refuse_overwriting, replacing
+from fitscope.project.atomic import Stamp, refuse_overwriting, replacing, stamp_of
 from fitscope.project.edits import COLUMN_ACTIONS, Edit, as_in_training
-from fitscope.project.state import Source, State
+from fitscope.project.migration import FORMAT, migrated
+from fitscope.project.records import restored
+from fitscope.project.source import Source
+from fitscope.project.state import State
 from fitscope.project.view import View
+from fitscope_resources import samples
 
-FORMAT = 1
 SUFFIX = ".fitscope"
 DAMAGE = (BadZipFile, zlib.error, EOFError, pa.ArrowException, OSError, LookupError, TypeError, ValueError,
-          AttributeError, RuntimeError)  # fmt: skip
+          AttributeError, NotImplementedError, RecursionError, OverflowError)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Project:
     state: State
     view: View = field(default_factory=View)
+    fit: Result | None = None  # of the state's own model, if that has been started
 
     @lazy
     def result(self) -> Result:
         """The current model. What the file stored is not fitted again."""
-        return models.start(self.state.table, self.state.spec)
+        return self.fit or models.start(self.state.table, self.state.spec)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """As `Result.predict`, for rows whose columns are as they were before any renaming or logarithm."""
-        return self.result.predict(as_in_training(frame, self.state.edits))
-
-    def save(self, path: str | Path, as_copy: bool = False) -> None:
-        """`as_copy` is for recovery on this machine: it fits nothing, and keeps the source's whole path."""
         state = self.state
+        return self.result.predictor.predict(as_in_training(in_formats(frame, state.source.formats), state.edits))
+
+    def save(self, path: str | Path, as_copy: bool = False, expected: Stamp | None = None) -> Stamp | None:
+        """This fits nothing: a model that is not at hand is saved as its settings. Returns the file's new stamp.
+
+        `as_copy` is for recovery on this machine: it holds no models, and keeps the source's whole path.
+        """
+        state = self.state
+        require_suffix(path)
         refuse_overwriting(path, state.source.path)
-        packed = [] if as_copy else _packed_models(state)
+        specs = [] if as_copy else dict.fromkeys([state.spec, *state.pins])
+        packed = list(filter(None, map(self._packed, specs)))
         arrays = {} if state.table.left_out is None else {"left_out": state.table.left_out}
         arrays |= {f"models/{n}/{name}": array for n, (_, own) in enumerate(packed) for name, array in own.items()}
-        with replacing(path) as file, ZipFile(file, "w") as archive:
+        with replacing(path, expected) as file, ZipFile(file, "w") as archive:
             described = _describe(self, None if as_copy else Path(path)) | {"models": [facts for facts, _ in packed]}
             described["arrays"] = list(arrays)  # so that none can go missing unnoticed
             archive.writestr("project.json", json.dumps(described, indent=1, default=_plain), ZIP_DEFLATED)
@@ -71,6 +82,29 @@ class Project:
                 info.compress_type = ZIP_DEFLATED if array.dtype == bool else info.compress_type
                 with archive.open(info, "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+        return stamp_of(path)
+
+    def _packed(self, spec: Spec) -> fitted.Packed | None:
+        """A model that fails must not cost the user the rest of the work."""
+        table = self.state.table
+        try:
+            parts = models.stored(table, spec) or if_at_hand(
+                lambda: fitted.parts_of(self.result if spec == self.state.spec else models.start(table, spec))
+            )
+            if parts:
+                facts, arrays = fitted.pack(parts, table)
+                return {"spec": asdict(spec), **facts}, arrays
+        except InputError:
+            pass
+        except Exception:
+            logging.getLogger("fitscope").exception("A model was saved as its settings alone")
+        return None
+
+
+def require_suffix(path: str | Path) -> None:
+    """So that a slip of the hand cannot put a project in the place of a table."""
+    if {Path(name).suffix.lower() for name in (path, os.path.realpath(path))} != {SUFFIX}:
+        raise InputError(f"A project cannot be saved as {Path(path).name}. End the name with {SUFFIX}.")
 
 
 def open_project(path: str | Path, as_copy: bool = False) -> Project:
@@ -78,26 +112,26 @@ def open_project(path: str | Path, as_copy: bool = False) -> Project:
     path = Path(path)
     report("Opening the project")
     with _archive(path) as archive:
-        described = json.loads(archive.read("project.json"))
-        if described["format"] > FORMAT:
+        saved = json.loads(archive.read("project.json"))
+        if saved["format"] > FORMAT:
             raise InputError(
-                f"{path.name} was saved by a newer fitscope ({described.get('fitscope')}), in format "
-                f"{described['format']}. This one reads up to format {FORMAT}: upgrade it to open the file."
+                f"{path.name} was saved by a newer fitscope ({saved.get('fitscope')}), in format "
+                f"{saved['format']}. This one reads up to format {FORMAT}: upgrade it to open the file."
             )
         require_memory(2.0 * sum(info.file_size for info in archive.infolist()), f"Opening {path.name}", "")
-        arrays = {name: _read_array(archive, name) for name in described["arrays"]}
+        arrays = {name: _read_array(archive, name) for name in saved["arrays"]}
         left_out = arrays.get("left_out")
-        table = Table(_read_table(archive.read("table.parquet"), described["levels"]), left_out)
+        table = Table(_read_table(archive.read("table.parquet"), saved["levels"]), left_out)
         if left_out is not None and (left_out.shape, left_out.dtype) != ((len(table),), bool):
             raise ValueError("the left-out rows do not match the table")
-        spec, *pins = (Spec.of(**options) for options in [described["spec"], *described["pins"]])
-        for number, facts in enumerate(described["models"]):
-            models.remember(
-                table, Spec.of(**facts["spec"]), fitted.unpack(facts, fitted.folder(arrays, f"models/{number}/"))
-            )
-        edits = tuple(Edit(**edit) for edit in described["edits"])
-        state = State(_source(described["source"], path, as_copy), table, spec, edits, tuple(pins))
-        return Project(state, View.of(described["view"]))
+        saved = migrated(saved, table)
+        source, edits = _source(saved["source"], path, as_copy), tuple(map(_edit, saved["edits"]))
+        table.formats = reduce(lambda formats, edit: edit.reformatted(formats), edits, source.formats)
+        spec, *pins = (Spec.of(**options) for options in [saved["spec"], *saved["pins"]])
+        for number, facts in enumerate(saved["models"]):
+            own = Spec.of(**facts["spec"])
+            models.remember(table, own, fitted.unpack(facts, fitted.folder(arrays, f"models/{number}/"), table, own))
+        return Project(State(source, table, spec, edits, tuple(pins)), View.of(saved["view"]))
 
 
 def name_in(path: Path) -> str:
@@ -117,26 +151,13 @@ def _archive(path: Path) -> Iterator[ZipFile]:
         raise InputError(f"Could not open {path.name}: {str(error.strerror).lower()}.") from error
     try:
         with file, ZipFile(file) as archive:
+            if any(info.flag_bits & 1 for info in archive.infolist()):
+                raise BadZipFile("it is encrypted")
             yield archive
     except InputError:
         raise
     except DAMAGE as error:
         raise InputError(f"{path.name} is damaged, or is not a fitscope project ({error}).") from error
-
-
-def _packed_models(state: State) -> list[tuple[dict[str, Any], dict[str, np.ndarray]]]:
-    """A model that does not fit, or whose fitting is cancelled, must not cost the user the rest of the work."""
-    packed = []
-    for spec in dict.fromkeys([state.spec, *state.pins]):
-        try:
-            facts, arrays = fitted.pack(models.start(state.table, spec))
-            packed.append(({"spec": asdict(spec), **facts}, arrays))
-        except Cancelled:
-            break
-        except Exception as error:
-            if not isinstance(error, InputError):
-                logging.getLogger("fitscope").exception("A model was saved as its settings alone")
-    return packed
 
 
 def _describe(project: Project, path: Path | None) -> dict[str, Any]:
@@ -167,22 +188,18 @@ def _relative(source: str | None, project: Path) -> str | None:
 
 
 def _source(saved: Mapping[str, Any], project: Path, as_copy: bool) -> Source:
-    notes = tuple(
-        Note(**note | {"choices": tuple(Choice(**choice) for choice in note["choices"])})
-        for note in _frozen(saved["notes"])
-    )
-    usable = saved["path"] and (as_copy or not Path(saved["path"]).anchor)  # another's file may not name a server
-    return Source(
-        name=saved["name"],
-        path=os.path.abspath(project.parent / saved["path"]) if usable else None,
-        sample=saved["sample"],
-        recipe=saved["recipe"] and Recipe(**saved["recipe"]),
-        asked=ReadOptions(**saved["asked"]),
-        options=ReadOptions(**saved["options"]),
-        sheets=tuple(saved["sheets"]),
-        notes=notes,
-        formats={name: ColumnFormat(**format) for name, format in saved["formats"].items()},
-    )
+    source = restored(Source, saved)
+    usable = source.path and (as_copy or not Path(source.path).anchor)  # another's file may not name a server
+    path = os.path.abspath(project.parent / str(source.path)) if usable else None
+    return replace(source, path=path, sample=source.sample if source.sample in samples() else None)
+
+
+def _edit(saved: Mapping[str, Any]) -> Edit:
+    edit = restored(Edit, saved)
+    if action := COLUMN_ACTIONS.get(edit.action):  # it will be made again, on new rows
+        kinds = {name: kind for name, kind in get_type_hints(action).items() if name not in ("table", "return")}
+        return replace(edit, arguments={name: restored(kind, edit.arguments[name]) for name, kind in kinds.items()})
+    return replace(edit, arguments={})
 
 
 def _write_table(table: Table, member: Any) -> None:
@@ -200,6 +217,8 @@ def _read_table(content: bytes, levels: Mapping[str, list[Any]]) -> pd.DataFrame
     frame = parquet.ParquetFile(pa.BufferReader(content)).read().to_pandas(split_blocks=True, self_destruct=True)
     for name, own in levels.items():
         ordered = frame[name].astype("category").cat.set_categories([label_of(level) for level in own])
+        if ordered.count() < frame[name].count():
+            raise ValueError(f"the levels of {name} do not match the table")
         frame[name] = ordered.cat.rename_categories(own)
     return frame
 
@@ -207,12 +226,6 @@ def _read_table(content: bytes, levels: Mapping[str, list[Any]]) -> pd.DataFrame
 def _read_array(archive: ZipFile, name: str) -> np.ndarray:
     with archive.open(f"{name}.npy") as member:
         return np.lib.format.read_array(member, allow_pickle=False)
-
-
-def _frozen(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _frozen(item) for key, item in value.items()}
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def _plain(value: np.generic) -> Any:

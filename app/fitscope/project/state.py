@@ -1,8 +1,6 @@
 """One moment of the user's work. Every change makes a new state."""
 
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,43 +9,15 @@ import pandas as pd
 from fitscope.analysis.models import propose
 from fitscope.analysis.spec import Spec
 from fitscope.data.kinds import days_of
-from fitscope.data.reading import ColumnFormat, Note, Reading, ReadOptions, parse_cell, read_file, read_pasted
+from fitscope.data.reading import ColumnFormat, Reading, ReadOptions, parse_cell
 from fitscope.data.sandbox import SHAPES, Recipe
 from fitscope.data.table import Table
 from fitscope.errors import Remedy
 from fitscope.project import edits
 from fitscope.project.edits import Edit
+from fitscope.project.source import Source
 from fitscope.wording import counted, listed
 from fitscope_resources import samples
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """Where the table came from, and how it was read."""
-
-    name: str
-    path: str | None = None
-    pasted: str | None = None
-    sample: str | None = None
-    recipe: Recipe | None = None
-    asked: ReadOptions = field(default_factory=ReadOptions)  # what the user set
-    options: ReadOptions = field(default_factory=ReadOptions)  # what was in effect
-    sheets: tuple[str, ...] = ()
-    notes: tuple[Note, ...] = ()
-    formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
-
-    @classmethod
-    def of_file(cls, path: str | Path, asked: ReadOptions | None = None) -> "Source":
-        return cls(Path(path).name, path=os.path.abspath(path), asked=asked or ReadOptions())
-
-    @property
-    def can_be_read(self) -> bool:
-        return bool(self.path or self.pasted or self.sample)
-
-    def read(self, options: ReadOptions, preview: int | None = None) -> Reading:
-        if self.pasted is not None:
-            return read_pasted(self.pasted, options, preview=preview)
-        return read_file(samples()[self.sample].path if self.sample else str(self.path), options, preview=preview)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +31,8 @@ class State:
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, source: Source, **options: Any) -> "State":
         """Whatever `options` leave open is proposed."""
-        return cls(source, Table.of(frame), Spec()).asking(**options)
+        table = Table.of(frame, source.formats)
+        return cls(replace(source, formats=table.formats), table, Spec()).asking(**options)
 
     @classmethod
     def of_reading(cls, reading: Reading, source: Source, **options: Any) -> "State":
@@ -160,9 +131,7 @@ class State:
     def format_of(self, name: str) -> ColumnFormat:
         """How to read what is typed into a column: as its cells were, except that the window shows decimal points."""
         kind = self.table.kinds[name]
-        for edit in reversed(self.edits):
-            name = {new: old for old, new in edit.renaming.items()}.get(name, name)
-        return replace(self.source.formats.get(name, ColumnFormat(kind)), kind=kind, decimal=None)
+        return replace(self.table.formats.get(name, ColumnFormat(kind)), kind=kind, decimal=None)
 
     def require_certain(self, names: list[str]) -> None:
         """Refuse if any of these columns could as well have been read another way."""

@@ -1,10 +1,24 @@
 """How the user is looking at the fit. It is saved with a project, but it is not undone and never causes a refit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
+from fitscope.analysis.pictures.paths import AXES
+from fitscope.project.edits import CONDITIONS
+from fitscope.project.records import restored
+
 TABS = ("Fit", "Diagnostics", "Data", "Profiler", "Compare")
+_SENSIBLE: dict[str, Callable[[Any], bool]] = {
+    "tab": TABS.__contains__,
+    "path_axis": AXES.__contains__,
+    "filter": lambda chosen: chosen[1] in CONDITIONS,
+    "trial": lambda line: all(map(math.isfinite, line)),
+    "profile": lambda point: all(map(math.isfinite, point.values())),
+    **dict.fromkeys(("useless", "tree", "profile_page"), lambda count: count >= 1),
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,11 @@ class View:
 
     @classmethod
     def of(cls, saved: Mapping[str, Any]) -> "View":
-        known = {field.name for field in fields(cls)}
-        settings: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in saved.items() if k in known}
+        """A choice that is unknown or makes no sense is left to its default, which costs the user no work."""
+        settings = {}
+        for name, value in saved.items():
+            with suppress(TypeError, ValueError, OverflowError):
+                value = getattr(restored(cls, {name: value}), name)
+                if name not in _SENSIBLE or value is None or _SENSIBLE[name](value):
+                    settings[name] = value
         return cls(**settings)

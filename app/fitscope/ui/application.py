@@ -8,7 +8,7 @@ from logging.handlers import RotatingFileHandler
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEvent, QEventLoop, QObject
+from PySide6.QtCore import QEvent, QEventLoop, QLocale, QObject
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -34,13 +34,15 @@ def run(path: str | None = None) -> int:
     window.show()
     window.start(path)
     if sys.platform == "darwin":
+        os.environ.setdefault("LANGUAGE", QLocale.system().name())  # the Finder sets none, and the reader needs it
         app.installEventFilter(_FinderFiles(window))
     return app.exec()
 
 
 def show(frame: "pd.DataFrame", block: bool = False, **options: Any) -> MainWindow:
     """Open the window on `frame`, with any of the options of `fit`. With `block`, return once it is closed."""
-    from fitscope.project.state import Source, State
+    from fitscope.project.source import Source
+    from fitscope.project.state import State
 
     state = State.of_frame(frame, Source("DataFrame"), **options)
     application()

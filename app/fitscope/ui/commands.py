@@ -1,7 +1,9 @@
 """What the menus and the welcome view can ask for, and how the window follows its session."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +16,14 @@ from fitscope.analysis.threads import blas_threads
 from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
-from fitscope.project.state import Source, State
+from fitscope.project.source import Source
+from fitscope.project.state import State
 from fitscope.project.view import View
 from fitscope.ui import preferences
 from fitscope.ui.dialogs.manual import Manual
 from fitscope.ui.documents import Documents
 from fitscope.ui.exporting import Exporting
+from fitscope.ui.saving import Saving
 from fitscope.ui.session import Interrupted, Session
 from fitscope.ui.widgets.banner import Way
 from fitscope.ui.widgets.basics import literal
@@ -39,10 +43,13 @@ class Commands:
         self._window = window
         _while_open.enter_context(blas_threads(1))  # idle ones spin, and would take the core that the window paints on
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
-        self.documents, self.exporting = Documents(window, session), Exporting(window, session)
+        self.saving = saving = Saving(window, session)
+        self.documents, self.exporting = Documents(window, session, saving), Exporting(window, session, saving)
         self.workspace = Workspace(session, window.width())
         window.pages.addWidget(self.workspace)
-        window.status.watch(*session.lanes)
+        window.status.watch(saving.lane, *session.lanes)
+        saving.lane.failed.connect(window.report)
+        saving.saved.connect(self._announce_save)
         self.workspace.export_requested.connect(self.exporting.figure)
         self.workspace.reading_requested.connect(self.documents.show_reading)
         self.documents.begun.connect(self._show_workspace)
@@ -64,7 +71,7 @@ class Commands:
             documents.show_reading,
             documents.offer_recovery,
         )
-        self.save, self.save_as = documents.save, documents.save_as
+        self.save, self.save_as = saving.save, saving.save_as
         self.export, self.predict_file, self.predict_pasted = (
             exporting.export,
             exporting.predict_file,
@@ -81,7 +88,15 @@ class Commands:
             if self._window.open_windows:
                 self._window.open_windows[0].run("quit")
 
-        self.documents.after_asking(close_and_go_on)
+        self.before_closing(close_and_go_on)
+
+    def before_closing(self, close: Callable[[], object]) -> None:
+        self.exporting.after_asking(partial(self.saving.after_asking, close))
+
+    def has_loose_ends(self) -> bool:
+        """Whether closing now would lose something."""
+        self.saving.take_typing()
+        return self.saving.is_unsaved or bool(self.session.editing.running) or self._window.files.is_writing
 
     def cancel(self) -> None:
         """A file that is being read or written is what the user is waiting for, if there is one."""
@@ -128,10 +143,10 @@ class Commands:
         QMessageBox(QMessageBox.Icon.NoIcon, "About fitscope", text, parent=self._window).open()
 
     def close(self) -> None:
-        if self._window.pages.currentWidget() is self.workspace and not self.documents.is_disposable:
+        if self._window.pages.currentWidget() is self.workspace and not self.saving.is_disposable:
             preferences.settings().setValue("panels", self.workspace.saveState())
         self.session.close()
-        self.documents.close()
+        self.saving.close()
         if not self._window.open_windows:
             _while_open.close()
 
@@ -144,6 +159,10 @@ class Commands:
             self._window.pages.setCurrentWidget(self.workspace)
             self.workspace.tabs.setFocus()  # not the target's list, where an arrow key would change the fit
         self._window.menus.enable(True)
+
+    def _announce_save(self, path: str) -> None:
+        preferences.remember_file(path)
+        self._window.status.showMessage(f"Saved {Path(path).name}", 4000)
 
     def _announce(self) -> None:
         """A banner's ways out belong to the state that it spoke of. A change of kind can lose cells, so it is told."""

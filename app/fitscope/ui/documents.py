@@ -1,4 +1,4 @@
-"""Opening and saving, and never losing the user's work on the way."""
+"""Opening tables and projects, and reading a table again in another way."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,20 +6,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from fitscope.data.reading import SUFFIXES, Note, ReadOptions
 from fitscope.data.sandbox import Recipe
 from fitscope.errors import InputError
+from fitscope.project.atomic import Stamp, stamp_of
 from fitscope.project.file import SUFFIX, Project, open_project
-from fitscope.project.state import Source, State
+from fitscope.project.source import Source
+from fitscope.project.state import State
 from fitscope.project.view import View
 from fitscope.ui import preferences
-from fitscope.ui.dialogs.files import ask_where
 from fitscope.ui.dialogs.reading import ReadingDialog
 from fitscope.ui.jobs import Job, once
-from fitscope.ui.recovery import Abandoned, Recovery
+from fitscope.ui.recovery import Abandoned
+from fitscope.ui.saving import Saving
 from fitscope.ui.session import Session
 from fitscope.ui.tabs.sheet_view import SheetView
 from fitscope.ui.widgets.banner import Way
@@ -28,29 +30,23 @@ from fitscope_resources import samples
 if TYPE_CHECKING:
     from fitscope.ui.window import MainWindow
 
-Answer = QMessageBox.StandardButton
-TABLES = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+ProjectFile = tuple[str | None, Stamp | None]
+TABLES = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, ".RData", ".Rda", ".RDS", ".Rds"))
 
 
 class Documents(QObject):
     begun = Signal()
 
-    def __init__(self, window: "MainWindow", session: Session) -> None:
+    def __init__(self, window: "MainWindow", session: Session, saving: Saving) -> None:
         super().__init__(window)
-        self._window, self._session = window, session
-        self.path: str | None = None  # of the project
-        self.is_disposable = False  # a lesson's changes are not work to keep
-        self._saved: State | None = session.state
+        self._window, self._session, self._saving = window, session, saving
         self._doubted: Source | None = None
-        self._recovery = Recovery(window.files, lambda: Project(session.state, session.view), self)
-        session.changed.connect(self._follow)
+        saving.changed.connect(self._follow)
 
-    @property
-    def is_unsaved(self) -> bool:
-        return self._session.state is not self._saved and not self.is_disposable
-
-    def begin(self, state: State, view: View | None = None, path: str | None = None, saved: bool = True) -> None:
-        self.path, self._saved = path, state if saved else None
+    def begin(
+        self, state: State, view: View | None = None, file: ProjectFile = (None, None), saved: bool = True
+    ) -> None:
+        self._saving.begin(state if saved else None, *file)
         self.begun.emit()
         self._session.begin(state, view or View())
 
@@ -100,65 +96,30 @@ class Documents(QObject):
         dialog.merge_requested.connect(self._merge)
         dialog.open()
 
-    def save(self, then: Callable[[], object] = lambda: None) -> None:
-        if self.path is None:
-            self.save_as(then)
-        else:
-            self.save_to(self.path, then)
-
-    def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        if path := ask_where(
-            self._window, "Save the project", self._session.state.source, {SUFFIX: "fitscope project"}
-        ):
-            self.save_to(path, then)
-
-    def save_to(self, path: str, then: Callable[[], object] = lambda: None) -> None:
-        project, history = Project(self._session.state, self._session.view), self._session.history
-
-        def saved() -> None:
-            preferences.remember_file(path)
-            if self._session.history is history:
-                self.path, self._saved = path, project.state
-                self._follow()
-            self._window.status.showMessage(f"Saved {Path(path).name}", 4000)
-            then()
-
-        self._window.files.submit(Job("Saving", once(project.save, path), done=saved, writes=True, must_finish=True))
-
-    def after_asking(self, then: Callable[[], object]) -> None:
-        """Do `then`, which would lose unsaved work, once the user has said what to do with that."""
-        if not self.is_unsaved:
-            then()
-            return
-        text = f"Save your work on {self._session.state.source.name} as a project?"
-        box = QMessageBox(
-            QMessageBox.Icon.Question, "Unsaved work", text, Answer.Save | Answer.Discard | Answer.Cancel, self._window
-        )
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        actions: dict[Answer, Callable[[], object]] = {
-            Answer.Save: partial(self.save, partial(self.after_asking, then)),
-            Answer.Discard: then,
-        }
-        box.finished.connect(lambda answer: actions.get(Answer(answer), lambda: None)())
-        box.open()
-
     def offer_recovery(self) -> None:
-        if (found := self._recovery.abandoned()) is not None:
-            ways: list[Way] = [("Recover it", partial(self._recover, found)), ("Discard it", found.discard)]
+        if (found := self._saving.recovery.abandoned()) is not None:
+            ways: list[Way] = [
+                ("Recover it", partial(self._recover, found)),
+                ("Discard it", partial(self._discard, found)),
+            ]
             self._window.offer.tell(f"fitscope stopped before your work on {found.name} was saved.", ways)
 
-    def close(self) -> None:
-        self._recovery.close()
+    def _discard(self, found: Abandoned) -> None:
+        found.discard()
+        self.offer_recovery()  # several windows may have been open
 
     def _recover(self, found: Abandoned) -> None:
         def begin(project: Project) -> None:
             self.begin(project.state, project.view, saved=False)
-            self._recovery.take_over(found)
+            self._saving.recovery.take_over(found)
+            self.offer_recovery()
 
-        self.after_asking(
-            lambda: self._window.files.submit(Job("Recovering", once(open_project, found.path, True), begin))
+        job = Job(
+            "Recovering",
+            once(open_project, found.path, True),
+            lambda project: self._saving.after_asking(partial(begin, project)),
         )
+        self._window.files.submit(job)
 
     def _read(self, source: Source) -> None:
         def choose() -> None:
@@ -180,13 +141,16 @@ class Documents(QObject):
         self, make: Callable[[], Project], project: str | None = None, failed: Callable[[Exception], None] | None = None
     ) -> None:
         """Read first and ask after, so that nothing is given up for a file that will not open."""
+        file = project, stamp_of(project) if project else None
 
         def begin(loaded: Project) -> None:
-            self.begin(loaded.state, loaded.view, project)
+            self.begin(loaded.state, loaded.view, file)
             if path := project or loaded.state.source.path:
                 preferences.remember_file(path)
 
-        job = Job("Reading", once(make), lambda loaded: self.after_asking(partial(begin, loaded)), failed=failed)
+        job = Job(
+            "Reading", once(make), lambda loaded: self._saving.after_asking(partial(begin, loaded)), failed=failed
+        )
         self._window.files.submit(job)
 
     def _merge(self, note: Note) -> None:
@@ -194,20 +158,24 @@ class Documents(QObject):
             self._session.edit("merge", column=name, groups=note.merge)
 
     def _follow(self) -> None:
-        source = self._session.state.source
-        name = Path(self.path).name if self.path else source.name
-        self._window.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – fitscope{' lessons' * self.is_disposable}")
-        self._window.setWindowModified(self.is_unsaved)
-        self._recovery.keep(self.is_unsaved)
+        source, saving = self._session.state.source, self._saving
+        name = (Path(saving.path).name if saving.path else source.name).replace("[*]", "[*][*]")
+        self._window.setWindowTitle(f"{name}[*] – fitscope{' lessons' if saving.is_disposable else ''}")
+        self._window.setWindowModified(saving.is_unsaved)
         if source is not self._doubted and (source.notes or self._doubted is None or self._doubted.notes):
             self._doubted = source
-            self._ask_about(source)
+            # Whoever saved a project has seen what stood out in its file.
+            is_new = saving.path is None
+            urgent = [note for note in source.notes if note.doubt or (note.prominent and is_new)]
+            self._ask_about(source, sorted(urgent, key=lambda note: not note.doubt))
 
-    def _ask_about(self, source: Source) -> None:
-        """Where the file could be read in two ways, one click settles it."""
-        doubt = next((note for note in source.notes if note.doubt), None)
-        if doubt is None:
+    def _ask_about(self, source: Source, notes: list[Note]) -> None:
+        """Where the file could be read in another way, one click settles it."""
+        if not notes:
             self._window.question.hide()
-        else:
-            settled = [(c.label, partial(self.reload, c.applied_to(source.asked))) for c in doubt.choices]
-            self._window.question.tell(doubt.text, settled if source.can_be_read else [])
+            return
+        choices = notes[0].choices if source.can_be_read else ()
+        ways: list[Way] = [(c.label, partial(self.reload, c.applied_to(source.asked))) for c in choices]
+        if len(notes) > 1:
+            ways.append((f"Next of {len(notes)}", partial(self._ask_about, source, [*notes[1:], notes[0]])))
+        self._window.question.tell(notes[0].text, ways)

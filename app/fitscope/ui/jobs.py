@@ -26,7 +26,7 @@ class Job:
     done: Callable[[], None] = lambda: None
     failed: Callable[[Exception], None] | None = None  # None: the lane's own `failed` signal
     writes: bool = False  # it neither displaces other jobs nor is displaced by them
-    must_finish: bool = False  # closing the window waits for it, and Cancel only asks it to hurry
+    must_finish: bool = False  # closing the window waits for it
     progress: Progress = field(default_factory=Progress)
     started: float = 0.0
 
@@ -46,6 +46,7 @@ class Lane(QObject):
         super().__init__(parent)
         self.running: Job | None = None
         self._waiting: list[Job] = []
+        self._when_idle: list[Callable[[], object]] = []
         self._closed = False
         self._thread = ThreadPoolExecutor(1, f"fitscope-{name}")
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
@@ -61,8 +62,14 @@ class Lane(QObject):
         self._waiting.append(job)
         self._start_next()
 
+    def when_idle(self, then: Callable[[], object]) -> None:
+        if self.running or self._waiting:
+            self._when_idle.append(then)
+        else:
+            then()
+
     def cancel(self) -> None:
-        self._waiting = [job for job in self._waiting if job.must_finish]
+        self._waiting = []
         if self.running:
             self.running.progress.cancelled = True
 
@@ -76,6 +83,10 @@ class Lane(QObject):
         self._thread.shutdown()
         self._waiting = []
         self._set_running(None)
+
+    @property
+    def is_writing(self) -> bool:
+        return any(job and job.writes and not job.progress.cancelled for job in (self.running, *self._waiting))
 
     def on_gui(self, work: Callable[[], T]) -> T:
         """From a job: have the GUI thread do `work`, and wait for it."""
@@ -132,7 +143,7 @@ class Lane(QObject):
 
     def _end(self, job: Job, error: Exception | None) -> None:
         self._set_running(None)
-        wanted = job.must_finish or not job.progress.cancelled
+        wanted = not job.progress.cancelled
         try:
             if wanted and error is not None:
                 (job.failed or self.failed.emit)(error)
@@ -140,3 +151,5 @@ class Lane(QObject):
                 job.done()
         finally:
             self._start_next()
+        while self._when_idle and not (self.running or self._closed):
+            self._when_idle.pop(0)()

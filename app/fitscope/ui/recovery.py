@@ -10,6 +10,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
+from fitscope.project.atomic import remove_dead_drafts
 from fitscope.project.file import SUFFIX, Project, name_in
 from fitscope.ui import preferences
 from fitscope.ui.jobs import Job, Lane, once
@@ -45,11 +46,15 @@ class Recovery(QObject):
             self._timer.start(round(1000 * max(SOONEST, self._seconds / SHARE)))
         elif not wanted and self._wanted:
             self._timer.stop()
-            self._lane.submit(Job("", once(self._path.unlink, True), writes=True))
+            self._lane.submit(Job("", once(self._path.unlink, True), failed=_log, writes=True))
         self._wanted = wanted
 
     def abandoned(self) -> Abandoned | None:
-        """The latest copy whose window is gone."""
+        """The latest copy whose window is gone. Whatever else such windows left is cleared away."""
+        remove_dead_drafts(self._path.parent)
+        for left in self._path.parent.glob(f"unsaved-*{SUFFIX}.lock"):
+            if not left.with_suffix("").exists() and (lock := _lock_of(left.with_suffix(""))).tryLock(0):
+                lock.unlock()
         for path in sorted(self._path.parent.glob(f"unsaved-*{SUFFIX}"), key=lambda path: -path.stat().st_mtime):
             if path != self._path and (lock := _lock_of(path)).tryLock(0):
                 return Abandoned(path, name_in(path), lock)

@@ -14,6 +14,7 @@ from fitscope.analysis.spec import Spec
 from fitscope.data import roles
 from fitscope.errors import InputError, Remedy
 from fitscope.plots.chart import Change
+from fitscope.project.file import Project
 from fitscope.project.history import History
 from fitscope.project.state import State
 from fitscope.project.view import View
@@ -40,8 +41,10 @@ class Session(Refitter):
         self.history = History(state)
         self.selection: np.ndarray | None = None
         self.errands = Lane("errands", self)  # what the user asked for outright, which a refit must not displace
-        self.errands.failed.connect(self.failed)
-        self.lanes = self.fitting, self.errands, self.analysing
+        self.editing = Lane("edits", self)  # of a long table; a save waits for these, so they wait for nothing
+        for lane in (self.errands, self.editing):
+            lane.failed.connect(self.failed)
+        self.lanes = self.fitting, self.editing, self.errands, self.analysing
 
     @property
     def state(self) -> State:
@@ -49,11 +52,16 @@ class Session(Refitter):
 
     @property
     def is_idle(self) -> bool:
-        return super().is_idle and not self.errands.running
+        return super().is_idle and not (self.errands.running or self.editing.running)
+
+    @property
+    def project(self) -> Project:
+        return Project(self.state, self.view, self.result if self.is_current else None)
 
     def begin(self, state: State, view: View) -> None:
         """Start on another table."""
         self.errands.cancel()
+        self.editing.cancel()
         self.history, self.view, self.gesture = History(state), view, None
         self._forget()
         self.select(None)
@@ -92,7 +100,7 @@ class Session(Refitter):
             else:
                 self.refuse_old_rows()
 
-        self.errands.submit(Job("Changing the table", once(made), adopt, writes=True))
+        self.editing.submit(Job("Changing the table", once(made), adopt, writes=True))
 
     def set(self, **settings: Any) -> None:
         name = "Change " + (next(iter(settings)).replace("_", " ") if len(settings) == 1 else "the model")
@@ -181,6 +189,7 @@ class Session(Refitter):
                 self.seconds = time.perf_counter() - running.started
                 self.changed.emit()
         self.errands.cancel()
+        self.editing.cancel()
         self._stop()
         if running and self.is_current:
             self._analyse(slow=False)  # the pictures of the trees that were kept

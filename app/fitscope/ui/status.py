@@ -48,13 +48,13 @@ class Status(QStatusBar):
             self._timer.stop()
         elif gc.get_count()[0] > 20_000:  # the collector is off while any lane works, so do its rounds from here
             gc.collect(0)
-        seen = [job for job in jobs if job.label and (job.must_finish or not job.progress.cancelled)]
+        seen = [job for job in jobs if job.label and not job.progress.cancelled]
         self._show(next((job for job in seen if time.perf_counter() - job.started > NOTICEABLE), None))
 
     def _show(self, job: Job | None) -> None:
         for part in (self._doing, self._bar):
             part.setVisible(job is not None)
-        self.cancel.setVisible(job is not None)
+        self.cancel.setVisible(job is not None and not job.must_finish)
         if job is not None:
             self._doing.setText(f"{job.progress.label or job.label}…")
             self._bar.setMaximum(0 if job.progress.fraction is None else 1000)

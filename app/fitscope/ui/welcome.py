@@ -21,7 +21,10 @@ class Welcome(QWidget):
         logo = QLabel()
         logo.setPixmap(QIcon(str(ICON)).pixmap(56, 56))
         opening = button(
-            "Open a table…", "Open a CSV, a workbook, Parquet, or a project.", self._ask("open"), "primary"
+            "Open a table…",
+            "Open a CSV, a workbook, a file of SPSS, Stata, SAS or R, or a project.",
+            self._ask("open"),
+            "primary",
         )
         opening.setMinimumSize(170, 38)
         for key in ("Return", "Enter"):

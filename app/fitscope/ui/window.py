@@ -68,7 +68,7 @@ class MainWindow(QMainWindow):
 
     @property
     def is_idle(self) -> bool:
-        return not (self.files.running or self._queued) and self.session.is_idle
+        return not (self.files.running or self._queued or self.commands.saving.lane.running) and self.session.is_idle
 
     def start(self, path: str | None = None) -> None:
         """Once on screen: import the rest, open `path`, and get the kernels ready. Commands wait for the imports."""
@@ -103,16 +103,16 @@ class MainWindow(QMainWindow):
         commands = vars(self).get("commands")
         if (
             commands
-            and commands.documents.is_unsaved
             and not self._may_close
             and (event.spontaneous() or not self.scripted)
+            and commands.has_loose_ends()
         ):
             event.ignore()
-            commands.documents.after_asking(self.close_now)
+            commands.before_closing(self.close_now)
             return
         if self in MainWindow.open_windows:
             MainWindow.open_windows.remove(self)
-            if not (commands and commands.documents.is_disposable):
+            if not (commands and commands.saving.is_disposable):
                 preferences.settings().setValue("window", self.saveGeometry())
             self.hide()
             self.files.close()

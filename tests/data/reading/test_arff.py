@@ -56,3 +56,26 @@ def test_many_attributes():
 def test_a_refusal_names_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_levels_keep_their_declared_order():
+    reading = read("@relation r\n@attribute size {small,medium, large}\n@data\nlarge\nsmall\nmedium")
+    assert reading.frame["size"].cat.categories.tolist() == ["small", "medium", "large"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "date"),
+    [
+        ("MM/dd/yyyy", "01/02/2024", "2024-01-02"),
+        ("dd/MM/yyyy", "01/02/2024", "2024-02-01"),
+        ("yyyy-dd-MM", "2024-01-02", "2024-02-01"),
+        ("yyMMdd", "990102", "1999-01-02"),
+        ("dd.MM.yyyy'T'hh:mm a", "01.02.2024T03:05 PM", "2024-02-01 15:05:00"),
+        ("yyyy-MM", "2024-03", "2024-03-01"),
+        ("dd MMM yyyy", "01 Feb 2024", "2024-02-01"),
+    ],
+)
+def test_dates_are_read_by_their_declared_format(pattern, cell, date):
+    reading = read(f'@relation r\n@attribute x real\n@attribute on date "{pattern}"\n@data\n1,"{cell}"\n2,?')
+    reading.require_certain()
+    assert content(reading)["on"] == [date, None]

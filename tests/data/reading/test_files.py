@@ -55,6 +55,27 @@ def test_the_systems_code_page_is_the_legacy_candidate(path, monkeypatch):
     assert content(read_file(path)) == {"город": ["Москва"], "x": [1]}
 
 
+@pytest.mark.parametrize(
+    ("language", "encoding", "words"),
+    [
+        ("zh_CN.UTF-8", "gbk", ["城市", "北京", "上海"]),
+        ("zh_TW.UTF-8", "big5", ["城市", "臺北", "高雄"]),
+        ("ja_JP.UTF-8", "shift-jis", ["都市", "東京", "おおさか"]),
+        ("ru_RU.UTF-8", "cp1251", ["город", "Москва", "Омск"]),
+        ("pl_PL", "cp1250", ["miejscowość", "Łódź", "Poznań"]),
+        ("ru_RU.UTF-8", "utf-8", ["город", "Zürich", "東京"]),
+        ("C.UTF-8", "cp1252", ["Stadt", "Zürich", "Köln"]),
+    ],
+)
+def test_on_a_unicode_system_the_users_language_names_it(path, monkeypatch, language, encoding, words):
+    monkeypatch.setattr(decoding.locale, "getencoding", lambda: "utf-8")
+    for name in ("LANGUAGE", "LC_ALL", "LC_CTYPE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("LANG", language)
+    path.write_bytes("{},x\n{},1\n{},2\n".format(*words).encode(encoding))
+    assert content(read_file(path)) == {words[0]: words[1:], "x": [1, 2]}
+
+
 def test_a_wrong_encoding_is_refused(path):
     path.write_bytes(TEXT.encode("cp1252"))
     with pytest.raises(InputError, match=r"not all utf-8.*encoding="):
@@ -160,7 +181,10 @@ def test_a_parquet_time_needs_no_database_of_zones(path):
         (np.random.default_rng(0).bytes(2000), "binary"),
         (b"%PDF-1.7\n", "PDF"),
         (b"<!DOCTYPE html>\n<html>", "web page"),
-        (b'[{"a": 1, "b": 2}]', "JSON"),
+        (b'[{"a": 1, "b": 2}', "JSON file is damaged"),
+        (b"[]", "no list of records"),
+        (b"$FL2" + bytes(300), "SPSS file is damaged"),
+        (b"RDX3\nX\n" + bytes(20), "R file is damaged"),
         (gzip.compress(TEXT.encode())[:-12], "damaged or incomplete"),
         (b"PK\x03\x04" + bytes(100), "damaged or incomplete"),
         (b"PAR1\x15" + bytes(100), "Parquet file is damaged"),

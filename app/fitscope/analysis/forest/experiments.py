@@ -9,8 +9,9 @@ import numpy as np
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.forest.result import ForestResult, Importances, spread_over_trees
 from fitscope.analysis.forest.theory import chance_of_informative
-from fitscope.errors import NotApplicable, require_memory
+from fitscope.errors import NotApplicable
 from fitscope.forest import Grower, Settings
+from fitscope.memory import require_memory
 from fitscope.progress import steps
 
 TREES = 200  # enough for the error to settle, in a fraction of the time

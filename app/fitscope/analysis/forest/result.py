@@ -17,7 +17,6 @@ from fitscope.analysis.forest.theory import Theory, settles_at
 from fitscope.analysis.metrics import Errors, Score, errors_of, losses, score_of
 from fitscope.analysis.result import Listing, Result, Run
 from fitscope.analysis.spec import Spec
-from fitscope.errors import require_memory
 from fitscope.forest import (
     Branch,
     Curves,
@@ -31,6 +30,7 @@ from fitscope.forest import (
     require_room,
 )
 from fitscope.lazy import lazy
+from fitscope.memory import require_memory
 from fitscope.progress import steps
 from fitscope.wording import counted
 
@@ -46,7 +46,7 @@ class Trees(Protocol):
     @property
     def curves(self) -> Curves: ...
     def out_of_bag(self) -> np.ndarray: ...
-    def importance(self, kind: Importance, threads: int | None) -> np.ndarray: ...
+    def importance(self, kind: Importance, threads: int | None) -> np.ndarray | None: ...
     def top(self, k: int, depth: int) -> Branch: ...
 
 
@@ -187,7 +187,10 @@ class ForestResult(Result):
         return self.trees.forest.error_by_trees(self.problem.values_at(rows), self.problem.y[rows], self.spec.threads)
 
     def importances(self, kind: Importance) -> Importances:
-        return spread_over_trees(self.trees.importance(kind, self.spec.threads))
+        by_tree = self.trees.importance(kind, self.spec.threads)
+        if by_tree is None:  # the project was saved before these were worked out
+            by_tree = self.grow(self.grower).importance(kind, self.spec.threads)
+        return spread_over_trees(by_tree)
 
     def first_errors(self) -> dict[str, Errors]:
         out_of_bag = errors_of(self.problem.observed, self.out_of_bag)

@@ -11,9 +11,10 @@ from fitscope.analysis.selection import USE_FOREST
 from fitscope.analysis.spec import Spec
 from fitscope.data.table import Table
 from fitscope.data.terms import Terms, make_terms, typical
-from fitscope.errors import InputError, Remedy, require_memory
+from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
 from fitscope.linear.summary import Summaries
+from fitscope.memory import require_memory
 from fitscope.progress import steps
 
 BLOCK_CELLS = 2**20  # 8 MB, which stays in the processor's cache

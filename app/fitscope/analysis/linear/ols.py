@@ -16,13 +16,13 @@ from fitscope.analysis.linear.predictor import Uncertainty
 from fitscope.analysis.linear.result import INTERCEPT, LinearResult
 from fitscope.analysis.metrics import Score, losses, score_of
 from fitscope.analysis.result import Listing
-from fitscope.errors import require_memory
 from fitscope.lazy import lazy
 from fitscope.linear import refine, robust
 from fitscope.linear.ols import LeastSquares
 from fitscope.linear.refine import Double
 from fitscope.linear.system import System
 from fitscope.linear.tuning import Fits
+from fitscope.memory import require_memory
 
 SMALL = 30_000  # cells; refining a problem this small costs too little to think about
 
@@ -228,6 +228,7 @@ class OlsResult(LinearResult[LeastSquares]):
         matrix[0, 0] = 1
         for column, expansion in enumerate(self.design.terms.expanded(self.path.terms.tolist()), 1):
             matrix[np.array(list(expansion)) + 1, column] = list(expansion.values())
+        matrix[1:][np.isnan(self.design.terms.units)] = np.nan
         return matrix
 
     def _needs_refining(self, rough: np.ndarray) -> bool:
@@ -247,8 +248,9 @@ class OlsResult(LinearResult[LeastSquares]):
         ):
             for term, multiple in expansion.items():
                 raw[term] = raw.get(term, 0) + weight * multiple
-        coefficients = np.zeros(len(self.design.terms) + 1)
-        coefficients[np.array(list(raw)) + 1] = [float(value) for value in raw.values()]
+        coefficients, units = np.zeros(len(self.design.terms) + 1), np.append(1, self.design.terms.units)
+        for term, value in raw.items():
+            coefficients[term + 1] = value if abs(value) < 1e308 and units[term + 1] > 0 else np.nan
         return coefficients
 
     def _exact_blocks(self) -> Iterator[tuple[Double, Double]]:

@@ -17,12 +17,13 @@ from fitscope.analysis.result import Result
 from fitscope.analysis.selection import USE_FOREST
 from fitscope.analysis.spec import Spec
 from fitscope.data.table import Table
-from fitscope.errors import InputError, Remedy, require_memory
+from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
 from fitscope.linear.path import Path
 from fitscope.linear.summary import LostPrecision
 from fitscope.linear.system import System
 from fitscope.linear.tuning import Fits
+from fitscope.memory import require_memory
 from fitscope.progress import steps
 from fitscope.wording import listed
 

@@ -22,13 +22,15 @@ class Profile:
     missing: int
     bars: np.ndarray  # heights from 0 to 1
     text: str
+    description: str  # as the file gives it
 
 
 def profile(table: Table, name: str) -> Profile:
     column, missing = table.column(name), table.gaps(name).missing
     values = roles.present(table.values(name))
+    description = table.formats[name].description if name in table.formats else ""
     if column.kind is Kind.TEXT or not len(values):
-        return Profile(column.kind, missing, np.zeros(0), "")
+        return Profile(column.kind, missing, np.zeros(0), "", description)
     if column.kind is Kind.CATEGORY:
         counts, text = np.bincount(values.astype(int)), f"{len(column.levels):,} levels"
         counts = counts if len(counts) <= BINS else -np.sort(-counts)[:BINS]
@@ -37,7 +39,7 @@ def profile(table: Table, name: str) -> Profile:
         place = (values[:: len(values) // 100_000 + 1] / 2 - low / 2) / ((high / 2 - low / 2) or 1)
         counts = np.bincount(np.minimum(place * BINS, BINS - 1).astype(int), minlength=BINS)
         text = f"{column.text(low)} to {column.text(high)}"
-    return Profile(column.kind, missing, counts / counts.max(), text)
+    return Profile(column.kind, missing, counts / counts.max(), text, description)
 
 
 def profiles(table: Table) -> dict[str, Profile]:

@@ -7,9 +7,11 @@ from titles and totals, and `cells` gives each column its kind and its values. `
 from fitscope.data.reading.cells.conversion import convert, parse_cell
 from fitscope.data.reading.cells.missing import AMONG_VALUES
 from fitscope.data.reading.formats.containers import SUFFIXES
-from fitscope.data.reading.layout.names import FORMULA_START, matches, name_key
-from fitscope.data.reading.model import Choice, ColumnFormat, Note, Reading, ReadOptions
+from fitscope.data.reading.frames import formats_of, in_formats
+from fitscope.data.reading.layout.names import matches
+from fitscope.data.reading.model import Choice, ColumnFormat, Formats, Note, Reading, ReadOptions
 from fitscope.data.reading.opening import read_file, read_pasted, read_table
+from fitscope.data.reading.strings import FORMULA_START, name_key
 
 __all__ = [
     "AMONG_VALUES",
@@ -17,10 +19,13 @@ __all__ = [
     "SUFFIXES",
     "Choice",
     "ColumnFormat",
+    "Formats",
     "Note",
     "ReadOptions",
     "Reading",
     "convert",
+    "formats_of",
+    "in_formats",
     "matches",
     "name_key",
     "parse_cell",

@@ -1,6 +1,6 @@
 """A table's cells before its columns have kinds. Those that can only be numbers are numbers already."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from fitscope.data.kinds import label_of
 from fitscope.data.reading.limits import require_room
+from fitscope.data.reading.model import UNDECLARED, Declared
 from fitscope.data.reading.strings import TEXT, spelled
 from fitscope.progress import report, steps
 
@@ -22,6 +23,7 @@ class Column:
     height: int
     numbers: np.ndarray | None = None
     text: pa.Array | None = None
+    declared: Declared = UNDECLARED
 
     def known_numbers(self) -> np.ndarray:
         return np.full(self.height, np.nan) if self.numbers is None else self.numbers
@@ -34,7 +36,8 @@ class Column:
     def as_text(self) -> pa.Array:
         if self.numbers is None:
             return pa.nulls(self.height, TEXT) if self.text is None else self.text
-        return spelled(self.numbers) if self.text is None else pc.coalesce(self.text, spelled(self.numbers))
+        labels = spelled(self.numbers, self.declared.value_labels)
+        return labels if self.text is None else pc.coalesce(self.text, labels)
 
 
 @dataclass
@@ -48,12 +51,14 @@ class Grid:
     short: np.ndarray  # for each row, whether it ended before the last column
     overlong: dict[int, str] = field(default_factory=dict)  # rows with too many cells; they are blank in the grid
     missing: dict[int, set[str]] = field(default_factory=dict)  # by column, the spellings that became NaN
+    declared: Mapping[int, Declared] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.filled)
 
     def column(self, at: int) -> Column:
-        return Column(len(self), self.numbers[self.numeric[at]] if at in self.numeric else None, self.texts.get(at))
+        numbers = self.numbers[self.numeric[at]] if at in self.numeric else None
+        return Column(len(self), numbers, self.texts.get(at), self.declared.get(at, UNDECLARED))
 
     def row(self, at: int, width: int) -> list[str]:
         """The first `width` cells of a row, as text."""
@@ -67,7 +72,7 @@ class Grid:
         numbers = self.numbers[:, rows[0] : rows[-1] + 1] if unbroken else self.numbers.take(rows, axis=1)
         texts = {at: text.take(rows) for at, text in self.texts.items()}
         texts = {at: text for at, text in texts.items() if text.null_count < len(text)}
-        return Grid(self.numeric, numbers, texts, self.filled[rows], self.short[rows], missing=self.missing)
+        return Grid(self.numeric, numbers, texts, self.filled[rows], self.short[rows], {}, self.missing, self.declared)
 
 
 Part = tuple[Grid, float]  # some rows, and the share of the source that has been read by their end

@@ -1,9 +1,12 @@
 """How much the reader takes on."""
 
-from fitscope.errors import InputError, require_memory
+from fitscope.errors import InputError
+from fitscope.memory import require_memory
 
 MOST_TEXT_BYTES = 20e9  # unpacked
 MOST_WORKBOOK_BYTES = 4e9  # unpacked
+MOST_SHEET_CELLS = 100_000_000  # between its corners
+MOST_SPARSE_CELLS = 20_000_000  # the same, if nearly all are empty
 MOST_ROW_BYTES = 32e6
 MOST_COLUMNS = 200_000
 

@@ -1,16 +1,21 @@
 """What a caller asks of the reader, and what it gets back."""
 
 import codecs
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from fitscope.data.kinds import Kind
+from fitscope.data.kinds import Kind, label_of
 from fitscope.errors import InputError
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+EVERY_COLUMN = ""
+
+Codes = tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,12 @@ class ReadOptions:
     keep_footer: bool | None = None  # True reads what looks like notes and totals as rows
     as_labels: tuple[str, ...] | None = None  # columns to read as categories, whatever their cells look like
 
+    # The numbers that stand for "missing", by column. A list, a mapping or text may be given too.
+    missing_codes: tuple[tuple[str, Codes], ...] | None = None
+
     def __post_init__(self) -> None:
+        if self.missing_codes is not None:
+            object.__setattr__(self, "missing_codes", _codes_by_column(self.missing_codes))
         if self.as_labels is not None:
             names = (self.as_labels,) if isinstance(self.as_labels, str) else tuple(self.as_labels)
             object.__setattr__(self, "as_labels", names or None)
@@ -44,6 +54,41 @@ class ReadOptions:
             except LookupError:
                 raise InputError(f'"{self.encoding}" is not a known encoding. Try utf-8, utf-16 or cp1252.') from None
 
+    def with_codes(self, codes: Mapping[str, Codes]) -> tuple[tuple[str, Codes], ...]:
+        """`missing_codes`, with these columns' replaced."""
+        return tuple({**dict(self.missing_codes or ()), **codes}.items())
+
+    @property
+    def codes_text(self) -> str:
+        """`missing_codes` as they are typed."""
+        parts = [(name, ", ".join(map(label_of, codes)) or "none") for name, codes in self.missing_codes or ()]
+        return "; ".join(f"{name} = {codes}" if name else codes for name, codes in parts)
+
+
+def _codes_by_column(given: Any) -> tuple[tuple[str, Codes], ...]:
+    """From a number, a list, a mapping or its pairs, or text such as "999, -99; age = 0; price = none"."""
+
+    def each(codes: Any) -> list[Any]:
+        if isinstance(codes, str):
+            return [code for code in re.split(r"[\s,]+", codes.replace("−", "-").lower()) if code not in ("", "none")]
+        return list(codes) if isinstance(codes, Iterable) else [] if codes is False else [codes]
+
+    pairs: list[Any]
+    if isinstance(given, str):
+        pairs = [part.rpartition("=")[::2] for part in given.split(";") if part.strip()]
+    elif isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        items = each(given)
+        pairs = items if any(isinstance(item, tuple | list) for item in items) else [(EVERY_COLUMN, items)]
+    by_column = defaultdict[str, set[float]](set)
+    try:
+        for name, codes in pairs:
+            by_column[str(name).strip()].update(map(float, each(codes)))
+    except (TypeError, ValueError):
+        raise InputError(f"Codes for missing values must be numbers, such as 999 or -99, not {given!r}.") from None
+    return tuple((name, tuple(sorted(codes))) for name, codes in by_column.items())
+
 
 @dataclass(frozen=True)
 class ColumnFormat:
@@ -56,10 +101,39 @@ class ColumnFormat:
     unit: str | None = None  # what was dropped from the numbers; "" if they were bare, and None if that is unknown
     multiples: bool = False  # whether some were written like 900k
     last_year: int | None = None  # of the hundred that two-digit years stand for
+    missing_codes: Codes = ()
+    durations: str | None = None  # if the numbers were durations: what a cell such as 12:30 holds, "h:mm" or "m:ss"
+    seconds: float = 1.0  # in one unit of the column, if it is given durations
+    time_column: str | None = None  # the one whose time of day was added to these dates
+    description: str = ""  # as the file gives it
 
     def __post_init__(self) -> None:  # JSON gives back a plain string and a list
         object.__setattr__(self, "kind", Kind(self.kind))
         object.__setattr__(self, "levels", tuple(self.levels))
+        object.__setattr__(self, "missing_codes", tuple(self.missing_codes))
+
+
+Formats = Mapping[str, ColumnFormat]
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file says of a column, beyond its cells."""
+
+    kind: Kind | None = None  # a category or text; numbers and dates are judged by their cells
+    levels: tuple[str, ...] = ()  # in their order
+    value_labels: Mapping[float, str] = field(default_factory=dict)  # what its numbers are called as labels
+    missing_codes: Codes = ()
+    description: str = ""
+    is_duration: bool = False  # its numbers are seconds
+    is_quoted: bool = False  # its digits are written as text, while other columns have bare numbers
+
+    @property
+    def format(self) -> ColumnFormat | None:
+        return ColumnFormat(self.kind, levels=self.levels) if self.kind else None
+
+
+UNDECLARED = Declared()
 
 
 @dataclass(frozen=True)
@@ -85,6 +159,7 @@ class Note:
     doubt: bool = False  # both choices fit and give different values; the frame holds the first
     merge: tuple[tuple[str, ...], ...] = ()  # groups of labels that were kept apart, in each of `columns`
     examples: tuple[str, ...] = ()  # for a doubt, a cell from each of `columns`
+    prominent: bool = False  # it may change the answer, so the window shows it unasked
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,25 +1,25 @@
 """The ways in: a file, or the clipboard."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import pandas as pd
 
-from fitscope.data.reading.cells.typist import Typist
 from fitscope.data.reading.formats.arff import Arff, is_arff
 from fitscope.data.reading.formats.containers import Content, Format, open_content
 from fitscope.data.reading.formats.decoding import UNICODE, Decoder
 from fitscope.data.reading.formats.delimited import Chunks, DelimitedText
+from fitscope.data.reading.formats.json_records import is_json, read_json
 from fitscope.data.reading.formats.parquet import read_parquet
 from fitscope.data.reading.formats.workbook import Workbook
-from fitscope.data.reading.layout.names import match_names
-from fitscope.data.reading.model import Choice, Note, Reading, ReadOptions
+from fitscope.data.reading.frames import with_codes_noted
+from fitscope.data.reading.model import Choice, Formats, Note, Reading, ReadOptions
 from fitscope.data.reading.phrases import named, quoted
-from fitscope.data.reading.table import Like, judge_columns, read_source, type_columns, with_labels
+from fitscope.data.reading.table import read_source, read_typed
 from fitscope.errors import InputError
 
 _WORK_IT_OUT = ReadOptions()
@@ -36,21 +36,20 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
     as_labels: Sequence[str] | None = None,
+    missing_codes: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
 ) -> pd.DataFrame:
-    """Read a text file, a workbook or a Parquet file into float64, category, datetime64 and str columns.
+    """Read a table, in any of the formats that fitscope knows, into float64, category, datetime64 and str columns.
 
     Whatever is left as None is worked out from the file. If that leaves real doubt, as 01/02/2024 may, the InputError
     names the option that settles it.
     """
-    labels = (as_labels,) if isinstance(as_labels, str) else tuple(as_labels or ())
-    reading = read_file(
-        path, ReadOptions(sheet, encoding, separator, header_row, decimal, date_order, as_labels=labels)
-    )
+    by_column: dict[str, Any] = {"as_labels": as_labels, "missing_codes": missing_codes}  # ReadOptions tidies these
+    reading = read_file(path, ReadOptions(sheet, encoding, separator, header_row, decimal, date_order, **by_column))
     for note in reading.notes:
         if note.code == "no-such-column":
             raise InputError(note.text)
     reading.require_certain()
-    return reading.frame
+    return with_codes_noted(reading.frame, reading.formats)
 
 
 def read_file(
@@ -58,25 +57,40 @@ def read_file(
     options: ReadOptions = _WORK_IT_OUT,
     *,
     preview: int | None = None,
-    like: Like | None = None,
+    like: Formats | None = None,
 ) -> Reading:
     """Read a table, or only its first `preview` rows. Columns that are named in `like` are read in those formats."""
-    with open_content(Path(path).expanduser(), options.sheet) as content:
+    path, like = Path(path).expanduser(), like or {}
+    with open_content(path, options.sheet) as content:
         if content.members:  # the choice of sheet was spent on the archive
             options = replace(options, sheet=None)
-        match content.format:
-            case Format.TEXT:
-                reading = _read_text_file(content, options, preview, like or {})
-            case Format.WORKBOOK:
-                book = Workbook(content.stream, options)
-                reading = _among(book.names, book.name, read_source(book, options, preview, like or {}))
-            case Format.PARQUET:
-                reading = _read_parquet(content.stream, options, preview, like or {})
+        reading = _read_content(content, path, options, preview, like)
         return _among(content.members, content.member, reading) if content.members and content.member else reading
 
 
+def _read_content(content: Content, path: Path, options: ReadOptions, preview: int | None, like: Formats) -> Reading:
+    match content.format:
+        case Format.TEXT:
+            return _read_text_file(content, options, preview, like)
+        case Format.WORKBOOK:
+            book = Workbook(content.stream, options)
+            return _among(book.names, book.name, read_source(book, options, preview, like))
+        case Format.PARQUET:
+            return read_typed(read_parquet(content.stream, preview, like), options, preview, like)
+        case Format.R:
+            from fitscope.data.reading.formats.r_data import read_r  # its library is slow to import
+
+            table, names, name = read_r(content.stream, options.sheet, options.encoding)
+            return _among(names, name, read_typed(table, options, preview, like))
+        case _:
+            from fitscope.data.reading.formats.statistical import read_statistical  # and so is this one's
+
+            table = read_statistical(content.stream, content.format, options.encoding, preview, path)
+            return read_typed(table, options, preview, like)
+
+
 def read_pasted(
-    text: str, options: ReadOptions = _WORK_IT_OUT, *, preview: int | None = None, like: Like | None = None
+    text: str, options: ReadOptions = _WORK_IT_OUT, *, preview: int | None = None, like: Formats | None = None
 ) -> Reading:
     """Read cells copied from a spreadsheet, or any text that `read_file` would read from a file."""
     data = text.encode(errors="replace")
@@ -86,8 +100,17 @@ def read_pasted(
 
 
 def _read_text(
-    chunks: Chunks, share_read: Callable[[], float], options: ReadOptions, preview: int | None, like: Like, pasted: bool
+    chunks: Chunks,
+    share_read: Callable[[], float],
+    options: ReadOptions,
+    preview: int | None,
+    like: Formats,
+    pasted: bool,
 ) -> Reading:
+    if options.separator is None and is_json(chunks):
+        table, names, name = read_json(chunks, options.sheet)
+        return _among(names, name, read_typed(table, options, preview, like))
+    options = replace(options, sheet=None)
     if is_arff(chunks):  # the format leaves nothing of the layout to judge
         arff = Arff(chunks)
         chunks, like = arff.as_csv, {**arff.formats, **like}
@@ -95,28 +118,19 @@ def _read_text(
     return read_source(DelimitedText(chunks, share_read, options, pasted=pasted), options, preview, like)
 
 
-def _read_text_file(content: Content, options: ReadOptions, preview: int | None, like: Like) -> Reading:
+def _read_text_file(content: Content, options: ReadOptions, preview: int | None, like: Formats) -> Reading:
     decoder = Decoder(content.stream, options.encoding)
     reading = _read_text(decoder.chunks, content.share_read, options, preview, like, pasted=False)
     encoding, notes = decoder.encoding or "utf-8", reading.notes
     if options.encoding is None and encoding not in UNICODE:
         notes = (Note("encoding", f"The file is not Unicode, and was read as {encoding}."), *notes)
-    return replace(reading, options=replace(reading.options, sheet=None, encoding=encoding), notes=notes)
-
-
-def _read_parquet(stream: IO[bytes], options: ReadOptions, preview: int | None, like: Like) -> Reading:
-    table = read_parquet(stream, preview)
-    formats = [known or own for known, own in zip(match_names(table.names, like), table.declared, strict=True)]
-    formats, asked = with_labels(table.names, formats, options)
-    typist = Typist(
-        ReadOptions(decimal=options.decimal, date_order=options.date_order, as_labels=options.as_labels), ","
-    )
-    reading = type_columns(table.grid, table.names, judge_columns(table.grid, formats), formats, typist, preview)
-    return replace(reading, notes=(*table.notes, *asked, *reading.notes))
+    return replace(reading, options=replace(reading.options, encoding=encoding), notes=notes)
 
 
 def _among(sheets: tuple[str, ...], sheet: str, reading: Reading) -> Reading:
     """`reading` as one of several `sheets`."""
+    if sheets == ("",):  # the one table of a file that could hold several
+        return reading
     notes = reading.notes
     if others := [name for name in sheets if name != sheet]:
         choices = tuple(Choice(f"Read {name}", "sheet", name) for name in others[:_MOST_SHEET_CHOICES])

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,9 @@ from fitscope.data.kinds import label_of
 
 TEXT = pa.large_string()
 PADDING = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+FORMULA_START = r"\s*[-+=@]"  # a spreadsheet calculates such text, so exports put an apostrophe before it
 
+_GUARD = re.compile(rf"^'(?={FORMULA_START})\s*")
 _NULL = pa.scalar(None, TEXT)
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -19,6 +22,11 @@ _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u2
 def tidy(text: str) -> str:
     """`text` in one Unicode form, with single spaces and no invisible characters."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def name_key(name: str) -> str:
+    """What two names share if they differ only in case, padding, Unicode form and an export's apostrophe."""
+    return _GUARD.sub("", tidy(unicodedata.normalize("NFKC", name))).casefold()
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
@@ -53,7 +61,8 @@ def from_buffers(offsets: np.ndarray, data: np.ndarray | bytes, valid: np.ndarra
     return pa.Array.from_buffers(kind, len(offsets) - 1, [bitmap, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def spelled(numbers: np.ndarray) -> pa.Array:
-    """Numbers as labels, with null for NaN."""
+def spelled(numbers: np.ndarray, names: Mapping[float, str]) -> pa.Array:
+    """Numbers as labels, by their `names` where they have any, with null for NaN."""
     distinct = pa.array(numbers, from_pandas=True).dictionary_encode()
-    return pa.array([label_of(number) for number in distinct.dictionary.to_numpy()], TEXT).take(distinct.indices)
+    labels = [names.get(number) or label_of(number) for number in distinct.dictionary.to_pylist()]
+    return pa.array(labels, TEXT).take(distinct.indices)

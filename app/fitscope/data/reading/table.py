@@ -1,7 +1,7 @@
 """From a source of rows to a frame, by the same steps for text, workbooks and the clipboard."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, zip_longest
@@ -13,32 +13,42 @@ import pyarrow as pa
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type
 from fitscope.data.reading.cells.columns import Values, Words, judge
+from fitscope.data.reading.cells.context import in_context, with_time_of_day
 from fitscope.data.reading.cells.typist import Typist
 from fitscope.data.reading.formats.plain import PlainNumbers
 from fitscope.data.reading.formats.source import Source
+from fitscope.data.reading.formats.typed import TypedTable
 from fitscope.data.reading.grid import Column, Grid, Part, stack
 from fitscope.data.reading.layout.body import NO_ROWS, data_rows
-from fitscope.data.reading.layout.names import match_names, matches, name_key, unique_names
+from fitscope.data.reading.layout.names import match_names, matches, unique_names
 from fitscope.data.reading.layout.start import Layout, find_layout
-from fitscope.data.reading.model import Choice, ColumnFormat, Note, Reading, ReadOptions
+from fitscope.data.reading.model import (
+    EVERY_COLUMN,
+    UNDECLARED,
+    Choice,
+    ColumnFormat,
+    Declared,
+    Formats,
+    Note,
+    Reading,
+    ReadOptions,
+)
 from fitscope.data.reading.phrases import named, quoted
-from fitscope.data.reading.strings import TEXT
+from fitscope.data.reading.strings import TEXT, name_key
 from fitscope.errors import InputError
 from fitscope.progress import steps
 from fitscope.wording import counted
 
-Like = Mapping[str, ColumnFormat]
-
 _ROWS_SAMPLED = 100
 
 
-def read_source(source: Source, options: ReadOptions, preview: int | None, like: Like) -> Reading:
+def read_source(source: Source, options: ReadOptions, preview: int | None, like: Formats) -> Reading:
     header_row = _row_naming(like, source.head) if options.header_row is None else options.header_row
     layout = find_layout(source.head, header_row, in_sheet=source.separator is None, kinds_known=bool(like))
     names = unique_names(layout.names)[0]
     formats = match_names(names, like)
     kinds_known = any(formats)
-    formats, asked = with_labels(names, formats, options)
+    formats, asked = _with_labels(names, formats, options)
     typist = Typist(options, source.separator)
     if source.separator:
         typist.observe(map(judge, _sample_columns(layout.sample)))
@@ -53,14 +63,14 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
         rows, notes = data_rows(
             grid, layout, whole=whole, keep_footer=bool(options.keep_footer), kinds_known=kinds_known
         )
-        grid = grid.take(rows)
-        judged = judge_columns(grid, formats)
+        grid = replace(grid.take(rows), declared=_declared(source, layout))
+        judged = _judge_columns(grid, formats)
         # Far down a long file, a column may turn out not to be the plain numbers that its first blocks were taken for.
         hasty = {at for at in grid.texts if source.separator and _was_hasty(grid, at, judged[at], mark)} - as_text
         if not hasty:
             break
         as_text |= hasty
-    reading = type_columns(grid, layout.names, judged, formats, typist, preview)
+    reading = _type_columns(grid, layout.names, judged, formats, typist, preview)
     header_row = 0 if layout.header is None else layout.header + 1
     return replace(
         reading,
@@ -69,7 +79,25 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
     )
 
 
-def with_labels(
+def read_typed(table: TypedTable, options: ReadOptions, preview: int | None, like: Formats) -> Reading:
+    """A table whose layout needs no judging."""
+    declared = (table.grid.column(at).declared.format for at in range(len(table.names)))
+    formats = [known or own for known, own in zip(match_names(table.names, like), declared, strict=True)]
+    formats, asked = _with_labels(table.names, formats, options)
+    typist = Typist(replace(options, sheet=None, separator=None, header_row=None, keep_footer=None), ",")
+    reading = _type_columns(table.grid, table.names, _judge_columns(table.grid, formats), formats, typist, preview)
+    return replace(reading, notes=(*table.notes, *asked, *reading.notes))
+
+
+def _declared(source: Source, layout: Layout) -> dict[int, Declared]:
+    declared = source.declared(layout)
+    described = {
+        at: replace(declared.get(at, UNDECLARED), description=text) for at, text in layout.descriptions.items()
+    }
+    return declared | described
+
+
+def _with_labels(
     names: Sequence[str], formats: Sequence[ColumnFormat | None], options: ReadOptions
 ) -> tuple[list[ColumnFormat | None], list[Note]]:
     """`formats`, with the columns that the user wants as labels made so, and notes that offer the way back."""
@@ -82,7 +110,7 @@ def with_labels(
     return [ColumnFormat(Kind.CATEGORY) if at in found.values() else known for at, known in enumerate(formats)], notes
 
 
-def _row_naming(like: Like, head: Sequence[Row]) -> int | None:
+def _row_naming(like: Formats, head: Sequence[Row]) -> int | None:
     """The first row, counted from 1, that holds only known names, since a row or two of data say little."""
     known = set(map(name_key, like))
     for number, row in enumerate(head[:_ROWS_SAMPLED] if like else (), 1):
@@ -135,11 +163,11 @@ def _was_hasty(grid: Grid, at: int, judged: Values | Words, mark: str | None) ->
     return isinstance(judged, Words) or bool(mark and judged.cells and judged.cells.evident not in (None, mark))
 
 
-def judge_columns(grid: Grid, formats: Sequence[ColumnFormat | None]) -> list[Values | Words]:
+def _judge_columns(grid: Grid, formats: Sequence[ColumnFormat | None]) -> list[Values | Words]:
     return [judge(grid.column(at), known) for at, known in enumerate(steps("Studying the columns", formats))]
 
 
-def type_columns(
+def _type_columns(
     grid: Grid,
     written: Sequence[str],
     judged: Sequence[Values | Words],
@@ -158,17 +186,43 @@ def type_columns(
         column = grid.column(at)
         if at in grid.missing:
             typist.remarks.add("missing", name, map(quoted, sorted(grid.missing[at])))
-        values, found[name] = typist.read(name, column, judged[at], formats[at])
+        own = judged[at] if formats[at] else in_context(name, column, judged[at], judged[max(at - 1, 0) : at + 2])
+        values, found[name] = typist.read(name, column, own, formats[at])
         columns[name] = grid.numeric[at] if at in grid.numeric and values is column.numbers else values
+        if column.declared.description:
+            found[name] = replace(found[name], description=column.declared.description)
+    for name, clock in _times_of_day(names, [formats[at] for at in used], found):
+        if (dates := with_time_of_day(np.asarray(columns[name]), pd.Series(columns[clock]))) is not None:
+            columns[name], found[name] = dates, replace(found[name], time_column=clock)
+            typist.remarks.add("time-of-day", name, [quoted(clock)])
+    notes += _absent_codes(names, typist.options)
     options = replace(
         typist.options,
         decimal=typist.options.decimal or _commonest([known.decimal for known in found.values()]),
         date_order=typist.options.date_order or _commonest([known.date_order for known in found.values()]),
     )
     frame = _frame(columns, grid.numbers)
-    return Reading(
-        frame if preview is None else frame.head(preview), options, (), found, (*notes, *typist.remarks.notes())
-    )
+    notes += typist.remarks.notes(typist.options)
+    return Reading(frame if preview is None else frame.head(preview), options, (), found, tuple(notes))
+
+
+def _times_of_day(
+    names: Sequence[str], trained: Sequence[ColumnFormat | None], found: Formats
+) -> Iterator[tuple[str, str]]:
+    """Each column of dates, with the labels that may hold its time of day: as in training, or else its neighbours."""
+    for at, (name, known) in enumerate(zip(names, trained, strict=True)):
+        if found[name].kind is Kind.DATE:
+            places = matches(names, [known.time_column] if known.time_column else []) if known else [at + 1, at - 1]
+            clocks = [names[place] for place in places if place is not None and 0 <= place < len(names)]
+            yield from ((name, clock) for clock in clocks if found[clock].kind in (Kind.CATEGORY, Kind.TEXT))
+
+
+def _absent_codes(names: Sequence[str], options: ReadOptions) -> list[Note]:
+    asked = [name for name, _ in options.missing_codes or () if name != EVERY_COLUMN]
+    absent = [name for name, at in zip(asked, matches(names, asked), strict=True) if at is None]
+    undo = Choice("Work out the codes", "missing_codes", None)
+    text = f"There is no column {named(absent)} to have codes for missing values."
+    return [Note("no-such-column", text, (), (undo,))] if absent else []
 
 
 def _holds_something(grid: Grid, at: int) -> bool:

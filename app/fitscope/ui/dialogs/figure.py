@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QLabel, QLineE
 from fitscope.errors import InputError
 from fitscope.export.figures import Labels, figure_image, save_figure
 from fitscope.plots.chart import Chart
-from fitscope.project.state import Source
+from fitscope.project.source import Source
 from fitscope.ui.dialogs.files import ask_where
 from fitscope.ui.widgets.banner import Banner
 from fitscope.ui.widgets.basics import button, column, describe, row

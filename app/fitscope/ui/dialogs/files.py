@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from fitscope.project.state import Source
+from fitscope.project.source import Source
 from fitscope.ui import preferences
 
 TABLE_KINDS = {".csv": "CSV", ".xlsx": "Excel workbook"}

@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from fitscope.data.reading import Note, Reading
 from fitscope.errors import InputError
 from fitscope.plots.chart import named
-from fitscope.project.state import Source
+from fitscope.project.source import Source
 from fitscope.ui.jobs import Job, Lane, once
 from fitscope.ui.tabs.sheet_view import SheetView
-from fitscope.ui.widgets.basics import button, clear, column, holding, label, row, scrolling
+from fitscope.ui.widgets.basics import button, clear, column, describe, holding, label, row, scrolling
 from fitscope.ui.widgets.form import Form
 from fitscope.ui.widgets.picker import Choices
 from fitscope.wording import shortened
@@ -47,12 +47,21 @@ class ReadingDialog(QDialog):
         sheet = self._form.choice(
             "sheet", "Sheet", "The sheet that holds the table.", lambda: self._offered("sheet", named(self._sheets))
         )
-        self._form.add("Sheet", sheet, lambda _: self._sheets)
+        self._form.add("Sheet", sheet, lambda _: len(self._sheets) > 1)
         for field, (name, tip, choices) in CHOICES.items():
             control = self._form.choice(field, name, tip, partial(self._offered, field, choices))
-            self._form.add(name, control, lambda _, field=field: field in ("decimal", "date_order") or not self._sheets)  # type: ignore[misc]
+            self._form.add(name, control, partial(self._applies, field))
         tip = "The line of the file that names the columns; 0 if none does."
-        self._form.add("Header row", self._form.spin("header_row", "Header row", tip, 0, 100_000, "automatic"))
+        self._form.add(
+            "Header row",
+            self._form.spin("header_row", "Header row", tip, 0, 100_000, "automatic"),
+            partial(self._applies, "header_row"),
+        )
+        self._codes = QLineEdit(self.options.codes_text, placeholderText="automatic")
+        tip = "Numbers that stand for a missing value: 999, -99 for all columns, age = 999 for one, or none."
+        describe(self._codes, "Missing codes", f"{tip} Put semicolons between columns.")
+        self._codes.textEdited.connect(self._type_codes)
+        self._form.add("Missing codes", self._codes)
         self._form.setMinimumWidth(280)
         self._form.setEnabled(source.can_be_read)
         self._apply = button("Read it this way", "Read the whole file with these settings.", self.accept, "primary")
@@ -75,6 +84,13 @@ class ReadingDialog(QDialog):
         self._list(source.notes)
         self._change()
 
+    def _applies(self, field: str, _: object) -> bool:
+        """Until a file has been read, any option may."""
+        found = self._found
+        is_read = found.header_row is not None or bool(self._source.formats)
+        needs = {"encoding": found.encoding, "separator": found.separator, "header_row": found.header_row}
+        return not is_read or needs.get(field, True) is not None
+
     def _offered(self, field: str, choices: Choices) -> Choices:
         found, asked = getattr(self._found, field), getattr(self.options, field)
         automatic = f"automatic ({dict(choices).get(found, found)})" if found and asked is None else "automatic"
@@ -84,8 +100,17 @@ class ReadingDialog(QDialog):
             *([] if asked is None or asked in dict(choices) else [(asked, str(asked))]),
         )
 
+    def _type_codes(self, text: str) -> None:
+        try:
+            self._change(missing_codes=text.strip() or None)
+        except InputError as error:
+            self.lane.cancel()
+            self._refuse(error)
+
     def _change(self, **changes: Any) -> None:
         self.options = replace(self.options, **changes)
+        if not isinstance(changes.get("missing_codes"), str):
+            self._codes.setText(self.options.codes_text)
         self._form.refresh()
         self._apply.setEnabled(self.options != self._source.asked)
         if self._source.can_be_read:

@@ -24,12 +24,13 @@ class Guide(QObject):
         self.panel.chosen.connect(self.start)
         self.panel.moved.connect(self._move)
         self.panel.left.connect(window.close)
-        self._documents.is_disposable = True
+        self._saving = window.commands.saving
+        self._saving.is_disposable = True
         self._documents.begun.connect(self._give_way)
 
     @property
     def is_guiding(self) -> bool:
-        return self._documents.is_disposable
+        return self._saving.is_disposable
 
     def start(self, key: str | None) -> None:
         self._go(next((place for place, (lesson, _) in enumerate(self._places) if lesson.key == key), 0))
@@ -51,6 +52,6 @@ class Guide(QObject):
     def _give_way(self) -> None:
         """What the user opens is their own work: the window becomes an ordinary one, and no step can replace it."""
         if self.is_guiding and not self._is_setting_up:
-            self._documents.is_disposable = False
+            self._saving.is_disposable = False
             self.window.removeDockWidget(self._dock)
             self._dock.deleteLater()

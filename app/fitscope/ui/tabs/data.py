@@ -10,12 +10,13 @@ from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
 from fitscope.data.kinds import Kind
-from fitscope.data.table import Table
+from fitscope.data.table import Column, Table
 from fitscope.errors import InputError
 from fitscope.plots.chart import named
 from fitscope.plots.plot import Feed
 from fitscope.project.edits import CONDITIONS
 from fitscope.project.sheet import Sheet
+from fitscope.ui.dialogs.levels import LevelsDialog
 from fitscope.ui.fading import Fading
 from fitscope.ui.feeds import PROFILES, SHEET
 from fitscope.ui.jobs import Job
@@ -206,6 +207,8 @@ class Rows(QFrame):
                 action = levels.addAction(literal(shortened(level, 40)), edit("reference", level=level))
                 action.setCheckable(True)
                 action.setChecked(level == own.labels[0])
+        if len(own.levels) > 1:
+            menu.addAction("&Order of levels…", lambda: self._ask_order(own))
         menu.popup(
             self.table.header.mapToGlobal(at) if at else self._change.mapToGlobal(self._change.rect().bottomLeft())
         )
@@ -220,6 +223,11 @@ class Rows(QFrame):
         dialog = self._question("Reference level", "The level that the others are compared with:")
         dialog.setComboBoxItems(labels)
         dialog.textValueSelected.connect(lambda level: self._session.edit("reference", column=name, level=level))
+        dialog.open()
+
+    def _ask_order(self, category: Column) -> None:
+        dialog = LevelsDialog(category, self)
+        dialog.chosen.connect(lambda levels: self._session.edit("order", column=category.name, levels=levels))
         dialog.open()
 
     def _question(self, title: str, text: str) -> QInputDialog:

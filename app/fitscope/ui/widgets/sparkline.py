@@ -21,4 +21,4 @@ def summary_of(name: str, profile: Profile | None) -> str:
     if profile is None:
         return name
     facts = [profile.kind, profile.text, f"{profile.missing:,} missing" if profile.missing else ""]
-    return f"{name}\n{', '.join(filter(None, facts))}"
+    return "\n".join(filter(None, [name, profile.description, ", ".join(filter(None, facts))]))

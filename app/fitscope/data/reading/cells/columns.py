@@ -9,24 +9,26 @@ import pyarrow.compute as pc
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.cell_types import VALUES, cell_type
 from fitscope.data.reading.cells.dates import DateCells
+from fitscope.data.reading.cells.durations import HOURS_FIRST, DurationCells, duration_form
 from fitscope.data.reading.cells.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
 from fitscope.data.reading.cells.numbers import NumberCells, is_infinity
-from fitscope.data.reading.cells.shapes import Shapes
+from fitscope.data.reading.cells.shapes import Shapes, shape_of
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.model import ColumnFormat
+from fitscope.data.reading.model import ColumnFormat, Declared
 from fitscope.data.reading.phrases import quoted
-from fitscope.data.reading.strings import flags
+from fitscope.data.reading.strings import TEXT, flags
 
 _SAMPLE = 50
 _MOST_STRAYS = 0.2
 _FEW_LEVELS = 10
+_TRUTHS = ["false", "true"]
 
 
 @dataclass(frozen=True)
 class Values:
-    """A column of numbers or dates. Its `cells`, at `rows`, still await a decimal mark or a date order."""
+    """A column of numbers, dates or durations. Its `cells`, at `rows`, still await a decimal mark or a date order."""
 
-    cells: NumberCells | DateCells | None
+    cells: NumberCells | DateCells | DurationCells | None
     rows: np.ndarray
     missing: list[str]  # the spellings of "no value" in the other rows
 
@@ -58,10 +60,12 @@ def judge(column: Column, like: ColumnFormat | None = None) -> Values | Words:
         are_labels = not (wanted or len(known)) and any(map(str.isalpha, set(missing) - AMONG_LABELS))
         return Words() if are_labels else Values(None, rows, missing)
 
-    shapes = Shapes(cells)
+    shapes = Shapes(_as_zeros_and_ones(cells) if wanted is Kind.NUMBER else cells)
     numbers, dates = NumberCells(shapes, known, like), DateCells(shapes)
     as_numbers = numbers.values(numbers.evident)
     is_number, is_date = ~np.isnan(as_numbers), ~np.isnat(dates.values(dates.evident))
+    if wanted is not Kind.DATE and (durations := _durations(shapes, len(known), like, column.declared)):
+        return Values(durations, rows, missing)
     if wanted:
         return Values(dates if wanted is Kind.DATE and is_date.any() else numbers, rows, missing)
     if is_date.sum() > is_number.sum() + len(known):
@@ -85,7 +89,27 @@ def _has_values(cells: pa.Array) -> bool:
     """A cheap look that spares columns of words the full study."""
     sample = cells if len(cells) <= _SAMPLE else cells.take(np.linspace(0, len(cells) - 1, _SAMPLE).astype(int))
     distinct = set(sample.to_pylist())
-    return 3 * sum(cell_type(cell) in VALUES for cell in distinct) >= len(distinct)
+    return 3 * sum(cell_type(c) in VALUES or bool(duration_form(shape_of(c))) for c in distinct) >= len(distinct)
+
+
+def _as_zeros_and_ones(cells: pa.Array) -> pa.Array:
+    """If all `cells` are true or false."""
+    if cells[0].as_py().lower() not in _TRUTHS:
+        return cells
+    truths = pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS, TEXT))
+    return cells if truths.null_count else truths.cast(TEXT)
+
+
+def _durations(shapes: Shapes, others: int, like: ColumnFormat | None, declared: Declared) -> DurationCells | None:
+    """A column that held plain numbers in training may have had any unit, so it takes no durations."""
+    if not any(map(duration_form, shapes.names)):
+        return None
+    cells = DurationCells(shapes)
+    if like and (like.durations or declared.is_duration):
+        return cells
+    good = int(np.isfinite(cells.seconds(HOURS_FIRST)).sum())
+    is_open = like is None or like.unit is None
+    return cells if is_open and not cells.has_one_unit and _are_few(len(shapes.cells) + others - good, good) else None
 
 
 def _are_few(strays: int, good: int) -> bool:
@@ -115,6 +139,6 @@ def rough_numbers(column: Column) -> np.ndarray:
     """The column's numbers, judged without its neighbours."""
     values = judge(column, ColumnFormat(Kind.NUMBER))
     numbers = column.known_numbers().copy()
-    if isinstance(values, Values) and values.cells:
+    if isinstance(values, Values) and isinstance(values.cells, NumberCells):
         numbers[values.rows] = values.cells.values(values.cells.evident)
     return numbers

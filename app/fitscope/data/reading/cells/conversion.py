@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fitscope.data.kinds import Kind, days_of, kind_of, label_of
+from fitscope.data.kinds import Kind, as_category, days_of, kind_of, label_of
 from fitscope.data.reading.cells.columns import Values, judge
 from fitscope.data.reading.cells.missing import AMONG_VALUES
 from fitscope.data.reading.cells.numbers import NumberCells
@@ -26,7 +26,7 @@ def convert(series: pd.Series, kind: Kind, format: ColumnFormat | None = None) -
     if was is Kind.DATE and kind is Kind.NUMBER:
         return pd.Series(days_of(series.to_numpy()), series.index, name=series.name)
     if {was, kind} == {Kind.CATEGORY, Kind.TEXT}:
-        return series.astype("category" if kind is Kind.CATEGORY else "str")
+        return as_category(series) if kind is Kind.CATEGORY else series.astype("str")
     if was is Kind.NUMBER:
         column = Column(len(series), series.to_numpy(float, na_value=np.nan))
     else:
@@ -53,7 +53,7 @@ def parse_cell(text: str, kind: Kind, format: ColumnFormat | None = None) -> flo
 
 
 def _read(name: str, column: Column, kind: Kind, format: ColumnFormat | None) -> pd.Series:
-    like = replace(format, kind=kind) if format else ColumnFormat(kind)
+    like = replace(format, kind=kind, missing_codes=()) if format else ColumnFormat(kind)
     judged = judge(column, like)
     cells = judged.cells if isinstance(judged, Values) else None
     if kind is Kind.NUMBER and isinstance(cells, NumberCells) and cells.clash:

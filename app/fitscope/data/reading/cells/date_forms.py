@@ -1,27 +1,12 @@
 """The spellings of a date and its time of day."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from fitscope.data.levels import month_named
 from fitscope.data.reading.cells.shapes import Places, digit_places
 
-# English, German, French, Spanish, Portuguese, Italian and Dutch, without accents. Three letters or more name a month.
-_MONTHS = (
-    "january januar janner janvier enero janeiro gennaio januari",
-    "february februar fevrier febrero fevereiro febbraio februari",
-    "march marz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maio maggio mei",
-    "june juni juin junio junho giugno",
-    "july juli juillet julio julho luglio",
-    "august aout agosto augustus",
-    "september septembre septiembre setembro settembre",
-    "october oktober octobre octubre outubro ottobre",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dezembro dicembre",
-)
 _YEAR, _ANY_YEAR, _SMALL = r"(?P<year>9999)", r"(?P<year>9999|[09]9)", r"[09]9?"
 _MONTH, _DAY = rf"(?P<month>{_SMALL})", rf"(?P<day>{_SMALL})"
 _NAME, _NTH = r"(?P<name>[^\W\d_]{3,10})\.?", r"(?:st|nd|rd|th|er|\.)?"
@@ -34,14 +19,15 @@ _CLOCK = (
 _ZONE = (
     r"(?:\s?(?:Z|UTC|GMT|[ECMP][SD]T|CES?T|BST))?(?:\s?(?P<zone>[-+])(?P<zone_hour>[09]9):?(?P<zone_minute>[09]9)?)?"
 )
-_TIME = rf"(?:(?:T|,?\s+|\sat\s|\s-\s|[_:]){_CLOCK}{_ZONE})?"
+_ANY_TIME = rf"(?:(?:T|,?\s+|\sat\s|\s-\s|[_:]){_CLOCK}{_ZONE})?"
+_TIME = rf"(?!,\s+[09]+\.[09]+$){_ANY_TIME}"  # 12.45 after a comma is a number, unless the date has dots too
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"{_YEAR}(?P<gap>[-/.]|\.\s){_MONTH}(?P=gap){_DAY}\.?{_TIME}",
         rf"{_WEEKDAY}(?P<first>{_SMALL})(?P<gap>[-/])(?P<middle>{_SMALL})(?P=gap){_ANY_YEAR}{_TIME}",
-        rf"{_WEEKDAY}(?P<first>{_SMALL})(?P<gap>\.\s?)(?P<middle>{_SMALL})(?P=gap){_YEAR}{_TIME}",
-        rf"(?P<first>[09]9)(?P<gap>\.)(?P<middle>[09]9)\.(?P<year>[09]9){_TIME}",  # but 1.2.10 is a version
+        rf"{_WEEKDAY}(?P<first>{_SMALL})(?P<gap>\.\s?)(?P<middle>{_SMALL})(?P=gap){_YEAR}{_ANY_TIME}",
+        rf"(?P<first>[09]9)(?P<gap>\.)(?P<middle>[09]9)\.(?P<year>[09]9){_ANY_TIME}",  # but 1.2.10 is a version
         rf"{_WEEKDAY}{_DAY}{_NTH}{_GAP}?{_NAME}{_GAP}?{_ANY_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_NAME}{_GAP}{_DAY}{_NTH}{_GAP}{_ANY_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_NAME}\s+{_DAY}\s{_CLOCK}{_ZONE}\s{_YEAR}",
@@ -79,7 +65,7 @@ def date_form(shape: str) -> DateForm | None:
         if not (match := pattern.fullmatch(shape)):
             continue
         part = {name: text for name, text in match.groupdict().items() if text}
-        month = _month_named(part["name"]) if "name" in part else 0
+        month = month_named(part["name"]) if "name" in part else 0
         if month is not None:
             return DateForm(
                 {name: digit_places(shape, *match.span(name)) for name in _NUMERIC.split() if name in part},
@@ -89,11 +75,3 @@ def date_form(shape: str) -> DateForm | None:
                 dotted="." in part.get("gap", ""),
             )
     return None
-
-
-def _month_named(word: str) -> int | None:
-    start = " " + "".join(
-        char for char in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(char)
-    )
-    months = [number for number, names in enumerate(_MONTHS, 1) if start in " " + names]
-    return months[0] if len(months) == 1 else None

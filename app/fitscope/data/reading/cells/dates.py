@@ -1,5 +1,6 @@
 """Columns of dates, and whether their day or their month comes first."""
 
+import re
 from datetime import date
 
 import numpy as np
@@ -16,6 +17,7 @@ YEARS_AHEAD = 10  # a two-digit year lies at most so far in the future, unless i
 
 _YEAR_FIRST = "year-first"  # 24-01-31; taken only when the column shows it
 _SHORTEST_RUN = 5  # fewer dates can be in order by chance
+_OPEN_NAME = re.compile(r"(?i)^column \d+$|day|time|week|period")
 _SECOND = 1_000_000
 _SERIAL_ORIGIN = np.datetime64("1899-12-30", "us")
 
@@ -167,3 +169,12 @@ def dates_from_numbers(numbers: np.ndarray, *, unprompted: bool = False) -> np.n
     dates = np.full(len(numbers), NO_DATE)
     dates[known] = found
     return dates
+
+
+def is_run_of_days(name: str, numbers: np.ndarray) -> bool:
+    """Whether numbers such as 20181102 are dates, though their `name` does not say so."""
+    if not 1800_00_00 < numbers[0] < 2100_00_00 or (dates := dates_from_numbers(numbers, unprompted=True)) is None:
+        return False
+    # 20180101, 20180102 and so on may be a year's first customers, until they skip to the next month.
+    spans_months = np.nanmax(numbers) // 100 > np.nanmin(numbers) // 100
+    return orderliness(dates) > 0 and (spans_months or bool(_OPEN_NAME.search(name)))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.kinds import Kind, as_labels, kind_of
+from fitscope.data.kinds import Kind, as_category, as_labels, kind_of
 from fitscope.data.reading.cells.missing import AMONG_LABELS, missing_labels
 from fitscope.data.reading.strings import TEXT, flags, tidy
 
@@ -71,15 +71,15 @@ class LabelStore:
     """Turns labels into pandas arrays. That is slow to set up, so columns with the same levels share the work."""
 
     def __init__(self) -> None:
-        self._types: dict[tuple[frozenset[str | None], int, Kind | None], tuple[Any, pa.Array]] = {}
+        self._types: dict[tuple[Hashable, ...], tuple[Any, pa.Array]] = {}
 
-    def array(self, cells: pa.Array, kind: Kind | None) -> pd.api.extensions.ExtensionArray:
+    def array(self, cells: pa.Array, kind: Kind | None, order: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
         """`cells` as a category or as text, whichever `kind` says or else suits them."""
         if len(cells) > _MOST_LEVELS:
-            return _series(cells, kind).array
-        key = (frozenset(cells.unique().to_pylist()), cells.null_count, kind)
+            return _series(cells, kind, order).array
+        key = (frozenset(cells.unique().to_pylist()), cells.null_count, kind, order)
         if key not in self._types:
-            series = _series(cells, kind)
+            series = _series(cells, kind, order)
             if kind_of(series) is Kind.TEXT:
                 return series.array
             self._types[key] = series.dtype, pa.array(series.cat.categories.tolist(), TEXT)
@@ -89,11 +89,11 @@ class LabelStore:
         )
 
 
-def _series(cells: pa.Array, kind: Kind | None) -> pd.Series:
+def _series(cells: pa.Array, kind: Kind | None, order: tuple[str, ...]) -> pd.Series:
     text = pd.Series(cells, dtype="str")
     if kind is None:
         return as_labels(text)
-    return text.astype("category") if kind is Kind.CATEGORY else text
+    return as_category(text, order) if kind is Kind.CATEGORY else text
 
 
 def _compare_case(counts: dict[str, int], known: set[str]) -> tuple[dict[str, str], list[tuple[str, ...]]]:

@@ -1,6 +1,7 @@
 """The spellings of "no value"."""
 
 import re
+import string
 from collections.abc import Collection
 
 import pyarrow as pa
@@ -30,11 +31,15 @@ _WORDS = (
     "k.a.",
 )
 
+FLAG_LETTERS = "bcdefnpruz"  # a break in the series, confidential, estimated, provisional and so on
+
 # Among numbers and dates much more means "no value" than among labels.
 AMONG_VALUES = frozenset(
     {*_NEVER_LABELS, *_SIGNS, "−", ":", "/", "_", "??", "(blank)", "(X)", "(D)", "(S)", "(NA)"}
     | {spelling for word in _WORDS for spelling in (word, word.upper(), word.title())}
     | {sign * count for sign in "*#" for count in range(1, 13)}
+    | {f".{letter}" for letter in string.ascii_letters + "_"}  # as Stata and SAS tell the reasons apart
+    | {f": {flag}" for flag in FLAG_LETTERS}  # as Eurostat does
 )
 AMONG_VALUES_ARRAY = pa.array(sorted(AMONG_VALUES), TEXT)
 AMONG_LABELS = frozenset({*_NEVER_LABELS, *_SIGNS, "NA"})

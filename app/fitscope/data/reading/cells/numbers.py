@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitscope.data.kinds import label_of
+from fitscope.data.reading.cells.missing import FLAG_LETTERS
 from fitscope.data.reading.cells.shapes import Places, Shapes, digit_places
 from fitscope.data.reading.model import ColumnFormat
 from fitscope.data.reading.strings import TEXT
@@ -23,13 +24,16 @@ _CURRENCY = (
     r"[A-Z]{0,2}\$|[€£¥₹₽₩₺₪฿₫₦₱¢￥]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL)(?=\s)|Rs\.?|Rp|kr\.?"
 )
 _UNIT = r"(?:[^\W\d_]|[°℃℉€£¥₹₽₩₺₪₫$¢㎡])(?:[^\W\d_]|[/°²³.$]){0,11}"
+_FLAG = r"\s?(?:[*#†‡]{1,3}|\([A-Za-z]{1,2}\)|\[(?:[A-Za-z]{1,2}|(?:note\s)?9{1,2})\])"
+_FLAG_WORD = re.compile(rf"[{FLAG_LETTERS}]{{1,3}}|[EPR]")  # where other cells are bare; otherwise it is a unit
 _NUMBER = re.compile(
     rf"""(?P<open>\()? (?P<sign>[{_MINUS}+])? \s? (?:(?P<currency>{_CURRENCY})\s*)?
     (?P<late_open>\()? (?P<late_sign>[{_MINUS}])?
     (?P<body>[.,]?[09](?:[09.,'’\s]*[09])?\.?)
     (?:(?:[eE]|[dD](?=[-+])) (?P<exponent>[{_MINUS}+]?[09]{{1,3}}))?
     (?P<scale>\s?[%‰] | (?:[kKMBT]|bn|mn)(?![^\W\d_]))?
-    (?P<close>\))? (?P<unit>\s?{_UNIT})? (?P<late_close>\))? (?P<end_sign>[{_MINUS}])?""",
+    (?P<close>\))? (?P<unit>\s?{_UNIT})? (?P<late_close>\))? (?P<end_sign>[{_MINUS}])?
+    (?P<flag>{_FLAG})?""",
     re.VERBOSE,
 )
 _BODIES = {
@@ -46,6 +50,7 @@ _ACCOUNTING_ZERO = re.compile(rf"(?P<before>{_CURRENCY})\s*[{_MINUS}—]|[{_MINU
 _SIDE = re.compile(r"[CD][Rr]")  # credit or debit, one of which is negative
 # 2nd, 4C and 12 Main are labels; 2g and 4 V are amounts.
 _CODE_ENDING = re.compile(r"st|nd|rd|th|[^\W\d_gmslhx]|\s?[A-Z][a-z]{3,}|\s?[AaPp]\.?[Mm]\.?")
+_SPACED = re.compile(r"[09]\s[09]")
 _INFINITY = re.compile(rf"[{_MINUS}+]?(?:inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -60,6 +65,7 @@ class NumberForm:
     exponent_sign: int
     scale: str
     unit: str
+    flag: str = ""  # a mark after the number, as in 119.0#
 
     @property
     def power(self) -> int:
@@ -99,6 +105,7 @@ def number_form(shape: str) -> NumberForm | None:
         exponent_sign=-1 if part["exponent"].startswith(tuple(_MINUS)) else 1,
         scale=part["scale"].strip(),
         unit=f"{part['currency']} {part['unit'].strip()}".strip(),
+        flag=part["flag"].strip(),
     )
 
 
@@ -119,6 +126,7 @@ class NumberCells:
         self._values: dict[str, np.ndarray] = {}
         counts = dict(zip(shapes.names, shapes.counts, strict=True))
         forms = {shape: form for shape in counts if (form := number_form(shape))}
+        forms = _with_flag_words(forms, has_bare=bool(len(known) or (like and like.unit == "")))
         units, marks = Counter({"": len(known)}), Counter[str]()
         for shape, form in forms.items():
             units[form.unit] += counts[shape]
@@ -137,6 +145,7 @@ class NumberCells:
             if len(form.decimals) == 1:
                 marks[next(iter(form.decimals))] += counts[shape]
         self.scales = {form.scale for form in self._forms.values()} - {""}
+        self.flags = sorted({form.flag for form in self._forms.values()} - {""})
         self.evident = max(marks, key=marks.__getitem__, default=None)
         self._open = next((shape for shape, form in self._forms.items() if form.two_way), None)
 
@@ -169,10 +178,10 @@ class NumberCells:
         """A cell that shows the column to hold codes: it has a leading zero, or more digits than a float keeps."""
         if self.scales & {"M", "B", "T"} and not (self.scales & {"k", "K"} or self.units or self.evident):
             codes = [shape for shape, form in self._forms.items() if form.scale]  # 1B and 2B, or 3M and 6M
-        elif all(shape.lstrip("+").isdigit() for shape in self._forms):
-            codes = [shape for shape in self._forms if shape.startswith("09") or len(shape) > EXACT_DIGITS]
-        else:
-            codes = []
+        else:  # a spreadsheet turns some codes into the likes of 1.23E+17, and those do not make numbers of the rest
+            plain = [shape for shape, form in self._forms.items() if not (form.exponent and form.exponent_sign > 0)]
+            are_whole = all(shape.lstrip("+-").isdigit() for shape in plain)
+            codes = [s for s in plain if are_whole and (s.startswith("09") or len(s.lstrip("+-")) > EXACT_DIGITS)]
         return self.shapes.example(codes[0]) if codes else None
 
     def guess(self, separator: str | None) -> tuple[str, bool]:
@@ -206,7 +215,26 @@ class NumberCells:
                 text = pc.binary_join_element_wise(digits, pa.array(power).cast(TEXT), pa.scalar("e", TEXT))
                 values[rows] = text.cast(pa.float64()).to_numpy() * (-1 if form.negative else 1)
         values[np.isinf(values)] = np.nan
+        values[self._pairs_of_numbers(values)] = np.nan
         return values
+
+    def _pairs_of_numbers(self, values: np.ndarray) -> np.ndarray:
+        """Which cells are like 232 223 among values near 230: two numbers, and not one with its thousands apart."""
+        spaced = self.shapes.having([shape for shape in self._forms if _SPACED.search(shape)])
+        if not spaced.any():
+            return spaced
+        others = np.abs(np.concatenate([self._known, values[~spaced & ~np.isnan(values)]]))
+        are_rare = len(others) >= max(3, 2 * spaced.sum())
+        is_even = are_rare and others.max() <= 10 * np.median(others)
+        return spaced & (is_even and np.abs(values[spaced]).min() > 100 * others.max())
+
+
+def _with_flag_words(forms: dict[str, NumberForm], has_bare: bool) -> dict[str, NumberForm]:
+    """The b of 6.2 b is a flag if other numbers have nothing after them, and none has a unit."""
+    units = {form.unit for form in forms.values()}
+    if not (has_bare or "" in units) or not all(map(_FLAG_WORD.fullmatch, units - {""})):
+        return forms
+    return {shape: replace(form, unit="", flag=form.unit) if form.unit else form for shape, form in forms.items()}
 
 
 def _suits(form: NumberForm, like: ColumnFormat) -> bool:

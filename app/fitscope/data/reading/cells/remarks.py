@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import islice
 
-from fitscope.data.reading.model import DAY_FIRST, MONTH_FIRST, Choice, Note
+from fitscope.data.kinds import label_of
+from fitscope.data.reading.model import DAY_FIRST, MONTH_FIRST, Choice, Codes, Note, ReadOptions
 from fitscope.data.reading.phrases import first_few, named, quoted
+from fitscope.wording import counted, listed
 
 _SENTENCES = {
     "strays": "Cells that do not fit their column's numbers or dates were read as missing: {details}.",
@@ -14,6 +16,11 @@ _SENTENCES = {
     "percent": "Percentages in {columns} were read as fractions, so that 5% is 0.05.",
     "multiples": "In {columns}, K, M and B after a number were read as thousands, millions and billions.",
     "unit": "Dropped {details} from the numbers in {columns}.",
+    "flags": "Dropped the flags {details} from the numbers in {columns}.",
+    "durations": "Durations in {columns} were read as seconds.",
+    "short-durations": "Cells with one colon in {columns} were read as {details}.",
+    "time-of-day": "The dates in {columns} took their time of day from {details}.",
+    "quoted": "Kept {columns} as labels, since the few repeated codes are in quotes while other numbers are not.",
     "mixed-units": "Kept {columns} as labels, since the numbers are in different units: {details}.",
     "mixed": "Kept {columns} as labels, since too many cells are not numbers or dates, such as {details}.",
     "codes": "Kept {columns} as labels, since codes such as {details} would be changed by reading them as numbers.",
@@ -45,6 +52,8 @@ class Remarks:
         self._assumed = defaultdict[tuple[str, bool], dict[str, str]](dict)
         self._apart = defaultdict[Groups, list[str]](list)
         self._as_labels: list[Choice] = []
+        self._codes_read = defaultdict[bool, dict[str, tuple[Codes, int]]](dict)
+        self._codes_kept = defaultdict[bool, dict[str, tuple[Codes, Codes]]](dict)
 
     def add(self, code: str, column: str, details: Iterable[str] = (), total: int = 0) -> None:
         """Remark on `column`. Of a `total` of many details, only the first are looked at."""
@@ -62,11 +71,21 @@ class Remarks:
         if len(self._as_labels) < _MOST_CHOICES:
             self._as_labels.append(Choice(f"Read {column} as labels", "as_labels", (*already, column)))
 
+    def read_codes(self, column: str, codes: Codes, cells: int, *, is_guess: bool) -> None:
+        self._codes_read[is_guess][column] = codes, cells
+
+    def suspect_codes(self, column: str, codes: Codes, missing: Codes, *, is_settled: bool) -> None:
+        """Record `codes` that were kept as numbers, in a column where others may be `missing` already."""
+        earlier = self._codes_kept[is_settled].get(column, ((), ()))[0]
+        self._codes_kept[is_settled][column] = (*earlier, *codes), missing
+
     def keep_apart(self, column: str, groups: Groups) -> None:
         self._apart[groups].append(column)
 
-    def notes(self) -> list[Note]:
+    def notes(self, options: ReadOptions) -> list[Note]:
         notes = [_assumption(value, examples, doubt) for (value, doubt), examples in self._assumed.items()]
+        notes += [_codes_read(found, is_guess, options) for is_guess, found in self._codes_read.items()]
+        notes += [_codes_kept(found, is_settled, options) for is_settled, found in self._codes_kept.items()]
         for code, sentence in _SENTENCES.items():
             if columns := tuple(self._columns.get(code, ())):
                 details = first_few(self._details[code], len(self._details[code]) + self._unlisted[code])
@@ -85,3 +104,30 @@ def _assumption(value: str, examples: dict[str, str], doubt: bool) -> Note:
     text += f", but could as well be read {HOW[str(other.value)]}." if doubt else "."
     code, choices = taken.option.replace("_", "-"), (taken, other) if doubt else (other,)
     return Note(code, text, tuple(examples), choices, doubt, examples=tuple(examples.values()))
+
+
+def _codes_read(found: dict[str, tuple[Codes, int]], is_guess: bool, options: ReadOptions) -> Note:
+    places = (f"{_codes(codes)} in {quoted(name)} ({counted(cells, 'cell')})" for name, (codes, cells) in found.items())
+    why = ": such codes lie far outside the other values" if is_guess else ", as declared"
+    undoing = _for_all_and_each("Keep as values", "Keep in", dict.fromkeys(found, ()), options)
+    text = f"Read {first_few(places, len(found))} as missing{why}."
+    return Note("missing-codes", text, tuple(found), undoing, prominent=is_guess)
+
+
+def _codes_kept(found: dict[str, tuple[Codes, Codes]], is_settled: bool, options: ReadOptions) -> Note:
+    places = (f"{_codes(codes)} in {quoted(name)}" for name, (codes, _) in found.items())
+    wanted = {name: (*missing, *codes) for name, (codes, missing) in found.items()}
+    text = f"Kept {first_few(places, len(found))}, which could be real, but may stand for missing values."
+    choices = _for_all_and_each("Read as missing", "Missing in", wanted, options)
+    return Note("possible-codes", text, tuple(found), choices, prominent=not is_settled)
+
+
+def _for_all_and_each(label: str, each: str, codes: dict[str, Codes], options: ReadOptions) -> tuple[Choice, ...]:
+    singly = {f"{each} {name}": {name: own} for name, own in codes.items() if 1 < len(codes) < _MOST_CHOICES}
+    return tuple(
+        Choice(text, "missing_codes", options.with_codes(own)) for text, own in ({label: codes} | singly).items()
+    )
+
+
+def _codes(codes: Codes) -> str:
+    return listed(map(label_of, codes))

@@ -6,7 +6,7 @@ stand; numpy then picks those digits out of all the cells at once.
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -55,6 +55,10 @@ class Shapes:
         order, end = pc.sort_indices(self._codes).to_numpy(), 0
         for shape, count in zip(self.names, self.counts, strict=True):
             yield shape, order[end : (end := end + count)]
+
+    def having(self, shapes: Collection[str]) -> np.ndarray:
+        """Which cells have one of `shapes`."""
+        return np.array([name in shapes for name in self.names])[self._codes]
 
     def example(self, shape: str) -> str:
         return str(self.cells[int(np.argmax(self._codes == self.names.index(shape)))].as_py())

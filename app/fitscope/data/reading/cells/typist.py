@@ -8,17 +8,22 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from fitscope.data.kinds import Kind, label_of
 from fitscope.data.reading.cells.centuries import last_year
+from fitscope.data.reading.cells.codes import find_codes, may_hold_codes
 from fitscope.data.reading.cells.columns import Values, Words
-from fitscope.data.reading.cells.dates import NO_DATE, DateCells, dates_from_numbers
+from fitscope.data.reading.cells.dates import NO_DATE, DateCells, dates_from_numbers, is_run_of_days
+from fitscope.data.reading.cells.durations import HOURS_FIRST, DurationCells
 from fitscope.data.reading.cells.labels import LabelStore, read_labels
 from fitscope.data.reading.cells.numbers import NumberCells
 from fitscope.data.reading.cells.remarks import HOW, Remarks
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.model import ColumnFormat, ReadOptions
+from fitscope.data.reading.model import EVERY_COLUMN, Codes, ColumnFormat, ReadOptions
 from fitscope.data.reading.phrases import quoted
+from fitscope.data.reading.strings import blanked, flags, name_key, spelled
+from fitscope.lazy import lazy
 
 _DATE_NAME = re.compile(r"(?:(?<![a-zA-Z])(?i:date|datum|fecha|yyyymmdd)|(?<=[a-z])Date)(?![a-z])")
 
@@ -49,25 +54,74 @@ class Typist:
         if isinstance(judged, Words):
             if judged.code:
                 self.remarks.add(judged.code, name, judged.details)
-            labels, format = self._labels(name, column, like)
+            labels, format = self._labels(name, column, like, Kind.CATEGORY if judged.code == "quoted" else None)
             return labels, _with_unit(format, judged.numbers)
         if judged.missing:
             self.remarks.add("missing", name, map(quoted, judged.missing))
         if isinstance(judged.cells, DateCells):
             return self._dates(name, column, judged.cells, judged.rows, like)
+        if isinstance(judged.cells, DurationCells):
+            return self._durations(name, column, judged.cells, judged.rows, like)
         numbers, mark = column.known_numbers(), self.agreed("decimal")
+        if column.declared.is_duration and not judged.cells:
+            return self._in_seconds(name, numbers, HOURS_FIRST, like)
         if judged.cells:
             mark = self._settle(name, judged.cells, like) or mark
             numbers = numbers.copy()
             numbers[judged.rows] = judged.cells.values(mark)
             self._point_out(name, column, judged.rows[np.isnan(numbers[judged.rows])], like)
             self._describe_numbers(name, judged.cells)
-        may_be_dates = like.kind is Kind.DATE if like else _DATE_NAME.search(name)
-        if may_be_dates and (dates := self._dates_in(name, column, numbers, like)) is not None:
-            return dates, ColumnFormat(Kind.DATE)
+        if codes := self._missing_codes(name, column, numbers, like):
+            numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
+        if (dates := self._dates_in(name, column, numbers, like)) is not None:
+            return dates, ColumnFormat(Kind.DATE, missing_codes=codes)
         if np.isnan(numbers[0]) and np.isnan(numbers).all():
             self.remarks.add("empty-columns", name)
-        return numbers, _with_unit(_number_format(mark), judged.cells)
+        return numbers, _with_unit(_number_format(mark, codes), judged.cells)
+
+    def _missing_codes(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> Codes:
+        """Those that are declared and, unless the user or a training file has had its say, those that stand out."""
+        codes = declared = self._declared_codes(name, column, like)
+        is_settled = self._codes_asked(name) is not None
+        if not like and may_hold_codes(*_extremes(numbers)):
+            for found in find_codes(name, np.where(np.isin(numbers, codes), np.nan, numbers)):
+                if found.sure and not is_settled:
+                    codes += found.codes
+                else:
+                    self.remarks.suspect_codes(name, found.codes, codes, is_settled=is_settled)
+        self._note_codes(name, numbers, codes, is_guess=codes != declared)
+        return codes
+
+    def _declared_codes(self, name: str, column: Column, like: ColumnFormat | None) -> Codes:
+        if (asked := self._codes_asked(name)) is not None:
+            return asked
+        return tuple({*like.missing_codes, *column.declared.missing_codes}) if like else column.declared.missing_codes
+
+    def _codes_asked(self, name: str) -> Codes | None:
+        return self._asked.get(name_key(name), self._asked.get(EVERY_COLUMN)) if self._asked else None
+
+    @lazy
+    def _asked(self) -> dict[str, Codes]:
+        return {name_key(name): codes for name, codes in self.options.missing_codes or ()}
+
+    def _note_codes(self, name: str, numbers: np.ndarray, codes: Codes, is_guess: bool = False) -> None:
+        if counts := {code: count for code in codes if (count := int((numbers == code).sum()))}:
+            self.remarks.read_codes(name, tuple(counts), sum(counts.values()), is_guess=is_guess)
+
+    def _durations(
+        self, name: str, column: Column, cells: DurationCells, rows: np.ndarray, like: ColumnFormat | None
+    ) -> Typed:
+        pair_units = (like and like.durations) or cells.pair_units(name)
+        seconds = np.full(column.height, np.nan)
+        seconds[rows] = cells.seconds(pair_units)
+        self._point_out(name, column, _unread(column, rows, np.isnan(seconds)), like)
+        if cells.has_pairs:
+            self.remarks.add("short-durations", name, [pair_units])
+        return self._in_seconds(name, seconds, pair_units, like)
+
+    def _in_seconds(self, name: str, seconds: np.ndarray, pair_units: str, like: ColumnFormat | None) -> Typed:
+        self.remarks.add("durations", name)
+        return seconds / (like.seconds if like else 1), ColumnFormat(Kind.NUMBER, unit="", durations=pair_units)
 
     def _settle(self, name: str, cells: NumberCells | DateCells, like: ColumnFormat | None) -> str | None:
         """The column's decimal mark or date order."""
@@ -92,6 +146,8 @@ class Typist:
             self.remarks.add("percent" if scale in "%‰" else "multiples", name)
         if cells.units:
             self.remarks.add("unit", name, map(quoted, cells.units))
+        if cells.flags:
+            self.remarks.add("flags", name, map(quoted, cells.flags))
 
     def _dates(self, name: str, column: Column, cells: DateCells, rows: np.ndarray, like: ColumnFormat | None) -> Typed:
         order = self._settle(name, cells, like)
@@ -102,14 +158,14 @@ class Typist:
             self.remarks.add("short-years", name, [f"{last - 99} to {last}"])
         dates = np.full(column.height, NO_DATE)
         dates[rows] = cells.values(order)
-        written = ~np.isnan(column.known_numbers())
-        written[rows] = True
-        self._point_out(name, column, np.flatnonzero(written & np.isnat(dates)), like)
+        self._point_out(name, column, _unread(column, rows, np.isnat(dates)), like)
         if cells.zoned:
             self.remarks.add("time-zones", name)
         return dates, ColumnFormat(Kind.DATE, date_order=order if order in HOW else None, last_year=last)
 
     def _dates_in(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> np.ndarray | None:
+        if not (like.kind is Kind.DATE if like else _DATE_NAME.search(name) or is_run_of_days(name, numbers)):
+            return None
         dates, rows = dates_from_numbers(numbers, unprompted=like is None), np.flatnonzero(~np.isnan(numbers))
         if dates is not None:
             example = f"{label_of(numbers[rows[0]])} as {np.datetime_as_string(dates[rows[0]], 'D')}"
@@ -126,23 +182,39 @@ class Typist:
             if not like:
                 self.remarks.offer_labels(name, self.options.as_labels or ())
 
-    def _labels(self, name: str, column: Column, like: ColumnFormat | None) -> Typed:
-        labels = read_labels(column.as_text(), like.levels if like else ())
+    def _labels(self, name: str, column: Column, like: ColumnFormat | None, kind: Kind | None) -> Typed:
+        cells, levels = column.as_text(), like.levels if like else ()
+        if codes := self._declared_codes(name, column, like):
+            self._note_codes(name, column.known_numbers(), codes)
+            spellings = spelled(np.array(codes), column.declared.value_labels)
+            cells = blanked(cells, flags(pc.is_in(cells, spellings)) | np.isin(column.known_numbers(), codes))
+        labels = read_labels(cells, levels)
         if labels.missing:
             self.remarks.add("missing", name, map(quoted, labels.missing))
         if labels.merged:
             self.remarks.add("merged", name, (f"{quoted(was)} into {quoted(now)}" for was, now in labels.merged))
         if labels.apart:
             self.remarks.keep_apart(name, labels.apart)
-        values = self._store.array(labels.cells, like.kind if like else None)
+        values = self._store.array(labels.cells, like.kind if like else kind, levels)
         if isinstance(values, pd.Categorical):
-            return values, ColumnFormat(Kind.CATEGORY, levels=values.categories.tolist())
+            return values, ColumnFormat(Kind.CATEGORY, levels=values.categories.tolist(), missing_codes=codes)
         return values, ColumnFormat(Kind.TEXT)
 
 
+def _unread(column: Column, rows: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
+    """The rows that have a number, or text at `rows`, and yet got no value."""
+    written = ~np.isnan(column.known_numbers())
+    written[rows] = True
+    return np.flatnonzero(written & is_blank)
+
+
+def _extremes(numbers: np.ndarray) -> tuple[float, float]:
+    return float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
+
+
 @cache
-def _number_format(mark: str | None) -> ColumnFormat:
-    return ColumnFormat(Kind.NUMBER, decimal=mark, unit="")
+def _number_format(mark: str | None, codes: Codes) -> ColumnFormat:
+    return ColumnFormat(Kind.NUMBER, decimal=mark, unit="", missing_codes=codes)
 
 
 def _with_unit(format: ColumnFormat, cells: NumberCells | None) -> ColumnFormat:

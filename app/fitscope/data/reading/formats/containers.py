@@ -18,20 +18,19 @@ from fitscope.data.reading.limits import MOST_TEXT_BYTES, MOST_WORKBOOK_BYTES, r
 from fitscope.errors import InputError
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".prn", ".psv", ".arff")
-_TABLE_SUFFIXES = (*_TEXT_SUFFIXES, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq")
+_TYPED_SUFFIXES = (".parquet", ".pq", ".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt", ".rds", ".rdata", ".rda")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (*_TEXT_SUFFIXES, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_TYPED_SUFFIXES, *_JSON_SUFFIXES)
 SUFFIXES = (*_TABLE_SUFFIXES, ".gz", ".bz2", ".xz", ".zip")
 
-_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_ZIP = b"PK\x03\x04"
+WORKBOOK_PART = re.compile(r"(?i)/?xl[/\\]workbook\d*\.(xml|bin)|content\.xml")
 _ODS_MANIFEST = "META-INF/manifest.xml"
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh[1-9]": bz2.open, rb"\xfd7zXZ": lzma.open}
 _FOREIGN = {
     (b"%PDF",): "a PDF document",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "an image",
     (b"SQLite format",): "an SQLite database",
-    (b"$FL2", b"$FL3"): "an SPSS file",
-    (b"<stata_dta>",): "a Stata file",
-    (b"RDX2\n", b"RDX3\n", b"X\n\0\0"): "an R data file",
     (b"\x89HDF",): "an HDF5 file",
     (b"ARROW1",): "an Arrow file",
     (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): "an archive other than zip, gzip, bzip2 or xz",
@@ -45,6 +44,24 @@ class Format(Enum):
     TEXT = "text"
     WORKBOOK = "workbook"
     PARQUET = "Parquet"
+    SPSS = "SPSS"
+    SPSS_PORTABLE = "SPSS portable"
+    STATA = "Stata"
+    SAS = "SAS"
+    SAS_TRANSPORT = "SAS transport"
+    R = "R"
+
+
+_STARTS = {
+    Format.WORKBOOK: rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    Format.PARQUET: rb"PAR1\x15",
+    Format.SPSS: rb"\$FL[23]",
+    Format.SPSS_PORTABLE: rb".{40}ASCII SPSS PORT FILE",
+    Format.STATA: rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00 ]",
+    Format.SAS: rb"\x00{12}\xc2\xea\x81\x60",
+    Format.SAS_TRANSPORT: rb"HEADER RECORD\*{7}LIB",
+    Format.R: rb"RD[ABX][23]\r?\n|[BX]\n[\x00-\x03]\x00\x00|A\r?\n[23]\r?\n\d{6}\r?\n1[39]\d{4}\r?\n",
+}
 
 
 @dataclass(frozen=True)
@@ -113,16 +130,14 @@ def _format_of(stream: IO[bytes]) -> Format:
             raise InputError(f"The file is {what}, which fitscope does not read. {SAVE_AS}")
     if start[257:262] == b"ustar":
         raise InputError("The file is a tar archive. Unpack it first.")
-    if start.startswith((_ZIP, _OLE)):
-        return Format.WORKBOOK
-    return Format.PARQUET if start.startswith(b"PAR1\x15") else Format.TEXT
+    return next((found for found, magic in _STARTS.items() if re.match(magic, start, re.DOTALL)), Format.TEXT)
 
 
 def _is_workbook(archive: zipfile.ZipFile) -> bool:
     """Whether `archive` is a workbook. One that is too large is refused here, before any of it is unpacked."""
     if _ODS_MANIFEST in archive.namelist() and b"encryption-data" in archive.open(_ODS_MANIFEST).read(1 << 16):
         raise InputError(PASSWORD)
-    if not _WORKBOOK_PARTS.intersection(archive.namelist()):
+    if not any(map(WORKBOOK_PART.fullmatch, archive.namelist())):
         return False
     sizes = [part.file_size for part in archive.infolist()]
     require_size(sum(sizes), MOST_WORKBOOK_BYTES, "Unpacked, the workbook")
@@ -135,6 +150,8 @@ def _tables_in(archive: zipfile.ZipFile) -> tuple[str, ...]:
         name for name in archive.namelist() if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
     ]
     tables = [name for name in names if name.lower().endswith(_TABLE_SUFFIXES)] or (names if len(names) == 1 else [])
+    # Beside other tables, JSON mostly describes them.
+    tables = [name for name in tables if not name.lower().endswith(".json")] or tables
     if not tables:
         raise InputError(f"The file is a zip archive or a document with no table in it. {SAVE_AS}")
     return tuple(tables)

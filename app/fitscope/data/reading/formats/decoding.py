@@ -2,6 +2,8 @@
 
 import codecs
 import locale
+import os
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -12,6 +14,11 @@ from fitscope.data.reading.limits import MOST_TEXT_BYTES, require_size
 from fitscope.errors import InputError
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = {
+    "cp874": "th", "cp932": "ja", "cp949": "ko", "cp950": "zh.(TW|HK|MO|Hant)", "gb18030": "zh",
+    "cp1250": "pl|cs|sk|hu|sl|hr|bs|ro|sq|sr.*latin", "cp1251": "ru|uk|be|bg|sr|mk|kk|ky|mn|tt", "cp1253": "el",
+    "cp1254": "tr|az", "cp1255": "he", "cp1256": "ar|fa|ur", "cp1257": "lt|lv|et", "cp1258": "vi",
+}  # fmt: skip
 
 
 class Decoder:
@@ -51,11 +58,19 @@ class Decoder:
 
 
 def _detect(data: bytes) -> str:
-    system = codecs.lookup(locale.getencoding()).name
-    legacy = "cp1252" if system in ("utf-8", "ascii") else system
+    legacy = _legacy_code_page()
     found = chardet.detect(
         data, include_encodings=[*UNICODE, legacy], no_match_encoding=legacy, prefer_superset=True, max_bytes=len(data)
     )
     if found["encoding"] is None:
         raise InputError(f"The file holds binary data, not text or a workbook. {SAVE_AS}")
     return codecs.lookup(found["encoding"]).name
+
+
+def _legacy_code_page() -> str:
+    """The system's own or, where that is Unicode, the one that Windows has in the user's language."""
+    if (system := codecs.lookup(locale.getencoding()).name) not in ("utf-8", "ascii"):
+        return system
+    settings = (os.environ.get(name, "") for name in ("LANGUAGE", "LC_ALL", "LC_CTYPE", "LANG"))
+    language = next((setting for setting in settings if re.match(r"[a-z]{2}(?![a-z])", setting)), "")
+    return next((page for page, languages in _CODE_PAGES.items() if re.match(languages, language)), "cp1252")

@@ -8,7 +8,7 @@ from itertools import islice
 
 import pyarrow as pa
 
-from fitscope.data.reading.cells.cell_types import Row
+from fitscope.data.reading.cells.cell_types import CellType, Row, cell_type
 from fitscope.data.reading.formats.containers import SAVE_AS
 from fitscope.data.reading.formats.plain import PlainNumbers
 from fitscope.data.reading.formats.separators import choose_splitter
@@ -16,7 +16,7 @@ from fitscope.data.reading.formats.splitting import lines_of
 from fitscope.data.reading.grid import Part
 from fitscope.data.reading.layout.start import HEAD_ROWS, Layout
 from fitscope.data.reading.limits import MOST_ROW_BYTES, require_size
-from fitscope.data.reading.model import Note, ReadOptions
+from fitscope.data.reading.model import Declared, Note, ReadOptions
 from fitscope.errors import InputError
 
 Chunks = Callable[[int], Iterator[bytes]]  # a text as UTF-8 from its start, in pieces of about so many bytes
@@ -25,11 +25,12 @@ BLOCK_BYTES = 1 << 21
 HEAD_BYTES = 1 << 17
 _BYTES_PER_COLUMN = 800  # a block costs time for each column, so those of a wide table are larger
 _FEWEST_HEAD_LINES = 12
+_LINES_FOR_QUOTES = 100
+_MARK = "\ue000"  # a character for private use
+_QUOTED, _QUOTED_DIGITS = re.compile(r'"[^"]*"'), re.compile(r'(?<!")"(\d+)"(?!")')
+_BARE_NUMBER = re.compile(r"(^|[\s,;|])[-+]?\d[\d.]*($|[\s,;|])")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
-_MARKUP = {
-    "a web page or XML": re.compile(r"\s*<(\?xml|!doctype|html|head|meta|table[\s>])", re.IGNORECASE),
-    "JSON": re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*\['),
-}
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|head|meta|table[\s>])", re.IGNORECASE)
 
 
 class DelimitedText:
@@ -39,9 +40,8 @@ class DelimitedText:
         self._chunks, self._share_read = chunks, share_read
         self._raw_lines = self._first_lines(options.header_row or 0)
         lines = lines_of(b"".join(self._raw_lines))
-        for what, pattern in _MARKUP.items():
-            if pattern.match("".join(lines[:5])):
-                raise InputError(f"The file is {what}, not a table. {SAVE_AS}")
+        if _MARKUP.match("".join(lines[:5])):
+            raise InputError(f"The file is a web page or XML, not a table. {SAVE_AS}")
         separator = options.separator
         if lines and (declared := _SEPARATOR_LINE.fullmatch(lines[0])):
             separator, lines[0] = separator or declared[1], ""
@@ -63,6 +63,18 @@ class DelimitedText:
             if size >= HEAD_BYTES and len(lines) >= skipped + _FEWEST_HEAD_LINES:
                 break
         return lines[: skipped + HEAD_ROWS]
+
+    def declared(self, layout: Layout) -> dict[int, Declared]:
+        """R, pandas and others quote labels and not numbers, which tells the label "1" from the number 1."""
+        lines = lines_of(b"".join(self._raw_lines[self._lines_before[layout.start] :][:_LINES_FOR_QUOTES]))
+        marked = [_QUOTED_DIGITS.sub(rf"{_MARK}\1", line) for line in lines]
+        if marked == lines:
+            return {}
+        cells = [(at, cell) for row, _ in self._splitter.records(marked) for at, cell in enumerate(row)]
+        quoted = {at for at, cell in cells if cell.startswith(_MARK)}
+        bare = {at for at, cell in cells if cell_type(cell) is CellType.NUMBER}
+        has_bare = any(_BARE_NUMBER.search(_QUOTED.sub('""', line)) for line in lines) and bare - quoted
+        return dict.fromkeys(quoted - bare, Declared(is_quoted=True)) if has_bare else {}
 
     def notes(self, names: Sequence[str]) -> list[Note]:
         return []

@@ -1,91 +1,84 @@
-"""Parquet files, whose layout and numbers need no judging."""
+"""Parquet files, read as the DataFrames that most of them came from."""
 
-from dataclasses import dataclass
-from itertools import islice
-from typing import IO
+import json
+from collections.abc import Container
+from itertools import chain, islice
+from typing import IO, Any
 
-import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fitscope.data.kinds import Kind
-from fitscope.data.reading.grid import Grid, stack
-from fitscope.data.reading.limits import require_width
-from fitscope.data.reading.model import ColumnFormat, Note
-from fitscope.data.reading.phrases import named
-from fitscope.data.reading.strings import tidy, trimmed
+from fitscope.data.reading.formats.typed import TypedTable, table_of_batches
+from fitscope.data.reading.model import UNDECLARED, Declared
+from fitscope.data.reading.strings import TEXT, tidy
 from fitscope.errors import InputError
 
 _CELLS_AT_ONCE = 1_000_000
+_UNNAMED_INDEX = "__index_level_"
+_PERIOD = "pandas.period"
 
 
-@dataclass(frozen=True)
-class ParquetTable:
-    names: list[str]
-    grid: Grid
-    declared: list[ColumnFormat | None]  # where the file says that a column is a category
-    notes: list[Note]
-
-
-def read_parquet(stream: IO[bytes], preview: int | None) -> ParquetTable:
+def read_parquet(stream: IO[bytes], preview: int | None, wanted: Container[str]) -> TypedTable:
+    """pandas' row numbers are left out, unless they are among the columns that are `wanted`."""
     try:
-        return _read(pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16), preview)
-    except (pa.ArrowException, OSError) as error:
+        # Old writers' timestamps (INT96) wrap round as nanoseconds, which end in 2262.
+        file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16, coerce_int96_timestamp_unit="us")
+        return _read(file, preview, wanted)
+    except (pa.ArrowException, OSError, json.JSONDecodeError) as error:
         raise InputError(f"The Parquet file is damaged or incomplete ({error}).") from error
 
 
-def _read(file: pq.ParquetFile, preview: int | None) -> ParquetTable:
+def _read(file: pq.ParquetFile, preview: int | None, wanted: Container[str]) -> TypedTable:
     schema = file.schema_arrow
-    kept = [at for at, field in enumerate(schema) if _is_simple(field.type)]
+    kept = [(at, field) for at, field in enumerate(schema) if field.name in wanted or not _is_row_numbers(field)]
     height = min(file.metadata.num_rows, preview or file.metadata.num_rows)
-    if not kept or not height:
-        raise InputError("There is no table: the file has no rows, or no column of single values.")
-    require_width(len(kept))
-    types = [schema.field(at).type for at in kept]
-    numeric = {at: line for line, at in enumerate(at for at, kind in enumerate(types) if _is_number(kind))}
-    size = min(height, max(100, _CELLS_AT_ONCE // len(kept)))
-    batches = islice(file.iter_batches(size), None if preview is None else -(-height // size))
-    grid = stack(
-        (_grid([batch.column(at) for at in kept], numeric), min(1, count * size / height))
-        for count, batch in enumerate(batches, 1)
-    )
-    assert grid is not None
-    notes = []
-    if skipped := [field.name for field in schema if not _is_simple(field.type)]:
-        notes.append(Note("nested", f"Left out {named(skipped)}, whose cells are lists, records or binary data."))
-    declared = [ColumnFormat(Kind.CATEGORY) if pa.types.is_dictionary(kind) else None for kind in types]
-    return ParquetTable([tidy(schema.field(at).name) for at in kept], grid, declared, notes)
+    size = max(1, min(height, max(100, _CELLS_AT_ONCE // max(len(kept), 1))))
+    stored = islice(file.iter_batches(size), None if preview is None else -(-height // size))
+    batches = ([_without_periods(field, batch.column(at)) for at, field in kept] for batch in stored)
+    first = next(batches, [])
+    written = {column.get("field_name"): column for column in (schema.pandas_metadata or {}).get("columns", ())}
+    fields = [
+        (_name(field, cells, wanted), cells.type, _declared(field, cells, written.get(field.name, {})))
+        for (_, field), cells in zip(kept, first, strict=False)
+    ]
+    parts = enumerate(chain([first], batches), 1)
+    return table_of_batches(fields, ((batch, min(1, count * size / max(height, 1))) for count, batch in parts))
 
 
-def _is_simple(kind: pa.DataType) -> bool:
-    return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
+def _is_row_numbers(field: pa.Field) -> bool:
+    is_number = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
+    return field.name.startswith(_UNNAMED_INDEX) and is_number and _frequency(field) is None
 
 
-def _is_number(kind: pa.DataType) -> bool:
-    return any(test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_duration))
+def _name(field: pa.Field, cells: pa.Array, wanted: Container[str]) -> str:
+    return "" if field.name.startswith(_UNNAMED_INDEX) and field.name not in wanted else str(field.name)
 
 
-def _grid(columns: list[pa.Array], numeric: dict[int, int]) -> Grid:
-    height = len(columns[0])
-    numbers, texts = np.full((len(numeric), height), np.nan), {}
-    for at, cells in enumerate(columns):
-        if pa.types.is_duration(cells.type):
-            numbers[numeric[at]] = cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
-        elif at in numeric and _fits_a_float(cells):
-            numbers[numeric[at]] = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        elif cells.null_count < height:
-            texts[at] = trimmed(_without_named_zone(cells))
-    return Grid(numeric, numbers, texts, np.ones(height, np.int32), short=np.zeros(height, bool))
+def _declared(field: pa.Field, cells: pa.Array, by_pandas: dict[str, Any]) -> Declared:
+    if field.name.startswith(_UNNAMED_INDEX) and not pa.types.is_temporal(cells.type):
+        return Declared(Kind.TEXT)  # the rows' names, which are no feature
+    is_categorical = by_pandas.get("pandas_type") == "categorical"
+    if not pa.types.is_dictionary(cells.type):  # Parquet gives back categories of numbers as plain numbers
+        return Declared(Kind.CATEGORY) if is_categorical else UNDECLARED
+    # Other writers list the labels as they come.
+    has_order = (is_categorical or cells.type.ordered) and "binary" not in str(cells.type)
+    levels = cells.dictionary.cast(TEXT).drop_null().to_pylist() if has_order else []
+    return Declared(Kind.CATEGORY, tuple(map(tidy, levels)))
 
 
-def _without_named_zone(cells: pa.Array) -> pa.Array:
-    """To spell a time in a named zone, Arrow needs a database of zones, which a system may lack."""
-    is_zoned = pa.types.is_timestamp(cells.type) and cells.type.tz
-    return cells.cast(pa.timestamp(cells.type.unit, "+00:00")) if is_zoned else cells
+def _frequency(field: pa.Field) -> str | None:
+    """Of a column of pandas' periods, whose type Arrow knows only once pandas has taught it."""
+    if getattr(field.type, "extension_name", None) == _PERIOD:
+        return str(field.type.freq)
+    notes = field.metadata or {}
+    is_period = notes.get(b"ARROW:extension:name") == _PERIOD.encode()
+    return json.loads(notes[b"ARROW:extension:metadata"])["freq"] if is_period else None
 
 
-def _fits_a_float(cells: pa.Array) -> bool:
-    """Infinities and long identifiers go the way of text, where they are pointed out."""
-    most = 2**53 if pa.types.is_integer(cells.type) else np.inf
-    return (pc.max(pc.abs(cells.cast(pa.float64(), safe=False))).as_py() or 0) < most or cells.null_count == len(cells)
+def _without_periods(field: pa.Field, cells: pa.Array) -> pa.Array:
+    if (frequency := _frequency(field)) is None:
+        return cells
+    ordinals = getattr(cells, "storage", cells).fill_null(pd.NaT.value).to_numpy()
+    return pa.array(pd.PeriodIndex.from_ordinals(ordinals, freq=frequency).to_timestamp())

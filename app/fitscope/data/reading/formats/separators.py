@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,18 +53,22 @@ def _splitter(separator: str, lines: Sequence[str]) -> Splitter:
 
 def _is_one_column_of_values(lines: Sequence[str], pasted: bool) -> bool:
     """Whether the commas and spaces belong to the values, as in 1,5 or 3 Jan 2024 below a single name."""
-    is_value = [cell_type(line.strip()) in VALUES for line in lines[:100]]
-    if not any(is_value) or any("\t" in line for line in lines[:100]):
+    ends = [0, *(end for _, end in Splitter(",").records(lines[:100]))]
+    lines = [" ".join(lines[start:end]) for start, end in pairwise(ends)]  # a quoted cell may hold line breaks
+    is_value = [cell_type(line.strip()) in VALUES for line in lines]
+    if not any(is_value) or any("\t" in line for line in lines):
         return False
     first = is_value.index(True)
     if sum(is_value[first:]) < 0.8 * len(is_value[first:]):
         return False
-    mark = "," if any("," in line for line in lines[first:100]) else " "
+    mark = "," if any("," in line for line in lines[first:]) else " "
     if first == 0:  # a spreadsheet would have put tabs between the cells
-        return pasted or len({line.count(mark) for line in lines[:100]}) > 1 or bool(re.search(r"[^\d, ]", lines[0]))
+        return pasted or len({line.count(mark) for line in lines}) > 1 or bool(re.search(r"[^\d, ]", lines[0]))
     name, value = lines[first - 1].strip(), lines[first].strip()
     is_quoted = name.startswith('"') and name.count('"') == 2 and name.endswith('"')
-    return mark not in name or mark not in value or is_quoted or cell_type(value) is CellType.DATE
+    parts = [cell_type(part.strip()) in VALUES for part in value.split(mark)]
+    is_one_date = cell_type(value) is CellType.DATE and not (all(parts) and len(parts) == name.count(mark) + 1)
+    return mark not in name or mark not in value or is_quoted or is_one_date
 
 
 def _score(splitter: Splitter, lines: Sequence[str]) -> float:

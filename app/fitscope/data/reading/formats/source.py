@@ -7,7 +7,7 @@ from fitscope.data.reading.cells.cell_types import Row
 from fitscope.data.reading.formats.plain import PlainNumbers
 from fitscope.data.reading.grid import Part
 from fitscope.data.reading.layout.start import Layout
-from fitscope.data.reading.model import Note
+from fitscope.data.reading.model import Declared, Note
 
 
 class Source(Protocol):
@@ -18,6 +18,10 @@ class Source(Protocol):
 
     def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         """The rows from `layout.start` on. In a `hurry` only the first parts are wanted, so none is read ahead."""
+        ...
+
+    def declared(self, layout: Layout) -> dict[int, Declared]:
+        """What the source says of the columns in those rows, beyond their cells."""
         ...
 
     def notes(self, names: Sequence[str]) -> list[Note]:

@@ -1,6 +1,7 @@
 """Text into cells."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from fitscope.data.reading.cells.cell_types import VALUES, cell_type
 from fitscope.data.reading.limits import MOST_ROW_BYTES
 from fitscope.data.reading.strings import PADDING
 
@@ -62,11 +64,29 @@ class Splitter:
             reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:
+                    if start + reader.line_num > done + 1 and self._are_rows(lines[done : start + reader.line_num]):
+                        raise csv.Error
                     done = start + reader.line_num
                     yield [cell.strip(PADDING) for cell in cells], done
             except csv.Error:  # a stray quote must not swallow the rows below it
                 done += 1
                 yield [cell.strip(PADDING) for cell in self._split_leniently(lines[done - 1])], done
+
+    def _are_rows(self, lines: Sequence[str]) -> bool:
+        """Whether `lines`, which a pair of quotes would join, are as alike as rows are: then the quotes are ditto
+        marks, inches or slips."""
+        lines = [line for line in lines if line.strip()]
+        rows = [[cell.strip(PADDING) for cell in self._split_leniently(line)] for line in lines]
+        spacings = Counter(
+            (len(row), line.count(", ") * (self.separator == ",")) for row, line in zip(rows, lines, strict=True)
+        )
+        (width, _), count = spacings.most_common(1)[0]
+        if width < 2 or count < max(2, 0.8 * len(rows)):
+            return False
+        values = [
+            (cell_type(top) in VALUES) + (cell_type(end) in VALUES) for top, end in zip(rows[0], rows[-1], strict=False)
+        ]
+        return values.count(2) >= max(values.count(1), self.separator == " ")
 
     def _split_leniently(self, line: str) -> list[str]:
         line = line.replace('\\"', '""')  # as R and MySQL write a quote
@@ -134,7 +154,11 @@ class Splitter:
             )
         except pa.ArrowInvalid:  # a row with too many cells
             return None
-        return pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+        cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+        if has_quotes and len(table) < max(data.count(b"\n", 0, -1), data.count(b"\r", 0, -2)) + 1:
+            broken = cells.filter(pc.match_substring_regex(cells, r"[\r\n]"))
+            return None if pc.any(pc.match_substring(broken, separator)).as_py() else cells  # it may hold whole rows
+        return cells
 
 
 def _by_column(rows: pa.Array, width: int) -> pa.Array:

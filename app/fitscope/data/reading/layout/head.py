@@ -175,7 +175,8 @@ class Head:
             is_run = len(numbers) > 1 and steps <= {1, -1, 5, 10}
             return (is_run or apart or bool(self.values.foreign(row))) and not all(map(_are_years, others))
         has_corner = not row[0] or bool(self.values.foreign(row))
-        counts_up = len(numbers) > 1 and steps == {1} and (has_corner or (numbers[0] == 0 and len(numbers) > 2))
+        is_count = len(numbers) > 1 and steps == {1} and numbers[0].is_integer() and not all(map(_counts_up, others))
+        counts_up = is_count and (has_corner or (numbers[0] == 0 and len(numbers) > 2))
         alike = sum(map(_is_monotonic, filter(None, others)))
         if has_corner or len(numbers) >= 8:
             return counts_up or (len(numbers) >= 3 and 2 * alike <= len(others))
@@ -212,6 +213,10 @@ def _as_names(row: Row) -> tuple[int, int]:
 
 def _is_monotonic(numbers: list[float]) -> bool:
     return all(a < b for a, b in pairwise(numbers)) or all(a > b for a, b in pairwise(numbers))
+
+
+def _counts_up(numbers: list[float]) -> bool:
+    return {after - before for before, after in pairwise(numbers)} == {1}
 
 
 def _are_years(numbers: list[float]) -> bool:

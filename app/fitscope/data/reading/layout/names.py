@@ -1,7 +1,6 @@
 """Column names."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -10,17 +9,9 @@ from typing import TypeVar
 from fitscope.data.reading.cells.cell_types import Row, filled, is_comment, is_rule
 from fitscope.data.reading.model import Note
 from fitscope.data.reading.phrases import named
-from fitscope.data.reading.strings import tidy
+from fitscope.data.reading.strings import name_key, tidy
 
 T = TypeVar("T")
-
-FORMULA_START = r"\s*[-+=@]"  # a spreadsheet calculates such text, so exports put an apostrophe before it
-_GUARD = re.compile(rf"^'(?={FORMULA_START})\s*")
-
-
-def name_key(name: str) -> str:
-    """What two names share if they differ only in case, padding, Unicode form and an export's apostrophe."""
-    return _GUARD.sub("", tidy(unicodedata.normalize("NFKC", name))).casefold()
 
 
 def matches(offered: Sequence[str], wanted: Sequence[str]) -> list[int | None]:

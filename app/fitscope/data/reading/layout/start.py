@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from fitscope.data.reading.cells.cell_types import Row, filled, is_rule
 from fitscope.data.reading.layout.head import Head
 from fitscope.data.reading.layout.names import header_names
+from fitscope.data.reading.layout.subheader import is_subheader, joined_names
 from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import Choice, Note
 from fitscope.data.reading.phrases import lines_named, named, quoted
+from fitscope.data.reading.strings import tidy
 from fitscope.errors import InputError
 
 HEAD_ROWS = 1000  # a header is looked for this far down
+_ROWS_COMPARED = 200  # with a second row of the header
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Layout:
     names: list[str]  # one for each column, and empty if it has none
     sample: Sequence[Row]  # some rows of data
     notes: list[Note]
-    in_sheet: bool = False
+    in_sheet: bool
+    descriptions: dict[int, str]  # by column, from the row below the header
 
 
 def find_layout(
@@ -46,6 +50,9 @@ def find_layout(
         first -= 1
     below = head.used[first:] if header is None else [at for at in head.used if at > header]
     units = head.units(below) if header is not None else []
+    first_row, *later = [rows[at] for at in below[:_ROWS_COMPARED]] or [[]]
+    second = header is not None and is_subheader(rows[header], first_row, later, head.values)
+    units = units or (below[:1] if second else [])
     sample = [rows[at] for at in below[len(units) :]]
     start = below[0] if header is None else max([header, *units]) + 1
     while header is None and kinds_known and start and len(rows[start - 1]) == head.length:
@@ -59,7 +66,8 @@ def find_layout(
         notes.append(Note("above", text))
     if units:
         cells = [cell for cell in rows[units[0]] if cell]
-        text = f"Skipped {lines_named(units, in_sheet)}, with units or descriptions: {named(cells)}."
+        what = "more of the header" if second else "units or descriptions"
+        text = f"Skipped {lines_named(units, in_sheet)}, with {what}: {named(cells)}."
         notes.append(Note("units", text))
     if header is None:
         names = [""] * max(map(len, sample))
@@ -70,5 +78,7 @@ def find_layout(
             )
     else:
         names = header_names(rows, header, sample)
+        names = joined_names(names, list(map(tidy, rows[units[0]])), head.values) if second else names
     require_width(len(names))
-    return Layout(header, start, names, sample, notes, in_sheet)
+    described = enumerate(rows[units[0]][: len(names)]) if units and not second else ()
+    return Layout(header, start, names, sample, notes, in_sheet, {at: tidy(cell) for at, cell in described if cell})

@@ -1,0 +1,154 @@
+"""JSON: a list of records, a record on each line, or a table as pandas and web services wrap it."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from fitscope.data.reading.formats.containers import SAVE_AS, choose_sheet
+from fitscope.data.reading.formats.delimited import BLOCK_BYTES, HEAD_BYTES, Chunks
+from fitscope.data.reading.formats.typed import TypedTable, Variable, table_of
+from fitscope.data.reading.limits import require_room, require_width
+from fitscope.data.reading.model import Declared
+from fitscope.data.reading.strings import TEXT
+from fitscope.errors import InputError
+from fitscope.progress import report, steps
+
+_START = re.compile(rb'\s*(\[\s*)*\{\s*"[^\n]*?"\s*:|\s*\[\s*\[|\s*(\[\s*\]|\{\s*\})\s*$')
+_SPACE = re.compile(r"\s*")
+_TIME_NAME = re.compile(r"(?i)date|time|_at$|^modified$")
+_BYTES_PER_BYTE = 12
+_DEEPEST = 3  # at which a table is looked for
+
+Columns = dict[str, list[Any]]
+
+
+def is_json(chunks: Chunks) -> bool:
+    return bool(_START.match(next(chunks(HEAD_BYTES), b"")))
+
+
+def read_json(chunks: Chunks, wanted: str | int | None) -> tuple[TypedTable, tuple[str, ...], str]:
+    """The table that is `wanted`, or else the one called data or the largest, with all their names and its own."""
+    data = bytearray()
+    for chunk in chunks(BLOCK_BYTES):
+        report("Reading the file")
+        data += chunk
+        require_room(_BYTES_PER_BYTE * len(data))
+    try:
+        values = list(_values(data.decode()))
+        tables = dict(_tables(values[0], "") if len(values) == 1 else ()) or {"": _of_records(values)}
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The JSON file is damaged or incomplete ({error}).") from error
+    name = max(tables, key=lambda name: (name.endswith("data"), sum(map(len, tables[name].values()))))
+    name = name if wanted is None or len(tables) == 1 else choose_sheet(tuple(tables), wanted)
+    if not tables[name]:
+        raise InputError(f"The JSON file holds no list of records. {SAVE_AS}")
+    variables = [_variable(*column) for column in steps("Reading the columns", list(tables[name].items()))]
+    if not any(each.cells is not None and each.cells.type in (pa.int64(), pa.float64()) for each in variables):
+        variables = [Variable(each.name, each.cells) for each in variables]  # with all in quotes, quotes say nothing
+    return table_of(variables), tuple(tables), name
+
+
+def _values(text: str) -> Iterator[Any]:
+    """One for a whole document, and one for each line of JSON Lines."""
+    # A call to Python for each record lets other threads run, and Cancel be heard.
+    decoder, end = json.JSONDecoder(object_hook=_reporting), 0
+    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        value, end = decoder.raw_decode(text, start)
+        yield value
+
+
+def _reporting(record: dict[str, Any]) -> dict[str, Any]:
+    report("Reading the records")
+    return record
+
+
+def _tables(value: Any, name: str, depth: int = 0) -> Iterator[tuple[str, Columns]]:
+    if columns := _columns(value):
+        yield name, columns
+    elif isinstance(value, dict | list) and depth < _DEEPEST:
+        for key, item in value.items() if isinstance(value, dict) else islice(enumerate(value), 10):
+            yield from _tables(item, f"{name}.{key}".removeprefix("."), depth + 1)
+
+
+def _columns(value: Any) -> Columns | None:
+    """`value` as a table, if it is one."""
+    if isinstance(value, list) and _all(value, dict):
+        return _of_records(value)
+    if isinstance(value, list) and _all(value, list) and not any(isinstance(cell, dict) for cell in value[0]):
+        has_names = _all(value[0], str) and len(value) > 1
+        return _of_rows(value[0] if has_names else [], value[has_names:])
+    if not (isinstance(value, dict) and value):
+        return None
+    parts = list(value.values())
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list) and _all(value["data"], list):
+        return _of_rows(value["columns"], value["data"])
+    if _all(parts, list) and len(set(map(len, parts))) == 1 and not any(_all(part, dict) for part in parts):
+        return dict(value)
+    if _all(parts, dict) and not any(isinstance(cell, list) for part in parts for cell in part.values()):
+        is_by_row = all(map(_is_index, value)) or (len(parts) > len(parts[0]) and not all(map(_is_index, parts[0])))
+        by_column = {name: list(part.values()) for name, part in value.items()}
+        are_alike = all(list(part) == list(parts[0]) for part in parts)
+        index, columns = (parts[0], by_column) if are_alike and not is_by_row else (value, _of_records(parts))
+        return columns if all(map(str.isdigit, index)) else {"": list(index), **columns}
+    return None
+
+
+def _is_index(key: str) -> bool:
+    return key[:1].isdigit()
+
+
+def _all(values: list[Any], kind: type) -> bool:
+    return bool(values) and all(isinstance(value, kind) for value in values)
+
+
+def _of_rows(names: list[Any], rows: list[list[Any]]) -> Columns:
+    width = max(map(len, rows))
+    names = [*map(str, names), *(f"column {at + 1}" for at in range(len(names), width))]
+    names = [name if names.index(name) == at else f"{name} ({at + 1})" for at, name in enumerate(names)]
+    return {name: [row[at] if at < len(row) else None for row in rows] for at, name in enumerate(names)}
+
+
+def _of_records(records: list[Any]) -> Columns:
+    """A record within a record gives columns such as address.city."""
+    if not _all(records, dict):
+        return _of_rows([], records) if _all(records, list) and all(records) else {}
+    columns: Columns = {}
+    keys = dict.fromkeys(key for record in records for key in record)
+    require_width(len(keys))
+    require_room(16 * len(keys) * len(records))
+    for key in steps("Reading the fields", list(keys)):
+        cells = [record.get(key) for record in records]
+        if {dict, type(None)} >= set(map(type, cells)) and any(cells):
+            columns |= {f"{key}.{name}": own for name, own in _of_records([cell or {} for cell in cells]).items()}
+        else:
+            columns[key] = cells
+    return columns
+
+
+def _variable(name: str, cells: list[Any]) -> Variable:
+    types = set(map(type, cells)) - {type(None)}
+    if types & {list, dict}:
+        return Variable(name, None)
+    if types == {str}:
+        return Variable(name, _text(cells), Declared(is_quoted=True))
+    largest = max((abs(cell) for cell in cells if type(cell) is int), default=0) if int in types else 0
+    if types == {int} and _TIME_NAME.search(name) and _are_milliseconds(cells, largest):
+        return Variable(name, pa.array(cells, pa.timestamp("ms")))  # as pandas and JavaScript write dates
+    is_plain = types == {bool} or (types <= {int, float} and largest < 2**53)
+    return Variable(name, pa.array(cells) if is_plain else _text([c if c is None else str(c) for c in cells]))
+
+
+def _are_milliseconds(cells: list[int | None], largest: int) -> bool:
+    """Since 1970: of recent years, or else of whole seconds, which 201811021230 is not."""
+    return 5e11 < largest < 5e12 or (1e10 < largest < 1e14 and not any(cell and cell % 1000 for cell in cells))
+
+
+def _text(cells: list[str | None]) -> pa.Array:
+    try:
+        return pa.array(cells, TEXT)
+    except UnicodeEncodeError:  # half of an emoji, where a service cut a text short
+        return pa.array([cell and cell.encode(errors="replace") for cell in cells], TEXT)

@@ -1,0 +1,122 @@
+"""Tables whose file names the columns and gives each a type, so that there is no layout to judge."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitscope.data.kinds import Kind, label_of
+from fitscope.data.reading.grid import Grid, stack
+from fitscope.data.reading.limits import require_width
+from fitscope.data.reading.model import UNDECLARED, Declared, Note
+from fitscope.data.reading.phrases import named
+from fitscope.data.reading.strings import tidy, trimmed
+from fitscope.errors import InputError
+
+_TRUTHS = {0.0: "false", 1.0: "true"}
+_MOST_CODES = 30  # of a column in which only some have labels
+
+
+@dataclass(frozen=True)
+class TypedTable:
+    names: list[str]
+    grid: Grid
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A whole column. `cells` is None if they are no single values."""
+
+    name: str
+    cells: pa.Array | None
+    declared: Declared = UNDECLARED
+
+
+def table_of(variables: Sequence[Variable]) -> TypedTable:
+    types = [pa.binary() if each.cells is None else each.cells.type for each in variables]
+    fields = [(each.name, kind, each.declared) for each, kind in zip(variables, types, strict=True)]
+    return table_of_batches(fields, [([each.cells for each in variables], 1.0)])
+
+
+def table_of_batches(
+    fields: Sequence[tuple[str, pa.DataType, Declared]], batches: Iterable[tuple[Sequence[pa.Array], float]]
+) -> TypedTable:
+    """Each batch has an array for each of the `fields`, and the share of the rows that has been read by its end."""
+    kept = [at for at, (_, kind, _) in enumerate(fields) if _is_simple(kind)]
+    require_width(len(kept))
+    names, types, declared = zip(*(fields[at] for at in kept), strict=True) if kept else ((), (), ())
+    numeric = {at: line for line, at in enumerate(at for at, kind in enumerate(types) if _is_number(kind))}
+    parts = ((_grid([cells[at] for at in kept], numeric), share) for cells, share in batches if kept)
+    if (grid := stack(parts)) is None:
+        raise InputError("There is no table: the file has no rows, or no column of single values.")
+    grid.declared = dict(enumerate(map(_by_type, declared, types)))
+    skipped = [name for name, kind, _ in fields if not _is_simple(kind)]
+    note = Note("nested", f"Left out {named(skipped)}, whose cells are lists, records or binary data.")
+    return TypedTable(list(map(tidy, names)), grid, [note] if skipped else [])
+
+
+def with_value_labels(declared: Declared, numbers: np.ndarray, labels: Mapping[float, str]) -> Declared:
+    """Numbers that mostly have labels are a category, in the order of their codes. A scale that names only its ends
+    stays numbers, as does an amount with a label for 999."""
+    codes = np.setdiff1d(numbers[~np.isnan(numbers)], declared.missing_codes).tolist()
+    labels = {code: tidy(label) for code, label in labels.items()}
+    bare = sum(code not in labels for code in codes)
+    if not codes or (bare and (2 * bare >= len(codes) or len(codes) > _MOST_CODES)):
+        return replace(declared, value_labels=labels)
+    levels = tuple(labels.get(code) or label_of(code) for code in codes)
+    return replace(declared, kind=Kind.CATEGORY, levels=levels, value_labels=labels)
+
+
+def durations(seconds: np.ndarray) -> pa.Array:
+    """To the millisecond, which is all that a float keeps of a date in seconds."""
+    is_missing = ~(np.abs(seconds) < 1e15)
+    return pa.array(np.rint(1000 * np.where(is_missing, 0, seconds)).astype(np.int64), pa.duration("ms"), is_missing)
+
+
+def timestamps(seconds: np.ndarray) -> pa.Array:
+    """Counted from 1970."""
+    return durations(seconds).view(pa.timestamp("ms"))
+
+
+def _by_type(declared: Declared, kind: pa.DataType) -> Declared:
+    """Truths are 0 and 1, and durations seconds, as they are in a DataFrame."""
+    if pa.types.is_boolean(kind):
+        return replace(declared, value_labels=_TRUTHS)
+    return replace(declared, is_duration=True) if pa.types.is_duration(kind) else declared
+
+
+def _is_simple(kind: pa.DataType) -> bool:
+    return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_duration, pa.types.is_boolean
+    return any(test(kind) for test in tests)
+
+
+def _grid(columns: list[pa.Array], numeric: dict[int, int]) -> Grid:
+    height = len(columns[0])
+    numbers, texts = np.full((len(numeric), height), np.nan), {}
+    for at, cells in enumerate(columns):
+        if pa.types.is_duration(cells.type):
+            numbers[numeric[at]] = cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+        elif at in numeric and _fits_a_float(cells):
+            numbers[numeric[at]] = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        elif cells.null_count < height:
+            texts[at] = trimmed(_without_named_zone(cells))
+    return Grid(numeric, numbers, texts, np.ones(height, np.int32), short=np.zeros(height, bool))
+
+
+def _without_named_zone(cells: pa.Array) -> pa.Array:
+    """To spell a time in a named zone, Arrow needs a database of zones, which a system may lack."""
+    is_zoned = pa.types.is_timestamp(cells.type) and cells.type.tz
+    return cells.cast(pa.timestamp(cells.type.unit, "+00:00")) if is_zoned else cells
+
+
+def _fits_a_float(cells: pa.Array) -> bool:
+    """Infinities and long identifiers go the way of text, where they are pointed out."""
+    most = 2**53 if pa.types.is_integer(cells.type) else np.inf
+    return not pc.any(pc.greater_equal(pc.abs(cells.cast(pa.float64(), safe=False)), float(most))).as_py()

@@ -1,0 +1,52 @@
+"""A second row of the header, which holds no data though it is as wide as the rows that do."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from fitscope.data.reading.cells.cell_types import CellType, Row, ValueColumns, cell_type
+
+_FEWEST_ROWS = 3
+_ANSWER = re.compile(r"(?i)(open-ended )?response")  # what SurveyMonkey writes below a question
+_NAMES_THE_HEADER = re.compile(r"(?i)(time|year|period|date)s?([ _]period)?|.*\(labels\)")
+
+
+def is_subheader(header: Row, row: Row, data: Sequence[Row], values: ValueColumns) -> bool:
+    """Whether `row`, which lies between the `header` and the `data`, belongs to the header."""
+    if len(data) < _FEWEST_ROWS or values.fitting(row):
+        return False
+    if _names_the_rows(header, row, values):
+        return True
+    columns = list(zip_longest(*data, fillvalue=""))
+    words = {at: cell for at, cell in enumerate(row[: len(columns)]) if cell_type(cell) is CellType.WORD}
+    # In a column of numbers, or of labels that recur, a word that never comes again is no answer.
+    strange = [
+        at for at, word in words.items() if word not in columns[at] and (at in values.types or _recur(columns[at]))
+    ]
+    if any(_ANSWER.fullmatch(word) and word not in columns[at] for at, word in words.items()):
+        return True
+    lacks_key = any(all(columns[at]) and not any(row[at : at + 1]) for at in values.types if at < len(columns))
+    fills_gaps = any(not any(header[at : at + 1]) for at in words if at)
+    return lacks_key and (fills_gaps or (len(strange) > 1 and 2 * len(strange) > len(words)))
+
+
+def _recur(cells: Sequence[str]) -> bool:
+    return 2 * len(set(cells)) <= len(cells)
+
+
+def _names_the_rows(header: Row, row: Row, values: ValueColumns) -> bool:
+    """As in a cross table, whose corner says what the other names are: TIME, and below it GEO."""
+    is_across = len(values.fitting(header)) > 1 or sum(cell_type(name) is CellType.DATE for name in header) > 1
+    return bool(is_across and _NAMES_THE_HEADER.fullmatch(header[0]) and row[0] and not values.foreign(row))
+
+
+def joined_names(names: Sequence[str], below: Row, values: ValueColumns) -> list[str]:
+    """A question that spans several columns is put before each one's option."""
+    if _names_the_rows(names, below, values):
+        return [own or name for name, own in zip(names, [*below, *[""] * len(names)], strict=False)]
+    joined, question = [], ""
+    for at, (name, own) in enumerate(zip_longest(names, below[: len(names)], fillvalue="")):
+        question = name or question
+        spans = not name or (not any(names[at + 1 : at + 2]) and any(below[at + 1 : at + 2]))
+        joined.append(f"{question} {own}".strip() if own and spans and not _ANSWER.fullmatch(own) else name)
+    return joined
