@@ -1,6 +1,6 @@
 """A table's cells before its columns have kinds. Those that can only be numbers are numbers already."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -24,9 +24,13 @@ class Column:
     numbers: np.ndarray | None = None
     text: pa.Array | None = None
     declared: Declared = UNDECLARED
+    extremes: tuple[float, float] | None = None  # of `numbers`, if they are known
 
     def known_numbers(self) -> np.ndarray:
         return np.full(self.height, np.nan) if self.numbers is None else self.numbers
+
+    def extremes_of(self, numbers: np.ndarray) -> tuple[float, float]:
+        return (numbers is self.numbers and self.extremes) or (np.fmin.reduce(numbers), np.fmax.reduce(numbers))
 
     def cell(self, at: int) -> str:
         if self.text is not None and (text := self.text[at].as_py()):
@@ -56,9 +60,15 @@ class Grid:
     def __len__(self) -> int:
         return len(self.filled)
 
-    def column(self, at: int) -> Column:
+    def column(self, at: int, extremes: tuple[float, float] | None = None) -> Column:
         numbers = self.numbers[self.numeric[at]] if at in self.numeric else None
-        return Column(len(self), numbers, self.texts.get(at), self.declared.get(at, UNDECLARED))
+        return Column(len(self), numbers, self.texts.get(at), self.declared.get(at, UNDECLARED), extremes)
+
+    def columns(self, places: Sequence[int]) -> Iterator[Column]:
+        """With their extremes, which for a wide table are far quicker to find all at once."""
+        ends = (pick.reduce(self.numbers, axis=1).tolist() for pick in (np.fmin, np.fmax))
+        extremes = dict(zip(self.numeric, zip(*ends, strict=True), strict=True))
+        return (self.column(at, extremes.get(at)) for at in places)
 
     def row(self, at: int, width: int) -> list[str]:
         """The first `width` cells of a row, as text."""

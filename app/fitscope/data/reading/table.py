@@ -182,8 +182,7 @@ def _type_columns(
         notes.append(Note("blank-columns", f"Skipped {counted(inner, 'column')} with no name and no values."))
     typist.observe(judged)
     columns, found = {}, {}
-    for name, at in zip(names, steps("Reading the columns", used), strict=True):
-        column = grid.column(at)
+    for name, at, column in zip(names, steps("Reading the columns", used), grid.columns(used), strict=True):
         if at in grid.missing:
             typist.remarks.add("missing", name, map(quoted, sorted(grid.missing[at])))
         own = judged[at] if formats[at] else in_context(name, column, judged[at], judged[max(at - 1, 0) : at + 2])

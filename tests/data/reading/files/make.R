@@ -11,5 +11,6 @@ trial$lists <- list(1, 1:2, "a")
 saveRDS(trial, "trial.rds")
 sales <- ts(c(3, 5, 4, 6), start = c(2020, 11), frequency = 12)
 grid <- matrix(1:4, 2, dimnames = list(NULL, c("a", "b")))
-twice <- function(x) 2 * x
-save(trial, sales, grid, twice, file = "workspace.RData", compress = "xz")
+bytes <- as.raw(1:3)
+model <- glm(b ~ a, poisson, data.frame(grid))
+save(trial, sales, grid, bytes, model, file = "workspace.RData", compress = "xz")

@@ -12,7 +12,7 @@ from fitscope.data.reading.cells.columns import Values, Words
 from fitscope.data.reading.cells.date_forms import date_form
 from fitscope.data.reading.cells.dates import DateCells
 from fitscope.data.reading.cells.durations import DurationCells
-from fitscope.data.reading.cells.numbers import NumberCells
+from fitscope.data.reading.cells.numbers import NumberCells, number_form
 from fitscope.data.reading.cells.shapes import Shapes, shape_of
 from fitscope.data.reading.grid import Column
 from fitscope.data.reading.strings import TEXT
@@ -43,9 +43,11 @@ def _repeat(cells: pa.Array) -> bool:
 def _are_codes(column: Column, judged: Values) -> bool:
     """Few, or counting the groups from 0 or 1, and repeated. A run of years is a clock, however it is written."""
     numbers = column.known_numbers()
-    if isinstance(judged.cells, NumberCells) and all(map(str.isdigit, judged.cells.shapes.names)):
-        numbers = np.concatenate([numbers, judged.cells.values(None)])
-    elif judged.cells:
+    if isinstance(cells := judged.cells, NumberCells) and all(
+        map(str.isdigit, filter(number_form, cells.shapes.names))
+    ):
+        numbers = np.concatenate([numbers, cells.values(None)])
+    elif cells:
         return False
     numbers = numbers[~np.isnan(numbers)]
     codes = np.unique(numbers)

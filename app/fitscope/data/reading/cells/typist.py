@@ -83,7 +83,7 @@ class Typist:
         """Those that are declared and, unless the user or a training file has had its say, those that stand out."""
         codes = declared = self._declared_codes(name, column, like)
         is_settled = self._codes_asked(name) is not None
-        if not like and may_hold_codes(*_extremes(numbers)):
+        if not like and may_hold_codes(*column.extremes_of(numbers)):
             for found in find_codes(name, np.where(np.isin(numbers, codes), np.nan, numbers)):
                 if found.sure and not is_settled:
                     codes += found.codes
@@ -206,10 +206,6 @@ def _unread(column: Column, rows: np.ndarray, is_blank: np.ndarray) -> np.ndarra
     written = ~np.isnan(column.known_numbers())
     written[rows] = True
     return np.flatnonzero(written & is_blank)
-
-
-def _extremes(numbers: np.ndarray) -> tuple[float, float]:
-    return float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
 
 
 @cache

@@ -5,7 +5,6 @@ A column with anything else in the block stays text there, and the full rules re
 
 from collections import defaultdict
 from collections.abc import Set
-from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -31,9 +30,9 @@ class PlainNumbers:
     def __init__(self, width: int, as_text: Set[int], mark: str | None) -> None:
         self.width, self.mark = width, mark
         self._as_text = sorted(as_text)
-        self._spans = [range(low + 1, high) for low, high in pairwise([-1, *self._as_text, width]) if high > low + 1]
-        self._numeric = {at: line for line, at in enumerate(chain(*self._spans))}
-        self._columns = np.array(list(self._numeric))
+        self._is_tried = ~np.isin(np.arange(width), self._as_text)
+        self._columns = np.flatnonzero(self._is_tried)
+        self._numeric = {at: line for line, at in enumerate(self._columns.tolist())}
 
     def grid(self, block: Block) -> Grid:
         grid = Grid(
@@ -41,27 +40,26 @@ class PlainNumbers:
             numbers=np.empty((len(self._numeric), block.height)),
             texts={},
             filled=np.zeros(block.height, np.int32),
-            short=flags(block.columns(range(self.width - 1, self.width)).is_null()),
+            short=flags(block.column(self.width - 1).is_null()),
             overlong=block.overlong,
         )
-        left_over = self._convert(block, grid) if self._numeric and block.height else []
+        left_over = self._convert(block.only(self._is_tried), grid) if self._numeric and block.height else []
         for at in [*self._as_text, *left_over]:
-            if (text := trimmed(block.columns(range(at, at + 1)))).null_count < block.height:
+            if (text := trimmed(block.column(at))).null_count < block.height:
                 grid.texts[at] = text
                 grid.filled += flags(text.is_valid())
         return grid
 
     def _convert(self, block: Block, grid: Grid) -> list[int]:
         """Fill in the grid's numbers, and return the columns that turned out not to be plain."""
-        columns, shape = self._columns, (len(self._columns), len(grid))
-        cells = pa.concat_arrays(list(map(block.columns, self._spans))) if self._as_text else block.cells
+        columns, cells = self._columns, block.cells
         written, plain, gaps = lengths(cells) > 0, np.ones(len(columns), bool), defaultdict(set)
         numbers = None if _has_padding_or_words(cells) else self._cast(cells)
         if numbers is None:
             cells = trimmed(cells)
             written, missing = lengths(cells) > 0, flags(pc.is_in(cells, AMONG_VALUES_ARRAY))
             spellings = cells.filter(missing).dictionary_encode()
-            lines, codes = np.flatnonzero(missing) // len(grid), spellings.indices.to_numpy()
+            lines, codes = block.columns_of(np.flatnonzero(missing)), spellings.indices.to_numpy()
             for code, spelling in enumerate(spellings.dictionary.to_pylist()):
                 for line in np.flatnonzero(np.bincount(lines[codes == code])):
                     gaps[line].add(spelling)
@@ -69,16 +67,18 @@ class PlainNumbers:
             numbers = self._cast(cells)
         if numbers is None:
             odd = flags(pc.invert(pc.match_substring_regex(self._respelled(cells), _PLAIN)))
-            plain &= ~odd.reshape(shape).any(axis=1)
+            plain &= ~block.as_columns(odd).any(axis=1)
             numbers = self._cast(cells := blanked(cells, odd))
         assert numbers is not None
-        plain &= ~_may_be_codes(cells, numbers).reshape(shape).any(axis=1)
-        grid.numbers = numbers.reshape(shape)
+        plain[block.columns_of(_may_be_codes(cells, numbers))] = False
+        grid.numbers = np.ascontiguousarray(block.as_columns(numbers))
         if gaps:  # with no number beside it, "None" may be a label
             plain &= ~np.isnan(grid.numbers).all(axis=1)
         if not plain.all():
             grid.numbers = np.where(plain[:, None], grid.numbers, np.nan)
-        grid.filled += int(plain.sum()) if written.all() else written.reshape(shape)[plain].sum(axis=0, dtype=np.int32)
+        grid.filled += (
+            int(plain.sum()) if written.all() else block.as_columns(written)[plain].sum(axis=0, dtype=np.int32)
+        )
         grid.missing = {int(columns[line]): spellings for line, spellings in gaps.items() if plain[line]}
         return list(columns[~plain].tolist())
 
@@ -106,9 +106,9 @@ def _has_padding_or_words(cells: pa.Array) -> bool:
 
 
 def _may_be_codes(cells: pa.Array, numbers: np.ndarray) -> np.ndarray:
-    """Which cells have a leading zero, or more digits than a float keeps."""
+    """The cells that have a leading zero, or more digits than a float keeps."""
     offsets, data = buffers(cells)
     if not len(data):
-        return np.zeros(len(numbers), bool)
+        return np.empty(0, int)
     starts_with_zero = data.take(offsets[:-1], mode="clip") == ord("0")
-    return (starts_with_zero & (numbers >= 1)) | (numbers >= 10.0**EXACT_DIGITS) | (numbers == -np.inf)
+    return np.flatnonzero((starts_with_zero & (numbers >= 1)) | (np.abs(numbers) >= 10.0**EXACT_DIGITS))

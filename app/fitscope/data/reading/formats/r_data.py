@@ -1,7 +1,6 @@
 """R's .rds and .RData files: their data frames, matrices and time series. Nothing in them is run."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import IO, Any
@@ -9,11 +8,12 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rdata.parser import CharFlags, RObject, RObjectType, parse_data
+from rdata.parser import CharFlags, RObject, RObjectType
 
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.durations import DAY, HOUR, MINUTE
 from fitscope.data.reading.formats.containers import choose_sheet
+from fitscope.data.reading.formats.r_parsing import parse_r
 from fitscope.data.reading.formats.typed import (
     TypedTable,
     Variable,
@@ -30,6 +30,7 @@ from fitscope.progress import report, steps
 
 _FAULTS = (ValueError, LookupError, TypeError, AssertionError, AttributeError, RuntimeError, EOFError, OverflowError)
 _SECONDS = {"secs": 1, "mins": MINUTE, "hours": HOUR, "days": DAY, "weeks": 7 * DAY}
+_UTF8, _LATIN1 = int(CharFlags.UTF8), int(CharFlags.LATIN1)
 _ATOMS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 _BYTES_PER_BYTE = 30  # at worst: each short string becomes two Python objects
 
@@ -42,8 +43,7 @@ def read_r(
     data = stream.read()
     require_room(_BYTES_PER_BYTE * len(data))
     try:
-        with warnings.catch_warnings(action="ignore"):  # about the file's name, which it was not told
-            parsed = parse_data(data)
+        parsed = parse_r(data)
         tables = dict(_tables(_Value(parsed.object, encoding or parsed.extra.encoding or "utf-8"), ""))
         if not tables:
             raise InputError("The R file holds no data frame, matrix or time series.")
@@ -55,7 +55,7 @@ def read_r(
     except _FAULTS as error:
         raise InputError(
             f"The R file is damaged, or holds objects that fitscope cannot read ({error}). "
-            "Save the data frame alone, with saveRDS(), and open that."
+            "Save the table alone, with saveRDS(data.frame(x)), and open that."
         ) from error
 
 
@@ -101,8 +101,7 @@ class _Value:
         return np.where(np.isnan(numbers), np.nan, numbers)  # R's NA is a NaN that signals
 
     def _text(self, node: RObject) -> str | None:
-        flags = node.info.gp
-        encoding = "utf-8" if flags & CharFlags.UTF8 else "cp1252" if flags & CharFlags.LATIN1 else self.encoding
+        encoding = "utf-8" if node.info.gp & _UTF8 else "cp1252" if node.info.gp & _LATIN1 else self.encoding
         return None if node.value is None else str(node.value.decode(encoding))
 
 

@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from fitscope.data.reading.cells.cell_types import VALUES, cell_type
 from fitscope.data.reading.limits import MOST_ROW_BYTES
-from fitscope.data.reading.strings import PADDING
+from fitscope.data.reading.strings import PADDING, from_buffers
 
 csv.field_size_limit(max(csv.field_size_limit(), int(MOST_ROW_BYTES)))
 
@@ -25,12 +25,33 @@ _WIDE = 2000  # columns; beyond this Arrow's CSV reader spends more on each colu
 class Block:
     """Some rows as text. A short row ends in nulls; one with too many cells is blank, and set aside."""
 
-    cells: pa.Array  # column after column
-    height: int
+    cells: pa.Array
+    width: int
+    by_rows: bool = False  # whether `cells` runs row after row, or else column after column
     overlong: dict[int, str] = field(default_factory=dict)
 
-    def columns(self, span: range) -> pa.Array:
-        return self.cells.slice(span.start * self.height, len(span) * self.height)
+    @property
+    def height(self) -> int:
+        return len(self.cells) // self.width
+
+    def column(self, at: int) -> pa.Array:
+        if self.by_rows:
+            return self.cells.take(np.arange(at, len(self.cells), self.width))
+        return self.cells.slice(at * self.height, self.height)
+
+    def only(self, columns: np.ndarray) -> "Block":
+        """`columns` has a flag for each."""
+        if columns.all():
+            return self
+        picked = np.tile(columns, self.height) if self.by_rows else np.repeat(columns, self.height)
+        return Block(self.cells.filter(picked), int(columns.sum()), self.by_rows)
+
+    def as_columns(self, values: np.ndarray) -> np.ndarray:
+        """A value for each cell, arranged with a column in each line."""
+        return values.reshape(-1, self.width).T if self.by_rows else values.reshape(self.width, -1)
+
+    def columns_of(self, cells: np.ndarray) -> np.ndarray:
+        return cells % self.width if self.by_rows else cells // self.height
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -120,45 +141,66 @@ class Splitter:
         return inside
 
     def block(self, data: bytes, width: int) -> Block:
-        """Split whole rows. Arrow is many times faster than `records`, and does it wherever the two agree."""
-        if (cells := self._split_with_arrow(data, width)) is not None:
-            return Block(cells, len(cells) // width)
+        """Split whole rows. There are ways many times faster than `records`, which serve wherever they agree."""
+        separator = self.separator
+        if not (self.cuts or self.wrapped) and separator.isascii() and data:
+            if separator == " " and b'"' not in data:
+                separator, data = "\t", _with_single_tabs(data)
+            if (cells := _split_evenly(data, separator, width)) is not None:
+                return Block(cells, width, by_rows=True)
+            if (cells := _split_with_arrow(data, separator, width)) is not None:
+                return Block(cells, width)
         rows, overlong = list[list[str]](), dict[int, str]()
         for row, _ in self.records(lines_of(data)):
             if any(row[width:]) or (self.cuts and len(row) == 1):
                 overlong[len(rows)], row = self.separator.join(row), []
             rows.append(row[:width])
-        return Block(_by_column(pa.array(rows, pa.list_(pa.string())), width), len(rows), overlong)
+        return Block(_by_column(pa.array(rows, pa.list_(pa.string())), width), width, overlong=overlong)
 
-    def _split_with_arrow(self, data: bytes, width: int) -> pa.Array | None:
-        separator, has_quotes = self.separator, b'"' in data
-        if self.cuts or self.wrapped or not separator.isascii() or not data:
-            return None
-        if has_quotes and (separator == " " or not _is_well_quoted(data, separator)):
-            return None
-        if separator == " ":
-            separator, data = "\t", _with_single_tabs(data)
-        if width > _WIDE and not has_quotes:
-            rows = pc.split_pattern(pa.array(data.splitlines(), pa.string()), separator)
-            return _by_column(rows, width) if pc.max(pc.list_value_length(rows)).as_py() <= width else None
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(data) + 1, column_names=[str(at) for at in range(width)]
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False, pad_short_rows=True
-                ),
-                pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
-            )
-        except pa.ArrowInvalid:  # a row with too many cells
-            return None
-        cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
-        if has_quotes and len(table) < max(data.count(b"\n", 0, -1), data.count(b"\r", 0, -2)) + 1:
-            broken = cells.filter(pc.match_substring_regex(cells, r"[\r\n]"))
-            return None if pc.any(pc.match_substring(broken, separator)).as_py() else cells  # it may hold whole rows
-        return cells
+
+def _split_evenly(data: bytes, separator: str, width: int) -> pa.Array | None:
+    """Rows of equal length with no quotes need only have their separators taken out."""
+    if b'"' in data:
+        return None
+    data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    text = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
+    is_end = text == ord("\n")
+    height = np.count_nonzero(is_end)
+    is_end |= text == ord(separator)
+    ends = np.flatnonzero(is_end)
+    if b"\r" in data or len(ends) != width * height or (text[ends[width - 1 :: width]] != ord("\n")).any():
+        return None
+    offsets = np.arange(1, -len(ends), -1, np.int32)  # each cell moves up by the separators before it
+    offsets[0] = 0
+    offsets[1:] += ends.astype(np.int32)
+    return from_buffers(offsets, data.translate(None, separator.encode() + b"\n"))
+
+
+def _split_with_arrow(data: bytes, separator: str, width: int) -> pa.Array | None:
+    has_quotes = b'"' in data
+    if has_quotes and (separator == " " or not _is_well_quoted(data, separator)):
+        return None
+    if width > _WIDE and not has_quotes:
+        rows = pc.split_pattern(pa.array(data.splitlines(), pa.string()), separator)
+        return _by_column(rows, width) if pc.max(pc.list_value_length(rows)).as_py() <= width else None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, column_names=[str(at) for at in range(width)]
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False, pad_short_rows=True
+            ),
+            pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+        )
+    except pa.ArrowInvalid:  # a row with too many cells
+        return None
+    cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
+    if has_quotes and len(table) < max(data.count(b"\n", 0, -1), data.count(b"\r", 0, -2)) + 1:
+        broken = cells.filter(pc.match_substring_regex(cells, r"[\r\n]"))
+        return None if pc.any(pc.match_substring(broken, separator)).as_py() else cells  # it may hold whole rows
+    return cells
 
 
 def _by_column(rows: pa.Array, width: int) -> pa.Array:
