@@ -21,7 +21,7 @@ from fitscope.errors import InputError
 
 Chunks = Callable[[int], Iterator[bytes]]  # a text as UTF-8 from its start, in pieces of about so many bytes
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 17
 _BYTES_PER_COLUMN = 800  # a block costs time for each column, so those of a wide table are larger
 _FEWEST_HEAD_LINES = 12

@@ -170,10 +170,11 @@ def _split_evenly(data: bytes, separator: str, width: int) -> pa.Array | None:
     ends = np.flatnonzero(is_end)
     if b"\r" in data or len(ends) != width * height or (text[ends[width - 1 :: width]] != ord("\n")).any():
         return None
-    offsets = np.arange(1, -len(ends), -1, np.int32)  # each cell moves up by the separators before it
+    offsets = np.arange(1, -len(ends), -1, dtype=np.int32)  # each cell moves up by the separators before it
     offsets[0] = 0
     offsets[1:] += ends.astype(np.int32)
-    return from_buffers(offsets, data.translate(None, separator.encode() + b"\n"))
+    kept = pa.Array.from_buffers(pa.bool_(), len(text), [None, pa.py_buffer(np.packbits(~is_end, bitorder="little"))])
+    return from_buffers(offsets, pa.array(text).filter(kept).to_numpy())
 
 
 def _split_with_arrow(data: bytes, separator: str, width: int) -> pa.Array | None:
