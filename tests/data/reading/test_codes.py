@@ -108,3 +108,10 @@ def test_new_rows_use_the_training_files_codes(tmp_path, monkeypatch):
     for predicted in (written, project.predict(new), project.result.predict(new), result.predict(new)):
         assert predicted.prediction.isna().tolist() == [False, True] + [False] * 6
     assert main(["describe", "new.csv", "--missing-codes", "-999,-99", "--missing-codes", "other=none"]) == 0
+
+
+def test_a_code_that_is_sure_in_one_column_holds_in_the_others():
+    wide = [-200, -200, *(9 * age - 170 for age in AGES)]
+    assert "possible-codes" in codes(read(text(wide)))
+    rows = "".join(f"{value},{-200 if row < 3 else row % 9}\n" for row, value in enumerate(wide))
+    assert read(f"x,y\n{rows}").frame.isna().sum().tolist() == [2, 3]

@@ -181,8 +181,9 @@ def _type_columns(
     if inner := used[-1] - used[0] + 1 - len(used):
         notes.append(Note("blank-columns", f"Skipped {counted(inner, 'column')} with no name and no values."))
     typist.observe(judged)
+    typist.observe_codes(cells := list(grid.columns(used)))
     columns, found = {}, {}
-    for name, at, column in zip(names, steps("Reading the columns", used), grid.columns(used), strict=True):
+    for name, at, column in zip(names, steps("Reading the columns", used), cells, strict=True):
         if at in grid.missing:
             typist.remarks.add("missing", name, map(quoted, sorted(grid.missing[at])))
         own = judged[at] if formats[at] else in_context(name, column, judged[at], judged[max(at - 1, 0) : at + 2])

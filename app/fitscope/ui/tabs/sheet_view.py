@@ -161,7 +161,10 @@ class SheetView(QTableView):
         self.verticalHeader().setHighlightSections(False)
 
     def show_sheet(self, sheet: Sheet) -> None:
+        names = self.lines.names
         self.lines.set_sheet(sheet)
+        if self.lines.names != names:
+            self._make_room_for_times(sheet.frame.head(100))
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{len(sheet.frame)}0") + 8)
         for part in (self, self.header, self.verticalHeader()):
             part.viewport().update()
@@ -172,6 +175,11 @@ class SheetView(QTableView):
 
     def show_frame(self, frame: pd.DataFrame, added: int = 0) -> None:
         self.show_sheet(Sheet(Table(frame.iloc[:0, :0]), frame, added, None))
+
+    def _make_room_for_times(self, first: pd.DataFrame) -> None:
+        for at, dtype in enumerate(first.dtypes.tolist()):
+            if dtype.kind == "M" and (first.iloc[:, at] > first.iloc[:, at].dt.normalize()).any():
+                self.setColumnWidth(at, self.fontMetrics().horizontalAdvance("0" * 20))
 
     def selected_rows(self) -> np.ndarray:
         return self.lines.sheet.rows(selected_lines(self))

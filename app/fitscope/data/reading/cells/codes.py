@@ -22,14 +22,13 @@ class Suspects:
     sure: bool  # otherwise they could be real: a cap, the tail of a skewed amount, most of the column
 
 
-def may_hold_codes(low: float, high: float) -> bool:
-    """A cheap look at a column's least and greatest value, which rules most columns out."""
-    return high in _HIGH or low in _LOW or _is_round(low)
-
-
-def find_codes(name: str, numbers: np.ndarray) -> list[Suspects]:
-    """Those below the column's other values, and those above them."""
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+def find_codes(name: str, numbers: np.ndarray, extremes: tuple[float, float], known: Codes = ()) -> list[Suspects]:
+    """Those below the column's other values and those above them, beyond any that are `known`."""
+    if not (extremes[0] in _LOW or _is_round(extremes[0]) or extremes[1] in _HIGH or known):
+        return []  # as for most columns, at no cost
+    values, counts = np.unique(numbers[~np.isnan(numbers) & ~np.isin(numbers, known)], return_counts=True)
+    if not len(values):
+        return []
     below = next((at for at, value in enumerate(values[:4]) if value not in _LOW), 4) or int(_is_round(values[0]))
     above = next((at for at, value in enumerate(values[:-5:-1]) if value not in _HIGH), 4)
     found = []
@@ -61,7 +60,7 @@ def _judge(name: str, values: np.ndarray, counts: np.ndarray, size: int) -> Susp
     if codes[0] == -1:  # as often a measurement, or one of the answers -1, 0 and 1
         is_sure, is_suspect = False, has_wrong_sign and times > 2 and len(rest) >= 10 and rest[0] % 1 == 0
     elif _is_round(codes[0]):
-        is_sure, is_suspect = is_far and has_wrong_sign, is_far and times > 1
+        is_sure, is_suspect = is_far and has_wrong_sign, (is_far or (has_wrong_sign and len(rest) >= 10)) and times > 1
     else:
         is_piled = times > 2 and times > 3 * weights[:5].max() and codes[0] % 1 == 0
         is_sure = (is_far or has_wrong_sign) and not (codes[0] > 0 and _AMOUNT.search(name))

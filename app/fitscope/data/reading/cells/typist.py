@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from fitscope.data.kinds import Kind, label_of
 from fitscope.data.reading.cells.centuries import last_year
-from fitscope.data.reading.cells.codes import find_codes, may_hold_codes
+from fitscope.data.reading.cells.codes import find_codes
 from fitscope.data.reading.cells.columns import Values, Words
 from fitscope.data.reading.cells.dates import NO_DATE, DateCells, dates_from_numbers, is_run_of_days
 from fitscope.data.reading.cells.durations import HOURS_FIRST, DurationCells
@@ -38,12 +38,20 @@ class Typist:
     separator: str | None
     evident: Counter[str] = field(default_factory=Counter)  # the marks and orders that columns show beyond doubt
     remarks: Remarks = field(default_factory=Remarks)
+    _negative_codes: set[float] = field(default_factory=set)
     _store: LabelStore = field(default_factory=LabelStore)
 
     def observe(self, judgements: Iterable[Values | Words]) -> None:
         for judged in judgements:
             if isinstance(judged, Values) and judged.cells and judged.cells.evident:
                 self.evident[judged.cells.evident] += 1
+
+    def observe_codes(self, columns: Iterable[Column]) -> None:
+        """A negative code that is beyond doubt in one column is the same code where it merely stands out."""
+        for column in columns:
+            if column.numbers is not None and (low := column.extremes_of(column.numbers)[0]) < 0:
+                sure = (found.codes for found in find_codes("", column.numbers, (low, 0)) if found.sure)
+                self._negative_codes.update(code for codes in sure for code in codes if code < 0)
 
     def agreed(self, option: str) -> str | None:
         """The user's value for `option`, or else the one on which all columns that show one agree."""
@@ -83,12 +91,11 @@ class Typist:
         """Those that are declared and, unless the user or a training file has had its say, those that stand out."""
         codes = declared = self._declared_codes(name, column, like)
         is_settled = self._codes_asked(name) is not None
-        if not like and may_hold_codes(*column.extremes_of(numbers)):
-            for found in find_codes(name, np.where(np.isin(numbers, codes), np.nan, numbers)):
-                if found.sure and not is_settled:
-                    codes += found.codes
-                else:
-                    self.remarks.suspect_codes(name, found.codes, codes, is_settled=is_settled)
+        for found in () if like else find_codes(name, numbers, column.extremes_of(numbers), declared):
+            if (found.sure or self._negative_codes.issuperset(found.codes)) and not is_settled:
+                codes += found.codes
+            else:
+                self.remarks.suspect_codes(name, found.codes, codes, is_settled=is_settled)
         self._note_codes(name, numbers, codes, is_guess=codes != declared)
         return codes
 
