@@ -17,7 +17,7 @@ from fitscope.project.atomic import refuse_overwriting, stamp_of
 
 if TYPE_CHECKING:
     from fitscope.data.reading import ReadOptions
-    from fitscope.project.state import State
+    from fitscope.project.file import Project
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -67,7 +67,7 @@ def _window(files: list[str]) -> int:
 def _describe(parsed: argparse.Namespace) -> None:
     from fitscope.export import text
 
-    state = _read(parsed)
+    state = _read(parsed).state
     _say(_json(text.description(state)) if parsed.json else text.describe(state))
 
 
@@ -82,11 +82,12 @@ def _fit(parsed: argparse.Namespace) -> None:
     if parsed.save:
         require_suffix(parsed.save)
     stamp = parsed.save and stamp_of(parsed.save)
-    state = _read(parsed)
+    given = _read(parsed)
+    state = given.state
     if "features" in options:  # `a,b` means `a b`, unless a column has that very name
         split = ([name] if name in state.table.kinds else name.split(",") for name in options["features"])
         options["features"] = [name for names in split for name in names]
-    project = Project(state.asking(**options))
+    project = Project(state.asking(**options), given.view)
     result = project.result
     state.require_certain(
         [result.problem.target.name, *result.problem.features, result.problem.plan.order.column or ""]
@@ -126,13 +127,13 @@ COMMANDS: dict[str, Callable[[argparse.Namespace], None]] = {
 }  # fmt: skip
 
 
-def _read(parsed: argparse.Namespace) -> "State":
-    from fitscope.project.file import SUFFIX, open_project
+def _read(parsed: argparse.Namespace) -> "Project":
+    from fitscope.project.file import SUFFIX, Project, open_project
     from fitscope.project.state import State
 
     if Path(parsed.file).suffix.lower() == SUFFIX:
-        return open_project(parsed.file).state
-    return State.of_file(parsed.file, _read_options(parsed))
+        return open_project(parsed.file)
+    return Project(State.of_file(parsed.file, _read_options(parsed)))
 
 
 def _read_options(parsed: argparse.Namespace) -> "ReadOptions":
@@ -228,6 +229,7 @@ def _add_reading_options(add: Callable[..., Any]) -> None:
     add("--header-row", type=int, help="counted from 1; 0 if there is none")
     add("--decimal", help="the decimal mark: . or ,")
     add("--date-order", help="day-first or month-first")
+    add("--durations", help="h:mm or m:ss: what a duration such as 12:30 holds")
     add("--as-labels", action="append", metavar="NAME", help="read this column as labels; may be repeated")
     codes = "numbers that mean missing: 999,-99 for all columns, age=999 for one, or none; may be repeated"
     add("--missing-codes", action="append", metavar="CODES", help=codes)

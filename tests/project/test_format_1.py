@@ -85,3 +85,8 @@ def test_a_source_that_cannot_be_found_is_still_not_written(tmp_path):
         (tmp_path / name[6:] / name).write_bytes((FIXTURES / name).read_bytes())
     with pytest.raises(fitscope.InputError, match="not written"):
         export(fitscope.open_project(tmp_path / "fitscope/homes.fitscope"), tmp_path / "csv/homes.csv")
+
+
+def test_a_model_of_a_survey_keeps_the_names_of_the_first_header_row():
+    got = predict_file(opened("survey"), FIXTURES / "survey-new.csv").frame
+    assert got.prediction.tolist()[:3] == as_given([0.16011106240718753, 2.336473571283445, 2.186825704150703])

@@ -273,3 +273,13 @@ def test_a_lock_with_no_copy_is_cleared_away(user):
     assert lock.exists()
     user.run("offer_recovery")
     assert not lock.exists()
+
+
+def test_opening_the_project_just_saved_shows_what_was_saved(working, saves_to):
+    path = saves_to("work.fitscope")
+    working.press(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+    working.click("Lasso")
+    working.run("open", str(path))
+    answer(working, Answer.Save)
+    working.wait()
+    assert (working.spec.model, open_project(path).state.spec.model) == ("lasso", "lasso")

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitscope.data.kinds import Kind, label_of
+from fitscope.data.kinds import TRUTHS, Kind, label_of
 from fitscope.data.reading import convert, matches
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError
 from fitscope.wording import listed
 
-TRUTHS = {"0": "false", "1": "true"}
 MOST_NAMED = 2  # columns outside their range, in one row's note
 
 
@@ -147,8 +146,8 @@ def read_like(table: Table, name: str, column: Column, levels: Sequence[int] | N
         levels = range(len(column.levels)) if levels is None else levels
         codes, cells = pd.factorize(table.frame[name])
         known, given = [label_of(column.levels[level]) for level in levels], [label_of(cell) for cell in cells]
-        if {label.casefold() for label in known} <= set(TRUTHS.values()):  # a DataFrame's truths are 0 and 1 by now
-            given = [TRUTHS.get(label, label) for label in given]
+        if {label.casefold() for label in known} <= set(TRUTHS):  # a DataFrame's truths are 0 and 1 by now
+            given = [TRUTHS[int(label)] if label in ("0", "1") else label for label in given]
         found = matches(known, given)
         return np.array([np.nan if match is None else levels[match] for match in found] + [np.nan])[codes]
     if table.kinds[name] is column.kind or table.gaps(name).missing == len(table):

@@ -12,6 +12,7 @@ from fitscope.data.levels import natural_order
 
 EPOCH = np.datetime64("1970-01-01", "s")
 DAY = np.timedelta64(1, "D")
+TRUTHS = ("false", "true")  # as numbers, 0 and 1
 
 
 class Kind(StrEnum):

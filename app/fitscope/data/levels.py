@@ -30,12 +30,20 @@ _WEEKDAYS = (
 )
 _MOST_IN_A_CALENDAR = 40
 _MOST_ORDERED = 5000  # more levels than this are keys, whose order nobody reads
+_NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]\d+)?"
 _AMOUNT = re.compile(
-    r"""(?P<stem>\D*?) (?P<bound>(?:[<≤]=?|\b(?:under|below|less\ than|fewer\ than|up\ to))|
-        (?P<above>[>≥]=?|\b(?:over|above|more\ than)))? \s* [(\[]? [$€£¥]? \s*
-    (?P<minus>(?<![\w)])[-−])? (?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d+) (?P<fraction>\.\d+)? (?P<thousands>k\b)?""",
+    rf"""(?P<stem>\D*?) (?P<bound>(?:[<≤]=?|\b(?:under|below|less\ than|fewer\ than|up\ to))|
+        (?P<above>[>≥]=?|\b(?:over|above|more\ than)))? \ ? [(\[]? (?P<money>[$€£¥])? \ ?
+    (?P<minus>(?<![\w)])[-−])? (?P<number>{_NUMBER}|(?<=[-−])inf\b)
+    (?:\ ?(?:[-–]|to)\ ?[$€£¥]?(?P<upper>{_NUMBER}))? \+? \ ? (?P<unit>[a-z]+)?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OF_MONEY = {"m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_UNITS = {
+    "kg": 1e3, "km": 1e3, "cm": 0.01, "mm": 1e-3, "mg": 1e-3, "ml": 1e-3,
+    "min": 1 / 1440, "minute": 1 / 1440, "h": 1 / 24, "hr": 1 / 24, "hour": 1 / 24,
+    "week": 7, "wk": 7, "month": 30.5, "mo": 30.5, "year": 366, "yr": 366,
+}  # fmt: skip
 
 
 def natural_order(labels: Collection[str]) -> list[str]:
@@ -46,7 +54,12 @@ def natural_order(labels: Collection[str]) -> list[str]:
             places = {label: _place_in(calendar, label) for label in ordered}
             if 2 * sum(map(bool, places.values())) > len(ordered):
                 return sorted(ordered, key=lambda label: places[label] or len(calendar) + 1)
-    return sorted(ordered, key=_by_amount) if len(ordered) <= _MOST_ORDERED else ordered
+    if len(ordered) > _MOST_ORDERED:
+        return ordered
+    found = {label: _AMOUNT.match(" ".join(label.split())) for label in ordered}
+    # One unit, as in 18-24, 25-34 and 65+ years, is that of them all.
+    units = {(match["unit"] or "").lower().removesuffix("s") for match in found.values() if match} - {""}
+    return sorted(ordered, key=lambda label: _by_amount(label, found[label], len(units) > 1))
 
 
 def month_named(word: str) -> int | None:
@@ -61,10 +74,14 @@ def _place_in(calendar: Sequence[str], word: str) -> int | None:
     return places[0] if len(places) == 1 and len(start) > 3 else None
 
 
-def _by_amount(label: str) -> tuple[str, float, int]:
+def _by_amount(label: str, match: re.Match[str] | None, units_differ: bool) -> tuple[str, bool, float, int]:
     """The words before a label's first number, that number, and whether the label lies below or above it."""
-    if not (match := _AMOUNT.match(label)):
-        return label, -float("inf"), 0
-    amount = float(match["whole"].replace(",", "") + (match["fraction"] or "")) * (1000 if match["thousands"] else 1)
+    if not match:
+        return label, False, 0, 0
+    amount, upper = (float(text.replace(",", "")) for text in (match["number"], match["upper"] or "inf"))
+    unit = (match["unit"] or "").lower().removesuffix("s")
+    multiples = {"k": 1e3} | (_OF_MONEY if match["money"] else {})
+    scales = _UNITS | multiples if units_differ else multiples
+    amount *= scales.get(unit, 1) if amount <= upper else 1  # in 500-1k, the k is not that of 500
     side = 1 if match["above"] else -1 if match["bound"] else 0
-    return match["stem"], -amount if match["minus"] else amount, side
+    return match["stem"], True, -amount if match["minus"] else amount, side

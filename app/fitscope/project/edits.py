@@ -67,11 +67,14 @@ def apply(table: Table, action: str, **arguments: Any) -> tuple[Table, Edit]:
     return edited, edit
 
 
-def repeat(table: Table, edits: Iterable[Edit]) -> tuple[Table, list[Edit]]:
-    """Make the changes to whole columns again, on a table read afresh. Returns those that still apply."""
+def repeat(table: Table, edits: Iterable[Edit], same_rows: bool = False) -> tuple[Table, list[Edit]]:
+    """Make the changes again on a table read afresh: those to whole columns, or all if it has the `same_rows`.
+
+    Returns those that still apply.
+    """
     repeated = []
     for edit in edits:
-        if edit.action in COLUMN_ACTIONS:
+        if same_rows or edit.action in COLUMN_ACTIONS:
             try:
                 table, again = apply(table, edit.action, **edit.arguments)
             except InputError:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from fitscope.data.kinds import Kind
+from fitscope.data.reading.cells.durations import DAY
 from fitscope.data.table import Table
 from fitscope.project.edits import Edit
 
 FORMAT = 2
-DAY = 86_400.0
 
 
 def migrated(saved: dict[str, Any], table: Table) -> dict[str, Any]:

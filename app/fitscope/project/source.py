@@ -10,7 +10,7 @@ from fitscope.errors import InputError
 from fitscope.project.atomic import refuse_overwriting
 from fitscope_resources import samples
 
-ADDED_COLUMNS = {"prediction", "used_for"}  # every table that fitscope writes has one of these
+_PREDICTED = {"prediction", "note"}  # a table that has gained these columns is fitscope's own output
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +45,10 @@ class Source:
         refuse_overwriting(output, self.path)
         if not (os.path.isfile(output) and os.path.getsize(output)):
             return
-        columns, own = self._columns_in(output), set(self.formats)
         is_lost = not (self.path and os.path.exists(self.path))
         has_name = is_lost and Path(os.path.realpath(output)).name.casefold() == self.name.casefold()
-        if (has_name and not (columns - own) & ADDED_COLUMNS) or (columns and columns == own):
+        columns, own = self._columns_in(output), set(self.formats)
+        if (has_name and not columns - own >= _PREDICTED) or (columns and columns == own):
             raise InputError(
                 f"{Path(output).name} has the {'name' if has_name else 'columns'} of the table that this project was "
                 "made from, so it is not written. Choose another name."

@@ -1,5 +1,6 @@
 """One moment of the user's work. Every change makes a new state."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -77,11 +78,25 @@ class State:
         return replace(self, spec=spec)
 
     def read_again(self, options: ReadOptions) -> "State":
-        """Keeps the model's settings, and the changes to whole columns, as far as the new table allows."""
+        """Keeps the model's settings and the edits, as far as the new table allows."""
         fresh = State.of_source(replace(self.source, asked=options))
-        table, repeated = edits.repeat(fresh.table, self.edits)
+        table, repeated = edits.repeat(fresh.table, self.edits, self._has_rows_of(fresh))
         spec, *pins = (spec.renamed(table.spelling) for spec in (self.spec, *self.pins))
         return State(fresh.source, table, _within(spec, table), tuple(repeated), tuple(pins))
+
+    def _has_rows_of(self, fresh: "State") -> bool:
+        """Whether edits to cells and rows still fit `fresh`: the file is as it was, and only values are read anew."""
+        of_values = dict.fromkeys(["missing_codes", "durations", "decimal", "date_order"])
+        same_layout = replace(self.source.asked, **of_values) == replace(fresh.source.asked, **of_values)
+        of_rows = [edit for edit in self.edits if edit.action in edits.ROW_ACTIONS]
+        if not (same_layout and of_rows and all(edit.arguments for edit in of_rows)):  # a project keeps only their text
+            return False
+        before = State.of_source(self.source).table
+        if (len(before), before.kinds) != (len(fresh.table), fresh.table.kinds):
+            return False
+        with suppress(LookupError):  # a row or column that was edited is gone
+            return bool(edits.repeat(before, self.edits, same_rows=True)[0].frame.equals(self.table.frame))
+        return False
 
     def lost_in(self, fresh: "State") -> str:
         """In words, what reading again could not keep."""

@@ -77,7 +77,7 @@ class Documents(QObject):
         self._load(lambda: Project(state, View(editing=True, enlarged="fit") if shape == "blank" else View()))
 
     def reload(self, options: ReadOptions | None = None) -> None:
-        """An undoable step, so that edits to cells and rows, which cannot carry over, are not lost."""
+        """An undoable step, so that edits that cannot carry over are not lost."""
         before = self._session.state
 
         def adopt(fresh: State) -> None:
@@ -144,6 +144,9 @@ class Documents(QObject):
         file = project, stamp_of(project) if project else None
 
         def begin(loaded: Project) -> None:
+            if project and stamp_of(project) != file[1]:  # as when the answer was to save this very project
+                self._load(make, project, failed)
+                return
             self.begin(loaded.state, loaded.view, file)
             if path := project or loaded.state.source.path:
                 preferences.remember_file(path)

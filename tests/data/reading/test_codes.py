@@ -8,6 +8,7 @@ import fitscope
 from data.reading.tables import codes, note, read
 from fitscope.cli import main
 from fitscope.data.reading import ReadOptions, read_pasted
+from fitscope.project.state import State
 
 AGES = (20 + np.arange(54) * 7 % 50).tolist()
 SKEWED = np.round(np.random.default_rng(0).lognormal(3, 1, 200)).tolist()
@@ -115,3 +116,31 @@ def test_a_code_that_is_sure_in_one_column_holds_in_the_others():
     assert "possible-codes" in codes(read(text(wide)))
     rows = "".join(f"{value},{-200 if row < 3 else row % 9}\n" for row, value in enumerate(wide))
     assert read(f"x,y\n{rows}").frame.isna().sum().tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("rent", [400, 450, 999, 420, 999, 410]),
+        ("tier", [199, 249, 299, 999] * 3),
+        ("low", [-9, -9, 0, 3, 7, 12, 15, 20, 25, 30]),
+    ],
+)
+def test_prices_and_frosts_are_kept_and_pointed_out(name, values):
+    reading = read(text(values, name))
+    assert (reading.frame[name].tolist(), note(reading, "possible-codes").prominent) == (values, True)
+
+
+@pytest.mark.parametrize("name", ["height_feet", "coffee_cups", "days_to_discharge"])
+def test_a_word_within_a_word_makes_no_price(name):
+    assert read(text([*AGES, 999, 999], name)).frame[name].isna().sum() == 2
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+def test_keeping_the_codes_keeps_edited_cells_unless_the_file_has_changed(tmp_path, has_changed):
+    path, values = tmp_path / "table.csv", [*AGES, 999, 999]
+    path.write_text(text(values))
+    state = State.of_file(path).typing(0, "n", "7.5")
+    path.write_text(text(values[::-1] if has_changed else values))
+    table = state.read_again(ReadOptions(missing_codes=[])).table
+    assert (table.values("x").max(), table.values("n")[0]) == (999, 0 if has_changed else 7.5)

@@ -181,3 +181,87 @@ def test_a_run_of_compact_dates_needs_no_name():
 def test_levels_are_in_their_natural_order(levels, rng):
     assert natural_order(rng.permutation(levels).tolist()) == levels
     assert column_of(*levels[::-1] * 3).frame.x.cat.categories.tolist() == levels
+
+
+@pytest.mark.parametrize("rows", [30, 2000])
+def test_addresses_on_two_lines_shift_no_column(rows, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 2000)
+    homes = ["Flat 2\nLeeds", "Flat 2, High St\nLeeds", "York", "Hull", "Bath"] * (rows // 5)
+    frame = pd.DataFrame({"name": "Ann", "age": np.arange(rows) % 60, "home": homes, "income": 900, "state": "N"})
+    table = read(frame.to_csv(index=False)).frame
+    assert (table.age.tolist(), set(table.income)) == (frame.age.tolist(), {900})
+
+
+@pytest.mark.parametrize(("name", "seconds"), [("gaming_duration", 4200), ("lapDuration", 70), ("duration (min)", 70)])
+def test_only_a_whole_word_of_the_name_makes_a_duration_short(name, seconds):
+    assert read(f"n,{name}\n1,1:10\n2,2:20\n3,3:05").frame[name][0] == seconds
+
+
+def test_one_click_reads_a_duration_as_minutes_and_seconds():
+    text = "5k,y\n19:30,1\n22:10,2\n24:57,3\n31:05,4"
+    (remark,) = (note for note in read(text).notes if note.prominent)
+    assert (remark.choices[0].option, remark.choices[0].value) == ("durations", "m:ss")
+    settled = read(text, durations="m:ss")
+    assert (settled.frame["5k"][0], any(note.prominent for note in settled.notes)) == (1170, False)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["1d 7d 1m 3m 6m 1d", "1s 2s 3d 4s 3d 4d", "12D 14H 3D 12D 3D 14H", "1 2 2* 1 2* 2", "8(a) 8(b) 7 7 8(a) 7"],
+)
+def test_terms_seats_and_grades_are_labels(written):
+    assert content(column_of(*written.split()))["x"] == written.split()
+
+
+@pytest.mark.parametrize(("bare", "lettered"), [(["2.75", "2.43", "1.77"], "75 p"), (["2e8", "9e8", "4e8"], "1.2 b")])
+def test_a_letter_after_a_number_of_another_size_is_no_flag(bare, lettered):
+    assert lettered in note(column_of(*bare, lettered), "strays").text
+
+
+def test_a_town_among_villages_keeps_its_thousands():
+    assert content(column_of("150", "910", "125 000", "400", "620"))["x"][2] == 125_000
+
+
+@pytest.mark.parametrize(
+    ("names", "timed"),
+    [
+        ("order_date,order_time,ship_date", ["order_date"]),
+        ("dob,visit_time,visit_date", ["visit_date"]),
+        ("start,time,end", ["start"]),
+        ("date,sunrise,next", []),
+    ],
+)
+def test_a_time_of_day_goes_to_the_one_date_that_it_belongs_to(names, timed):
+    table = read(f"{names}\n" + lines(lambda i: f"2024-01-{i + 1:02},08:{10 + i},2024-02-{i + 1:02}")).frame
+    assert [name for name in table.columns[::2] if table[name].dt.hour.any()] == timed
+
+
+@pytest.mark.parametrize(
+    "top",
+    ["kind,x,y,g\nblank,<0.1,<LOD,a", "kind,x,y,g\nblank,<0.1,>50,a", ",x,y,\nAnn,ND,BDL,a", "kind,x,y,g\nblank,,,c"],
+)
+def test_a_first_row_with_nothing_measured_is_data(top):
+    table = read(f"{top}\n" + lines(lambda i: f"{'AB'[i % 2]},{i},{i}.5,{'ab'[i % 2]}")).frame
+    assert (len(table), list(table)[1:3]) == (13, ["x", "y"])
+
+
+def test_a_survey_with_few_identity_columns_keeps_its_questions():
+    top = "ID,Collector,Age?,Pets?,,,Rate us\n,,Open-Ended Response,Dog,Cat,Other,Response\n"
+    table = read(top + lines(lambda i: f"{100 + i},4,{20 + i},{'Dog' * (i % 2)},{'Cat' * (i % 3 > 0)},,{i % 5}")).frame
+    assert list(table)[2:] == ["Age?", "Pets? Dog", "Pets? Cat", "Pets? Other", "Rate us"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["<$50k", "$50k-$100k", "$100k-$1M", ">$1M"],
+        ["<50k", "50-100k", "100k+"],
+        ["(-Inf,-20]", "(-20,0]", "(0,500]", "(500,1e+03]", "(1e+03,2e+03]"],
+        ["Less than 6 months", "6-12 months", "1-2 years", "3-5 years"],
+        ["250g", "500g", "1kg", "2kg"],
+        ["9 years", "18-24", "25-34"],
+        [f"ward {number}".center(2000) for number in (2, 10)],
+    ],
+)
+def test_amounts_are_ordered_by_their_size(labels):
+    assert natural_order(labels[::-1]) == labels

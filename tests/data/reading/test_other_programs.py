@@ -218,3 +218,43 @@ def test_a_file_that_is_cut_short_is_refused(path, write):
         path.write_bytes(whole[: int(share * len(whole))])
         with pytest.raises(fitscope.InputError, match="damaged"):
             fitscope.read_table(path)
+
+
+@pytest.mark.filterwarnings("ignore:.epoch. date format")
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+@pytest.mark.parametrize("dated", [False, True])
+def test_each_layout_of_json_keeps_its_shape_and_an_index_of_dates(path, orient, dated):
+    days = pd.date_range("2024", periods=50)
+    frame = pd.DataFrame(np.arange(150).reshape(50, 3) / 2, days if dated else None, ["2019", "2020", "2021"])
+    frame.to_json(path, orient=orient, date_format="iso" if orient == "table" else "epoch")
+    table = fitscope.read_table(path)
+    assert table.iloc[:, int(dated) :].to_dict("list") == frame.to_dict("list")
+    assert not dated or table.iloc[:, 0].tolist() == days.tolist()
+
+
+def test_an_index_of_measurements_is_kept(path):
+    pd.DataFrame({"y": [1.0, 2, 3]}, [400.5, 410.5, 420.5]).to_parquet(path)
+    assert content(read_file(path))["column 2"] == [400.5, 410.5, 420.5]
+
+
+def test_times_of_day_are_spelled_as_in_the_frame(path):
+    pd.DataFrame({"at": [dt.time(hour % 2) for hour in range(6)]}).to_parquet(path)
+    assert levels(read_file(path), "at") == ["00:00:00", "01:00:00"]
+
+
+def test_codes_for_all_columns_add_to_the_declared_ones(path):
+    pyreadstat.write_sav(pd.DataFrame({"q": [1.0, 9, 999, 2]}), path, missing_ranges={"q": [9]})
+    assert content(read_file(path, ReadOptions(missing_codes=[999])))["q"] == [1, None, None, 2]
+    assert content(read_file(path, ReadOptions(missing_codes=[])))["q"] == [1, 9, 999, 2]
+
+
+def test_a_count_labelled_as_no_answer_is_missing(path):
+    labels = {"kids": {8: "Don't know", 9: "Refused", 0: "None"}}
+    pyreadstat.write_dta(pd.DataFrame({"kids": [0, 1, 2, 3, 4, 8, 9]}), path, variable_value_labels=labels)
+    assert content(read_file(path))["kids"] == [0, 1, 2, 3, 4, None, None]
+
+
+def test_a_users_own_format_in_sas_is_no_date(path):
+    formats = {"a": "YEARGRP.", "b": "TIMEPT.", "c": "YYMMDD10."}
+    pyreadstat.write_xport(pd.DataFrame(dict.fromkeys("abc", (1.0, 2.0))), path, variable_format=formats)
+    assert content(read_file(path)) == {"a": [1, 2], "b": [1, 2], "c": ["1960-01-02", "1960-01-03"]}

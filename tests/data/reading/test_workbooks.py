@@ -165,3 +165,9 @@ def test_unusual_names_inside_an_xlsx(path, old, new):
     )
     reading = read_file(path)
     assert (content(reading), codes(reading)) == ({"x": [1], "y": [2]}, {"hidden-rows"})
+
+
+def test_a_summary_of_many_numbers_is_data(path):
+    summary = [["region", "x", "y"], *([f"r{n}", n, 2 * n] for n in range(30))]
+    write_xlsx(path, Summary=summary, Lookup=[["zip", "lat"], *([n, n] for n in range(200))])
+    assert list(read_table(path)) == ["region", "x", "y"]

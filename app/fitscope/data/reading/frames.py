@@ -1,54 +1,78 @@
 """DataFrames that are given to fit or to predict, held to the same conventions as files."""
 
 from contextlib import suppress
+from dataclasses import asdict, replace
 
+import numpy as np
 import pandas as pd
 
-from fitscope.data.kinds import Kind, holds_durations, standardised
+from fitscope.data.kinds import Kind, holds_durations, kind_of, label_of, standardised
 from fitscope.data.reading.cells.context import with_time_of_day
 from fitscope.data.reading.cells.conversion import convert
-from fitscope.data.reading.cells.durations import HOURS_FIRST
-from fitscope.data.reading.layout.names import matches
-from fitscope.data.reading.model import ColumnFormat, Formats
+from fitscope.data.reading.cells.durations import MINUTE
+from fitscope.data.reading.layout.names import match_names, matches
+from fitscope.data.reading.model import HOURS_FIRST, ColumnFormat, Formats
 from fitscope.errors import InputError
 
-_CODES = "fitscope.missing_codes"
+_NOTED = "fitscope.formats"
 
 
-def with_codes_noted(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
-    """So that a model of `frame` knows the codes for missing values when it meets them in new rows."""
-    if codes := {name: list(format.missing_codes) for name, format in formats.items() if format.missing_codes}:
-        frame.attrs[_CODES] = codes
+def with_formats_noted(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
+    """So that a model of `frame` reads new rows as its file was read."""
+    if noted := {name: asdict(format) for name, format in formats.items() if _has_conventions(format)}:
+        frame.attrs[_NOTED] = noted
     return frame
 
 
 def formats_of(frame: pd.DataFrame) -> dict[str, ColumnFormat]:
     """For those of its columns that have conventions."""
-    codes = frame.attrs.get(_CODES, {})
-    formats = {name: ColumnFormat(Kind.NUMBER, missing_codes=codes[name]) for name in codes if name in frame}
     may_be_durations = (name for name, dtype in frame.dtypes.items() if dtype.kind in "mO")
     timed = [name for name in may_be_durations if holds_durations(frame[name])]
-    return formats | dict.fromkeys(timed, ColumnFormat(Kind.NUMBER, unit="", durations=HOURS_FIRST))
+    return _noted(frame) | dict.fromkeys(timed, ColumnFormat(Kind.NUMBER, unit="", durations=HOURS_FIRST))
 
 
 def in_formats(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
-    """New rows without the training table's codes for missing, and with its units and times of day."""
-    special = {name: f for name, f in formats.items() if f.missing_codes or f.seconds != 1 or f.time_column}
-    if not special or not isinstance(frame, pd.DataFrame):
+    """New rows as the training table's were read: its codes, labels, units and times of day apply."""
+    if not (formats and isinstance(frame, pd.DataFrame)):
         return frame
-    frame, names = frame.copy(deep=False), list(map(str, frame.columns))
-    for format, at in zip(special.values(), matches(names, list(special)), strict=True):
-        if at is None:
+    frame, names, own = frame.copy(deep=False), list(map(str, frame.columns)), _noted(frame)
+    for at, (format, dtype) in enumerate(zip(match_names(names, formats), frame.dtypes, strict=True)):
+        if not format or not (_has_conventions(format) or (format.kind is Kind.NUMBER and dtype.kind == "O")):
             continue
-        cells, (clock,) = frame.iloc[:, at], matches(names, [format.time_column or ""])
+        cells = frame.iloc[:, at]
         with suppress(InputError):  # no cell fits, and each row's note will say so
-            if holds_durations(cells):
-                cells = standardised(cells) / format.seconds
-            elif format.missing_codes:
-                cells = cells.mask(convert(standardised(cells), Kind.NUMBER).isin(format.missing_codes))
-            if format.time_column and clock is not None:
+            if format.kind is Kind.NUMBER:
+                cells = _as_numbers(cells, format, own.get(names[at]))
+            elif format.kind is Kind.CATEGORY:
+                labels = format.labels_by_code() | dict.fromkeys(map(label_of, format.missing_codes))
+                cells = cells.astype(object).map(label_of, na_action="ignore").replace(labels)
+            elif format.time_column and (clock := matches(names, [format.time_column])[0]) is not None:
                 days = convert(standardised(cells), Kind.DATE, format).to_numpy()
                 dates = with_time_of_day(days, frame.iloc[:, clock])
                 cells = cells if dates is None else dates
         frame.isetitem(at, cells)
     return frame
+
+
+def _as_numbers(cells: pd.Series, format: ColumnFormat, own: ColumnFormat | None) -> pd.Series:
+    """Cells that are no numbers stay, to be named in their rows' notes."""
+    given = standardised(cells)
+    if holds_durations(cells):
+        return given / format.seconds
+    numbers = convert(given, Kind.NUMBER, replace(format, decimal=None))
+    if own and own.is_guess and format.durations not in (None, own.durations):  # its own file could not tell
+        numbers = numbers / MINUTE if own.durations == HOURS_FIRST else numbers * MINUTE
+    is_stray = numbers.isna() & given.notna()
+    numbers = numbers.mask(numbers.isin(format.codes_for(np.asarray(numbers))))
+    return numbers.astype(object).mask(is_stray, given) if is_stray.any() else numbers
+
+
+def _has_conventions(format: ColumnFormat) -> bool:
+    coded = format.missing_codes or format.missing_range or format.value_labels
+    return bool(coded or format.durations or format.seconds != 1 or format.time_column)
+
+
+def _noted(frame: pd.DataFrame) -> dict[str, ColumnFormat]:
+    """Of the columns that are still there, and still of their kind."""
+    formats = {name: ColumnFormat(**fields) for name, fields in frame.attrs.get(_NOTED, {}).items() if name in frame}
+    return {name: format for name, format in formats.items() if kind_of(frame[name]) is format.kind}

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import Kind, label_of
 from fitscope.errors import InputError
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+HOURS_FIRST, MINUTES_FIRST = "h:mm", "m:ss"
 EVERY_COLUMN = ""
 
 Codes = tuple[float, ...]
@@ -33,6 +35,7 @@ class ReadOptions:
 
     # The numbers that stand for "missing", by column. A list, a mapping or text may be given too.
     missing_codes: tuple[tuple[str, Codes], ...] | None = None
+    durations: str | None = None  # what one such as 12:30 holds
 
     def __post_init__(self) -> None:
         if self.missing_codes is not None:
@@ -44,6 +47,8 @@ class ReadOptions:
             raise InputError(f'The decimal mark must be "." or ",", not "{self.decimal}".')
         if self.date_order not in (None, DAY_FIRST, MONTH_FIRST):
             raise InputError(f'The date order must be "{DAY_FIRST}" or "{MONTH_FIRST}", not "{self.date_order}".')
+        if self.durations not in (None, HOURS_FIRST, MINUTES_FIRST):
+            raise InputError(f'Durations must be "{HOURS_FIRST}" or "{MINUTES_FIRST}", not "{self.durations}".')
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"The separator must be one character, and no quote or line end, not {self.separator!r}.")
         if self.header_row is not None and self.header_row < 0:
@@ -102,15 +107,32 @@ class ColumnFormat:
     multiples: bool = False  # whether some were written like 900k
     last_year: int | None = None  # of the hundred that two-digit years stand for
     missing_codes: Codes = ()
+    missing_range: tuple[float, ...] = ()  # the lowest and highest of some more codes
+    value_labels: tuple[tuple[float, str], ...] = ()  # the codes that stood for a category's levels
     durations: str | None = None  # if the numbers were durations: what a cell such as 12:30 holds, "h:mm" or "m:ss"
+    is_guess: bool = False  # all the durations were like 12:30, and nothing settled which is meant
     seconds: float = 1.0  # in one unit of the column, if it is given durations
     time_column: str | None = None  # the one whose time of day was added to these dates
     description: str = ""  # as the file gives it
 
     def __post_init__(self) -> None:  # JSON gives back a plain string and a list
         object.__setattr__(self, "kind", Kind(self.kind))
-        object.__setattr__(self, "levels", tuple(self.levels))
-        object.__setattr__(self, "missing_codes", tuple(self.missing_codes))
+        object.__setattr__(self, "value_labels", tuple(map(tuple, self.value_labels)))
+        for name in ("levels", "missing_codes", "missing_range"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    def codes_for(self, numbers: np.ndarray) -> Codes:
+        """`missing_codes`, with those of `numbers` that lie in `missing_range`."""
+        return codes_for(numbers, self.missing_codes, self.missing_range)
+
+    def labels_by_code(self) -> dict[str, str]:
+        """For new rows that give a category by its codes."""
+        return {label_of(code): label for code, label in self.value_labels if label_of(code) not in self.levels}
+
+
+def codes_for(numbers: np.ndarray, codes: Iterable[float], span: tuple[float, ...]) -> Codes:
+    within = np.unique(numbers[(numbers >= span[0]) & (numbers <= span[1])]).tolist() if span else []
+    return tuple(sorted({*codes, *within}))
 
 
 Formats = Mapping[str, ColumnFormat]
@@ -124,6 +146,7 @@ class Declared:
     levels: tuple[str, ...] = ()  # in their order
     value_labels: Mapping[float, str] = field(default_factory=dict)  # what its numbers are called as labels
     missing_codes: Codes = ()
+    missing_range: tuple[float, ...] = ()
     description: str = ""
     is_duration: bool = False  # its numbers are seconds
     is_quoted: bool = False  # its digits are written as text, while other columns have bare numbers

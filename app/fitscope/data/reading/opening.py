@@ -16,7 +16,7 @@ from fitscope.data.reading.formats.delimited import Chunks, DelimitedText
 from fitscope.data.reading.formats.json_records import is_json, read_json
 from fitscope.data.reading.formats.parquet import read_parquet
 from fitscope.data.reading.formats.workbook import Workbook
-from fitscope.data.reading.frames import with_codes_noted
+from fitscope.data.reading.frames import with_formats_noted
 from fitscope.data.reading.model import Choice, Formats, Note, Reading, ReadOptions
 from fitscope.data.reading.phrases import named, quoted
 from fitscope.data.reading.table import read_source, read_typed
@@ -37,19 +37,20 @@ def read_table(
     date_order: str | None = None,
     as_labels: Sequence[str] | None = None,
     missing_codes: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
+    durations: str | None = None,
 ) -> pd.DataFrame:
     """Read a table, in any of the formats that fitscope knows, into float64, category, datetime64 and str columns.
 
     Whatever is left as None is worked out from the file. If that leaves real doubt, as 01/02/2024 may, the InputError
     names the option that settles it.
     """
-    by_column: dict[str, Any] = {"as_labels": as_labels, "missing_codes": missing_codes}  # ReadOptions tidies these
-    reading = read_file(path, ReadOptions(sheet, encoding, separator, header_row, decimal, date_order, **by_column))
+    named: dict[str, Any] = {"as_labels": as_labels, "missing_codes": missing_codes, "durations": durations}
+    reading = read_file(path, ReadOptions(sheet, encoding, separator, header_row, decimal, date_order, **named))
     for note in reading.notes:
         if note.code == "no-such-column":
             raise InputError(note.text)
     reading.require_certain()
-    return with_codes_noted(reading.frame, reading.formats)
+    return with_formats_noted(reading.frame, reading.formats)
 
 
 def read_file(

@@ -29,6 +29,12 @@ def name_key(name: str) -> str:
     return _GUARD.sub("", tidy(unicodedata.normalize("NFKC", name))).casefold()
 
 
+def mentions(name: str, words: str) -> bool:
+    """Whether a whole word of `name`, as in lap_time or lapTime, matches the pattern `words`."""
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z])|[\d_]", " ", name)
+    return bool(re.search(rf"(?<!\w)(?:{words})(?!\w)", apart, re.IGNORECASE))
+
+
 def trimmed(cells: pa.Array) -> pa.Array:
     """`cells` without padding; those that held nothing else are null."""
     cells = pc.utf8_trim(cells.cast(TEXT), PADDING)
@@ -66,3 +72,8 @@ def spelled(numbers: np.ndarray, names: Mapping[float, str]) -> pa.Array:
     distinct = pa.array(numbers, from_pandas=True).dictionary_encode()
     labels = [names.get(number) or label_of(number) for number in distinct.dictionary.to_pylist()]
     return pa.array(labels, TEXT).take(distinct.indices)
+
+
+def renamed(cells: pa.Array, names: Mapping[str, str]) -> pa.Array:
+    places = pc.index_in(cells, pa.array(list(names), cells.type))
+    return pc.coalesce(pa.array(list(names.values()), cells.type).take(places), cells)

@@ -1,10 +1,11 @@
 """From a source of rows to a frame, by the same steps for text, workbooks and the clipboard."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import pyarrow as pa
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type
 from fitscope.data.reading.cells.columns import Values, Words, judge
-from fitscope.data.reading.cells.context import in_context, with_time_of_day
+from fitscope.data.reading.cells.context import date_of_clock, in_context, with_time_of_day
 from fitscope.data.reading.cells.typist import Typist
 from fitscope.data.reading.formats.plain import PlainNumbers
 from fitscope.data.reading.formats.source import Source
@@ -44,7 +45,7 @@ _ROWS_SAMPLED = 100
 
 def read_source(source: Source, options: ReadOptions, preview: int | None, like: Formats) -> Reading:
     header_row = _row_naming(like, source.head) if options.header_row is None else options.header_row
-    layout = find_layout(source.head, header_row, in_sheet=source.separator is None, kinds_known=bool(like))
+    layout = find_layout(source.head, header_row, in_sheet=source.separator is None, known=like)
     names = unique_names(layout.names)[0]
     formats = match_names(names, like)
     kinds_known = any(formats)
@@ -191,7 +192,7 @@ def _type_columns(
         columns[name] = grid.numeric[at] if at in grid.numeric and values is column.numbers else values
         if column.declared.description:
             found[name] = replace(found[name], description=column.declared.description)
-    for name, clock in _times_of_day(names, [formats[at] for at in used], found):
+    for name, clock in _times_of_day(columns, [formats[at] for at in used], found):
         if (dates := with_time_of_day(np.asarray(columns[name]), pd.Series(columns[clock]))) is not None:
             columns[name], found[name] = dates, replace(found[name], time_column=clock)
             typist.remarks.add("time-of-day", name, [quoted(clock)])
@@ -207,14 +208,20 @@ def _type_columns(
 
 
 def _times_of_day(
-    names: Sequence[str], trained: Sequence[ColumnFormat | None], found: Formats
+    columns: Mapping[str, Any], trained: Sequence[ColumnFormat | None], found: Formats
 ) -> Iterator[tuple[str, str]]:
-    """Each column of dates, with the labels that may hold its time of day: as in training, or else its neighbours."""
-    for at, (name, known) in enumerate(zip(names, trained, strict=True)):
-        if found[name].kind is Kind.DATE:
-            places = matches(names, [known.time_column] if known.time_column else []) if known else [at + 1, at - 1]
-            clocks = [names[place] for place in places if place is not None and 0 <= place < len(names)]
-            yield from ((name, clock) for clock in clocks if found[clock].kind in (Kind.CATEGORY, Kind.TEXT))
+    """Columns of dates, with the labels that may hold their time of day: as in training, or else a neighbour."""
+    names, kinds = list(columns), [found[name].kind for name in columns]
+    for at, known in enumerate(trained) if Kind.DATE in kinds else ():
+        if kinds[at] is Kind.DATE and known and known.time_column:
+            place = matches(names, [known.time_column])[0]
+            if place is not None and kinds[place] in (Kind.CATEGORY, Kind.TEXT):
+                yield names[at], names[place]
+        elif kinds[at] in (Kind.CATEGORY, Kind.TEXT):
+            beside = [names[near] for near in (at - 1, at + 1) if 0 <= near < len(names) and not trained[near]]
+            dates = {name: columns[name] for name in beside if found[name].kind is Kind.DATE}
+            if name := date_of_clock(names[at], dates):
+                yield name, names[at]
 
 
 def _absent_codes(names: Sequence[str], options: ReadOptions) -> list[Note]:

@@ -13,6 +13,8 @@ from fitscope.data.reading.cells.shapes import shape_of
 
 COLUMNS_JUDGED = 100  # the layout of a wide table shows in its first columns
 
+_UNDETECTED = {"BDL", "BLQ", "BQL", "BLOQ", "<DL", "<MDL", "<LOD", "<LOQ", "<LLOQ"}  # as laboratories write it
+
 Row = Sequence[str]
 
 
@@ -32,7 +34,7 @@ VALUES = (CellType.NUMBER, CellType.AMOUNT, CellType.DATE)
 def cell_type(cell: str) -> CellType:
     if not cell:
         return CellType.EMPTY
-    if cell in AMONG_VALUES:
+    if cell in AMONG_VALUES or cell in _UNDETECTED:
         return CellType.MISSING
     if len(cell) > 60:
         return CellType.WORD

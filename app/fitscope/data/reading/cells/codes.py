@@ -1,18 +1,18 @@
 """Numbers such as 999 and -999 that stand for a missing value."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from fitscope.data.reading.model import Codes
+from fitscope.data.reading.strings import mentions
 
 _REPEATED = {float(digit * count + last) for digit in "789" for count in range(1, 9) for last in {digit, "7", "8"}}
 _REPEATED = {code for code in _REPEATED if len(set(f"{code:.0f}")) == 1 or f"{code:.0f}"[0] == "9"}
 _WITH_DECIMALS = {float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 7) for decimals in (1, 2, 3)}
 _HIGH = {code for code in _REPEATED | _WITH_DECIMALS if code > 10}
 _LOW = {-code for code in _REPEATED | _WITH_DECIMALS} | {-7.0, -8.0, -9.0, -32767.0, -32768.0}
-_AMOUNT = re.compile(r"(?i)price|cost|fee|fare|amount|paid|charge|preis|prix|precio|[$€£]")
+_PRICE = r"\w*(price|cost|preis)s?|(fee|fare|amount|charge|rent|precio)s?|paid|prix|ms?rp|rrp|usd|eur|gbp|[$€£]"
 _FEWEST_OTHERS = 4
 
 
@@ -63,7 +63,9 @@ def _judge(name: str, values: np.ndarray, counts: np.ndarray, size: int) -> Susp
         is_sure, is_suspect = is_far and has_wrong_sign, (is_far or (has_wrong_sign and len(rest) >= 10)) and times > 1
     else:
         is_piled = times > 2 and times > 3 * weights[:5].max() and codes[0] % 1 == 0
-        is_sure = (is_far or has_wrong_sign) and not (codes[0] > 0 and _AMOUNT.search(name))
+        is_price = codes[0] > 0 and (mentions(name, _PRICE) or np.average(rest % 10 >= 9, weights=weights) > 0.5)
+        could_cross_zero = codes[0] > -10 and gap < span and rest[0] < 10  # as a temperature of -9 does
+        is_sure = (is_far or (has_wrong_sign and not could_cross_zero)) and not is_price
         is_suspect = gap > span or has_wrong_sign or is_piled or (is_far and times > 1)
     is_sure = is_sure and 1 < times <= weights.sum() and len(rest) > 1
     return Suspects(tuple(sorted(codes.tolist())), bool(is_sure)) if is_sure or is_suspect else None

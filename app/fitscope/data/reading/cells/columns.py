@@ -6,22 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.kinds import Kind
+from fitscope.data.kinds import TRUTHS, Kind
 from fitscope.data.reading.cells.cell_types import VALUES, cell_type
 from fitscope.data.reading.cells.dates import DateCells
-from fitscope.data.reading.cells.durations import HOURS_FIRST, DurationCells, duration_form
+from fitscope.data.reading.cells.durations import DurationCells, duration_form
 from fitscope.data.reading.cells.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
 from fitscope.data.reading.cells.numbers import NumberCells, is_infinity
 from fitscope.data.reading.cells.shapes import Shapes, shape_of
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.model import ColumnFormat, Declared
+from fitscope.data.reading.model import HOURS_FIRST, ColumnFormat, Declared
 from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.strings import TEXT, flags
 
 _SAMPLE = 50
 _MOST_STRAYS = 0.2
 _FEW_LEVELS = 10
-_TRUTHS = ["false", "true"]
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,8 @@ def judge(column: Column, like: ColumnFormat | None = None) -> Values | Words:
     good, strays = np.concatenate([known, as_numbers[is_number]]), cells.filter(~is_number)
     if not _are_strays(strays, good):
         return replace(_mixed(strays, rows, len(known)), numbers=numbers)
+    if numbers.flags and _are_grades(good):
+        return Words("mixed", (quoted(numbers.flagged_example),), numbers)
     if numbers.clash:
         return Words("mixed-units", tuple(map(quoted, numbers.clash)))
     if (code := numbers.code_example) and (known % 1 == 0).all():
@@ -94,9 +95,9 @@ def _has_values(cells: pa.Array) -> bool:
 
 def _as_zeros_and_ones(cells: pa.Array) -> pa.Array:
     """If all `cells` are true or false."""
-    if cells[0].as_py().lower() not in _TRUTHS:
+    if cells[0].as_py().lower() not in TRUTHS:
         return cells
-    truths = pc.index_in(pc.utf8_lower(cells), pa.array(_TRUTHS, TEXT))
+    truths = pc.index_in(pc.utf8_lower(cells), pa.array(TRUTHS, TEXT))
     return cells if truths.null_count else truths.cast(TEXT)
 
 
@@ -109,7 +110,7 @@ def _durations(shapes: Shapes, others: int, like: ColumnFormat | None, declared:
         return cells
     good = int(np.isfinite(cells.seconds(HOURS_FIRST)).sum())
     is_open = like is None or like.unit is None
-    return cells if is_open and not cells.has_one_unit and _are_few(len(shapes.cells) + others - good, good) else None
+    return cells if is_open and not cells.could_be_codes and _are_few(len(shapes.cells) + others - good, good) else None
 
 
 def _are_few(strays: int, good: int) -> bool:
@@ -128,6 +129,12 @@ def _are_strays(cells: pa.Array, numbers: np.ndarray) -> bool:
     if len(cells) > 2 * len(words) and all(word[0].isdigit() for word in words.to_pylist()):
         return False  # 0, 1, 2 and 3+
     return _are_few(len(cells), len(numbers))
+
+
+def _are_grades(numbers: np.ndarray) -> bool:
+    """Among these, 2* is another grade than 2."""
+    distinct = np.unique(numbers)
+    return len(distinct) < _FEW_LEVELS and 2 * len(distinct) <= len(numbers) and not (distinct % 1).any()
 
 
 def _mixed(strays: pa.Array, rows: np.ndarray, known: int = 0) -> Words:

@@ -53,7 +53,7 @@ def parse_cell(text: str, kind: Kind, format: ColumnFormat | None = None) -> flo
 
 
 def _read(name: str, column: Column, kind: Kind, format: ColumnFormat | None) -> pd.Series:
-    like = replace(format, kind=kind, missing_codes=()) if format else ColumnFormat(kind)
+    like = replace(format, kind=kind, missing_codes=(), missing_range=()) if format else ColumnFormat(kind)
     judged = judge(column, like)
     cells = judged.cells if isinstance(judged, Values) else None
     if kind is Kind.NUMBER and isinstance(cells, NumberCells) and cells.clash:

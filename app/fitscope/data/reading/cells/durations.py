@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from fitscope.data.reading.cells.shapes import Places, Shapes, digit_places
+from fitscope.data.reading.model import HOURS_FIRST, MINUTES_FIRST
+from fitscope.data.reading.strings import mentions
 
-HOURS_FIRST, MINUTES_FIRST = "h:mm", "m:ss"
 DAY, HOUR, MINUTE = 86_400, 3600, 60
 
 _WHOLE, _ANY = r"[09]{1,9}", r"[09]{1,9}(?:[.,][09]{1,9})?"
@@ -26,10 +27,8 @@ _PATTERNS = [
 ]
 _UNITS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
 _PAIR_UNITS = {HOURS_FIRST: {"first": HOUR, "last": MINUTE}, MINUTES_FIRST: {"first": MINUTE, "last": 1}}
-_NAMED = re.compile(
-    r"(?i)durat|elapsed|length|run_? ?time|pace|(?<![a-z])(lap|split|wait)|spent|taken|dauer|durée|duraci"
-)
-_NAMED_SHORT = re.compile(r"(?i)min|sec|m:ss|pace|(?<![a-z])(lap|split)|song|track")
+_SHORT = r"pace|laps?(time)?|splits?|songs?|tracks?|mins?|minutes|secs?|seconds|mm?:ss"
+_LENGTH = r"durat\w*|elapsed|length|run ?time|pace|laps?(time)?|splits?|wait\w*|spent|taken|\w*dauer|durée|duraci.n"
 _BRIEF = 7 * HOUR  # times of day are seldom all earlier
 
 
@@ -39,6 +38,7 @@ class DurationForm:
     negative: bool
     counts_on: bool  # as in pandas' "-1 days +23:00:00", where only the days are negative
     is_clock: bool  # a time of day could be written so
+    is_letter: bool  # it is like 3m, with no more than one letter
 
 
 @lru_cache(maxsize=4096)
@@ -52,7 +52,8 @@ def duration_form(shape: str) -> DurationForm | None:
         if text
     }
     negative = shape[0] in "-−"
-    return DurationForm(parts, negative, "+" in shape, ":" in shape and not negative and "day" not in parts)
+    is_clock = ":" in shape and not negative and "day" not in parts
+    return DurationForm(parts, negative, "+" in shape, is_clock, sum(map(str.isalpha, shape)) == 1)
 
 
 class DurationCells:
@@ -64,14 +65,32 @@ class DurationCells:
         self.shapes = shapes
         self._groups = [(form, rows) for shape, rows in shapes.groups() if (form := duration_form(shape))]
         self._forms = [form for form, _ in self._groups]
-        self.has_pairs = any("first" in form.parts for form in self._forms)
-        self.has_one_unit = len({name for form in self._forms for name in form.parts}) == 1  # as 5 m has
+        self._units = {unit for form in self._forms for unit in form.parts}
+
+    @property
+    def could_be_codes(self) -> bool:
+        """5 m may be metres, 3m beside 7d months, and 12D a seat. Durations have several units, and skip none."""
+        if len(self._units) > 1 and not all(form.is_letter for form in self._forms):
+            return False
+        places = [at for at, unit in enumerate(_UNITS) if unit in self._units]
+        are_seats = any(shape.isupper() for shape in self.shapes.names)
+        return len(places) < 2 or places[-1] - places[0] >= len(places) or are_seats
+
+    @property
+    def open_example(self) -> str | None:
+        """A cell such as 12:30, unless the others show that it is minutes and seconds."""
+        pairs = [shape for shape in self.shapes.names if (form := duration_form(shape)) and "first" in form.parts]
+        has_decimals = any(form.parts["last"][1] for form in self._forms if "last" in form.parts)
+        return self.shapes.example(pairs[0]) if pairs and not (has_decimals or "hour" in self._units) else None
 
     def pair_units(self, name: str) -> str:
-        """What a cell such as 12:30 holds. A spreadsheet takes it for hours and minutes, unless it has decimals."""
-        has_hours = any("hour" in form.parts for form in self._forms)
-        has_decimals = any(form.parts["last"][1] for form in self._forms if "last" in form.parts)
-        return MINUTES_FIRST if has_hours or has_decimals or _NAMED_SHORT.search(name) else HOURS_FIRST
+        """What a cell such as 12:30 most likely holds. A spreadsheet takes it for hours and minutes."""
+        is_short = mentions(name, _SHORT) or self.are_minutes_evident
+        return MINUTES_FIRST if is_short else HOURS_FIRST
+
+    @property
+    def are_minutes_evident(self) -> bool:
+        return "first" in self._units and not self.open_example
 
     def seconds(self, pair_units: str) -> np.ndarray:
         """NaN for cells that are no durations."""
@@ -87,7 +106,7 @@ class DurationCells:
     def may_be_times_of_day(self, name: str) -> bool:
         """Whether neither the cells nor the column's `name` rule that out."""
         are_clocks = all(form.is_clock and not form.parts.get("last", ((), 0))[1] for form in self._forms)
-        return are_clocks and not _NAMED.search(name) and not (self.seconds(HOURS_FIRST) > DAY).any()
+        return are_clocks and not mentions(name, _LENGTH) and not (self.seconds(HOURS_FIRST) > DAY).any()
 
     @property
     def are_brief(self) -> bool:

@@ -174,6 +174,10 @@ class NumberCells:
         return self._open and self.shapes.example(self._open)
 
     @property
+    def flagged_example(self) -> str:
+        return self.shapes.example(next(shape for shape, form in self._forms.items() if form.flag))
+
+    @property
     def code_example(self) -> str | None:
         """A cell that shows the column to hold codes: it has a leading zero, or more digits than a float keeps."""
         if self.scales & {"M", "B", "T"} and not (self.scales & {"k", "K"} or self.units or self.evident):
@@ -215,18 +219,27 @@ class NumberCells:
                 text = pc.binary_join_element_wise(digits, pa.array(power).cast(TEXT), pa.scalar("e", TEXT))
                 values[rows] = text.cast(pa.float64()).to_numpy() * (-1 if form.negative else 1)
         values[np.isinf(values)] = np.nan
-        values[self._pairs_of_numbers(values)] = np.nan
+        values[self._pairs_of_numbers(values) | self._in_other_units(values)] = np.nan
         return values
 
     def _pairs_of_numbers(self, values: np.ndarray) -> np.ndarray:
         """Which cells are like 232 223 among values near 230: two numbers, and not one with its thousands apart."""
         spaced = self.shapes.having([shape for shape in self._forms if _SPACED.search(shape)])
-        if not spaced.any():
-            return spaced
-        others = np.abs(np.concatenate([self._known, values[~spaced & ~np.isnan(values)]]))
-        are_rare = len(others) >= max(3, 2 * spaced.sum())
-        is_even = are_rare and others.max() <= 10 * np.median(others)
-        return spaced & (is_even and np.abs(values[spaced]).min() > 100 * others.max())
+        if not spaced.any() or len(others := self._sizes_beside(values, spaced)) < max(3, 2 * spaced.sum()):
+            return np.zeros_like(spaced)
+        sizes = np.abs(values)
+        is_even = others.max() <= 10 * np.median(others) and sizes[spaced].min() > 100 * others.max()
+        return spaced & is_even & (2 * (sizes % 1000) >= others.min())
+
+    def _in_other_units(self, values: np.ndarray) -> np.ndarray:
+        """Which cells are like 75 p among prices near 2, or 1.2 b among millions: their letter is no flag."""
+        lettered = self.shapes.having([shape for shape, form in self._forms.items() if form.flag.isalpha()])
+        if not lettered.any() or len(others := self._sizes_beside(values, lettered)) < 3:
+            return np.zeros_like(lettered)
+        return lettered & ((np.abs(values) > 10 * others.max()) | (np.abs(values) < others.min() / 10)) & (values != 0)
+
+    def _sizes_beside(self, values: np.ndarray, picked: np.ndarray) -> np.ndarray:
+        return np.abs(np.concatenate([self._known, values[~picked & ~np.isnan(values)]]))
 
 
 def _with_flag_words(forms: dict[str, NumberForm], has_bare: bool) -> dict[str, NumberForm]:

@@ -5,7 +5,16 @@ from collections.abc import Iterable
 from itertools import islice
 
 from fitscope.data.kinds import label_of
-from fitscope.data.reading.model import DAY_FIRST, MONTH_FIRST, Choice, Codes, Note, ReadOptions
+from fitscope.data.reading.model import (
+    DAY_FIRST,
+    HOURS_FIRST,
+    MINUTES_FIRST,
+    MONTH_FIRST,
+    Choice,
+    Codes,
+    Note,
+    ReadOptions,
+)
 from fitscope.data.reading.phrases import first_few, named, quoted
 from fitscope.wording import counted, listed
 
@@ -18,7 +27,6 @@ _SENTENCES = {
     "unit": "Dropped {details} from the numbers in {columns}.",
     "flags": "Dropped the flags {details} from the numbers in {columns}.",
     "durations": "Durations in {columns} were read as seconds.",
-    "short-durations": "Cells with one colon in {columns} were read as {details}.",
     "time-of-day": "The dates in {columns} took their time of day from {details}.",
     "quoted": "Kept {columns} as labels, since the few repeated codes are in quotes while other numbers are not.",
     "mixed-units": "Kept {columns} as labels, since the numbers are in different units: {details}.",
@@ -36,8 +44,17 @@ _CHOICES = {
     ",": Choice("Decimal comma", "decimal", ","),
     DAY_FIRST: Choice("Day first", "date_order", DAY_FIRST),
     MONTH_FIRST: Choice("Month first", "date_order", MONTH_FIRST),
+    HOURS_FIRST: Choice("Hours and minutes", "durations", HOURS_FIRST),
+    MINUTES_FIRST: Choice("Minutes and seconds", "durations", MINUTES_FIRST),
 }
-HOW = {".": "with a decimal point", ",": "with a decimal comma", DAY_FIRST: "day first", MONTH_FIRST: "month first"}
+HOW = {
+    ".": "with a decimal point",
+    ",": "with a decimal comma",
+    DAY_FIRST: "day first",
+    MONTH_FIRST: "month first",
+    HOURS_FIRST: "as hours and minutes",
+    MINUTES_FIRST: "as minutes and seconds",
+}
 _DETAILS_KEPT = 10
 _MOST_CHOICES = 4
 
@@ -63,7 +80,7 @@ class Remarks:
         self._unlisted[code] += max(0, total - len(shown))
 
     def assume(self, value: str, column: str, example: str, *, doubt: bool) -> None:
-        """Record a decimal mark or date order that the column's own cells leave open."""
+        """Record a decimal mark, date order or unit of durations that the column's own cells leave open."""
         self._assumed[value, doubt][column] = example
 
     def offer_labels(self, column: str, already: tuple[str, ...]) -> None:
@@ -103,12 +120,13 @@ def _assumption(value: str, examples: dict[str, str], doubt: bool) -> Note:
     text = f"Cells such as {quoted(next(iter(examples.values())))} in {named(examples)} were read {HOW[value]}"
     text += f", but could as well be read {HOW[str(other.value)]}." if doubt else "."
     code, choices = taken.option.replace("_", "-"), (taken, other) if doubt else (other,)
-    return Note(code, text, tuple(examples), choices, doubt, examples=tuple(examples.values()))
+    prominent = value == HOURS_FIRST  # the other reading only changes the unit, so it is no cause to refuse
+    return Note(code, text, tuple(examples), choices, doubt, (), tuple(examples.values()), prominent)
 
 
 def _codes_read(found: dict[str, tuple[Codes, int]], is_guess: bool, options: ReadOptions) -> Note:
     places = (f"{_codes(codes)} in {quoted(name)} ({counted(cells, 'cell')})" for name, (codes, cells) in found.items())
-    why = ": such codes lie far outside the other values" if is_guess else ", as declared"
+    why = ": such codes stand apart from the other values" if is_guess else ", as declared"
     undoing = _for_all_and_each("Keep as values", "Keep in", dict.fromkeys(found, ()), options)
     text = f"Read {first_few(places, len(found))} as missing{why}."
     return Note("missing-codes", text, tuple(found), undoing, prominent=is_guess)

@@ -1,6 +1,5 @@
 """Columns of cells into columns of numbers, dates and labels."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -15,17 +14,17 @@ from fitscope.data.reading.cells.centuries import last_year
 from fitscope.data.reading.cells.codes import find_codes
 from fitscope.data.reading.cells.columns import Values, Words
 from fitscope.data.reading.cells.dates import NO_DATE, DateCells, dates_from_numbers, is_run_of_days
-from fitscope.data.reading.cells.durations import HOURS_FIRST, DurationCells
+from fitscope.data.reading.cells.durations import DurationCells
 from fitscope.data.reading.cells.labels import LabelStore, read_labels
 from fitscope.data.reading.cells.numbers import NumberCells
 from fitscope.data.reading.cells.remarks import HOW, Remarks
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.model import EVERY_COLUMN, Codes, ColumnFormat, ReadOptions
+from fitscope.data.reading.model import EVERY_COLUMN, HOURS_FIRST, Codes, ColumnFormat, ReadOptions
 from fitscope.data.reading.phrases import quoted
-from fitscope.data.reading.strings import blanked, flags, name_key, spelled
+from fitscope.data.reading.strings import blanked, flags, mentions, name_key, renamed, spelled
 from fitscope.lazy import lazy
 
-_DATE_NAME = re.compile(r"(?:(?<![a-zA-Z])(?i:date|datum|fecha|yyyymmdd)|(?<=[a-z])Date)(?![a-z])")
+_DATE = "date|datum|fecha|yyyymmdd"
 
 Typed = tuple[np.ndarray | pd.api.extensions.ExtensionArray, ColumnFormat]
 
@@ -85,11 +84,11 @@ class Typist:
             return dates, ColumnFormat(Kind.DATE, missing_codes=codes)
         if np.isnan(numbers[0]) and np.isnan(numbers).all():
             self.remarks.add("empty-columns", name)
-        return numbers, _with_unit(_number_format(mark, codes), judged.cells)
+        return numbers, _with_unit(_number_format(mark, codes, self._missing_range(name, column)), judged.cells)
 
     def _missing_codes(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> Codes:
         """Those that are declared and, unless the user or a training file has had its say, those that stand out."""
-        codes = declared = self._declared_codes(name, column, like)
+        codes = declared = self._declared_codes(name, column, numbers, like)
         is_settled = self._codes_asked(name) is not None
         for found in () if like else find_codes(name, numbers, column.extremes_of(numbers), declared):
             if (found.sure or self._negative_codes.issuperset(found.codes)) and not is_settled:
@@ -99,10 +98,18 @@ class Typist:
         self._note_codes(name, numbers, codes, is_guess=codes != declared)
         return codes
 
-    def _declared_codes(self, name: str, column: Column, like: ColumnFormat | None) -> Codes:
-        if (asked := self._codes_asked(name)) is not None:
+    def _declared_codes(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> Codes:
+        """The user's for all columns add to those of the file and of training."""
+        asked = self._codes_asked(name) or ()
+        if self._is_overruled(name):
             return asked
-        return tuple({*like.missing_codes, *column.declared.missing_codes}) if like else column.declared.missing_codes
+        return tuple(sorted({*asked, *column.declared.missing_codes, *(like.codes_for(numbers) if like else ())}))
+
+    def _missing_range(self, name: str, column: Column) -> tuple[float, ...]:
+        return () if column.declared.missing_range and self._is_overruled(name) else column.declared.missing_range
+
+    def _is_overruled(self, name: str) -> bool:
+        return bool(self._asked) and (name_key(name) in self._asked or self._asked.get(EVERY_COLUMN) == ())
 
     def _codes_asked(self, name: str) -> Codes | None:
         return self._asked.get(name_key(name), self._asked.get(EVERY_COLUMN)) if self._asked else None
@@ -118,13 +125,15 @@ class Typist:
     def _durations(
         self, name: str, column: Column, cells: DurationCells, rows: np.ndarray, like: ColumnFormat | None
     ) -> Typed:
-        pair_units = (like and like.durations) or cells.pair_units(name)
+        told = self.options.durations or (like and like.durations)
+        pair_units = told if told and not cells.are_minutes_evident else cells.pair_units(name)
         seconds = np.full(column.height, np.nan)
         seconds[rows] = cells.seconds(pair_units)
         self._point_out(name, column, _unread(column, rows, np.isnan(seconds)), like)
-        if cells.has_pairs:
-            self.remarks.add("short-durations", name, [pair_units])
-        return self._in_seconds(name, seconds, pair_units, like)
+        if example := not told and cells.open_example:
+            self.remarks.assume(pair_units, name, example, doubt=False)
+        values, format = self._in_seconds(name, seconds, pair_units, like)
+        return values, replace(format, is_guess=bool(example))
 
     def _in_seconds(self, name: str, seconds: np.ndarray, pair_units: str, like: ColumnFormat | None) -> Typed:
         self.remarks.add("durations", name)
@@ -171,7 +180,7 @@ class Typist:
         return dates, ColumnFormat(Kind.DATE, date_order=order if order in HOW else None, last_year=last)
 
     def _dates_in(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> np.ndarray | None:
-        if not (like.kind is Kind.DATE if like else _DATE_NAME.search(name) or is_run_of_days(name, numbers)):
+        if not (like.kind is Kind.DATE if like else mentions(name, _DATE) or is_run_of_days(name, numbers)):
             return None
         dates, rows = dates_from_numbers(numbers, unprompted=like is None), np.flatnonzero(~np.isnan(numbers))
         if dates is not None:
@@ -191,11 +200,11 @@ class Typist:
 
     def _labels(self, name: str, column: Column, like: ColumnFormat | None, kind: Kind | None) -> Typed:
         cells, levels = column.as_text(), like.levels if like else ()
-        if codes := self._declared_codes(name, column, like):
+        if codes := self._declared_codes(name, column, column.known_numbers(), like):
             self._note_codes(name, column.known_numbers(), codes)
             spellings = spelled(np.array(codes), column.declared.value_labels)
             cells = blanked(cells, flags(pc.is_in(cells, spellings)) | np.isin(column.known_numbers(), codes))
-        labels = read_labels(cells, levels)
+        labels = read_labels(renamed(cells, like.labels_by_code()) if like and like.value_labels else cells, levels)
         if labels.missing:
             self.remarks.add("missing", name, map(quoted, labels.missing))
         if labels.merged:
@@ -204,7 +213,10 @@ class Typist:
             self.remarks.keep_apart(name, labels.apart)
         values = self._store.array(labels.cells, like.kind if like else kind, levels)
         if isinstance(values, pd.Categorical):
-            return values, ColumnFormat(Kind.CATEGORY, levels=values.categories.tolist(), missing_codes=codes)
+            named = tuple(column.declared.value_labels.items())
+            return values, ColumnFormat(
+                Kind.CATEGORY, levels=values.categories.tolist(), missing_codes=codes, value_labels=named
+            )
         return values, ColumnFormat(Kind.TEXT)
 
 
@@ -216,8 +228,8 @@ def _unread(column: Column, rows: np.ndarray, is_blank: np.ndarray) -> np.ndarra
 
 
 @cache
-def _number_format(mark: str | None, codes: Codes) -> ColumnFormat:
-    return ColumnFormat(Kind.NUMBER, decimal=mark, unit="", missing_codes=codes)
+def _number_format(mark: str | None, codes: Codes, span: tuple[float, ...]) -> ColumnFormat:
+    return ColumnFormat(Kind.NUMBER, decimal=mark, unit="", missing_codes=codes, missing_range=span)
 
 
 def _with_unit(format: ColumnFormat, cells: NumberCells | None) -> ColumnFormat:

@@ -1,6 +1,7 @@
 """JSON: a list of records, a record on each line, or a table as pandas and web services wrap it."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -8,18 +9,22 @@ from typing import Any
 
 import pyarrow as pa
 
+from fitscope.data.reading.cells.durations import DAY
 from fitscope.data.reading.formats.containers import SAVE_AS, choose_sheet
 from fitscope.data.reading.formats.delimited import BLOCK_BYTES, HEAD_BYTES, Chunks
-from fitscope.data.reading.formats.typed import TypedTable, Variable, table_of
+from fitscope.data.reading.formats.typed import TypedTable, Variable, as_index, table_of
+from fitscope.data.reading.layout.names import unique_names
 from fitscope.data.reading.limits import require_room, require_width
-from fitscope.data.reading.model import Declared
-from fitscope.data.reading.strings import TEXT
+from fitscope.data.reading.model import UNDECLARED, Declared
+from fitscope.data.reading.strings import TEXT, mentions
 from fitscope.errors import InputError
 from fitscope.progress import report, steps
 
 _START = re.compile(rb'\s*(\[\s*)*\{\s*"[^\n]*?"\s*:|\s*\[\s*\[|\s*(\[\s*\]|\{\s*\})\s*$')
+_WHOLE = re.compile(r"-?[0-9]{1,15}")
 _SPACE = re.compile(r"\s*")
-_TIME_NAME = re.compile(r"(?i)date|time|_at$|^modified$")
+_TIME = r"\w*date|time\w*|datetime|at$|modified"
+_INDEX = ""  # the name of pandas' index
 _BYTES_PER_BYTE = 12
 _DEEPEST = 3  # at which a table is looked for
 
@@ -46,10 +51,11 @@ def read_json(chunks: Chunks, wanted: str | int | None) -> tuple[TypedTable, tup
     name = name if wanted is None or len(tables) == 1 else choose_sheet(tuple(tables), wanted)
     if not tables[name]:
         raise InputError(f"The JSON file holds no list of records. {SAVE_AS}")
+    index = _index(tables[name].pop(_INDEX)) if _INDEX in tables[name] else []
     variables = [_variable(*column) for column in steps("Reading the columns", list(tables[name].items()))]
     if not any(each.cells is not None and each.cells.type in (pa.int64(), pa.float64()) for each in variables):
         variables = [Variable(each.name, each.cells) for each in variables]  # with all in quotes, quotes say nothing
-    return table_of(variables), tuple(tables), name
+    return table_of([*index, *variables]), tuple(tables), name
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -85,20 +91,38 @@ def _columns(value: Any) -> Columns | None:
         return None
     parts = list(value.values())
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list) and _all(value["data"], list):
-        return _of_rows(value["columns"], value["data"])
+        index = {_INDEX: value["index"]} if _is_as_long(value.get("index"), value["data"]) else {}
+        return index | _of_rows(value["columns"], value["data"])
+    if isinstance(schema := value.get("schema"), dict) and schema.get("primaryKey") == ["index"]:
+        columns = _columns(value.get("data")) or {}
+        return {_INDEX if name == "index" else name: cells for name, cells in columns.items()}
     if _all(parts, list) and len(set(map(len, parts))) == 1 and not any(_all(part, dict) for part in parts):
         return dict(value)
     if _all(parts, dict) and not any(isinstance(cell, list) for part in parts for cell in part.values()):
-        is_by_row = all(map(_is_index, value)) or (len(parts) > len(parts[0]) and not all(map(_is_index, parts[0])))
+        is_by_row = _as_index(list(value)) > _as_index(list(parts[0]))
         by_column = {name: list(part.values()) for name, part in value.items()}
         are_alike = all(list(part) == list(parts[0]) for part in parts)
         index, columns = (parts[0], by_column) if are_alike and not is_by_row else (value, _of_records(parts))
-        return columns if all(map(str.isdigit, index)) else {"": list(index), **columns}
+        return {_INDEX: [int(key) if _WHOLE.fullmatch(key) else key for key in index], **columns}
     return None
 
 
-def _is_index(key: str) -> bool:
-    return key[:1].isdigit()
+def _as_index(keys: list[str]) -> tuple[bool, bool, int]:
+    """How much `keys` look like those of rows, rather than the names of columns."""
+    are_numbered = all(key.lstrip("-")[:1].isdigit() for key in keys)
+    return are_numbered, keys[:1] == ["0"] and are_numbered, len(keys)
+
+
+def _is_as_long(value: Any, rows: list[Any]) -> bool:
+    return isinstance(value, list) and len(value) == len(rows)
+
+
+def _index(cells: list[Any]) -> list[Variable]:
+    keys = _variable("date", cells).cells  # numbers may be dates
+    if keys is None or (declared := as_index(keys.type)) is None:
+        return []
+    are_words = declared.kind and not all(str(cell).lstrip("-")[:1].isdigit() for cell in cells)
+    return [Variable(_INDEX, keys, declared if are_words else UNDECLARED)]
 
 
 def _all(values: list[Any], kind: type) -> bool:
@@ -107,8 +131,7 @@ def _all(values: list[Any], kind: type) -> bool:
 
 def _of_rows(names: list[Any], rows: list[list[Any]]) -> Columns:
     width = max(map(len, rows))
-    names = [*map(str, names), *(f"column {at + 1}" for at in range(len(names), width))]
-    names = [name if names.index(name) == at else f"{name} ({at + 1})" for at, name in enumerate(names)]
+    names = unique_names([*map(str, names), *[""] * (width - len(names))])[0]
     return {name: [row[at] if at < len(row) else None for row in rows] for at, name in enumerate(names)}
 
 
@@ -136,15 +159,18 @@ def _variable(name: str, cells: list[Any]) -> Variable:
     if types == {str}:
         return Variable(name, _text(cells), Declared(is_quoted=True))
     largest = max((abs(cell) for cell in cells if type(cell) is int), default=0) if int in types else 0
-    if types == {int} and _TIME_NAME.search(name) and _are_milliseconds(cells, largest):
+    if types == {int} and _are_milliseconds(name, cells, largest):
         return Variable(name, pa.array(cells, pa.timestamp("ms")))  # as pandas and JavaScript write dates
     is_plain = types == {bool} or (types <= {int, float} and largest < 2**53)
     return Variable(name, pa.array(cells) if is_plain else _text([c if c is None else str(c) for c in cells]))
 
 
-def _are_milliseconds(cells: list[int | None], largest: int) -> bool:
-    """Since 1970: of recent years, or else of whole seconds, which 201811021230 is not."""
-    return 5e11 < largest < 5e12 or (1e10 < largest < 1e14 and not any(cell and cell % 1000 for cell in cells))
+def _are_milliseconds(name: str, cells: list[int | None], largest: int) -> bool:
+    """Since 1970: of whole days or, under a fitting name, of recent years or whole seconds, as 201811021230 is not."""
+    if not 1e10 < largest < 1e14:
+        return False
+    step = math.gcd(*filter(None, cells))
+    return step % (1000 * DAY) == 0 or (mentions(name, _TIME) and (5e11 < largest < 5e12 or step % 1000 == 0))
 
 
 def _text(cells: list[str | None]) -> pa.Array:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fitscope.data.kinds import Kind
-from fitscope.data.reading.formats.typed import TypedTable, table_of_batches
+from fitscope.data.reading.formats.typed import TypedTable, as_index, table_of_batches
 from fitscope.data.reading.model import UNDECLARED, Declared
 from fitscope.data.reading.strings import TEXT, tidy
 from fitscope.errors import InputError
@@ -40,7 +40,7 @@ def _read(file: pq.ParquetFile, preview: int | None, wanted: Container[str]) -> 
     first = next(batches, [])
     written = {column.get("field_name"): column for column in (schema.pandas_metadata or {}).get("columns", ())}
     fields = [
-        (_name(field, cells, wanted), cells.type, _declared(field, cells, written.get(field.name, {})))
+        (_name(field, wanted), cells.type, _declared(field, cells, written.get(field.name, {})))
         for (_, field), cells in zip(kept, first, strict=False)
     ]
     parts = enumerate(chain([first], batches), 1)
@@ -48,17 +48,16 @@ def _read(file: pq.ParquetFile, preview: int | None, wanted: Container[str]) -> 
 
 
 def _is_row_numbers(field: pa.Field) -> bool:
-    is_number = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
-    return field.name.startswith(_UNNAMED_INDEX) and is_number and _frequency(field) is None
+    return field.name.startswith(_UNNAMED_INDEX) and as_index(field.type) is None and _frequency(field) is None
 
 
-def _name(field: pa.Field, cells: pa.Array, wanted: Container[str]) -> str:
+def _name(field: pa.Field, wanted: Container[str]) -> str:
     return "" if field.name.startswith(_UNNAMED_INDEX) and field.name not in wanted else str(field.name)
 
 
 def _declared(field: pa.Field, cells: pa.Array, by_pandas: dict[str, Any]) -> Declared:
-    if field.name.startswith(_UNNAMED_INDEX) and not pa.types.is_temporal(cells.type):
-        return Declared(Kind.TEXT)  # the rows' names, which are no feature
+    if field.name.startswith(_UNNAMED_INDEX):
+        return as_index(cells.type) or UNDECLARED
     is_categorical = by_pandas.get("pandas_type") == "categorical"
     if not pa.types.is_dictionary(cells.type):  # Parquet gives back categories of numbers as plain numbers
         return Declared(Kind.CATEGORY) if is_categorical else UNDECLARED

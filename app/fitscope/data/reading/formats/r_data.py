@@ -18,8 +18,10 @@ from fitscope.data.reading.formats.typed import (
     TypedTable,
     Variable,
     durations,
+    labelled_strings,
     table_of,
     timestamps,
+    with_missing,
     with_value_labels,
 )
 from fitscope.data.reading.limits import require_room
@@ -151,7 +153,9 @@ def _variable(name: str, value: _Value) -> Variable:
     if value.type not in _ATOMS:
         return Variable(name, None)
     if value.type is RObjectType.STR:
-        return Variable(name, pa.array(value.strings(), TEXT), replace(declared, is_quoted=True))
+        codes = value.attribute("labels")
+        labels = dict(zip(codes.strings(), codes.words("names"), strict=False)) if codes else {}
+        return labelled_strings(name, value.strings(), labels | dict.fromkeys(value.words("na_values")), declared)
     if "integer64" in classes:  # its bits are kept in those of a double
         whole = np.asarray(value.node.value, float).view(np.int64)
         return Variable(name, pa.array(whole, mask=whole == np.iinfo(np.int64).min), declared)
@@ -175,11 +179,7 @@ def _variable(name: str, value: _Value) -> Variable:
 def _as_haven_has_it(value: _Value, numbers: np.ndarray, declared: Declared) -> Declared:
     """The package haven keeps the value labels and missing codes of SPSS, Stata and SAS in attributes."""
     codes, span, labels = (value.attribute(name) for name in ("na_values", "na_range", "labels"))
-    missing = set(codes.numbers().tolist()) if codes else set()
-    if span:
-        low, high = span.numbers()
-        missing.update(numbers[(numbers >= low) & (numbers <= high)].tolist())
-    declared = replace(declared, missing_codes=tuple(sorted(missing)))
+    declared = with_missing(declared, numbers, *(each.numbers().tolist() if each else [] for each in (codes, span)))
     if not labels or labels.type is RObjectType.STR:
         return declared
     return with_value_labels(

@@ -8,6 +8,7 @@ from typing import Any
 
 import python_calamine as calamine
 
+from fitscope.data.reading.cells.durations import DAY
 from fitscope.data.reading.formats.sheet_markup import Cell, SheetMarkup
 from fitscope.data.reading.model import Note
 from fitscope.data.reading.phrases import lines_named, named
@@ -54,7 +55,7 @@ class Sheet:
     def time_at(self, row: int, column: int, time: dt.time) -> dt.time | dt.datetime:
         """calamine gives a date before 1900, which LibreOffice stores as a negative number, as a time of day."""
         days = self._early_days.get((row, column + self._left), 0)
-        return _DAY_ZERO + dt.timedelta(seconds=round(86_400 * days)) if days and days > -693_000 else time
+        return _DAY_ZERO + dt.timedelta(seconds=round(DAY * days)) if days and days > -693_000 else time
 
     @lazy
     def _early_days(self) -> dict[Cell, float]:

@@ -69,7 +69,7 @@ class Splitter:
     cuts: tuple[int, ...] = ()  # for aligned text, the blank position before each column but the first
     wrapped: bool = False  # each line is in quotes as a whole, as after a spreadsheet took it for a single cell
 
-    def records(self, lines: Sequence[str]) -> Iterator[tuple[list[str], int]]:
+    def records(self, lines: Sequence[str], width: int | None = None) -> Iterator[tuple[list[str], int]]:
         """The trimmed cells of each row, and the count of lines up to its end."""
         if self.cuts:
             yield from ((self._cut(line), count) for count, line in enumerate(lines, 1))
@@ -78,31 +78,32 @@ class Splitter:
             lines = [line[1:-1].replace('""', '"') if is_wrapped(line) else line for line in lines]
         if self.separator == " ":
             lines = [line.replace("\t", " ").strip() for line in lines]
-        done = 0
+        done, widths = 0, {width} if width else set()
         while done < len(lines):
             start = done
             rest = (lines[at] + "\n" for at in range(start, len(lines)))
             reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:
-                    if start + reader.line_num > done + 1 and self._are_rows(lines[done : start + reader.line_num]):
+                    if (end := start + reader.line_num) > done + 1 and self._are_rows(lines[done:end], widths):
                         raise csv.Error
-                    done = start + reader.line_num
+                    done = end
+                    widths.add(len(cells))
                     yield [cell.strip(PADDING) for cell in cells], done
             except csv.Error:  # a stray quote must not swallow the rows below it
                 done += 1
                 yield [cell.strip(PADDING) for cell in self._split_leniently(lines[done - 1])], done
 
-    def _are_rows(self, lines: Sequence[str]) -> bool:
-        """Whether `lines`, which a pair of quotes would join, are as alike as rows are: then the quotes are ditto
-        marks, inches or slips."""
+    def _are_rows(self, lines: Sequence[str], widths: set[int]) -> bool:
+        """Whether `lines`, which a pair of quotes would join, are alike, and of one of the `widths` of the rows above:
+        then the quotes are ditto marks, inches or slips."""
         lines = [line for line in lines if line.strip()]
         rows = [[cell.strip(PADDING) for cell in self._split_leniently(line)] for line in lines]
         spacings = Counter(
             (len(row), line.count(", ") * (self.separator == ",")) for row, line in zip(rows, lines, strict=True)
         )
         (width, _), count = spacings.most_common(1)[0]
-        if width < 2 or count < max(2, 0.8 * len(rows)):
+        if width < 2 or width not in (widths or {width}) or count < max(2, 0.8 * len(rows)):
             return False
         values = [
             (cell_type(top) in VALUES) + (cell_type(end) in VALUES) for top, end in zip(rows[0], rows[-1], strict=False)
@@ -151,7 +152,7 @@ class Splitter:
             if (cells := _split_with_arrow(data, separator, width)) is not None:
                 return Block(cells, width)
         rows, overlong = list[list[str]](), dict[int, str]()
-        for row, _ in self.records(lines_of(data)):
+        for row, _ in self.records(lines_of(data), width):
             if any(row[width:]) or (self.cuts and len(row) == 1):
                 overlong[len(rows)], row = self.separator.join(row), []
             rows.append(row[:width])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -12,13 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyreadstat
 
-from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.durations import DAY
 from fitscope.data.reading.formats.containers import Format
-from fitscope.data.reading.formats.typed import TypedTable, Variable, durations, table_of, timestamps, with_value_labels
+from fitscope.data.reading.formats.typed import (
+    TypedTable,
+    Variable,
+    durations,
+    labelled_strings,
+    table_of,
+    timestamps,
+    with_missing,
+    with_value_labels,
+)
 from fitscope.data.reading.limits import require_room
 from fitscope.data.reading.model import Declared
-from fitscope.data.reading.strings import TEXT, tidy
+from fitscope.data.reading.strings import tidy
 from fitscope.errors import InputError
 from fitscope.progress import report, steps
 
@@ -38,10 +45,11 @@ _STATA = (
     "1960-01-01",
     {r"%-?t[cC]": "ms", r"%-?t?d": "D", r"%-?tw": "week", r"%-?tm": "M", r"%-?tq": "3M", r"%-?th": "6M"},
 )
-_SAS = "1960-01-01", {
-    r"DATETIME|DATEAMPM|DT|MDYAMPM|NLDATM|[BE]8601D[TNZX]|IS8601D[TNZ]": "s",
-    r"TIME|TOD|HHMM|MMSS|HOUR|[BE]8601TM|IS8601TM": "duration",
-    r"DATE|DDMMYY|MMDDYY|YYMM|YYQ|YYMON|MMYY|MONYY|WEEKDAT|WORDDAT|JULIAN|NLDATE|EURDF|YEAR|[BE]8601DA|IS8601DA": "D",
+_SAS = "1960-01-01", {  # whole names, since users make formats of their own, such as YEARGRP
+    r"(DATETIME|DATEAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|MDYAMPM|NLDATM\w*|([BE]|IS)8601D[TNZX])[\d.]*$": "s",
+    r"(TIME|TIMEAMPM|TOD|HHMM|MMSS|HOUR|([BE]|IS)8601TM)[\d.]*$": "duration",
+    r"(DATE|(DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?|YYMON|MONYY|(WEEK|WORD)DAT[EX]|JULIAN|YEAR)[\d.]*$": "D",
+    r"(NLDATE\w*|EURDF\w+|([BE]|IS)8601DA)[\d.]*$": "D",
 }  # fmt: skip
 _CALENDARS = {Format.STATA: _STATA, Format.SAS: _SAS, Format.SAS_TRANSPORT: _SAS}
 
@@ -80,23 +88,17 @@ def _variable(name: str, values: Sequence[Any], labels: Mapping[Any, str], about
     declared = Declared(description=tidy(about.column_names_to_labels.get(name) or ""))
     missing = [(span["lo"], span["hi"]) for span in about.missing_ranges.get(name, ())]
     if about.readstat_variable_types[name] == "string":
-        spelled = {**labels, **{code: None for code, _ in missing}}
-        cells = pa.array([spelled.get(value, value) for value in values], TEXT)
-        declared = (
-            replace(declared, kind=Kind.CATEGORY, levels=tuple(map(tidy, labels.values()))) if labels else declared
-        )
-        return Variable(name, cells, replace(declared, is_quoted=True))
+        return labelled_strings(name, values, {**labels, **{code: None for code, _ in missing}}, declared)
     numbers = np.array(values, float)
-    is_missing = np.zeros(len(numbers), bool)
-    for low, high in missing:
-        is_missing |= (numbers >= low) & (numbers <= high)
+    span = next((ends for ends in missing if ends[0] != ends[1]), ())  # SPSS allows one
+    coded = with_missing(declared, numbers, [low for low, high in missing if low == high], span)
     shown = about.original_variable_types.get(name) or ""
-    if (times := _as_times(np.where(is_missing, np.nan, numbers), shown, format)) is not None:
+    if (
+        times := _as_times(np.where(np.isin(numbers, coded.missing_codes), np.nan, numbers), shown, format)
+    ) is not None:
         return Variable(name, times, declared)
-    single = [low for low, high in missing if low == high]
-    declared = replace(declared, missing_codes=tuple(sorted({*single, *np.unique(numbers[is_missing]).tolist()})))
     codes = {float(code): label for code, label in labels.items() if not isinstance(code, str)}
-    return Variable(name, pa.array(numbers), with_value_labels(declared, numbers, codes) if codes else declared)
+    return Variable(name, pa.array(numbers), with_value_labels(coded, numbers, codes) if codes else coded)
 
 
 def _as_times(numbers: np.ndarray, shown: str, format: Format) -> pa.Array | None:

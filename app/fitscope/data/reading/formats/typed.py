@@ -1,22 +1,28 @@
 """Tables whose file names the columns and gives each a type, so that there is no layout to judge."""
 
+import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.kinds import Kind, label_of
+from fitscope.data.kinds import TRUTHS, Kind, label_of
 from fitscope.data.reading.grid import Grid, stack
 from fitscope.data.reading.limits import require_width
-from fitscope.data.reading.model import UNDECLARED, Declared, Note
+from fitscope.data.reading.model import UNDECLARED, Declared, Note, codes_for
 from fitscope.data.reading.phrases import named
-from fitscope.data.reading.strings import tidy, trimmed
+from fitscope.data.reading.strings import TEXT, tidy, trimmed
 from fitscope.errors import InputError
 
-_TRUTHS = {0.0: "false", 1.0: "true"}
 _MOST_CODES = 30  # of a column in which only some have labels
+_NO_ANSWER = re.compile(
+    r"(?i)\b(do(n.?t| not) know|refus|not (applicable|asked|answered|stated|ascertained)|inapplicable"
+    r"|no (answer|response)|missing|unknown|prefer not|weiß nicht|keine angabe|ne sait pas|no sabe)|^(dk|n/?a|iap)$"
+)
 
 
 @dataclass(frozen=True)
@@ -58,14 +64,36 @@ def table_of_batches(
     return TypedTable(list(map(tidy, names)), grid, [note] if skipped else [])
 
 
+def as_index(kind: pa.DataType) -> Declared | None:
+    """What an unnamed index is: None for the rows' numbers, and text for their names, neither being a feature."""
+    if pa.types.is_integer(kind):
+        return None
+    return UNDECLARED if pa.types.is_temporal(kind) or pa.types.is_floating(kind) else Declared(Kind.TEXT)
+
+
+def with_missing(declared: Declared, numbers: np.ndarray, codes: Iterable[float], span: Sequence[float]) -> Declared:
+    """`span` is empty, or the ends of a range of more codes."""
+    ends = tuple(np.clip(span, -sys.float_info.max, sys.float_info.max).tolist())  # JSON has no infinity
+    return replace(declared, missing_codes=codes_for(numbers, codes, ends), missing_range=ends)
+
+
+def labelled_strings(name: str, cells: Sequence[str | None], labels: Mapping[Any, Any], declared: Declared) -> Variable:
+    """A label of None stands for a missing value."""
+    if levels := tuple(tidy(label) for label in labels.values() if label):
+        declared = replace(declared, kind=Kind.CATEGORY, levels=levels)
+    spelled = [labels.get(cell, cell) for cell in cells] if labels else cells
+    return Variable(name, pa.array(spelled, TEXT), replace(declared, is_quoted=True))
+
+
 def with_value_labels(declared: Declared, numbers: np.ndarray, labels: Mapping[float, str]) -> Declared:
     """Numbers that mostly have labels are a category, in the order of their codes. A scale that names only its ends
-    stays numbers, as does an amount with a label for 999."""
+    stays numbers, as does an amount, in which a code with a label such as "Refused" is missing."""
     codes = np.setdiff1d(numbers[~np.isnan(numbers)], declared.missing_codes).tolist()
-    labels = {code: tidy(label) for code, label in labels.items()}
+    labels = {code: tidy(label) for code, label in labels.items() if np.isfinite(code)}
     bare = sum(code not in labels for code in codes)
     if not codes or (bare and (2 * bare >= len(codes) or len(codes) > _MOST_CODES)):
-        return replace(declared, value_labels=labels)
+        missing = {*declared.missing_codes, *(code for code, label in labels.items() if _NO_ANSWER.search(label))}
+        return replace(declared, value_labels=labels, missing_codes=tuple(sorted(missing)))
     levels = tuple(labels.get(code) or label_of(code) for code in codes)
     return replace(declared, kind=Kind.CATEGORY, levels=levels, value_labels=labels)
 
@@ -84,7 +112,7 @@ def timestamps(seconds: np.ndarray) -> pa.Array:
 def _by_type(declared: Declared, kind: pa.DataType) -> Declared:
     """Truths are 0 and 1, and durations seconds, as they are in a DataFrame."""
     if pa.types.is_boolean(kind):
-        return replace(declared, value_labels=_TRUTHS)
+        return replace(declared, value_labels=dict(enumerate(TRUTHS)))
     return replace(declared, is_duration=True) if pa.types.is_duration(kind) else declared
 
 
@@ -106,12 +134,14 @@ def _grid(columns: list[pa.Array], numeric: dict[int, int]) -> Grid:
         elif at in numeric and _fits_a_float(cells):
             numbers[numeric[at]] = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
         elif cells.null_count < height:
-            texts[at] = trimmed(_without_named_zone(cells))
+            texts[at] = trimmed(_spellable(cells))
     return Grid(numeric, numbers, texts, np.ones(height, np.int32), short=np.zeros(height, bool))
 
 
-def _without_named_zone(cells: pa.Array) -> pa.Array:
-    """To spell a time in a named zone, Arrow needs a database of zones, which a system may lack."""
+def _spellable(cells: pa.Array) -> pa.Array:
+    if pa.types.is_time(cells.type):  # as Python spells them
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+$", "")
+    # To spell a time in a named zone, Arrow needs a database of zones, which a system may lack.
     is_zoned = pa.types.is_timestamp(cells.type) and cells.type.tz
     return cells.cast(pa.timestamp(cells.type.unit, "+00:00")) if is_zoned else cells
 

@@ -27,6 +27,7 @@ from fitscope.progress import report
 
 _CELLS_AT_ONCE = 50_000
 _LABEL_COLUMNS = 10
+_FEW_ROWS = 10
 # From a stream, calamine reports a locked workbook as one of unknown format. These mark a locked xlsx and xls.
 _ENCRYPTED = re.compile("EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\x00.{16}\x2f\x00", re.DOTALL)
 _ABOUT = re.compile(r"\W*(notes?|read ?me|about|cover|info|meta ?data|contents|instructions|legend|codebook)\b", re.I)
@@ -82,10 +83,11 @@ class Workbook:
             count = skipped + min(HEAD_ROWS, max(20, _CELLS_AT_ONCE // max(1, sheet.width)))
             head = [list(map(_text, row)) for row in islice(sheet.rows(), count)]
             table = [row for row in head if filled(row) > 1]
-            values = len(table) * len(ValueColumns(table[1:]).types) if len(table) > 2 else 0
+            columns = len(ValueColumns(table[1:]).types) if len(table) > 2 else 0
+            values, is_data = len(table) * columns, len(table) > _FEW_ROWS and 2 * columns > filled(table[-1])
             others = set(names) - {name}
             listed = others.intersection(cell for row in head for cell in row[:_LABEL_COLUMNS])
-            if _MAY_BE_CONTENTS.fullmatch(name) or 2 * len(listed) > len(others):
+            if (_MAY_BE_CONTENTS.fullmatch(name) and not is_data) or 2 * len(listed) > len(others):
                 to_beat = max(to_beat, values)  # an index may be one of prices, and a summary the table itself
             elif values > to_beat:
                 return sheet, head

@@ -16,12 +16,14 @@ from fitscope.data.reading.cells.cell_types import (
     is_rule,
 )
 from fitscope.data.reading.layout.names import uncommented
+from fitscope.data.reading.layout.subheader import are_answers
 from fitscope.errors import InputError
 
 _ROWS_JUDGED = 60
 _MOST_TITLES = 9  # above a table of labels, where nothing but its width marks the header
 _SURE_STREAK = 5  # rows of data
 _MOST_UNIT_ROWS = 8
+_BOUND = re.compile(r"[<>≤≥]=? ?[-\d.]")  # a result beyond what could be measured
 _UNIT = re.compile(
     r"[(\[<].*[)\]>]|\S*[/%°µ²³$€£]\S*|[mgshltdKCFVAWNJL]|[^\W\d]{2}|(deg|in) ?\w*|[a-z]+s"
     r"|pp[mbt]|[hkM]Pa|kWh|mph|sec|min|\d+[a-z]|unit|count|USD|EUR|GBP"
@@ -64,7 +66,9 @@ class Head:
     def find_header(self, at: int) -> int | None:
         """The header of the table that starts in row `at`."""
         is_header = self._names_columns(at)
-        if is_header and (self.values.foreign(self.rows[at]) or len(self.values.fitting(self.rows[at])) != 1):
+        is_unmeasured = CellType.MISSING in map(cell_type, self.rows[at][:COLUMNS_JUDGED])
+        could_be_data = is_unmeasured or len(self.values.fitting(self.rows[at])) == 1
+        if is_header and (self.values.foreign(self.rows[at]) or not could_be_data):
             return at
         # Above data there may be names that are few, as when most are left empty, or written as a comment.
         above = [row for row in range(at) if filled(self.rows[row]) and not is_rule(self.rows[row])][-2:]
@@ -106,7 +110,11 @@ class Head:
         """Whether the row at `place` is the header, and the rows from `first` down to it only lead up to it."""
         row, upper = self.rows[self.used[place]], [self.rows[at] for at in self.used[first:place]]
         width, top = self.widths[place], upper[0]
-        if row == top or not (self._is_full(width) and self._has_names(place)):
+        if (
+            row == top
+            or (len(upper) == 1 and are_answers(top, row))
+            or not (self._is_full(width) and self._has_names(place))
+        ):
             return False
         if len(row) > len(top) == self.length == self.widths[first] and self.used[place - 1] + 1 == self.used[place]:
             return False  # a row of data with a separator too many
@@ -193,6 +201,8 @@ class Head:
         for at in below[: min(_MOST_UNIT_ROWS, len(below) - 1)]:
             row = self.rows[at]
             words = self.values.foreign(row)
+            if all(map(_BOUND.match, words)):
+                break
             goes_on = found and words and filled(row) == len(words)
             if self.values.fitting(row) or not (self._are_units(row) or len(set(words)) > 1 or goes_on):
                 break

@@ -1,11 +1,11 @@
 """Where a table starts among the first rows of a file or sheet, and what its columns are called."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from fitscope.data.reading.cells.cell_types import Row, filled, is_rule
 from fitscope.data.reading.layout.head import Head
-from fitscope.data.reading.layout.names import header_names
+from fitscope.data.reading.layout.names import header_names, unique_names
 from fitscope.data.reading.layout.subheader import is_subheader, joined_names
 from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import Choice, Note
@@ -31,11 +31,11 @@ class Layout:
 
 
 def find_layout(
-    rows: Sequence[Row], header_row: int | None = None, *, in_sheet: bool = False, kinds_known: bool = False
+    rows: Sequence[Row], header_row: int | None = None, *, in_sheet: bool = False, known: Collection[str] = ()
 ) -> Layout:
     """Judge `rows`, whose cells are trimmed. `header_row` is the user's word, as in ReadOptions.
 
-    With `kinds_known`, as for rows to predict, a sparse first row of a table with no header is data, not a title.
+    With `known` names, as for rows to predict, a sparse first row of a table with no header is data, not a title.
     """
     if header_row and header_row > len(rows):
         line = lines_named([header_row - 1], in_sheet).capitalize()
@@ -46,7 +46,7 @@ def find_layout(
         header = head.find_header(head.used[first])
     else:
         first, header = head.past_prose(head.first_full()), header_row - 1 if header_row else None
-    while header is None and kinds_known and first and len(rows[head.used[first - 1]]) == head.length:
+    while header is None and known and first and len(rows[head.used[first - 1]]) == head.length:
         first -= 1
     below = head.used[first:] if header is None else [at for at in head.used if at > header]
     units = head.units(below) if header is not None else []
@@ -55,7 +55,7 @@ def find_layout(
     units = units or (below[:1] if second else [])
     sample = [rows[at] for at in below[len(units) :]]
     start = below[0] if header is None else max([header, *units]) + 1
-    while header is None and kinds_known and start and len(rows[start - 1]) == head.length:
+    while header is None and known and start and len(rows[start - 1]) == head.length:
         start -= 1  # so that empty first rows are mentioned
     while start < len(rows) and is_rule(rows[start]):
         start += 1
@@ -78,7 +78,9 @@ def find_layout(
             )
     else:
         names = header_names(rows, header, sample)
-        names = joined_names(names, list(map(tidy, rows[units[0]])), head.values) if second else names
+        if second:  # a model may have been trained on the names of the first row alone
+            spellings = joined_names(names, list(map(tidy, rows[units[0]])), head.values), names
+            names = max(spellings, key=lambda names: sum(name in known for name in unique_names(names)[0]))
     require_width(len(names))
     described = enumerate(rows[units[0]][: len(names)]) if units and not second else ()
     return Layout(header, start, names, sample, notes, in_sheet, {at: tidy(cell) for at, cell in described if cell})

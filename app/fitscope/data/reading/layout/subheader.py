@@ -27,7 +27,12 @@ def is_subheader(header: Row, row: Row, data: Sequence[Row], values: ValueColumn
         return True
     lacks_key = any(all(columns[at]) and not any(row[at : at + 1]) for at in values.types if at < len(columns))
     fills_gaps = any(not any(header[at : at + 1]) for at in words if at)
-    return lacks_key and (fills_gaps or (len(strange) > 1 and 2 * len(strange) > len(words)))
+    return lacks_key and (fills_gaps or (not row[0] and len(strange) > 1 and 2 * len(strange) > len(words)))
+
+
+def are_answers(header: Row, row: Row) -> bool:
+    """Whether `row` is what a survey's export puts below its questions, however many more cells it fills."""
+    return bool(header[0] and not row[0]) and any(map(_ANSWER.fullmatch, row))
 
 
 def _recur(cells: Sequence[str]) -> bool:
