@@ -182,7 +182,7 @@ def every_kind_of_table(tour: Tour) -> None:
     frame.to_excel(tour.folder / "table.xlsx", index=False)
     frame.to_parquet(tour.folder / "table.parquet")
     frame.to_json(tour.folder / "table.json", orient="records")
-    frame.to_stata(tour.folder / "table.dta", write_index=False)
+    frame.to_stata(tour.folder / "table.dta", write_index=False, version=118)
     import_module("rdata").write_rds(tour.folder / "table.rds", frame)
     for path in tour.folder.glob("table.*"):
         tour.command("open", str(path))
