@@ -115,7 +115,7 @@ class Tour:
 
     def visit_tabs(self) -> None:
         from fitscope.project.view import TABS
-        from fitscope.ui.card import Card
+        from fitscope.ui.workspace.card import Card
 
         for tab in reversed(TABS):
             self.command("tab", tab)
@@ -167,8 +167,8 @@ def every_export(tour: Tour) -> None:
 
 def every_kind_of_figure(tour: Tour) -> None:
     from fitscope.export.figures import labels_of, save_figure
-    from fitscope.ui.card import Card
     from fitscope.ui.dialogs.figure import KINDS
+    from fitscope.ui.workspace.card import Card
 
     card = tour.shown(Card)[0]
     for suffix in KINDS:

@@ -38,7 +38,7 @@ from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import SHAPES
 from fitscope.data.table import Table
 from fitscope.project.view import TABS
-from fitscope.ui.feeds import feeds_for
+from fitscope.ui.flow.feeds import feeds_for
 from fitscope_resources import samples
 from tables import mixed, plain
 

@@ -10,9 +10,9 @@ from fitscope.analysis import resample
 from fitscope.analysis.compare import all_models, compare
 from fitscope.analysis.forest import experiments
 from fitscope.analysis.forest.theory import chance_of_informative
-from fitscope.analysis.pictures import slices
-from fitscope.analysis.pictures.degrees import degree_errors
-from fitscope.analysis.pictures.surface import surface
+from fitscope.analysis.plot_data import slices
+from fitscope.analysis.plot_data.degrees import degree_errors
+from fitscope.analysis.plot_data.surface import surface
 from fitscope.analysis.spec import Spec
 from fitscope.data.sandbox import Recipe
 from fitscope.data.table import Table

@@ -15,7 +15,7 @@ from fitscope.export.chart_table import chart_numbers
 from fitscope.export.figures import Labels, figure_image, labels_of, save_figure
 from fitscope.plots.catalogue import diagnostic_plots, fit_plots
 from fitscope.plots.chart import Axis, Chart, Panel
-from fitscope.plots.fit import FIT
+from fitscope.plots.general.fit import FIT
 from fitscope.plots.marks import Band, Bars, Line, Points
 from fitscope.plots.plot import Cost, Scene
 from fitscope.plots.theme import LIGHT

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from fitscope.forest.chance import SHUFFLE, draw_next, streams
+from fitscope.forest.rng import SHUFFLE, draw_next, streams
 from forest.growing import grow, grower, problem, tree_predictions
 
 

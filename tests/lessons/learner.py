@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLa
 from driver import User
 from fitscope.ui.lessons import open_lessons
 from fitscope.ui.lessons.panel import Panel
-from fitscope.ui.results import Statistics
 from fitscope.ui.widgets.basics import Line
+from fitscope.ui.workspace.results import Statistics
 
 CHECKS = {}
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTableView
 from pytest import approx
 
 from driver import LEFT
-from fitscope.plots.comparison import RANKING
+from fitscope.plots.comparing.comparison import RANKING
 from lessons.learner import checks
 
 

@@ -160,7 +160,7 @@ def test_leverage_cook_and_vif_match_statsmodels():
     from statsmodels.stats.outliers_influence import variance_inflation_factor
 
     from fitscope.analysis.linear.influence import influence
-    from fitscope.analysis.pictures.diagnostics import inflation
+    from fitscope.analysis.plot_data.diagnostics import inflation
 
     frame = plain().assign(x2=lambda f: f.x2 + 2 * f.x0)
     x, result = sm.add_constant(frame.iloc[:, :3]), fitscope.fit(frame, "y")

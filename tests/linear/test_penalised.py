@@ -112,7 +112,7 @@ def test_a_noiseless_table_is_fitted_almost_exactly(model):
 
 @pytest.mark.parametrize("model", ["ridge", "lasso"])
 def test_the_fitted_pair_is_where_an_ellipse_touches_its_region(model):
-    from fitscope.analysis.pictures.geometry import geometry, pair_of
+    from fitscope.analysis.plot_data.geometry import geometry, pair_of
 
     frame = sample("diabetes").rename(columns={"progression": "y"})
     result = fitscope.fit(frame, "y", model, penalty="1se")

@@ -14,7 +14,7 @@ from fitscope.project.file import Project
 from fitscope.project.source import Source
 from fitscope.project.state import State
 from fitscope.project.view import TABS, View
-from fitscope.ui.feeds import plots_of
+from fitscope.ui.flow.feeds import plots_of
 from tables import mixed, plain
 
 TABLES = {

@@ -14,7 +14,7 @@ import fitscope
 from driver import LEFT, PLAIN, User, until
 from fitscope.plots.marks import Rule
 from fitscope.progress import report
-from fitscope.ui import refitting
+from fitscope.ui.flow import refitting
 from fitscope_resources import samples
 from tables import mixed, plain
 
@@ -259,7 +259,7 @@ def test_earlier_runs_stay_and_a_click_on_the_sweep_adopts_a_setting(user):
 
 
 def test_hidden_tabs_compute_nothing(lasso):
-    from fitscope.plots.leverage import LEVERAGE
+    from fitscope.plots.linear.leverage import LEVERAGE
 
     lasso.tab("Diagnostics")
     assert lasso.session.value(LEVERAGE) is not None

@@ -10,7 +10,7 @@ from fitscope.analysis.linear.result import LinearResult, nested_predictions
 from fitscope.analysis.metrics import Score, losses, score_of
 from fitscope.analysis.models import start
 from fitscope.analysis.overview import in_units
-from fitscope.analysis.pictures.degrees import degree_errors, ladder
+from fitscope.analysis.plot_data.degrees import degree_errors, ladder
 from fitscope.analysis.result import Listing, Result
 from fitscope.analysis.spec import MODELS, Spec
 from fitscope.data.table import Table

@@ -6,10 +6,10 @@ import numpy as np
 
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.finding import Finding
-from fitscope.analysis.folds import Order, Plan, make_plan
 from fitscope.analysis.predictor import Domain
 from fitscope.analysis.selection import drop_constants, select
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.splitting import Order, Plan, make_plan
 from fitscope.data.kinds import Kind, nearly_unique
 from fitscope.data.roles import present
 from fitscope.data.table import Column, Table

@@ -11,13 +11,13 @@ from fitscope.analysis.forest.result import ForestResult
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.models import finish
 from fitscope.analysis.overview import overview
-from fitscope.analysis.pictures.columns import profile
+from fitscope.analysis.plot_data.columns import profile
 from fitscope.analysis.result import Listing, Result
 from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
 from fitscope.plots.catalogue import diagnostic_plots, fit_plots
-from fitscope.plots.comparison import OVERLAY
+from fitscope.plots.comparing.comparison import OVERLAY
 from fitscope.plots.plot import Cost, Scene
 from fitscope.progress import report, steps
 from fitscope.project.file import Project

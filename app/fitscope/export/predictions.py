@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis.metrics import errors_of
-from fitscope.analysis.pictures.rows import HELD_OUT, LEFT_OUT, row_groups
+from fitscope.analysis.plot_data.rows import HELD_OUT, LEFT_OUT, row_groups
 from fitscope.analysis.predictor import matching_names, read_like
 from fitscope.data.reading import Reading, ReadOptions, read_file, read_pasted
 from fitscope.data.table import Column, Table

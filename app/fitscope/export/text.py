@@ -3,7 +3,7 @@
 from typing import Any
 
 from fitscope.analysis.overview import overview
-from fitscope.analysis.pictures.columns import profile
+from fitscope.analysis.plot_data.columns import profile
 from fitscope.analysis.result import Listing
 from fitscope.project.file import Project
 from fitscope.project.state import State

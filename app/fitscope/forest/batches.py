@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitscope.forest.categories import order_levels
-from fitscope.forest.chance import LEVELS, SHUFFLE, SPLITS, draw_bags, streams
 from fitscope.forest.growing import Task, Workspace, grow_trees
 from fitscope.forest.nodes import Grove
 from fitscope.forest.permutation import add_permutation_losses
+from fitscope.forest.rng import LEVELS, SHUFFLE, SPLITS, draw_bags, streams
 from fitscope.forest.routing import guess
 from fitscope.forest.tally import Ballots
 

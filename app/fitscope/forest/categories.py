@@ -3,8 +3,8 @@
 import numpy as np
 
 from fitscope.compiling import kernel, step
-from fitscope.forest.chance import below
 from fitscope.forest.ranks import MISSING, Ranks
+from fitscope.forest.rng import below
 
 ROUNDS = 3  # of the power method, for more than two classes
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitscope.compiling import step
-from fitscope.forest.lanes import (
+from fitscope.forest.simd import (
     WIDTH,
     first_true,
     floats,

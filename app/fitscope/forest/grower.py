@@ -12,10 +12,10 @@ import numpy as np
 from fitscope import progress
 from fitscope.errors import InputError
 from fitscope.forest.batches import Batch, grow_batch, permutation_importance
-from fitscope.forest.chance import draw_bags
 from fitscope.forest.growing import Task, workspace
 from fitscope.forest.model import Forest
 from fitscope.forest.ranks import Ranks
+from fitscope.forest.rng import draw_bags
 from fitscope.forest.room import least_tree_bytes, require_forest_memory, working_bytes
 from fitscope.forest.settings import Settings
 from fitscope.forest.storing import MOST_CLASSES

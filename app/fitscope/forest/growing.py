@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fitscope.compiling import kernel, step
-from fitscope.forest.chance import below
 from fitscope.forest.cuts import BUCKETS, Channels, Node, Sheet
-from fitscope.forest.lanes import WIDTH
 from fitscope.forest.nodes import NODE
 from fitscope.forest.ranks import Ranks
+from fitscope.forest.rng import below
 from fitscope.forest.routing import measure
+from fitscope.forest.simd import WIDTH
 from fitscope.forest.splits import Search, best_split, is_category
 
 AMOUNT_TOTAL = 2.0**30  # a node's deviations are scaled to whole numbers whose sizes add up to this

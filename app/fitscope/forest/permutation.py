@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitscope.compiling import kernel, step
-from fitscope.forest.chance import draw_next
 from fitscope.forest.nodes import Grove
+from fitscope.forest.rng import draw_next
 from fitscope.forest.routing import Tree, list_rows, next_node, prefetch_rows, tree_of
 
 BLOCK = 128  # rows

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fitscope.compiling import kernel, step
-from fitscope.forest.lanes import prefetch
 from fitscope.forest.nodes import Grove
 from fitscope.forest.ranks import MISSING
+from fitscope.forest.simd import prefetch
 
 BLOCK = 192
 NARROW = 128  # features; a path reads most cache lines of a row no longer than this

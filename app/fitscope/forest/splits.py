@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fitscope.compiling import step
-from fitscope.forest.chance import draw_next
 from fitscope.forest.cuts import Channels, Cuts, Node, Sheet, key_range, refine_cut, score_cuts
 from fitscope.forest.ranks import MISSING, Ranks
+from fitscope.forest.rng import draw_next
 
 SPARSE = 16  # a node with under one row in so many gains nothing from reading along a column
 

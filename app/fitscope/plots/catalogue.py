@@ -1,26 +1,26 @@
 """Which plots each model shows."""
 
 from fitscope.analysis.result import Result
-from fitscope.plots.coefficients import COEFFICIENTS
-from fitscope.plots.confusion import CONFUSION
-from fitscope.plots.degrees import DEGREES
-from fitscope.plots.fit import FIT
-from fitscope.plots.geometry import GEOMETRY
-from fitscope.plots.importance import IMPORTANCE
-from fitscope.plots.inflation import INFLATION
-from fitscope.plots.leverage import LEVERAGE
-from fitscope.plots.margins import MARGINS
-from fitscope.plots.noise import NOISE
-from fitscope.plots.normality import HISTOGRAM, QUANTILES
-from fitscope.plots.path import PATH
+from fitscope.plots.forest.confusion import CONFUSION
+from fitscope.plots.forest.importance import IMPORTANCE
+from fitscope.plots.forest.margins import MARGINS
+from fitscope.plots.forest.noise import NOISE
+from fitscope.plots.forest.sweep import SWEEP
+from fitscope.plots.forest.theory import THEORY
+from fitscope.plots.forest.tree import TREE, TREE_FIT
+from fitscope.plots.forest.trees import TREES
+from fitscope.plots.general.fit import FIT
+from fitscope.plots.general.normality import HISTOGRAM, QUANTILES
+from fitscope.plots.general.residuals import RESIDUALS
+from fitscope.plots.linear.coefficients import COEFFICIENTS
+from fitscope.plots.linear.degrees import DEGREES
+from fitscope.plots.linear.geometry import GEOMETRY
+from fitscope.plots.linear.inflation import INFLATION
+from fitscope.plots.linear.leverage import LEVERAGE
+from fitscope.plots.linear.path import PATH
+from fitscope.plots.linear.surface import SURFACE
+from fitscope.plots.linear.validation import VALIDATION
 from fitscope.plots.plot import Plot
-from fitscope.plots.residuals import RESIDUALS
-from fitscope.plots.surface import SURFACE
-from fitscope.plots.sweep import SWEEP
-from fitscope.plots.theory import THEORY
-from fitscope.plots.tree import TREE, TREE_FIT
-from fitscope.plots.trees import TREES
-from fitscope.plots.validation import VALIDATION
 
 
 def fit_plots(result: Result | None) -> tuple[Plot, ...]:

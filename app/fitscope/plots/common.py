@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fitscope.analysis.linear.result import LinearResult
-from fitscope.analysis.pictures.rows import HELD_OUT, LEFT_OUT, TRAINING
+from fitscope.analysis.plot_data.rows import HELD_OUT, LEFT_OUT, TRAINING
 from fitscope.analysis.result import Result
 from fitscope.data.table import Column
 from fitscope.plots.chart import Axis, Panel

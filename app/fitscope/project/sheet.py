@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fitscope.analysis.pictures.rows import by_table_row
+from fitscope.analysis.plot_data.rows import by_table_row
 from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Table

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from fitscope.analysis.pictures.paths import AXES
+from fitscope.analysis.plot_data.paths import AXES
 from fitscope.project.edits import CONDITIONS
 from fitscope.project.records import restored
 

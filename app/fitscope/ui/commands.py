@@ -21,13 +21,13 @@ from fitscope.project.state import State
 from fitscope.project.view import View
 from fitscope.ui import preferences
 from fitscope.ui.dialogs.manual import Manual
-from fitscope.ui.documents import Documents
-from fitscope.ui.exporting import Exporting
-from fitscope.ui.saving import Saving
-from fitscope.ui.session import Interrupted, Session
+from fitscope.ui.files.documents import Documents
+from fitscope.ui.files.exporting import Exporting
+from fitscope.ui.files.saving import Saving
+from fitscope.ui.flow.session import Interrupted, Session
 from fitscope.ui.widgets.banner import Way
 from fitscope.ui.widgets.basics import literal
-from fitscope.ui.workspace import Workspace
+from fitscope.ui.workspace.layout import Workspace
 from fitscope.wording import counted, shortened
 
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.ui import preferences
 from fitscope.ui.jobs import Job, Lane
-from fitscope.ui.menus import Menus
-from fitscope.ui.status import Status
-from fitscope.ui.welcome import Welcome
+from fitscope.ui.shell.menus import Menus
+from fitscope.ui.shell.status import Status
+from fitscope.ui.shell.welcome import Welcome
 from fitscope.ui.widgets.banner import Banner, Way
 from fitscope.ui.widgets.basics import column, holding
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from fitscope.project.state import State
     from fitscope.project.view import View
     from fitscope.ui.commands import Commands
-    from fitscope.ui.session import Session
+    from fitscope.ui.flow.session import Session
 
 
 class MainWindow(QMainWindow):

@@ -9,13 +9,13 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from fitscope.analysis.cache import CACHE
-from fitscope.analysis.folds import INNER_FOLDS, Splits
 from fitscope.analysis.linear.design import Design, Weights
 from fitscope.analysis.linear.predictor import LinearPredictor, Uncertainty
 from fitscope.analysis.metrics import Errors, Score, errors_of, spread_of, squared_errors
 from fitscope.analysis.result import Result
 from fitscope.analysis.selection import USE_FOREST
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.splitting import INNER_FOLDS, Splits
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy

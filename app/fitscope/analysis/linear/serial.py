@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fitscope.analysis.folds import Order
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.splitting import Order
 from fitscope.data.kinds import Kind
 from fitscope.data.roles import runs_one_way
 

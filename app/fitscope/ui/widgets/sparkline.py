@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from fitscope.analysis.pictures.columns import Profile
+from fitscope.analysis.plot_data.columns import Profile
 from fitscope.ui.look import look
 
 

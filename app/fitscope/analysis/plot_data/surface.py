@@ -1,0 +1,50 @@
+"""The mean squared error of a straight line, over its slope and intercept."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.plot_data.geometry import Bowl
+from fitscope.data.kinds import Kind
+from fitscope.errors import NotApplicable
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A point is (slope, height at `origin`), for one feature with the others held at their means."""
+
+    feature: int
+    origin: float
+    bowl: Bowl
+    least: float
+    reach: np.ndarray  # half the width and height worth showing
+
+    def error(self, points: np.ndarray) -> np.ndarray:
+        return self.least + self.bowl.height(points)
+
+    def line(self, point: tuple[float, float], x: np.ndarray) -> np.ndarray:
+        return point[1] + point[0] * (x - self.origin)
+
+
+def surface(result: LinearResult[Any], name: str | None) -> Surface:
+    problem, terms, scaling = result.problem, result.design.terms, result.path.scaling
+    if result.spec.is_polynomial or not result.spec.intercept:
+        raise NotApplicable("This surface is for a straight line with an intercept.")
+    numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY]
+    if not numeric:
+        raise NotApplicable("This surface needs a numeric feature, to have a slope.")
+    feature = next((index for index in numeric if problem.features[index] == name), numeric[0])
+    term = int(np.flatnonzero(terms.source == feature)[0])
+    if not scaling.gain[term]:
+        raise NotApplicable(f"{problem.features[feature]} does not vary, so it has no slope.")
+    mean = terms.centre[term] + scaling.mean[term] * terms.scale[term]
+    deviation, slope = terms.scale[term] / scaling.gain[term], result.weights.values[term + 1] / terms.scale[term]
+    # Far from zero, the true intercept would turn the bowl into a valley too narrow to see.
+    origin = 0.0 if abs(mean) < 3 * deviation else mean
+    shift = mean - origin
+    centre = np.array([slope, scaling.mean[-1] + result.design.y_centre - slope * shift])
+    bowl = Bowl(np.array([[deviation**2 + shift**2, shift], [shift, 1]]), centre)
+    spread = 1.3 * np.sqrt(result.training_error + (slope * deviation) ** 2) / deviation
+    return Surface(feature, origin, bowl, result.training_error, spread * np.array([1, np.hypot(deviation, shift)]))

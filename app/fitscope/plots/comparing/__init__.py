@@ -1,0 +1,1 @@
+"""The plots that fit other models, or the same one to other rows."""

@@ -1,0 +1,68 @@
+"""Pinned models, ranked and overlaid."""
+
+from collections.abc import Iterator
+
+from fitscope.analysis.compare import Comparison, compare
+from fitscope.analysis.plot_data import slices
+from fitscope.errors import NotApplicable
+from fitscope.plots.chart import Axis, Change, Chart, Option, Panel, Point, named
+from fitscope.plots.common import feature_choices
+from fitscope.plots.general import fit
+from fitscope.plots.marks import Line
+from fitscope.plots.plot import Cost, Feed, Plot, Scene
+
+
+def comparisons(scene: Scene) -> Iterator[Comparison]:
+    return compare(scene.state.table, scene.state.spec, scene.state.pins)
+
+
+def overlay(scene: Scene) -> Chart:
+    """Each model's curve along one feature. For classes, the curve is one class's share."""
+    result, (*_, comparison) = scene.result, comparisons(scene)
+    problem, feature = result.problem, fit.shown_feature(scene, always=True) or 0
+    column = problem.columns[feature]
+    x = slices.grid_of(problem, feature, 301, margin=0.06)
+    marks, y = fit.backdrop(scene, feature)
+    specs = {}
+    for entry in comparison.entries:
+        if entry.result is not None and entry.pin is not None:
+            other = entry.result.problem
+            point = slices.point_of(other)
+            along = {other.features.index(column.name): x} if column.name in other.features else {0: x * 0 + point[0]}
+            value = entry.result.predictor.estimate(slices.varying(point, along)).value
+            marks.append(Line(x, fit.curve_of(scene, value), 1.7, colour=entry.pin, name=entry.name))
+            specs[entry.name] = scene.state.pins[entry.pin]
+    if not specs:
+        raise NotApplicable("No pinned model could be fitted.")
+
+    def bring_back(_: Point, name: str) -> Change | None:
+        return Change(vars(specs[name])) if name in specs else None
+
+    keys = [(entry.name, entry.pin) for entry in comparison.entries if entry.pin is not None]
+    choices = named(feature_choices(result))
+    options = [Option("against", "What runs along the horizontal axis.", column.name, choices)] * (len(choices) > 1)
+    if problem.classifies:
+        labels = problem.target.labels
+        options.append(
+            Option("brush", "The class whose share is drawn.", labels[fit.chosen_class(scene)], named(labels))
+        )
+    caption = "Other features are held at typical values." * (len(problem.columns) > 1)
+    return Chart(
+        [Panel(Axis.of_column(column, x, pad=0), y, marks, click=bring_back)], caption, options, figure_keys=keys
+    )
+
+
+def _pins(scene: Scene) -> object:
+    return scene.fit, scene.state.table, scene.state.spec, scene.state.pins
+
+
+RANKING = Feed[Comparison](comparisons, Cost.SLOW, (), _pins)
+OVERLAY = Plot(
+    overlay,
+    Cost.SLOW,
+    ("against", "brush"),
+    _pins,
+    key="overlay",
+    title="Pinned models",
+    tip="Each pinned model's curve, in its colour in the table. Click one to bring it back.",
+)

@@ -1,0 +1,77 @@
+"""How much the current model depends on the luck of its rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fitscope.analysis import resample
+from fitscope.analysis.linear.penalised import LassoResult
+from fitscope.analysis.plot_data import slices
+from fitscope.plots.chart import Axis, Chart, Option, Panel
+from fitscope.plots.common import leading, ranking, room_for, term_colours
+from fitscope.plots.general import fit
+from fitscope.plots.marks import Line
+from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.wording import number
+
+
+def chart(scene: Scene) -> Iterator[Chart]:
+    recipe, modes = scene.state.source.recipe, {"curves": "refits"}
+    if recipe and recipe.shape not in ("blank", "classes"):
+        modes["split"] = "bias and variance"
+    if isinstance(scene.result, LassoResult):
+        modes["chosen"] = "terms chosen"
+    mode = scene.view.resample if scene.view.resample in modes else "curves"
+    options = [Option("resample", "What to show of the refits.", mode, tuple(modes.items()))] * (len(modes) > 1)
+    for drawn in {"curves": _curves, "split": _split, "chosen": _chosen}[mode](scene):
+        yield replace(drawn, options=options)
+
+
+def _curves(scene: Scene) -> Iterator[Chart]:
+    result = scene.result
+    problem, feature = result.problem, fit.shown_feature(scene, always=True) or 0
+    column, x = problem.columns[feature], slices.grid_of(problem, feature, 121, margin=0.06)
+    rows, curves = slices.varying(slices.point_of(problem), {feature: x}), []
+    points, y = fit.backdrop(scene, feature)
+
+    own = Line(
+        x, fit.curve_of(scene, result.predictor.estimate(rows).value), colour="text", name="all rows", legend=True
+    )
+    for count, other in enumerate(resample.bootstrap(result), 1):
+        curves.append(fit.curve_of(scene, resample.predict_like(result, other, rows)))
+        if count in (1, 3) or count % 10 == 0:
+            refits = Line(x, np.array(curves), 1, opacity=0.3, name=f"{count} bootstrap refits", legend=True)
+            yield Chart([Panel(Axis.of_column(column, x, pad=0), y, [*points, refits, own])])
+
+
+def _split(scene: Scene) -> Iterator[Chart]:
+    assert scene.state.source.recipe is not None
+    parts = resample.decomposition(scene.result, scene.state.source.recipe)
+    values = np.array([parts.bias2, parts.variance, parts.noise])
+    panel = ranking(
+        Axis.around("mean squared error", 0, values), ["bias²", "variance", "noise"], values, [1, 0, "muted"]
+    )
+    yield Chart([panel], f"{' + '.join(number(value, 3) for value in values)} = {number(values.sum(), 3)} on a new y.")
+
+
+def _chosen(scene: Scene) -> Iterator[Chart]:
+    result = scene.result_as(LassoResult)
+    shares = np.array(list(resample.selection_shares(result).values()))
+    shown = np.argsort(-shares, kind="stable")[: room_for(scene, "resampling", 10)]
+    names, axis = (
+        [result.term_names[term] for term in shown],
+        Axis("bootstrap refits that chose it", 0, 1.03, "percent"),
+    )
+    panel = ranking(axis, names, shares[shown], term_colours(result)[shown].tolist())
+    yield Chart([panel], leading(len(shown), len(shares), "terms"))
+
+
+RESAMPLING = Plot(
+    chart,
+    Cost.SLOW,
+    ("resample", "against", "brush", "enlarged"),
+    key="resampling",
+    title="Resample",
+    tip="The current model refitted on rows drawn with replacement. The spread of the curves is its variance.",
+)

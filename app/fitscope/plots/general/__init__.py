@@ -1,0 +1,1 @@
+"""The plots of any model, and of the table itself."""

@@ -1,0 +1,109 @@
+"""What if: the prediction against each feature in turn, with the others held where the user has put them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fitscope.analysis.plot_data import slices
+from fitscope.analysis.plot_data.slices import Trace
+from fitscope.analysis.predictor import Estimate
+from fitscope.analysis.result import Result
+from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
+from fitscope.plots.common import class_keys
+from fitscope.plots.marks import Band, Line, Mark, Points, Rule, Shade
+from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.wording import listed, number
+
+PER_PAGE = 12
+MARGIN = 0.12  # of each feature's range, shown past its data
+MODES = ((False, "others held"), (True, "partial dependence"))
+
+
+def chart(scene: Scene) -> Chart:
+    result, view = scene.result, scene.view
+    problem, pages = result.problem, -(-len(result.problem.columns) // PER_PAGE)
+    page = min(view.profile_page, pages)
+    order = result.ranked_features() if pages > 1 else list(range(len(problem.columns)))
+    features = order[(page - 1) * PER_PAGE : page * PER_PAGE]
+    point = slices.point_of(problem, view.profile)
+    steps = 61 if result.spec.is_polynomial or not result.spec.is_linear else 17
+    grids = {feature: slices.grid_of(problem, feature, steps, MARGIN) for feature in features}
+    if view.dependence:
+        traces = result.kept(("dependence", page), lambda: slices.dependence(problem, result.predictor, grids))
+    else:
+        traces = slices.traces(result.predictor, point, grids)
+    here = result.predictor.estimate(list(point[:, None]), intervals=True)
+    y = Axis("", -0.04, 1.3, "percent") if problem.classifies else Axis.around("", problem.observed_range)
+
+    def mover(trace: Trace) -> Callable[[Point, Point], Change]:
+        column = problem.columns[trace.feature]
+
+        def move(at: Point, _: Point) -> Change:
+            value = trace.x[np.abs(trace.x - at[0]).argmin()] if column.levels else np.clip(at[0], *trace.x[[0, -1]])
+            return Change(view={"profile": {**view.profile, column.name: float(value)}})
+
+        return move
+
+    panels = []
+    for trace in traces:
+        column, value = problem.columns[trace.feature], float(point[trace.feature])
+        marks = [*_marks(result, trace), Rule(x=value, label=column.text(value, 4), grip=True, colour="text")]
+        if not (view.dependence or problem.classifies):
+            marks.append(Points(np.array([value]), here.value, size=8, colour="text"))
+        handle = Handle(mover(trace), value, anywhere=True)
+        panels.append(Panel(Axis.of_column(column, trace.x, pad=0), y, marks, handle=handle))
+    options = [Option("dependence", "Hold the other features, or average over the rows.", view.dependence, MODES)]
+    if pages > 1:
+        options.append(
+            Option("profile_page", "The leading features come first.", page, span=(1, pages), prefix="page ")
+        )
+    keys = class_keys(problem.target) if problem.classifies else []
+    return Chart(panels, _warning(result, point, features), options, keys, headline=_headline(result, here))
+
+
+def _marks(result: Result, trace: Trace) -> list[Mark]:
+    problem, x, estimate = result.problem, trace.x, trace.estimate
+    value, marks = estimate.value, list[Mark]()
+    is_number = not problem.columns[trace.feature].levels
+    if is_number:
+        low, high = problem.domain.low[trace.feature], problem.domain.high[trace.feature]
+        marks += [Shade(x[0], low, colour="muted", opacity=0.12), Shade(high, x[-1], colour="muted", opacity=0.12)]
+    if estimate.confidence is not None:
+        marks.append(
+            Band(x, value - estimate.confidence, value + estimate.confidence, opacity=0.2, name="95% for the mean")
+        )
+    lines = list(enumerate(value.T[:30])) if problem.classifies else [(None, value)]
+    for code, y in lines:
+        colour, name = ("accent", "prediction") if code is None else (code, problem.target.labels[code])
+        marks.append(Line(x, y, 2 if is_number else 1, colour=colour, name=name))
+        if not is_number:
+            marks.append(Points(x, y, size=6, colour=colour, name=name))
+    return marks
+
+
+def _headline(result: Result, here: Estimate) -> str:
+    target, value = result.problem.target, here.value[0]
+    if result.problem.classifies:
+        return f"{target.name}: " + ", ".join(f"{target.labels[c]} {value[c]:.0%}" for c in np.argsort(-value)[:3])
+    text = f"{target.name} = {number(value)}"
+    if here.prediction is not None:
+        text += f"   (95% of such rows: {number(value - here.prediction[0])} to {number(value + here.prediction[0])})"
+    return text
+
+
+def _warning(result: Result, point: np.ndarray, features: list[int]) -> str:
+    if beyond := slices.outside(result.problem, point):
+        return f"⚠ Outside the data in {listed(beyond, 3)}: this prediction is a guess."
+    if slices.is_unusual(result.problem, point, features):
+        return "⚠ No row has a combination like this one: this prediction is a guess."
+    return "Drag in any plot to set that feature."
+
+
+PROFILER = Plot(
+    chart,
+    Cost.ROWS,
+    ("profile", "dependence", "profile_page"),
+    key="profiler",
+    title="What if",
+    tip="The prediction as each feature varies. Drag a feature's value, and the rest follow.",
+)

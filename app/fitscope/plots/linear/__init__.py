@@ -1,0 +1,1 @@
+"""The plots of OLS, ridge and the lasso."""

@@ -1,0 +1,80 @@
+"""The regularization path."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fitscope.analysis.linear.penalised import PenalisedResult
+from fitscope.analysis.plot_data.geometry import pair_of
+from fitscope.analysis.plot_data.paths import AXES, Scale, curves, scale_of
+from fitscope.errors import NotApplicable
+from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
+from fitscope.plots.common import term_colours
+from fitscope.plots.marks import EndLabels, Line, Mark, Rug, Rule
+from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.wording import number
+
+COLOURED = 12
+
+
+def scale_for(scene: Scene) -> Scale:
+    result, axis = scene.result_as(PenalisedResult), scene.view.path_axis
+    return result.shared(("scale", axis), lambda: scale_of(result, axis))
+
+
+def axis_of(scale: Scale) -> Axis:
+    style = "log" if scale.axis == "penalty" else "number"
+    return Axis.around(AXES[scale.axis], scale.place(scale.penalties), style=style, pad=0.025)
+
+
+def penalty_line(scale: Scale, penalty: float) -> tuple[Rule, Handle]:
+    x = float(scale.place(penalty)[0])
+    rule = Rule(x=x, label=f"λ = {number(penalty, 3)}", width=1.5, grip=True, colour="text")
+    return rule, Handle(lambda at, _: Change({"penalty": scale.penalty_at(at[0])}), x)
+
+
+def chart(scene: Scene) -> Chart:
+    result, scale, view = scene.result_as(PenalisedResult), scale_for(scene), scene.view
+    panel, caption = result.shared(("path", scale.axis), lambda: _still(result, scale))
+    rule, handle = penalty_line(scale, result.penalty)
+
+    def pick(_: Point, name: str) -> Change | None:
+        """The curve that is clicked takes the place of the older of the pair."""
+        if name not in result.term_names or len(result.term_names) < 2:
+            return None
+        pair = [result.term_names[term] for term in pair_of(result, view.first_term, view.second_term)]
+        return None if name in pair else Change(view={"first_term": pair[1], "second_term": name})
+
+    option = Option("path_axis", "What runs along the horizontal axis.", scale.axis, tuple(AXES.items()))
+    return Chart([replace(panel, marks=[rule], handle=handle, click=pick)], caption, [option])
+
+
+def _still(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
+    found, axis = curves(scale), axis_of(scale)
+    if not len(found.terms):
+        raise NotApplicable("No term is correlated with the target, so every coefficient is 0 at any λ.")
+    names = [result.term_names[term] for term in found.terms]
+    colours, lines = term_colours(result)[found.terms[:COLOURED]].tolist(), found.coefficients
+    marks: list[Mark] = [Rule(y=0, colour="muted"), Rug(found.knots, colour="muted", name="knot")]
+    if len(names) > COLOURED:
+        marks.append(Line(found.x, lines[COLOURED:], 1, names=names[COLOURED:], colour="muted", opacity=0.4))
+    marks += [Line(found.x, lines[i], 1.7, colour=colour, name=names[i]) for i, colour in enumerate(colours)][::-1]
+    on_right = scale.axis != "penalty"
+    marks.append(EndLabels(found.x[-1], lines[:COLOURED, -1], names[:COLOURED], colours, on_right))
+    room = min(0.14 + 0.03 * max(map(len, names[:COLOURED])), 0.55)
+    if on_right:
+        axis = replace(axis, high=axis.high + room * (axis.high - axis.low))
+    else:
+        axis = replace(axis, low=axis.low / (axis.high / axis.low) ** room)
+    caption = f"{found.omitted:,} smaller curves are not drawn." if found.omitted else ""
+    return Panel(axis, Axis.around("standardised coefficient", np.append(lines, 0), pad=0.16), [], marks), caption
+
+
+PATH = Plot(
+    chart,
+    Cost.QUICK,
+    ("path_axis", "first_term", "second_term"),
+    key="path",
+    title="Regularization path",
+    tip="Each coefficient as the penalty changes; ticks mark the lasso's knots. Drag the line, or click a curve.",
+)

@@ -1,0 +1,55 @@
+"""The error surface over slope and intercept."""
+
+import numpy as np
+
+from fitscope.analysis.linear.ols import OlsResult
+from fitscope.analysis.plot_data.surface import surface
+from fitscope.plots.chart import Axis, Change, Chart, Handle, Panel
+from fitscope.plots.marks import Field, Line, Mark, Points
+from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.wording import number
+
+
+def chart(scene: Scene) -> Chart:
+    result = scene.result_as(OlsResult)
+    found = surface(result, scene.against)
+    column, centre = result.problem.columns[found.feature], found.bowl.centre
+    low, high = centre - found.reach, centre + found.reach
+    height = "intercept" if found.origin == 0 else f"height at {column.name} = {column.text(found.origin, 4)}"
+    x, y = Axis(f"slope of {column.name}", low[0], high[0]), Axis(height, low[1], high[1])
+
+    def backdrop() -> list[Mark]:
+        steps = (np.arange(48) + 0.5) / 48
+        grid = np.stack(np.meshgrid(*(low[:, None] + steps * (high - low)[:, None])), axis=-1)
+        error, rim = found.error(grid), float(found.bowl.height(np.array([high[0], centre[1]])))
+        depth = 0.42 * np.exp(-1.6 * np.sqrt((error - found.least).clip(0) / rim))
+        field = Field((x.low, x.high), (y.low, y.high), np.zeros(error.shape, int), depth, True, error, name="MSE")
+        levels = rim * np.array([0.12, 0.25, 0.45, 0.7, 1.0, 1.4]) ** 2
+        rings = [
+            Line.through(found.bowl.contour(h), opacity=0.5, name=f"MSE {number(found.least + h)}") for h in levels
+        ]
+        return [field, *rings]
+
+    marks = [Points.one(centre, 9, name=f"least MSE {number(found.least)}", legend=True)]
+    trial, caption = scene.view.trial, "Drag to try another line."
+    if trial is not None:
+        name, caption = f"trial {number(float(found.error(np.array(trial))))}", ""
+        marks.append(Points.one(trial, 12, colour="trial", name=name, legend=True))
+    slope, intercept = trial or centre
+    handle = Handle(
+        lambda at, _: Change(view={"trial": at, "against": column.name}),
+        slope,
+        intercept,
+        anywhere=True,
+    )
+    return Chart([Panel(x, y, marks, result.shared(("surface", found.feature), backdrop), handle=handle)], caption)
+
+
+SURFACE = Plot(
+    chart,
+    Cost.QUICK,
+    ("against", "trial"),
+    key="surface",
+    title="Error surface",
+    tip="The mean squared error of every straight line, with other features at their means. OLS is the lowest point.",
+)

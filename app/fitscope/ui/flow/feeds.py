@@ -1,0 +1,77 @@
+"""Everything on screen that has to be worked out, and which of it each tab needs. Hidden tabs need nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitscope.analysis.linear.penalised import PenalisedResult
+from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.overview import Overview, overview
+from fitscope.analysis.plot_data.columns import profiles
+from fitscope.plots.catalogue import diagnostic_plots, fit_plots
+from fitscope.plots.common import term_colours
+from fitscope.plots.comparing.comparison import OVERLAY, RANKING
+from fitscope.plots.comparing.learning import LEARNING
+from fitscope.plots.comparing.resampling import RESAMPLING
+from fitscope.plots.general.columns import AGAINST_TARGET, HEAT_MAP
+from fitscope.plots.general.profiler import PROFILER
+from fitscope.plots.plot import Cost, Feed, Plot, Scene
+from fitscope.project.sheet import Sheet, sheet_of
+
+
+@dataclass(frozen=True)
+class Penalties:
+    low: float
+    high: float
+    penalty: float
+    budget: float
+
+
+def _overview(scene: Scene, complete: bool) -> tuple[Overview, list[int | None]]:
+    """With a colour for each line of the listing that is a term."""
+    result, seen = scene.result, overview(scene.result, complete)
+    if not isinstance(result, LinearResult) or seen.listing.terms is None:
+        return seen, []
+    return seen, np.append(term_colours(result).astype(object), [None])[seen.listing.terms].tolist()
+
+
+def _penalties(scene: Scene) -> Penalties:
+    result = scene.result_as(PenalisedResult)
+    return Penalties(result.curve.penalties[-1], result.curve.penalties[0], result.penalty, result.budget)
+
+
+def _sheets(scene: Scene) -> Iterator[Sheet]:
+    """A long table shows at once, and gains its predictions after."""
+    fit = scene.fit if scene.fit and scene.fit.table is scene.state.table else None
+    if fit and not fit.is_light and scene.view.sort is None:
+        yield sheet_of(scene.state, None, scene.view)
+    yield sheet_of(scene.state, fit, scene.view)
+
+
+FIRST_OVERVIEW = Feed(lambda scene: _overview(scene, complete=False), Cost.QUICK)
+OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
+PENALTIES = Feed(_penalties, Cost.QUICK)
+PROFILES = Feed(lambda scene: profiles(scene.state.table), Cost.SLOW, (), lambda scene: scene.state.table)
+SHEET = Feed[Sheet](_sheets, Cost.ROWS, ("sort", "filter"), lambda scene: (scene.state.table, scene.fit))
+ABOVE_PLOTS: dict[str, list[Feed[Any]]] = {"Data": [SHEET], "Compare": [RANKING]}
+
+
+def plots_of(tab: str, scene: Scene) -> tuple[Plot, ...]:
+    plots = {
+        "Fit": fit_plots(scene.fit),
+        "Diagnostics": diagnostic_plots(scene.fit),
+        "Data": (HEAT_MAP, AGAINST_TARGET),
+        "Profiler": (PROFILER,),
+        "Compare": (OVERLAY, LEARNING, RESAMPLING),
+    }[tab]
+    return tuple(plot for plot in plots if plot.key == scene.view.enlarged) or plots
+
+
+def feeds_for(scene: Scene) -> list[Feed[Any]]:
+    """In the order in which they are worked out."""
+    tab = scene.view.tab
+    own = [*ABOVE_PLOTS.get(tab, []), *plots_of(tab, scene)]
+    sooner, later = ([feed for feed in own if (feed.cost is Cost.SLOW) == slow] for slow in (False, True))
+    return [FIRST_OVERVIEW, PENALTIES, *sooner, PROFILES, OVERVIEW, *later]

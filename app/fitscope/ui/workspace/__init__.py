@@ -1,0 +1,1 @@
+"""The window once a table is open: the sidebar, the tabs and the result."""

@@ -1,0 +1,181 @@
+"""A plot in its frame: the title, its own controls, and what a figure can be taken away as."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
+
+from fitscope.plots.chart import Change, Chart, Option
+from fitscope.plots.drawing.touch import TouchView
+from fitscope.plots.plot import Feed, Plot
+from fitscope.ui.flow.session import Session
+from fitscope.ui.look import look
+from fitscope.ui.widgets.basics import Line, button, clear, column, holding, row
+from fitscope.ui.widgets.form import Spin
+from fitscope.ui.widgets.picker import Picker
+from fitscope.ui.workspace.fading import Fading
+
+WAITING, STOPPED = Chart([], message="Working…"), Chart([], message="Not worked out.")
+
+
+class Card(QFrame):
+    export_requested = Signal(object, str)  # the card, and "copy", "save" or "numbers"
+
+    def __init__(self, session: Session, plot: Plot) -> None:
+        super().__init__()
+        self.session, self.plot = session, plot
+        self.setObjectName("card")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.view = TouchView(look().theme)
+        self.view.setObjectName(plot.key)
+        self.view.setAccessibleName(plot.title)
+        self.view.setAccessibleDescription(plot.tip)
+        self._controls: dict[str, Picker | Spin] = {}
+        self._options = row(spacing=3)
+        self._holder = holding(self._options)
+        self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
+        self._more.setAccessibleName(f"Menu of {plot.title}")
+        self._title = Line(plot.title, "title", plot.tip)
+        self._header = header = row(self._title, self._more, spacing=3, margins=(8, 2, 2, 0))
+        self._below = row(margins=(8, 0, 8, 0))
+        header.insertWidget(1, self._holder)
+        header.addStrut(self.fontMetrics().height() + 10)
+        self.setLayout(column(header, self._below, self.view, spacing=1, margins=(3, 2, 3, 4)))
+        self._fading = Fading(self.view, session, plot)
+
+        self.view.changed.connect(self._apply)
+        self.view.drag_started.connect(session.begin_drag)
+        self.view.drag_ended.connect(session.end_drag)
+        self.view.rows_picked.connect(self._pick)
+        self.view.double_clicked.connect(self.toggle_size)
+        self.view.menu_requested.connect(self._menu)
+        session.fed.connect(self._fed)
+        session.selected.connect(self._select)
+        session.refused.connect(self._refused)
+        look().changed.connect(self._restyle)
+
+    @property
+    def chart(self) -> Chart:
+        return self.view.chart
+
+    def refresh(self) -> None:
+        value = self.session.value(self.plot)
+        awaited = STOPPED if self.session.is_stopped else WAITING
+        chart = awaited if value is None else Chart([], message=value) if isinstance(value, str) else value
+        self.view.editing = self.session.view.editing
+        self.view.show_chart(chart, steady=self.session.gesture is not None)
+        self._show_options(chart)
+
+    def follow(self, widget: QWidget) -> QWidget:
+        """Come after `widget` in the order of the Tab key. Returns the card's own last widget."""
+        chain: list[QWidget] = [widget, *self._controls.values(), self._more, self.view]
+        for before, after in pairwise(chain):
+            self.setTabOrder(before, after)
+        return self.view
+
+    def toggle_size(self) -> None:
+        self.session.look(enlarged=None if self.session.view.enlarged == self.plot.key else self.plot.key)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.view.hasFocus():
+            self.toggle_size()
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, _: object) -> None:
+        self._place_options()
+
+    def showEvent(self, _: object) -> None:
+        self.refresh()
+        self._select()
+
+    def _fed(self, feed: Feed[Any]) -> None:
+        if feed is self.plot:
+            self._fading.restore()
+            if self.isVisible() or self.session.value(feed) is None:
+                self.refresh()
+
+    def _refused(self) -> None:
+        if self.session.value(self.plot) is None:
+            self.refresh()
+
+    def _apply(self, change: Change) -> None:
+        names_rows = change.edit is not None and change.edit[0] != "add_row"
+        if names_rows and not self.session.knows_rows(self.plot):
+            self.session.refuse_old_rows()
+        else:
+            self.session.apply(change)
+
+    def _pick(self, rows: np.ndarray, adding: bool) -> None:
+        if self.session.knows_rows(self.plot):
+            self.session.select(rows, adding)
+
+    def _select(self) -> None:
+        self.view.select(self.session.selection)
+
+    def _restyle(self) -> None:
+        self.view.set_theme(look().theme)
+
+    def _show_options(self, chart: Chart) -> None:
+        if chart in (WAITING, STOPPED):
+            return
+        if [option.name for option in chart.options] != list(self._controls):
+            clear(self._options)
+            self._controls = {option.name: self._control(option) for option in chart.options}
+            self._place_options()
+        for option, control in zip(chart.options, self._controls.values(), strict=True):
+            if isinstance(control, Picker):
+                control.offer(option.choices, option.value)
+                wanted = min(max(len(control.currentText()) * 2 // 3, 1), 12)
+                if wanted != control.minimumContentsLength():
+                    control.setMinimumContentsLength(wanted)
+            elif not control.hasFocus():
+                with QSignalBlocker(control):
+                    control.setRange(*option.span)
+                    control.setValue(option.value)
+
+    def _place_options(self) -> None:
+        """Beside the title if they can be read there, and otherwise on a line of their own."""
+        least = self.fontMetrics().horizontalAdvance("0" * 10) * len(self._controls)
+        beside = not self._controls or self._title.sizeHint().width() + least + 44 <= self.width()
+        if beside != (self._header.indexOf(self._holder) >= 0):
+            (self._below if beside else self._header).removeWidget(self._holder)
+            (self._header if beside else self._below).insertWidget(int(beside), self._holder)
+
+    def _control(self, option: Option) -> Picker | Spin:
+        def choose(value: Any) -> None:
+            settled = {other.name: other.value for other in self.chart.options if other.settles}
+            self.session.look(**settled | {option.name: value})
+
+        name = option.name.replace("_", " ")
+        control: Picker | Spin
+        if option.choices:
+            control = Picker(name, option.tip)
+            control.chosen.connect(choose)
+            control.setMinimumWidth(44)
+        else:
+            control = Spin(name, option.tip, *option.span)
+            control.setPrefix(option.prefix)
+            control.setFixedWidth(control.fontMetrics().horizontalAdvance(option.prefix + "000") + 28)
+            control.valueChanged.connect(choose)
+        control.setObjectName(option.name)
+        self._options.addWidget(control)
+        self.setTabOrder(self._more.previousInFocusChain() or self, control)
+        return control
+
+    def _menu(self, at: QPoint | None) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(
+            "Show &all plots" if self.session.view.enlarged == self.plot.key else "&Enlarge", self.toggle_size
+        )
+        menu.addAction("&Reset zoom", self.view.reset_zoom).setEnabled(any(item.is_zoomed for item in self.view.panels))
+        menu.addSeparator()
+        for text, how in (("&Copy figure", "copy"), ("&Save figure…", "save"), ("Save its &numbers…", "numbers")):
+            action = menu.addAction(text, partial(self.export_requested.emit, self, how))
+            action.setEnabled(bool(self.chart.panels))
+        menu.popup(at or self._more.mapToGlobal(self._more.rect().bottomLeft()))

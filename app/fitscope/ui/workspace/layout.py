@@ -1,0 +1,83 @@
+"""The window once a table is open: controls, tabs and the result."""
+
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from fitscope.plots.chart import named
+from fitscope.project.view import TABS
+from fitscope.ui import preferences
+from fitscope.ui.flow.session import Session
+from fitscope.ui.widgets.basics import button, column, holding, row, tooltip
+from fitscope.ui.widgets.picker import Picker
+from fitscope.ui.workspace.results import ResultPanel
+from fitscope.ui.workspace.sidebar.panel import Sidebar
+from fitscope.ui.workspace.tabs.compare import Ranking
+from fitscope.ui.workspace.tabs.data import Rows
+from fitscope.ui.workspace.tabs.plots import PlotGrid, PlotsBelow
+
+TAB_TIPS = {
+    "Fit": "The four pictures of this model.",
+    "Diagnostics": "Whether the model's assumptions hold, and why it is as good as it is.",
+    "Data": "See, filter and fix the rows.",
+    "Profiler": "What the model would predict if a feature were different.",
+    "Compare": "Rank models on the same rows and folds, and see how much they vary.",
+}
+
+
+class Workspace(QSplitter):
+    export_requested = Signal(object, str)
+    reading_requested = Signal()
+
+    def __init__(self, session: Session, width: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=6)
+        self._session = session
+        self.sidebar, self.tabs, self.results = Sidebar(session), QTabWidget(), ResultPanel(session)
+        self.tabs.tabBar().setAccessibleName("Tabs")
+        self.tabs.tabBar().setDrawBase(False)
+        for index, name in enumerate(TABS):
+            self.tabs.addTab(holding(column()), name)
+            self.tabs.setTabToolTip(index, tooltip(TAB_TIPS[name]))
+        tip = "Drag points in the fit, click to add one, and right-click to delete one."
+        self._editing = button("Edit points", tip, lambda: session.look(editing=not session.view.editing))
+        self._editing.setCheckable(True)
+        self._brush = Picker("Class to add", "The class of the points that a click adds.")
+        self._all = button("All plots", "Go back from the enlarged plot.", lambda: session.look(enlarged=None), "link")
+        self._brush.chosen.connect(lambda label: session.look(brush=label))
+        self._corner = holding(row(self._all, self._brush, self._editing, margins=(0, 0, 0, 5)))
+        self.tabs.setCornerWidget(self._corner)
+        for part in (self.sidebar, self.tabs, self.results):
+            self.addWidget(part)
+        self.setStretchFactor(1, 1)
+        sides = [max(n * self.fontMetrics().horizontalAdvance("0"), width * n // 170) for n in (32, 39)]
+        self.setSizes([sides[0], 1, sides[1]])
+        if isinstance(saved := preferences.settings().value("panels"), QByteArray):
+            self.restoreState(saved)
+        self.sidebar.reading_requested.connect(self.reading_requested)
+        self.tabs.currentChanged.connect(lambda index: session.look(tab=TABS[index], enlarged=None))
+        session.viewed.connect(self._show_view)
+
+    def _show_view(self) -> None:
+        view, result = self._session.view, self._session.result
+        self.tabs.blockSignals(True)
+        self.tabs.setCurrentIndex(TABS.index(view.tab))
+        self.tabs.blockSignals(False)
+        page = self.tabs.currentWidget().layout()
+        if page is not None and page.isEmpty() and not page.count():
+            page.addWidget(self._page(view.tab))
+        labels = result.problem.target.labels if result else []
+        self._editing.setChecked(view.editing)
+        self._editing.setVisible(view.tab == "Fit")
+        self._all.setVisible(view.enlarged is not None)
+        self._brush.setVisible(view.tab == "Fit" and view.editing and bool(labels))
+        self._brush.offer(named(labels), view.brush if view.brush in labels else next(iter(labels), None))
+
+    def _page(self, tab: str) -> QWidget:
+        """Made when it is first opened."""
+        grid = PlotGrid(self._session, tab)
+        grid.export_requested.connect(self.export_requested)
+        grid.arranged.connect(lambda: grid.follow(self._editing))
+        if tab == "Data":
+            rows = Rows(self._session)
+            rows.reading_requested.connect(self.reading_requested)
+            return PlotsBelow(rows, grid, [560, 440])
+        return PlotsBelow(Ranking(self._session), grid, [380, 620]) if tab == "Compare" else grid

@@ -1,0 +1,172 @@
+"""Choosing the target and the features."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QStringListModel, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import (
+    QLineEdit,
+    QListView,
+    QSizePolicy,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from fitscope.analysis.plot_data.columns import Profile
+from fitscope.analysis.selection import default_features
+from fitscope.data.kinds import Kind
+from fitscope.plots.chart import named
+from fitscope.plots.plot import Feed
+from fitscope.ui.flow.feeds import PROFILES
+from fitscope.ui.flow.session import Session
+from fitscope.ui.look import look
+from fitscope.ui.widgets.basics import button, column, describe, label, row, tooltip
+from fitscope.ui.widgets.listing import Align, Index, Role
+from fitscope.ui.widgets.picker import Picker
+from fitscope.ui.widgets.sparkline import paint_bars, summary_of
+
+SIGNS = {Kind.NUMBER: "#", Kind.CATEGORY: "A", Kind.DATE: "D", Kind.TEXT: "T"}
+
+
+class FeatureModel(QStringListModel):
+    """Qt holds the names, so that laying out 20,000 of them calls no Python."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.search = session, ""
+        self.names: list[str] = []
+        self.kinds: Mapping[str, Kind] = {}
+        self.ticked: set[str] = set()
+        self.profiles: Mapping[str, Profile] = {}
+
+    def refresh(self) -> None:
+        table, spec = self._session.state.table, self._session.state.spec
+        names = [name for name in table.names if name != spec.target and self.search in name.casefold()]
+        ticked = set(default_features(table, spec.target) if spec.features is None else spec.features)
+        if names != self.names:
+            self.names, self.ticked, self.kinds = names, ticked, table.kinds
+            self.setStringList(names)
+        elif (ticked, table.kinds) != (self.ticked, self.kinds):
+            self.ticked, self.kinds = ticked, table.kinds
+            self.dataChanged.emit(self.index(0), self.index(len(names) - 1))
+
+    def tick(self, names: list[str], on: bool) -> None:
+        ticked = self.ticked | set(names) if on else self.ticked - set(names)
+        self._session.set(features=[name for name in self._session.state.table.names if name in ticked])
+
+    def flags(self, _: Index) -> Qt.ItemFlag:
+        return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsUserCheckable | Qt.ItemFlag.ItemIsSelectable
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        name = self.names[index.row()]
+        if role == Role.CheckStateRole:
+            return Qt.CheckState.Checked if name in self.ticked else Qt.CheckState.Unchecked
+        if role == Role.ToolTipRole:
+            return tooltip(summary_of(name, self.profiles.get(name)))
+        return name if role == Role.DisplayRole else None
+
+    def setData(self, index: Index, value: Any, role: int = Role.CheckStateRole) -> bool:
+        self.tick([self.names[index.row()]], Qt.CheckState(value) == Qt.CheckState.Checked)
+        return True
+
+
+class _Feature(QStyledItemDelegate):
+    """A tick, the kind, the name and a histogram. A click anywhere on the line ticks it."""
+
+    def __init__(self, features: FeatureModel, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._features = features
+
+    def sizeHint(self, option: QStyleOptionViewItem, _: Index) -> QSize:
+        return QSize(60, option.fontMetrics.height() + 8)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        features, theme, rect = self._features, look().theme, QRectF(option.rect)
+        name, line = features.names[index.row()], option.fontMetrics.height()
+        ticked, profile = name in features.ticked, features.profiles.get(name)
+        if option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus):
+            painter.fillRect(rect, theme.colour("wash"))
+        box = QRectF(rect.left() + 4.5, int(rect.center().y() - line / 2) + 1.5, line - 2, line - 2)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(theme.colour("accent" if ticked else "muted"))
+        painter.setBrush(theme.colour("accent" if ticked else "card"))
+        painter.drawRoundedRect(box, 3, 3)
+        if ticked:
+            painter.setPen(QPen(theme.colour("on_accent"), 1.8))
+            corners = ((0.22, 0.52), (0.43, 0.73), (0.78, 0.3))
+            painter.drawPolyline([box.topLeft() + QPointF(x, y) * box.width() for x, y in corners])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(theme.colour("muted"))
+        painter.drawText(
+            QRectF(box.right() + 2, rect.top(), line + 2, rect.height()), Align.AlignCenter, SIGNS[features.kinds[name]]
+        )
+        text = rect.adjusted(2 * line + 9, 0, -56, 0)
+        painter.setPen(theme.colour("text" if ticked else "muted"))
+        shown = option.fontMetrics.elidedText(" ".join(name.split()), Qt.TextElideMode.ElideMiddle, int(text.width()))
+        painter.drawText(text, Align.AlignVCenter, shown)
+        if profile:
+            paint_bars(painter, QRectF(rect.right() - 52, rect.top() + 4, 48, rect.height() - 8), profile.bars)
+
+    def editorEvent(self, event: QEvent, model: Any, option: QStyleOptionViewItem, index: Index) -> bool:
+        if not isinstance(event, QMouseEvent):
+            return super().editorEvent(event, model, option, index)
+        pressed = event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
+        if pressed and event.button() == Qt.MouseButton.LeftButton:
+            name = self._features.names[index.row()]
+            self._features.tick([name], name not in self._features.ticked)
+        return pressed
+
+
+class Columns(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.features = session, FeatureModel(session)
+        self._target = Picker("Target", "The column to predict.")
+        self._target.setObjectName("target")
+        self._search = QLineEdit(placeholderText="search…", clearButtonEnabled=True)
+        describe(self._search, "Search the features", "List only the columns whose name contains this.")
+        self._list = QListView(uniformItemSizes=True)
+        self._list.setMouseTracking(True)
+        self._list.setMinimumHeight(70)
+        self._list.setObjectName("features")
+        self._list.setAccessibleName("Features")
+        self._list.setModel(self.features)
+        self._list.setItemDelegate(_Feature(self.features, self))
+        self._list.setLayoutMode(QListView.LayoutMode.Batched)  # each line's turn waits for Python's lock
+        self._list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        labels = label("Predict", "title"), label("From", "title")
+        labels[1].setMinimumWidth(labels[0].sizeHint().width() + 4)
+        predict = row(labels[0], self._target)
+        predict.setStretch(1, 1)
+        every = button("all", "Tick every column listed, except free text.", self._tick_all, "link")
+        none = button(
+            "none", "Untick every column listed.", lambda: self.features.tick(self.features.names, False), "link"
+        )
+        self.setLayout(column(predict, row(labels[1], self._search, every, none, spacing=2), self._list))
+        self._target.chosen.connect(lambda name: session.set(target=name))
+        self._search.textChanged.connect(self._narrow)
+        session.fed.connect(self._fed)
+
+    def refresh(self) -> None:
+        state = self._session.state
+        self._target.offer(named(state.table.names), state.spec.target)
+        self.features.refresh()
+
+    def _tick_all(self) -> None:
+        self.features.tick([name for name in self.features.names if self.features.kinds[name] is not Kind.TEXT], True)
+
+    def _narrow(self, text: str) -> None:
+        self.features.search = text.strip().casefold()
+        self.features.refresh()
+
+    def _fed(self, feed: Feed[Any]) -> None:
+        if feed is PROFILES:
+            value = self._session.value(feed)
+            self.features.profiles = value if isinstance(value, dict) else {}
+            self._list.viewport().update()
+            if value is None:  # another table
+                self._search.clear()
+                self._list.scrollToTop()

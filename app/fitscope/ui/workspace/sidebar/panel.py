@@ -1,0 +1,105 @@
+"""The sidebar as a whole. Only the controls of the chosen model show."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
+
+from fitscope.analysis.spec import MODELS
+from fitscope.ui.flow.session import Session
+from fitscope.ui.widgets.basics import Line, button, column, holding, row, scrolling
+from fitscope.ui.workspace.sidebar.columns import Columns
+from fitscope.ui.workspace.sidebar.forms import forest_form, linear_form, sandbox_form, validation_form
+from fitscope.ui.workspace.sidebar.penalty import PenaltyControls
+from fitscope.wording import counted
+
+MODEL_TIPS = {
+    "ols": "Ordinary least squares: the line with the smallest squared misses.",
+    "ridge": "Least squares with a penalty that shrinks all coefficients; good when features overlap.",
+    "lasso": "Least squares with a penalty that sets some coefficients to 0, and so picks features.",
+    "forest": "The average of many random trees; it finds curves and interactions, and predicts classes too.",
+}
+
+
+class Section(QWidget):
+    """A heading that folds its content away."""
+
+    def __init__(self, title: str, tip: str, content: QWidget, is_open: bool) -> None:
+        super().__init__()
+        self._title, self._content = title, content
+        self._heading = button(title, tip, lambda: self.set_open(content.isHidden()), "section")
+        self.setLayout(column(self._heading, content, spacing=0))
+        self.set_open(is_open)
+
+    def set_open(self, is_open: bool) -> None:
+        self._content.setVisible(is_open)
+        self._heading.setText(f"{'▾' if is_open else '▸'} {self._title}")
+
+
+class _AsTallAs(QWidget):
+    """The same height for every model, where there is room, so that the buttons above it stay under the pointer."""
+
+    def __init__(self, tallest: QWidget) -> None:
+        super().__init__()
+        self._tallest = tallest
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint().expandedTo(self._tallest.sizeHint() + QSize(0, 4))
+
+
+class Sidebar(QFrame):
+    reading_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setObjectName("card")
+        self._name, self._shape = Line(style="title"), Line(style="muted")
+        self._notes = button(
+            "notes", "What was skipped, merged or assumed in reading.", self.reading_requested.emit, "link"
+        )
+        self._models, group = {}, QButtonGroup(self)
+        for model, name in MODELS.items():
+            self._models[model] = button(name, MODEL_TIPS[model], partial(session.set, model=model), "segment")
+            self._models[model].setCheckable(True)
+            group.addButton(self._models[model])
+        self._columns, self._penalty = Columns(session), PenaltyControls(session)
+        self._linear, self._forest = linear_form(session), forest_form(session)
+        self._validation, self._recipe = validation_form(session), sandbox_form(session)
+        self._sandbox = Section("Sandbox", "The generator of this made-up table.", self._recipe, is_open=True)
+        settings = _AsTallAs(self._forest)
+        settings.setLayout(column(self._penalty, self._linear, self._forest, None, spacing=2))
+        layout = column(
+            column(self._name, row(self._shape, self._notes), spacing=0),
+            self._sandbox,
+            self._columns,
+            row(*self._models.values(), spacing=3),
+            settings,
+            Section(
+                "Validation", "How the model is tested on rows that it has not seen.", self._validation, is_open=False
+            ),
+            spacing=8,
+            margins=(9, 7, 9, 7),
+        )
+        layout.setStretchFactor(self._columns, 1)
+        self._content = holding(layout)
+        self.setLayout(column(scrolling(self._content), margins=(1, 1, 1, 1)))
+        session.changed.connect(self._refresh)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance("0" * 31), 100)
+
+    def _refresh(self) -> None:
+        state = self._session.state
+        self._name.setText(state.source.name)
+        self._shape.setText(f"{counted(len(state.table), 'row')} × {len(state.table.names):,}")
+        self._notes.setText(counted(len(state.source.notes), "note"))
+        self._notes.setVisible(bool(state.source.notes))
+        self._models[state.spec.model].setChecked(True)
+        self._sandbox.setVisible(state.source.recipe is not None)
+        self._penalty.setVisible(state.spec.is_penalised)
+        self._linear.setVisible(state.spec.is_linear)
+        self._forest.setVisible(not state.spec.is_linear)
+        for part in (self._columns, self._penalty, self._linear, self._forest, self._validation, self._recipe):
+            part.refresh()

@@ -1,0 +1,69 @@
+"""The pinned models, ranked."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QFrame
+
+from fitscope.analysis.compare import Comparison
+from fitscope.analysis.result import Listing
+from fitscope.analysis.spec import Spec
+from fitscope.plots.comparing.comparison import RANKING
+from fitscope.plots.plot import Feed
+from fitscope.ui.flow.session import Session
+from fitscope.ui.widgets.basics import Line, button, column, label, row
+from fitscope.ui.widgets.listing import ListingView
+from fitscope.ui.workspace.fading import Fading
+
+
+class Ranking(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._pins: list[Spec | None] = []  # of each line
+        self.setObjectName("card")
+        self.table, self._note = ListingView("Pinned models"), label(style="muted", wrap=True)
+        self._unpin = button("Unpin", "Take the selected model out of the comparison.", self._unpin_selected)
+        self._clear = button("Clear", "Unpin every model.", lambda: self._keep(()))
+        header = row(
+            Line("Ranking", "title", "The pinned models on the same rows and folds. Click one to bring it back."),
+            button("Try all", "Pin OLS, ridge, lasso, a polynomial and a forest.", session.try_all, "primary"),
+            button("Pin this fit", "Add the current model to the comparison.", session.pin),
+            self._unpin,
+            self._clear,
+        )
+        self.setLayout(column(header, self.table, self._note, margins=(10, 6, 8, 8)))
+        self._fading = Fading(self.table, session, RANKING)
+        self.table.clicked.connect(self._bring_back)
+        self.table.activated.connect(self._bring_back)
+        session.fed.connect(self._fed)
+        self._fed(RANKING)
+
+    def _fed(self, feed: Feed[Any]) -> None:
+        if feed is not RANKING:
+            return
+        value, pins = self._session.value(RANKING), self._session.state.pins
+        self._fading.restore()
+        if isinstance(value, Comparison):
+            self._pins = [entry.spec for entry in value.entries]
+            self.table.show_listing(value.listing(), [entry.pin for entry in value.entries])
+            self._note.setText(" ".join([value.basis, *dict.fromkeys(value.skipped.values())]))
+        else:
+            self._pins = []
+            self.table.show_listing(Listing("", [], {}))
+            self._note.setText(value or "Working…")
+        self._clear.setEnabled(bool(pins))
+        self._unpin.setEnabled(self._session.state.spec in pins)
+
+    def _bring_back(self, index: QModelIndex) -> None:
+        if spec := self._pins[self.table.lines.order[index.row()]]:
+            self._session.change("Bring back a pinned model", lambda state: replace(state, spec=spec))
+            self._unpin.setEnabled(True)
+
+    def _unpin_selected(self) -> None:
+        state = self._session.state
+        self._keep(tuple(spec for spec in state.pins if spec != state.spec))
+
+    def _keep(self, pins: tuple[Spec, ...]) -> None:
+        self._session.change("Unpin", lambda state: replace(state, pins=pins))

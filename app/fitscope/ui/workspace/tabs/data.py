@@ -1,0 +1,238 @@
+"""The rows themselves: sorting, filtering, and every change that can be made to them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
+
+from fitscope.data.kinds import Kind
+from fitscope.data.table import Column, Table
+from fitscope.errors import InputError
+from fitscope.plots.chart import named
+from fitscope.plots.plot import Feed
+from fitscope.project.edits import CONDITIONS
+from fitscope.project.sheet import Sheet
+from fitscope.ui.dialogs.levels import LevelsDialog
+from fitscope.ui.flow.feeds import PROFILES, SHEET
+from fitscope.ui.flow.session import Session
+from fitscope.ui.jobs import Job
+from fitscope.ui.widgets.basics import Line, button, column, describe, label, literal, row
+from fitscope.ui.widgets.listing import copy_with, local_cells
+from fitscope.ui.widgets.picker import Picker
+from fitscope.ui.workspace.fading import Fading
+from fitscope.ui.workspace.tabs.sheet_view import SheetView
+from fitscope.wording import counted, shortened
+
+MOST_COPIED = 2_000_000  # cells
+MOST_LEVELS_LISTED = 60
+
+
+class Rows(QFrame):
+    reading_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._selecting = session, False
+        self.setObjectName("card")
+        self.table, self._count = SheetView("The table", editable=True), Line(style="muted")
+        self._column = Picker("Filter column", "Show only the rows that meet a condition on this column.", 10)
+        self._condition = Picker("Filter condition", "The condition that a row must meet.", 8)
+        self._value = QLineEdit(placeholderText="value", clearButtonEnabled=True)
+        self._value.setMaximumWidth(130)
+        describe(self._value, "Filter value", "The value to compare with.")
+        self._leave = button(
+            "Leave these out", "Leave every row that the filter shows out of the fit.", self._leave_out
+        )
+        self._change = button("Column ▾", "Rename or change the current column.", lambda: self._column_menu(None))
+        self._reading = button("How it was read…", "What was skipped, merged or assumed.", self.reading_requested.emit)
+        filtering = row(
+            label("Show"), self._column, self._condition, self._value, self._leave, None, self._change, self._reading
+        )
+        self.setLayout(column(filtering, self.table, self._count, spacing=4, margins=(8, 6, 8, 4)))
+
+        self._condition.offer(named(CONDITIONS), CONDITIONS[0])
+        for box in (self._column, self._condition):
+            box.chosen.connect(lambda _: self._filter())
+        self._value.textChanged.connect(self._filter)
+        header = self.table.header
+        header.setSectionsClickable(True)
+        header.sectionPressed.disconnect()  # a click sorts, and does not also select a million cells
+        header.sectionEntered.disconnect()
+        header.sectionClicked.connect(self._sort)
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(self._column_menu)
+        self.table.lines.cell_typed.connect(self._type, Qt.ConnectionType.QueuedConnection)
+        self.table.selectionModel().selectionChanged.connect(self._select)
+        copy_with(self.table, self._copy)
+        self.table.addAction("Leave out, or bring back\tX", session.toggle_selection)
+        self.table.itemDelegate().closeEditor.connect(self._edited, Qt.ConnectionType.QueuedConnection)
+        self._fading = Fading(self.table, session, SHEET)
+        session.fed.connect(self._fed)
+        session.selected.connect(self._show_selection)
+        self._fed(SHEET)
+        self._fed(PROFILES)
+
+    def _fed(self, feed: Feed[Any]) -> None:
+        session, value = self._session, self._session.value(feed)
+        if feed is PROFILES:
+            self.table.header.profiles = value if isinstance(value, dict) else {}
+            self.table.header.viewport().update()
+        elif feed is SHEET and not isinstance(value, Sheet):
+            self.table.show_frame(pd.DataFrame())
+        elif feed is SHEET and not self.table.is_editing:  # the rows must not move under an open editor
+            self.table.header.sorted_by = session.view.sort
+            self.table.show_sheet(value)
+            self._show_filter(value)
+            self._show_selection()
+        if feed is SHEET:
+            self._fading.restore()
+
+    def _show_filter(self, sheet: Sheet) -> None:
+        state, chosen = self._session.state, self._session.view.filter
+        name = chosen[0] if chosen else self._column.value
+        self._column.offer((("", "all rows"), *named(sheet.table.names)), name if name in sheet.table.kinds else "")
+        if chosen and not self._value.hasFocus():
+            self._condition.offer(named(CONDITIONS), chosen[1])
+            with QSignalBlocker(self._value):
+                self._value.setText(chosen[2])
+        self._enable_filter()
+        filtered = chosen is not None and not sheet.trouble and chosen[0] in sheet.table.kinds
+        self._leave.setVisible(filtered)
+        self._leave.setEnabled(len(sheet) > 0)
+        self._reading.setVisible(state.source.can_be_read or bool(state.source.notes))
+        left_out = 0 if sheet.table.left_out is None else int(sheet.table.left_out.sum())
+        count = (
+            f"{len(sheet):,} of " * filtered
+            + counted(len(sheet.table), "row")
+            + f", {left_out:,} left out" * bool(left_out)
+        )
+        self._count.setText(
+            sheet.trouble or f"{count}. Double-click a cell to edit it; right-click a heading for more."
+        )
+
+    def _enable_filter(self) -> None:
+        self._condition.setVisible(self._column.currentIndex() > 0)
+        self._value.setVisible(self._column.currentIndex() > 0 and "missing" not in self._condition.currentText())
+
+    def _filter(self) -> None:
+        self._enable_filter()
+        name = self._column.value
+        condition, text = self._condition.currentText(), self._value.text()
+        self._session.look(
+            filter=(name, condition, text) if name and (text.strip() or "missing" in condition) else None
+        )
+
+    def _leave_out(self) -> None:
+        sheet, chosen = self.table.lines.sheet, self._session.view.filter
+        if chosen and sheet.order is not None and self._session.is_fresh(SHEET):
+            why = " ".join(chosen[:2] if "missing" in chosen[1] else chosen)
+            self._session.edit("leave_out", rows=sheet.order, why=why)
+
+    def _sort(self, section: int) -> None:
+        name = self.table.lines.names[section]
+        after = {(name, False): (name, True), (name, True): None}
+        self._session.look(sort=after.get(self._session.view.sort or ("", False), (name, False)))
+
+    def _select(self) -> None:
+        if not self._selecting and self.table.lines.sheet.table.numbering is self._session.state.table.numbering:
+            self._selecting = True
+            self._session.select(self.table.selected_rows())
+            self._selecting = False
+
+    def _show_selection(self) -> None:
+        selection = self.table.lines.selection = self._session.selection
+        own = self.table.selected_rows()
+        if not self._selecting and (
+            selection is None or len(own) != selection.sum() or not selection.take(own, mode="clip").all()
+        ):
+            self._selecting = True
+            self.table.clearSelection()
+            self._selecting = False
+            if selection is not None and self.table.lines.sheet.order is None:
+                self.table.scrollTo(self.table.lines.index(int(selection.argmax()), max(self.table.columnAt(0), 0)))
+        self.table.viewport().update()
+
+    def _type(self, shown: Table, at: int, name: str, text: str) -> None:
+        if shown.numbering is self._session.state.table.numbering:
+            self._session.change_table("", lambda state: state.typing(at, name, text))
+        else:
+            self._session.refuse_old_rows()
+
+    def _edited(self) -> None:
+        self._fed(SHEET)
+
+    def _copy(self) -> None:
+        sheet, selection = self.table.lines.sheet, self._session.selection
+        rows = sheet.rows(np.arange(len(sheet)))
+        rows = rows if selection is None else rows[selection.take(rows, mode="clip")]
+        if len(rows) * len(sheet.frame.columns) > MOST_COPIED:
+            self._session.failed.emit(
+                InputError(f"That is over {MOST_COPIED:,} cells, too many to copy. Export the table.")
+            )
+        else:
+            self._session.errands.submit(
+                Job("Copying", lambda: [local_cells(sheet.frame.take(rows))], QApplication.clipboard().setText)
+            )
+
+    def _column_menu(self, at: QPoint | None) -> None:
+        lines, session = self.table.lines, self._session
+        section = self.table.currentIndex().column() if at is None else self.table.header.logicalIndexAt(at)
+        section = max(section, lines.sheet.added) if at is None else section
+        if not lines.sheet.added <= section < len(lines.names) or lines.names[section] not in session.state.table.kinds:
+            return
+        own = session.state.table.column(lines.names[section])
+        edit: Callable[..., Callable[[], None]] = partial(partial, session.edit, column=own.name)
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(literal(shortened(own.name, 40))).setEnabled(False)
+        menu.addAction("&Predict this", lambda: session.set(target=own.name))
+        menu.addAction("&Sort", lambda: self._sort(section))
+        menu.addAction("&Rename…", lambda: self._rename(own.name))
+        menu.addAction("Take its &logarithm", edit("logarithm")).setEnabled(own.kind is Kind.NUMBER)
+        kinds = menu.addMenu("&Kind")
+        for kind in Kind:
+            action = kinds.addAction(kind.capitalize(), edit("kind", kind=str(kind)))
+            action.setCheckable(True)
+            action.setChecked(kind is own.kind)
+            action.setEnabled(kind is not own.kind)
+        if len(own.levels) > MOST_LEVELS_LISTED:
+            menu.addAction("Re&ference level…", lambda: self._ask_level(own.name, own.labels))
+        elif own.levels:
+            levels = menu.addMenu("Re&ference level")
+            for level in own.labels:
+                action = levels.addAction(literal(shortened(level, 40)), edit("reference", level=level))
+                action.setCheckable(True)
+                action.setChecked(level == own.labels[0])
+        if len(own.levels) > 1:
+            menu.addAction("&Order of levels…", lambda: self._ask_order(own))
+        menu.popup(
+            self.table.header.mapToGlobal(at) if at else self._change.mapToGlobal(self._change.rect().bottomLeft())
+        )
+
+    def _rename(self, name: str) -> None:
+        dialog = self._question("Rename the column", "New name:")
+        dialog.setTextValue(name)
+        dialog.textValueSelected.connect(lambda new: self._session.edit("rename", column=name, name=new))
+        dialog.open()
+
+    def _ask_level(self, name: str, labels: list[str]) -> None:
+        dialog = self._question("Reference level", "The level that the others are compared with:")
+        dialog.setComboBoxItems(labels)
+        dialog.textValueSelected.connect(lambda level: self._session.edit("reference", column=name, level=level))
+        dialog.open()
+
+    def _ask_order(self, category: Column) -> None:
+        dialog = LevelsDialog(category, self)
+        dialog.chosen.connect(lambda levels: self._session.edit("order", column=category.name, levels=levels))
+        dialog.open()
+
+    def _question(self, title: str, text: str) -> QInputDialog:
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle(title)
+        dialog.setLabelText(text)
+        return dialog

@@ -1,0 +1,74 @@
+"""A tab's plots, in a grid."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QApplication, QGridLayout, QSplitter, QWidget
+
+from fitscope.plots.plot import Plot
+from fitscope.ui.flow.feeds import plots_of
+from fitscope.ui.flow.session import Session
+from fitscope.ui.widgets.basics import column
+from fitscope.ui.workspace.card import Card
+
+
+class PlotGrid(QWidget):
+    """A card is made when its plot is first shown."""
+
+    export_requested = Signal(object, str)
+    arranged = Signal()
+
+    def __init__(self, session: Session, tab: str) -> None:
+        super().__init__()
+        self._session, self._tab = session, tab
+        self._cards: dict[Plot, Card] = {}
+        self.plots: tuple[Plot, ...] = ()
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(6)
+        session.viewed.connect(self._arrange)
+
+    @property
+    def is_enlarged(self) -> bool:
+        return any(plot.key == self._session.view.enlarged for plot in self.plots)
+
+    def follow(self, widget: QWidget) -> None:
+        """Come after `widget` in the order of the Tab key."""
+        for plot in self.plots:
+            widget = self._cards[plot].follow(widget)
+
+    def showEvent(self, _: object) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if self._session.view.tab != self._tab:
+            return
+        plots = plots_of(self._tab, self._session.scene)
+        if plots != self.plots:
+            if self.isAncestorOf(QApplication.focusWidget() or self.window()):
+                self.setFocus()  # or Qt would pass it to the next button, which the space bar would then press
+            for plot in self.plots:
+                self._grid.removeWidget(self._cards[plot])
+                self._cards[plot].setVisible(plot in plots)
+            self.plots, columns = plots, 2 if len(plots) == 4 else 3
+            for index, plot in enumerate(plots):
+                if plot not in self._cards:
+                    self._cards[plot] = Card(self._session, plot)
+                    self._cards[plot].export_requested.connect(self.export_requested)
+                self._grid.addWidget(self._cards[plot], *divmod(index, columns))
+                self._cards[plot].show()
+            self.arranged.emit()
+        for plot in plots:
+            self._cards[plot].view.editing = self._session.view.editing
+
+
+class PlotsBelow(QWidget):
+    """Something above a row of plots. It gives way when one of them is enlarged."""
+
+    def __init__(self, above: QWidget, grid: PlotGrid, sizes: list[int]) -> None:
+        super().__init__()
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
+        splitter.addWidget(above)
+        splitter.addWidget(grid)
+        splitter.setSizes(sizes)
+        grid.setMinimumHeight(150)
+        self.setLayout(column(splitter))
+        grid.arranged.connect(lambda: above.setVisible(not grid.is_enlarged))
