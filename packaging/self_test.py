@@ -114,12 +114,12 @@ class Tour:
         return (self.folder / name).read_bytes()
 
     def visit_tabs(self) -> None:
-        from fitscope.project.view import TABS
+        from fitscope.project.view import Tab
         from fitscope.ui.workspace.card import Card
 
-        for tab in reversed(TABS):
+        for tab in reversed(Tab):
             self.command("tab", tab)
-            assert any(card.chart.panels for card in self.shown(Card)) or tab == "Compare", f"{tab} has no plot"
+            assert any(card.chart.panels for card in self.shown(Card)) or tab is Tab.COMPARE, f"{tab} has no plot"
 
 
 def every_module(_: Tour) -> None:
@@ -136,11 +136,11 @@ def every_sample(tour: Tour) -> None:
 
 
 def every_model_and_tab(tour: Tour) -> None:
-    from fitscope.analysis.spec import MODELS
+    from fitscope.analysis.registry import KINDS
 
     tour.command("sample", "diabetes")
-    for model, name in MODELS.items():
-        tour.click(name)
+    for model, kind in KINDS.items():
+        tour.click(kind.label)
         assert (result := tour.window.session.result) and result.spec.model == model
         tour.command("pin")
         tour.visit_tabs()

@@ -37,7 +37,7 @@ from fitscope.analysis.models import start
 from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import SHAPES
 from fitscope.data.table import Table
-from fitscope.project.view import TABS
+from fitscope.project.view import Tab
 from fitscope.ui.flow.feeds import feeds_for
 from fitscope_resources import samples
 from tables import mixed, plain
@@ -150,7 +150,7 @@ class Monkey:
         self.user.window.menus.actions[self.random.choice(COMMANDS)].trigger()
 
     def tab(self):
-        self.user.window.run("tab", self.random.choice(["Fit", "Fit", *TABS]))
+        self.user.window.run("tab", self.random.choice(["Fit", "Fit", *Tab]))
 
     def load(self):
         choices = [("sample", self.random.choice(list(samples()))), ("sandbox", self.random.choice(list(SHAPES)))]

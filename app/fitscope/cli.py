@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from fitscope import __version__
+from fitscope.analysis.options import FLAG, OPTIONS, ColumnNames, Range
+from fitscope.analysis.spec import Spec
 from fitscope.errors import InputError
 from fitscope.project.atomic import refuse_overwriting, stamp_of
 
@@ -73,12 +75,11 @@ def _describe(parsed: argparse.Namespace) -> None:
 
 def _fit(parsed: argparse.Namespace) -> None:
     from fitscope.analysis.models import finish
-    from fitscope.analysis.spec import Spec
     from fitscope.export import text
     from fitscope.project.file import Project, require_suffix
 
-    options = {field.name: getattr(parsed, field.name) for field in fields(Spec) if hasattr(parsed, field.name)}
-    Spec.of(**options)  # a mistake in these should not wait for a large file
+    options = {name: getattr(parsed, name) for name in OPTIONS if hasattr(parsed, name)}
+    Spec(**options)  # a mistake in these should not wait for a large file
     if parsed.save:
         require_suffix(parsed.save)
     stamp = parsed.save and stamp_of(parsed.save)
@@ -89,9 +90,9 @@ def _fit(parsed: argparse.Namespace) -> None:
         options["features"] = [name for names in split for name in names]
     project = Project(state.asking(**options), given.view)
     result = project.result
-    state.require_certain(
-        [result.problem.target.name, *result.problem.features, result.problem.plan.order.column or ""]
-    )
+    for ignored in project.state.spec.ignored(options):
+        print(f"Warning: {ignored}", file=sys.stderr)
+    state.require_certain([result.problem.target.name, *result.problem.features, result.plan.splitter.clock or ""])
     finish(result)
     printed = _json(result.to_dict()) if parsed.json else text.summarise(project)
     if parsed.save:
@@ -150,7 +151,7 @@ def _json(value: Any) -> str:
 
 def _number_or_word(text: str) -> float | str:
     try:
-        return float(text)
+        return int(text) if text.isdigit() else float(text)
     except ValueError:
         return text
 
@@ -197,29 +198,22 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_model_options(add: Callable[..., Any]) -> None:
-    add("--target", help="the column to predict")
-    add("--model", help="ols, ridge, lasso or forest")
-    add("--features", nargs="+", metavar="NAME", help="the columns to predict from (default: all that suit)")
-    add("--degree", type=int, help="of the polynomial basis, up to 20")
-    add("--interactions", action="store_true", help="add products of features")
-    add("--no-intercept", dest="intercept", action="store_false", help="force the fit through the origin")
-    add("--missing", help="drop (default) the rows with missing cells, or fill them")
-    add("--robust", action="store_true", help="add Huber's robust fit to OLS")
-    add("--penalty", type=_number_or_word, help="λ, min (default) or 1se")
-    add("--budget", type=float, help="the budget c, in place of λ")
-    add("--ridge-penalty", type=float, help="a second penalty, which makes the lasso an elastic net")
-    add("--validation", help="random or ordered (default: ordered for a time series)")
-    add("--order-by", metavar="NAME", help="the column that orders the rows in time")
-    add("--folds", type=_number_or_word, help="10 by default; loo leaves one out")
-    add("--holdout", type=float, help="the share of rows to keep aside")
-    add("--seed", type=int, help="for the folds and the trees")
-    add("--task", help="classification or regression")
-    add("--trees", type=int, help="500 by default")
-    add("--m", type=int, help="the features drawn at each split")
-    add("--max-depth", type=int, help="of a tree (default: no limit)")
-    add("--min-leaf", type=int, help="the fewest rows in a leaf")
-    add("--min-split", type=int, help="the fewest rows in a node that is split")
-    add("--threads", type=int, help="all cores by default")
+    for name, option in OPTIONS.items():
+        flag, values, tip = name.replace("_", "-"), option.values, option.tip.replace("%", "%%")
+        if values is FLAG:
+            add(
+                f"--no-{flag}" if option.default else f"--{flag}",
+                dest=name,
+                action="store_const",
+                const=not option.default,
+                help=tip,
+            )
+        elif isinstance(values, ColumnNames):
+            add(f"--{flag}", nargs="+" if values.many else None, metavar="NAME", help=tip)
+        else:
+            words = ["N", *values.words] if isinstance(values, Range) else filter(None, values.labels)
+            tip += "" if option.default is None or name == "model" else f" Default: {option.default}."
+            add(f"--{flag}", type=_number_or_word, metavar="|".join(words), help=tip)
 
 
 def _add_reading_options(add: Callable[..., Any]) -> None:

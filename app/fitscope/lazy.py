@@ -12,6 +12,7 @@ class lazy(Generic[T]):
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute = compute
         self.__doc__ = compute.__doc__
+        self.__isabstractmethod__ = getattr(compute, "__isabstractmethod__", False)
 
     def __get__(self, instance: Any, owner: type | None = None) -> T:
         if instance is None:

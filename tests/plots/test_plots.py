@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fitscope.plots.catalogue import plots_of
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.drawing.chart_view import ChartView
 from fitscope.plots.drawing.ticks import ticks
@@ -13,8 +14,7 @@ from fitscope.plots.theme import LIGHT
 from fitscope.project.file import Project
 from fitscope.project.source import Source
 from fitscope.project.state import State
-from fitscope.project.view import TABS, View
-from fitscope.ui.flow.feeds import plots_of
+from fitscope.project.view import Tab, View
 from tables import mixed, plain
 
 TABLES = {
@@ -49,7 +49,7 @@ def test_every_plot_draws_or_says_why_not(qapp, name, options):
     state = State.of_frame(TABLES[name], Source(name), target="y", trees=30, folds=3, **options)
     state = state.editing("leave_out", rows=[0]).setting(holdout=0.1) if len(state.table) > 3 else state
     scene = Scene(state.pinning(state.spec), View(), Project(state).result)
-    for plot in {plot: None for tab in TABS for plot in plots_of(tab, scene)}:
+    for plot in {plot: None for tab in Tab for plot in plots_of(tab, scene)}:
         chart = plot.chart(scene)
         assert bool(chart.panels) != bool(chart.message), plot.key
         assert len(np.unique(picture(chart)[1])) > 10, plot.key

@@ -55,3 +55,8 @@ class Cache:
 
 
 CACHE = Cache(most_bytes=min(total_memory() / 8, 2e9))
+
+
+def cached(table: Table, make: Callable[..., T], *arguments: Hashable) -> T:
+    """`make(table, *arguments)`, worked out once. The key is all that `make` is given, so nothing can be left out."""
+    return CACHE.get(table, (make, *arguments), lambda: make(table, *arguments))

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis.finding import Finding
-from fitscope.analysis.metrics import losses
 from fitscope.analysis.problem import Problem
+from fitscope.analysis.splitting import Plan
 from fitscope.data.kinds import Kind
+from fitscope.data.table import Column
 from fitscope.errors import Remedy
 from fitscope.progress import report
 from fitscope.wording import listed
@@ -14,37 +15,24 @@ from fitscope.wording import listed
 NEARLY_ALL = 0.995
 
 
-def baseline(problem: Problem) -> np.ndarray:
-    """Each row's prediction by the mean, or the class shares, of the rows that its fold learns from."""
-    plan, y = problem.plan, problem.observed
-    folds, fold = len(plan.splits), plan.fold + 1  # line 0 holds the rows that are only learned from
-    counts = np.bincount(fold, minlength=folds + 1)[:, None]
-    if problem.classifies:
-        classes = len(problem.target.levels)
-        sums = np.bincount(fold * classes + y.astype(int), minlength=(folds + 1) * classes).reshape(-1, classes)
-    else:
-        sums = np.bincount(fold, y, minlength=folds + 1)[:, None]
-
-    def learned(totals: np.ndarray) -> np.ndarray:
-        before, after = np.cumsum(totals[:-1], axis=0), np.cumsum(totals[:1:-1], axis=0)[::-1]
-        return before if plan.order.ordered else before + np.vstack([after, 0 * totals[:1]])
-
-    means = learned(sums) / learned(counts)
-    predictions = np.vstack([np.full(means.shape[1], np.nan), means])[fold]
-    return predictions if problem.classifies else predictions[:, 0]
+def baseline(problem: Problem, plan: Plan) -> np.ndarray:
+    """Each row's prediction by the mean, or the classes' shares, of the rows that its fold learns from."""
+    groups, group = len(plan.splits) + 1, plan.fold + 1  # the first holds the rows that are only learned from
+    totals = plan.splits.learned(problem.family.totals(problem.observed, group, groups))
+    means = (totals.T / plan.splits.learned(np.bincount(group, minlength=groups))).T
+    return np.concatenate([problem.family.blank(1), means])[group]
 
 
-def no_better_than_baseline(problem: Problem, model_losses: np.ndarray) -> list[Finding]:
-    gain = (plain := losses(problem.observed, baseline(problem))) - model_losses
+def no_better_than_baseline(problem: Problem, plan: Plan, model_losses: np.ndarray) -> list[Finding]:
+    gain = (plain := problem.losses(baseline(problem, plan))) - model_losses
     known = ~np.isnan(gain)
     if known.sum() < 2 or not (unit := plain[known].mean()):
         return []
     gain = gain[known] / unit
     if gain.mean() > np.clip(2 * gain.std() / np.sqrt(len(gain)), 0.001, 0.25):
         return []
-    target = problem.target.name
-    guess = "the commonest class" if problem.classifies else "the mean"
-    doubt = ", as far as these rows can tell" * bool(gain.mean() > 0.001)
+    target, guess = problem.target.name, problem.family.baseline
+    doubt = ", as far as these rows can tell" if gain.mean() > 0.001 else ""
     text = f"On rows that it has not seen, this model predicts {target} no better than {guess} does{doubt}."
     return [Finding("no_better_than_baseline", (target,), text)]
 
@@ -58,8 +46,8 @@ def giveaway(problem: Problem) -> list[Finding]:
     y, values = problem.y[rows], np.array(problem.values_at(rows))
     categories = np.array([column.kind is Kind.CATEGORY for column in problem.columns])
     gives = np.zeros(len(values), bool)
-    gives[~categories] = (_sorts_classes if problem.classifies else _follows)(values[~categories], y)
-    gives[categories] = [_groups(codes, y, problem.classifies) for codes in values[categories]]
+    gives[~categories] = (_sorts_classes if problem.target.levels else _follows)(values[~categories], y)
+    gives[categories] = [_groups(codes, y, problem.target) for codes in values[categories]]
     gives &= np.isnan(values).mean(axis=1) < 0.5
     names = [name for name, flag in zip(problem.features, gives, strict=True) if flag]
     if not names:
@@ -79,15 +67,15 @@ def _follows(values: np.ndarray, y: np.ndarray) -> np.ndarray:
     known = ~np.isnan(ranks)
     follows = np.zeros(len(values), bool)
     whole = known.all(axis=1)
-    follows[whole] = _shared(ranks[whole], target) > NEARLY_ALL
-    for line in np.flatnonzero(~whole & (known.sum(axis=1) > 2)):
-        follows[line] = _shared(ranks[line, known[line]], pd.Series(y[known[line]]).rank().to_numpy()) > NEARLY_ALL
+    follows[whole] = _r2(ranks[whole], target) > NEARLY_ALL
+    for at in np.flatnonzero(~whole & (known.sum(axis=1) > 2)):
+        follows[at] = _r2(ranks[at, known[at]], pd.Series(y[known[at]]).rank().to_numpy()) > NEARLY_ALL
     return follows
 
 
-def _shared(lines: np.ndarray, y: np.ndarray) -> np.ndarray:
-    lines, y = lines - lines.mean(axis=-1, keepdims=True), y - y.mean()
-    return (lines @ y) ** 2 / np.maximum((lines**2).sum(axis=-1) * (y @ y), 1e-300)
+def _r2(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    x, y = x - x.mean(axis=-1, keepdims=True), y - y.mean()
+    return (x @ y) ** 2 / np.maximum((x**2).sum(axis=-1) * (y @ y), 1e-300)
 
 
 def _sorts_classes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -100,12 +88,12 @@ def _sorts_classes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.logical_and.reduce(np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:])
 
 
-def _groups(codes: np.ndarray, y: np.ndarray, classifies: bool) -> bool:
+def _groups(codes: np.ndarray, y: np.ndarray, target: Column) -> bool:
     """Whether the target is all but constant within each level."""
     rows = pd.DataFrame({"level": codes, "y": y}).dropna()
     if rows.level.nunique() > len(rows) / 4 or rows.y.nunique() < 2:
         return False
-    if classifies:
+    if target.levels:
         wrong = len(rows) - rows.value_counts().groupby("level").max().sum()
         return wrong < (1 - NEARLY_ALL) * (len(rows) - rows.y.value_counts().max())
     return (rows.y - rows.groupby("level").y.transform("mean")).var() < (1 - NEARLY_ALL) * rows.y.var()

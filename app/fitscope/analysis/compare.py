@@ -2,22 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from fitscope.analysis import checks
-from fitscope.analysis.linear.result import LinearResult, nested_predictions
-from fitscope.analysis.metrics import Score, losses, score_of
+from fitscope.analysis.family import Family
+from fitscope.analysis.linear.result import LinearResult, nested_among
+from fitscope.analysis.listing import Listing, Measure
+from fitscope.analysis.metrics import Score, score_of
 from fitscope.analysis.models import start
-from fitscope.analysis.overview import in_units
+from fitscope.analysis.options import OPTIONS, Stage
 from fitscope.analysis.plot_data.degrees import degree_errors, ladder
-from fitscope.analysis.result import Listing, Result
-from fitscope.analysis.spec import MODELS, Spec
+from fitscope.analysis.registry import KINDS, MOST_REFITS
+from fitscope.analysis.result import Result
+from fitscope.analysis.spec import LEAVE_ONE_OUT, Spec
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
 from fitscope.wording import counted, listed
 
-FOLD_SETTINGS = ("validation", "order_by", "folds", "holdout", "seed")
+BEHIND = ("behind best", "How much larger this model's error is than the best one's, on the same rows.")
+MARGIN = ("± (1 SE)", "The standard error of that difference.")
+VERDICT = Measure(
+    "verdict", "Worse is over two standard errors behind; nested means λ or the degree was chosen inside each fold."
+)
 UNKNOWN = Score(np.nan)
 
 
@@ -36,16 +44,16 @@ class Entry:
 class Comparison:
     entries: list[Entry]  # the best first
     skipped: dict[int, str]  # the pinned models that could not take part, with the reason
-    classifies: bool
+    measure: Measure
     basis: str
 
     def listing(self) -> Listing:
         entries = self.entries
-        columns = {
-            "error rate" if self.classifies else "RMSE": [entry.score.error for entry in entries],
-            "behind best": [entry.behind.error for entry in entries],
-            "± (1 SE)": [entry.behind.standard_error for entry in entries],
-            "verdict": [_verdict(entry, entries[0]) for entry in entries],
+        columns: dict[str, list[Any]] = {
+            self.measure: [entry.score.error for entry in entries],
+            Measure(*BEHIND, self.measure.write): [entry.behind.error for entry in entries],
+            Measure(*MARGIN, self.measure.write): [entry.behind.standard_error for entry in entries],
+            VERDICT: [_verdict(entry, entries[0]) for entry in entries],
         }
         return Listing("model", [entry.name for entry in entries], columns, note=self.basis)
 
@@ -53,7 +61,7 @@ class Comparison:
 def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Comparison]:
     """Score `pins` by the folds of `current`, on the rows that all of them can use. Yields after each model."""
     skipped: dict[int, str] = {}
-    specs = {pin: spec.but(**{name: getattr(current, name) for name in FOLD_SETTINGS}) for pin, spec in enumerate(pins)}
+    specs = {pin: spec.but(**_folds_of(current)) for pin, spec in enumerate(pins)}
     results = _started(table, specs, current, skipped)
     used = np.zeros(len(table), int)
     for result in results.values():
@@ -66,41 +74,48 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
         raise NotApplicable(" ".join(dict.fromkeys(skipped.values())) or "Pin a fit, or try all, to compare models.")
 
     problem = next(iter(results.values())).problem
-    guess = "the commonest class" if problem.classifies else "the mean"
-    scored = {Entry(f"Baseline: {guess}"): losses(problem.observed, checks.baseline(problem))}
+    scored = {Entry(f"Baseline: {problem.family.baseline}"): problem.losses(checks.baseline(problem, problem.plan))}
     for pin, result in results.items():
         try:
             predictions, nested = _predictions(result)
-            scored[Entry(name_of(result), pin, pins[pin], result, nested)] = losses(problem.observed, predictions)
+            scored[Entry(name_of(result), pin, pins[pin], result, nested)] = problem.losses(predictions)
         except InputError as error:
             skipped[pin] = str(error)
         basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}."
-        yield Comparison(_ranked(scored, problem.classifies), dict(skipped), problem.classifies, basis)
+        yield Comparison(_ranked(scored, problem.family), dict(skipped), problem.family.headline, basis)
 
 
-def all_models(result: Result) -> list[Spec]:
-    """One of each kind for the target and features of `result`. For classes, forests of different m and depth."""
-    spec = result.spec.but(degree=1, interactions=False, penalty="min", ridge_penalty=0, robust=False)
-    if result.problem.classifies:
-        forest, count = spec.but(m=None, max_depth=None), len(result.problem.columns)
-        return [forest, forest.but(max_depth=3), *(forest.but(m=m) for m in sorted({1, count}) if count > 1)]
-    specs = [spec.but(model=model, task="regression" if model == "forest" else None) for model in MODELS]
+def all_models(table: Table, spec: Spec) -> list[Spec]:
+    """One of each kind for the target and features of `spec`. For classes, forests of different m and depth."""
+    problem = start(table, spec).problem
+    spec = spec.but(degree=1, interactions=False, penalty="min", ridge_penalty=0, robust=False, task=None)
+    specs = [spec.but(model=model) for model, kind in KINDS.items() if problem.family.key in kind.families]
+    specs = [each.but(task=problem.family.task) if each.uses("task") else each for each in specs]
+    if problem.target.levels:
+        forest, count = specs[0].but(m=None, max_depth=None), len(problem.columns)
+        return [forest, forest.but(max_depth=3), *(forest.but(m=m) for m in (1, count) if count > 1), *specs[1:]]
     try:
-        line = start(result.table, specs[0])
-        crowded = isinstance(line, LinearResult) and 4 * len(line.design.terms) > len(line.problem.rows)
+        line = start(table, specs[0])
+        crowded = isinstance(line, LinearResult) and 4 * len(line.design.basis) > len(line.problem.rows)
         polynomial = specs[1 if crowded else 0].but(degree=2)
-        specs.insert(3, polynomial.but(degree=_best_degree(start(result.table, polynomial))))
+        specs.insert(3, polynomial.but(degree=_best_degree(start(table, polynomial))))
     except (InputError, NotApplicable):
-        pass  # these features have no polynomial, and the other four still compare
+        pass  # these features have no polynomial, and the others still compare
     return specs
 
 
 def name_of(result: Result) -> str:
-    spec, features = result.spec, result.problem.features
-    changed = {name: value for name, value in spec.options().items() if name in ("max_depth", "min_leaf", "min_split")}
-    extras = [] if spec.is_linear else [f"{name.replace('_', ' ')} {value}" for name, value in changed.items()]
+    changed, features = result.spec.changed, result.problem.features
+    extras = [f"{name.replace('_', ' ')} {changed[name]}" for name in changed if name in result.untitled_options]
     chosen = listed(features) if len(features) <= 2 else counted(len(features), "feature")
     return f"{', '.join([result.title, *extras])} on {chosen}"
+
+
+def _folds_of(spec: Spec) -> dict[str, Any]:
+    """The options that divide the rows, with no more folds than every model will use."""
+    names = [name for name, option in OPTIONS.items() if option.is_common and option.stage is Stage.ROWS]
+    folds = MOST_REFITS if spec.folds == LEAVE_ONE_OUT else min(int(spec.folds), MOST_REFITS)
+    return {name: getattr(spec, name) for name in names if name != "target"} | {"folds": folds}
 
 
 def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[int, str]) -> dict[int, Result]:
@@ -108,10 +123,10 @@ def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[
     for pin, spec in specs.items():
         try:
             if spec.target != current.target:
-                raise InputError(f"A pinned {MODELS[spec.model]} predicts {spec.target}, not {current.target}.")
+                raise InputError(f"A pinned {spec.kind.label} predicts {spec.target}, not {current.target}.")
             result = start(table, spec)
-            if any(other.problem.classifies != result.problem.classifies for other in results.values()):
-                raise InputError(f"A pinned {MODELS[spec.model]} has another task than the rest.")
+            if any(other.problem.family.task != result.problem.family.task for other in results.values()):
+                raise InputError(f"A pinned {spec.kind.label} has another task than the rest.")
             results[pin] = result
         except InputError as error:
             skipped[pin] = str(error)
@@ -127,22 +142,20 @@ def _best_degree(result: Result) -> int:
 
 def _predictions(result: Result) -> tuple[np.ndarray, bool]:
     """A degree that is the best by these same folds counts as tuned, however it was reached."""
-    if isinstance(result, LinearResult) and len(result.design.terms.products) and result.spec.degree > 1:
+    if isinstance(result, LinearResult) and result.design.basis.products and result.spec.degree > 1:
         candidates = ladder(result)[1:]
         if len(candidates) > 1 and result.spec.degree == _best_degree(result):
-            return nested_predictions(candidates), True
+            return nested_among(candidates), True
     return result.cross_validated, result.spec.is_tuned
 
 
-def _ranked(scored: dict[Entry, np.ndarray], classifies: bool) -> list[Entry]:
+def _ranked(scored: dict[Entry, np.ndarray], family: Family) -> list[Entry]:
     known = ~np.isnan(list(scored.values())).any(axis=0)
     ranked = sorted(scored, key=lambda entry: scored[entry][known].sum())
     best, entries = scored[ranked[0]][known], list[Entry]()
     for entry in ranked:
-        score, gap = in_units(score_of(scored[entry][known]), classifies), score_of(scored[entry][known] - best)
-        # a − b = (a² − b²) / (a + b) turns a gap in MSE into one in RMSE.
-        unit = 1 if classifies else (score.error + in_units(score_of(best), False).error) or 1
-        behind = Score(gap.error / unit, gap.standard_error / unit if entries else np.nan)
+        score, gap = family.in_units(score_of(scored[entry][known])), score_of(scored[entry][known] - best)
+        behind = family.gap_in_units(gap, (score.error, entries[0].score.error)) if entries else Score(0.0)
         entries.append(replace(entry, score=score, behind=behind))
     return entries
 
@@ -154,4 +167,4 @@ def _verdict(entry: Entry, best: Entry) -> str:
         verdict = "worse"
     else:  # a large gap with a large standard error comes from a few very bad misses
         verdict = "worse on a few rows" if entry.behind.error > 0.5 * best.score.error else "too close to call"
-    return verdict + ", nested" * entry.nested
+    return verdict + (", nested" if entry.nested else "")

@@ -1,9 +1,32 @@
-"""Measures of error. A prediction is a number for each row or, for classes, a line of shares."""
+"""Measures of error, and the rows that they are measured on."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+
+from fitscope.analysis.listing import Measure
+from fitscope.wording import percent
+
+MEASURES = {
+    "mse": Measure("MSE", "Mean squared error: the average of the squared misses."),
+    "rmse": Measure("RMSE", "Root mean squared error: the size of a typical miss, in the target's units."),
+    "mae": Measure("MAE", "Mean absolute error: the average miss, which outliers move less than they move RMSE."),
+    "rss": Measure("RSS", "Residual sum of squares: all the squared misses added up."),
+    "r2": Measure(
+        "R²", "The share of the target's variance that is predicted: 1 is perfect, 0 no better than its mean."
+    ),
+    "error_rate": Measure("error rate", "The share of rows put in the wrong class.", percent),
+}
+ROWS = {
+    "training": Measure(
+        "training", "Training error is measured on the rows that were fitted, so it flatters the model."
+    ),
+    "validation": Measure("validation", "Validation error is measured on rows that each fit did not see."),
+    "out_of_bag": Measure("out of bag", "Out-of-bag error ignores the order of the rows."),
+    "nested": Measure("nested", "Nested error also chooses λ without those rows, so it is the fairest."),
+    "holdout": Measure("hold-out", "The hold-out rows took no part in any fit."),
+}
 
 Errors = dict[str, float]
 
@@ -16,16 +39,6 @@ class Score:
     standard_error: float = math.nan
 
 
-def losses(observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """Each row's squared error, or its chance of a wrong class when ties are broken at random. NaN if unpredicted."""
-    if predicted.ndim == 1:
-        return (observed - predicted) ** 2
-    by_class = np.ascontiguousarray(predicted.T)  # numpy is slow to reduce many short lines
-    most = by_class.max(axis=0)
-    right = predicted[np.arange(len(observed)), observed.astype(int)] == most
-    return np.where(np.isnan(most), np.nan, 1 - right / np.maximum((by_class == most).sum(axis=0), 1))
-
-
 def score_of(row_losses: np.ndarray) -> Score:
     known = row_losses[~np.isnan(row_losses)]
     if len(known) < 2:
@@ -34,24 +47,12 @@ def score_of(row_losses: np.ndarray) -> Score:
     return Score(float(known.mean()), unit * float((known / unit).std(ddof=1)) / math.sqrt(len(known)))
 
 
-def errors_of(observed: np.ndarray, predicted: np.ndarray, centred: bool = True) -> Errors:
-    """Over the rows that have a prediction. R² is measured from their mean or, if not `centred`, from 0."""
-    if predicted.ndim == 2:
-        return {"error_rate": score_of(losses(observed, predicted)).error}
-    known = ~np.isnan(predicted)
-    if not known.all():
-        observed, predicted = observed[known], predicted[known]
-    if not len(observed):
-        return squared_errors(math.nan, 0, math.nan)
-    misses = np.abs(observed - predicted)
-    return squared_errors(misses @ misses / len(misses), len(misses), spread_of(observed, centred), misses.mean())
-
-
 def squared_errors(mse: float, count: int, variance: float, mae: float = math.nan) -> Errors:
     r2 = 1 - mse / variance if variance > 0 else math.nan
     measures = {"mse": mse, "rmse": math.sqrt(mse), "mae": mae, "rss": mse * count, "r2": r2}
     return {name: float(value) for name, value in measures.items()}
 
 
-def spread_of(observed: np.ndarray, centred: bool = True) -> float:
+def variance_of(observed: np.ndarray, centred: bool = True) -> float:
+    """About their mean or, if not `centred`, about 0."""
     return float(observed.var() if centred else observed @ observed / len(observed))

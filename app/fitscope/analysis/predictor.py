@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitscope.analysis.family import Family
 from fitscope.data.kinds import TRUTHS, Kind, label_of
 from fitscope.data.reading import convert, matches
 from fitscope.data.table import Column, Table
@@ -40,7 +41,7 @@ class Domain:
 
 @dataclass(frozen=True)
 class Estimate:
-    """Predictions (numbers, or lines of class shares) and, where the model has them, 95% half-widths."""
+    """Predictions (numbers, or rows × classes of probabilities) and, where the model has them, 95% half-widths."""
 
     value: np.ndarray
     confidence: np.ndarray | None = None
@@ -55,12 +56,12 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Predictor(ABC):
-    target: Column
+    family: Family
     domain: Domain
 
     @property
-    @abstractmethod
-    def takes_missing(self) -> bool: ...
+    def takes_missing(self) -> bool:
+        return False
 
     @property
     def used(self) -> np.ndarray:
@@ -72,25 +73,23 @@ class Predictor(ABC):
         """Predict from a float column for each feature."""
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """One row for each row of `frame`: the prediction, its intervals or class shares, and a note."""
-        values, notes, blank = self._read(frame)
-        estimate = self.estimate(values, intervals=True)
-        value = estimate.value
-        if estimate.undetermined is not None:
-            notes[estimate.undetermined & ~blank] = "no training row had this combination of values"
-            blank |= estimate.undetermined
-        value[blank] = np.nan
-        if value.ndim == 2:
-            levels = pd.Index(self.target.levels)
-            chosen = pd.Categorical.from_codes(np.where(blank, -1, value.argmax(axis=1)), levels)
-            columns: dict[str, Any] = {"prediction": chosen.astype(float) if levels.dtype.kind == "f" else chosen}
-            columns |= {f"share[{label}]": share for label, share in zip(self.target.labels, value.T, strict=True)}
-        else:
-            columns = {"prediction": value}
+        """One row for each row of `frame`: the prediction, its intervals or probabilities, and a note."""
+        estimate, notes = self.estimate_with_notes(frame)
+        value, columns = estimate.value, self.family.columns(estimate.value)
         for name, half in (("confidence", estimate.confidence), ("prediction", estimate.prediction)):
             if half is not None:
                 columns |= {f"{name}_low": value - half, f"{name}_high": value + half}
         return pd.DataFrame({**columns, "note": pd.array(notes, dtype="str")}, index=frame.index)
+
+    def estimate_with_notes(self, frame: pd.DataFrame) -> tuple[Estimate, np.ndarray]:
+        """NaN for a row that cannot be predicted."""
+        values, notes, blank = self._read(frame)
+        estimate = self.estimate(values, intervals=True)
+        if estimate.undetermined is not None:
+            notes[estimate.undetermined & ~blank] = "no training row had this combination of values"
+            blank |= estimate.undetermined
+        estimate.value[blank] = np.nan
+        return estimate, notes
 
     def _read(self, frame: pd.DataFrame) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
         """The features as they were in training, a note for each row, and the rows that cannot be predicted."""

@@ -4,29 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitscope.analysis.cache import CACHE
+from fitscope.analysis.cache import CACHE, cached
+from fitscope.analysis.family import FAMILIES, Classes, Family, Gaussian
 from fitscope.analysis.finding import Finding
+from fitscope.analysis.options import Stage
 from fitscope.analysis.predictor import Domain
-from fitscope.analysis.selection import drop_constants, select
+from fitscope.analysis.selection import USE_FOREST, drop_constants, select
 from fitscope.analysis.spec import Spec
-from fitscope.analysis.splitting import Order, Plan, make_plan
+from fitscope.analysis.splitting import Plan, make_plan, splitter_for
 from fitscope.data.kinds import Kind, nearly_unique
 from fitscope.data.roles import present
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
+from fitscope.wording import listed
 
 LARGEST = 1e140  # sums of squares overflow soon after
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    target: Column  # a category if the task is to classify, even where the table holds numbers
+    family: Family
     y: np.ndarray  # this and `values`: for every row of the table
     columns: tuple[Column, ...]
     values: list[np.ndarray]
     plan: Plan
-    rows_key: tuple[object, ...]  # equal for problems with the same target, rows and folds
     findings: list[Finding]
 
     @property
@@ -38,8 +40,9 @@ class Problem:
         return self.plan.rows
 
     @property
-    def classifies(self) -> bool:
-        return self.target.kind is Kind.CATEGORY
+    def target(self) -> Column:
+        """A category if the task is to classify, even where the table holds numbers."""
+        return self.family.target
 
     @lazy
     def features(self) -> list[str]:
@@ -66,6 +69,10 @@ class Problem:
             for column, values in zip(self.columns, known, strict=True)
         ], float)  # fmt: skip
 
+    def losses(self, predicted: np.ndarray) -> np.ndarray:
+        """Of predictions for the training rows."""
+        return self.family.losses(self.observed, predicted)
+
     def training(self, values: np.ndarray) -> np.ndarray:
         return values if len(self.rows) == len(values) else values[self.rows]
 
@@ -84,46 +91,55 @@ class Problem:
 
 
 def prepare(table: Table, spec: Spec) -> Problem:
-    rows = (spec.target, spec.validation, spec.order_by, spec.folds, spec.holdout, spec.seed)
-    reading = (spec.missing, spec.intercept) if spec.is_linear else spec.task
-    return CACHE.get(table, ("problem", rows, spec.features, reading), lambda: _prepare(table, spec, rows))
+    """Kinds of model that read a table alike share one problem."""
+    kind = spec.kind
+    if spec.task and spec.task not in (FAMILIES[key].task for key in kind.families):
+        raise InputError(f"{kind.label} cannot do {spec.task}. Use a forest.", USE_FOREST)
+    return cached(table, _prepare, spec.effective.until(Stage.COLUMNS), kind.families, kind.takes_missing)
 
 
-def _prepare(table: Table, spec: Spec, rows_key: tuple[object, ...]) -> Problem:
-    order = Order.of(table, spec)
-    selection = select(table, spec, order.needed(table))
-    rows_key = (*rows_key, selection.incomplete)
-    plan = CACHE.get(table, ("plan", rows_key), lambda: make_plan(table, spec, order, selection.rows))
+def _prepare(table: Table, spec: Spec, families: tuple[str, ...], takes_missing: bool) -> Problem:
+    of_rows = spec.until(Stage.ROWS)
+    splitter = splitter_for(table, of_rows)
+    selection = select(table, spec, splitter.needed(table), takes_missing)
+    key = (Plan, of_rows, splitter, selection.incomplete)
+    plan = CACHE.get(table, key, lambda: make_plan(table, of_rows, splitter, selection.rows))
+    family, y = _family(table, spec.task, families, selection.target, selection.rows)
     features, constant = drop_constants(table, spec, selection, plan.rows)
-    target, y = _coded_target(table, spec, selection.target, selection.rows)
     columns, values = tuple(map(table.column, features)), list(map(table.values, features))
-    return Problem(target, y, columns, values, plan, (*rows_key, target.kind), selection.findings + constant)
+    return Problem(family, y, columns, values, plan, selection.findings + constant)
 
 
-def _coded_target(table: Table, spec: Spec, name: str, rows: np.ndarray) -> tuple[Column, np.ndarray]:
+def _family(
+    table: Table, task: str | None, families: tuple[str, ...], name: str, rows: np.ndarray
+) -> tuple[Family, np.ndarray]:
+    """With the target's values, coded for it."""
     column, y = table.column(name), table.values(name)
-    if spec.is_linear or (spec.task == "regression" and column.kind is Kind.NUMBER):
-        classifies = False
-    elif spec.task == "regression":
-        raise InputError(f"The target {name} holds labels, so the task is classification.", _task("classification"))
-    else:
-        few = len(np.unique(y[rows[:100]])) <= 2 and len(np.unique(y[rows])) <= 2
-        classifies = few or column.kind is Kind.CATEGORY or spec.task == "classification"
-    if not classifies:
+    if column.levels and Classes.key not in families:
+        raise InputError(
+            f"The target {name} holds labels ({listed(column.labels, 3)}), and this model predicts numbers. "
+            "Use a forest, or choose a numeric target.",
+            USE_FOREST,
+        )
+    if column.levels and task == Gaussian.task:
+        raise InputError(f"The target {name} holds labels, so the task is classification.", _task(Classes.task))
+    is_open = task is None and Classes.key in families
+    are_two = is_open and len(np.unique(y[rows[:100]])) <= 2 and len(np.unique(y[rows])) <= 2
+    if not (column.levels or are_two or task == Classes.task):
         if max(np.fmax.reduce(y), -np.fmin.reduce(y)) > LARGEST and np.abs(y[rows]).max() > LARGEST:
             raise InputError(f"The target {name} has values above {LARGEST:g}, whose squares overflow. Rescale it.")
-        return column, y
+        return Gaussian(column), y
 
     values, codes = np.unique(y[rows], return_inverse=True)
     if len(values) > 20 and nearly_unique(len(values), len(rows)):
         raise InputError(
             f"The target {name} has {len(values):,} different values in {len(rows):,} rows, too many to be classes.",
-            *([_task("regression")] if column.kind is Kind.NUMBER else []),
+            *([_task(Gaussian.task)] if column.kind is Kind.NUMBER else []),
         )
     classes = [column.levels[int(value)] for value in values] if column.levels else values.tolist()
     y = np.full(len(y), np.nan)
     y[rows] = codes
-    return Column(name, Kind.CATEGORY, tuple(classes)), y
+    return Classes(Column(name, Kind.CATEGORY, tuple(classes))), y
 
 
 def _task(task: str) -> Remedy:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitscope.analysis.linear.result import LinearResult
-from fitscope.analysis.metrics import losses, score_of
-from fitscope.analysis.models import refit, start
+from fitscope.analysis.models import start
 from fitscope.analysis.result import Result
 from fitscope.analysis.spec import Spec
 from fitscope.data.sandbox import Recipe
@@ -40,31 +39,19 @@ def bootstrap(result: Result, count: int = REFITS) -> Iterator[Result]:
     rng, rows = np.random.default_rng(result.spec.seed), result.problem.rows
     for _ in steps("Resampling", range(count)):
         try:
-            yield refit(result, rng.choice(rows, len(rows)), _quick(result))
+            yield result.refit(result.plan.splitter.bootstrap(rows, rng), _quick(result))
         except InputError:
             continue
 
 
-def predict_like(result: Result, other: Result, values: list[np.ndarray]) -> np.ndarray:
-    """What `other`, a refit of `result` that may have lost a feature or a class, predicts for `values`."""
-    by_name = dict(zip(result.problem.features, values, strict=True))
-    value = other.predictor.estimate([by_name[name] for name in other.problem.features]).value
-    if value.ndim == 1:
-        return value
-    classes = {level: position for position, level in enumerate(result.problem.target.levels)}
-    shares = np.zeros((len(value), len(classes)))
-    shares[:, [classes[level] for level in other.problem.target.levels]] = value
-    return shares
-
-
 def selection_shares(result: LinearResult) -> dict[str, float]:
     """How often the lasso gives each term a coefficient."""
-    chosen, refits = dict.fromkeys(result.design.terms.keys, 0), 0
+    chosen, refits = {term.key: 0 for term in result.design.basis}, 0
     for other in bootstrap(result, 2 * REFITS):
         assert isinstance(other, LinearResult)
         refits += 1
         for term in np.flatnonzero(other.standardised):
-            if (key := other.design.terms.keys[term]) in chosen:
+            if (key := other.design.basis[term].key) in chosen:
                 chosen[key] += 1
     return {name: count / max(refits, 1) for name, count in zip(result.term_names, chosen.values(), strict=True)}
 
@@ -86,21 +73,16 @@ def decomposition(result: Result, recipe: Recipe) -> Decomposition:
 
 def learning_curve(result: Result) -> Iterator[LearningCurve]:
     """Learn from more and more of the rows outside a fold, and score on the fold. Yields after each size."""
-    problem, plan = result.problem, result.problem.plan
-    splits = plan.splits.at_most(5)
-    fold, rng = splits.fold_of(plan.part), np.random.default_rng(result.spec.seed)
-    rounds = []
-    for index in range(len(splits))[:: -1 if plan.order.ordered else 1][: 5 if len(fold) < 20_000 else 1]:
-        learn = np.flatnonzero(fold < index if plan.order.ordered else fold != index)
-        latest_first = learn[np.argsort(-plan.part[learn], kind="stable")]
-        rounds.append((latest_first if plan.order.ordered else rng.permutation(learn), np.flatnonzero(fold == index)))
+    problem, plan, rng = result.problem, result.plan.at_most(5), np.random.default_rng(result.spec.seed)
+    folds = range(len(plan.splits))[:: -1 if plan.splitter.follows_time else 1][: 5 if len(plan.rows) < 20_000 else 1]
+    rounds = [
+        (learn[plan.splitter.nearest_first(plan.part[learn], rng)], score) for learn, score in map(plan.rows_of, folds)
+    ]
     most = min(len(learn) for learn, _ in rounds)
     if most < 10:
         raise NotApplicable("A learning curve needs more rows than this.")
-    points = []
-    for size in steps(
-        "Learning curve", np.unique(np.geomspace(max(most / 30, 6), most, 9).round().astype(int)).tolist()
-    ):
+    points, sizes = [], np.unique(np.geomspace(max(most / 30, 6), most, 9).round().astype(int))
+    for size in steps("Learning curve", sizes.tolist()):
         errors = [_attempt(result, problem.rows[learn[:size]], problem.rows[score]) for learn, score in rounds]
         if known := [pair for pair in errors if pair]:
             points.append((size, *np.mean(known, axis=0)))
@@ -109,11 +91,11 @@ def learning_curve(result: Result) -> Iterator[LearningCurve]:
 
 def _attempt(result: Result, learn: np.ndarray, score: np.ndarray) -> tuple[float, float] | None:
     def error(rows: np.ndarray) -> float:
-        predicted = predict_like(result, other, result.problem.values_at(rows))
-        return score_of(losses(result.problem.y[rows], predicted)).error
+        predicted = result.predict_by(other, result.problem.values_at(rows))
+        return result.problem.family.score(result.problem.y[rows], predicted).error
 
     try:
-        other = refit(result, learn, _quick(result))
+        other = result.refit(learn, _quick(result))
         return error(learn), error(score)
     except InputError:
         return None

@@ -2,47 +2,31 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from fitscope.analysis import checks
+from fitscope.analysis.cache import CACHE
 from fitscope.analysis.finding import Finding
-from fitscope.analysis.metrics import Errors, Score, errors_of, losses
+from fitscope.analysis.listing import Listing, Measure
+from fitscope.analysis.metrics import Errors, Score
 from fitscope.analysis.predictor import Predictor
-from fitscope.analysis.problem import Problem, prepare
+from fitscope.analysis.problem import prepare
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.splitting import Shuffled
+from fitscope.analysis.stored import Stored
 from fitscope.analysis.threads import blas_threads
 from fitscope.data.reading import in_formats
 from fitscope.data.table import Table
 from fitscope.lazy import lazy
+from fitscope.progress import steps
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A table for people to read: a name for each line, and columns of numbers or words."""
-
-    title: str
-    names: list[str]
-    columns: dict[str, Any]
-    bars: np.ndarray | None = None  # each line's weight, comparable between lines
-    note: str = ""
-    terms: np.ndarray | None = None  # the term of each line, or -1
-
-    def head(self, count: int) -> "Listing":
-        if len(self.names) <= count:
-            return self
-        note = f"And {len(self.names) - count:,} more. {self.note}".strip()
-        return Listing(self.title, self.names[:count], {k: v[:count] for k, v in self.columns.items()}, note=note)
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({self.title: self.names, **self.columns})
 
 
 @dataclass(frozen=True)
@@ -56,14 +40,28 @@ class Run:
 
 class Result(ABC):
     """A fit that never changes. Each part is worked out when first asked for, so the first picture waits for no more
-    than it needs. Predictions for the training rows are in the order of `problem.rows`."""
+    than it needs. Predictions for the training rows are in the order of `problem.rows`.
 
+    A kind of model need only `fit`. It may then replace any other part by a quicker or a richer one.
+    """
+
+    stored_as: ClassVar[type[Stored] | None] = None  # without it, a project keeps the settings alone
+    listing_name, listing_help = "Features", ""
+    shown_as = ""  # what plots must say of `shown`
+    is_smooth = False  # few points will do to draw its curves
     is_growing = False  # true of the early stages
 
-    def __init__(self, table: Table, spec: Spec) -> None:
-        self.table, self.spec = table, spec
-        self.problem: Problem = prepare(table, spec)
+    def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
+        self.table, self.spec, self.problem = table, spec.effective, prepare(table, spec)
+        self.plan = self.problem.plan.at_most(spec.kind.most_folds)
+        self._stored_predictor = stored and stored.predictor
+        # The rest of what was stored speaks of certain rows.
+        self._stored = stored if stored and np.array_equal(np.flatnonzero(stored.used), self.problem.rows) else None
         self._kept: dict[Hashable, Any] = {}
+
+    @abstractmethod
+    def fit(self) -> Predictor:
+        """Learn from the training rows of `problem`."""
 
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something worked out from this result, once."""
@@ -76,89 +74,44 @@ class Result(ABC):
         _ = self.score
         yield self
 
+    def to_store(self, used: np.ndarray) -> Stored | None:
+        return None
+
+    @property
+    def title(self) -> str:
+        return self.spec.kind.label
+
+    @property
+    def untitled_options(self) -> tuple[str, ...]:
+        """Those that tell pinned models apart, though `title` leaves them out."""
+        return self.spec.kind.options
+
     @property
     def run(self) -> Run | None:
         return None
 
     @property
-    def first_score(self) -> Score:
-        """The error that goes with `first_errors`."""
-        return self.score
-
-    @property
-    @abstractmethod
-    def title(self) -> str: ...
-
-    @property
-    @abstractmethod
     def is_light(self) -> bool:
         """Whether a pass over all the rows takes only a few milliseconds."""
+        return len(self.problem.rows) * max(len(self.problem.target.levels), 2) <= 100_000
 
     @property
-    @abstractmethod
-    def validation_name(self) -> str: ...
+    def validates_by_folds(self) -> bool:
+        """Or else out of bag."""
+        return True
+
+    @property
+    def validation_name(self) -> str:
+        return self.plan.describe() if self.validates_by_folds else "out of bag"
 
     @lazy
-    @abstractmethod
-    def score(self) -> Score:
-        """The validation error."""
+    def predictor(self) -> Predictor:
+        return self._stored_predictor or self.fit()
 
     @lazy
-    @abstractmethod
-    def predictor(self) -> Predictor: ...
-
-    @lazy
-    @abstractmethod
     def fitted(self) -> np.ndarray:
         """The model's predictions for its own training rows."""
-
-    @lazy
-    @abstractmethod
-    def validated(self) -> np.ndarray:
-        """Each training row's prediction by a model that did not see it; NaN if there is none."""
-
-    @lazy
-    @abstractmethod
-    def cross_validated(self) -> np.ndarray:
-        """The same by the plan's folds, whatever the model, with any tuning redone inside each fold."""
-
-    @abstractmethod
-    def first_errors(self) -> dict[str, Errors]:
-        """As much of `errors` as is known at once."""
-
-    @abstractmethod
-    def listing(self, complete: bool = True) -> Listing:
-        """The coefficients or importances; if not `complete`, only what is known at once."""
-
-    @abstractmethod
-    def statistics(self, complete: bool = True) -> dict[str, float]:
-        """The model's own measures, by the names that people read."""
-
-    @abstractmethod
-    def ranked_features(self) -> list[int]:
-        """Positions among the features, the one that matters most first."""
-
-    @abstractmethod
-    def _own_findings(self) -> list[Finding]: ...
-
-    @abstractmethod
-    def _own_details(self) -> dict[str, Any]: ...
-
-    @property
-    def settled(self) -> Spec:
-        """A spec that repeats this very model on other rows, with nothing left to choose."""
-        task = "classification" if self.problem.classifies else "regression"
-        return self.spec.but(features=self.problem.features, task=task, holdout=0, validation="random", order_by=None)
-
-    @property
-    def validation_error(self) -> float:
-        """Mean squared error or error rate, by the folds or out of bag."""
-        return self.score.error
-
-    @property
-    def folds(self) -> pd.Series:
-        """The fold of each training row, by its position in the table. Rows of fold -1 are only learned from."""
-        return pd.Series(self.problem.plan.fold, index=self.problem.rows, name="fold")
+        return self.predictor.estimate(self.problem.training_values).value
 
     @property
     def shown(self) -> np.ndarray:
@@ -166,26 +119,87 @@ class Result(ABC):
         return self.fitted
 
     @lazy
-    def held_out(self) -> np.ndarray:
-        """The predictions for the hold-out rows."""
-        return self.predictor.estimate(self.problem.values_at(self.problem.plan.held_out)).value
+    def cross_validated(self) -> np.ndarray:
+        """Each training row's prediction by the folds, with any tuning redone inside each; NaN if it has none."""
+        return CACHE.get(self.table, ("folds", self.spec.identity), self._predict_folds)
+
+    @lazy
+    def validated(self) -> np.ndarray:
+        """The same by the validation that suits the model."""
+        return self.cross_validated
+
+    @lazy
+    def score(self) -> Score:
+        return self.problem.family.score(self.problem.observed, self.validated)
+
+    @property
+    def validation_error(self) -> float:
+        """Mean squared error or error rate, by the folds or out of bag."""
+        return self.score.error
+
+    @property
+    def first_score(self) -> Score:
+        """The error that goes with `first_errors`."""
+        return self.score
+
+    def first_errors(self) -> dict[str, Errors]:
+        """As much of `errors` as is known at once."""
+        return self._errors()
+
+    def listing(self, complete: bool = True) -> Listing:
+        """The coefficients or importances; if not `complete`, only what is known at once."""
+        return Listing("feature", self.problem.features, {})
+
+    def statistics(self, complete: bool = True) -> dict[Measure, float]:
+        return {}
+
+    def facts(self) -> dict[str, str]:
+        """What a report says of the model's own settings."""
+        return {}
+
+    def ranked_features(self) -> list[int]:
+        """Positions among the features, the one that matters most first."""
+        return list(range(len(self.problem.columns)))
+
+    @property
+    def settled(self) -> Spec:
+        """A spec that repeats this very model on other rows, with nothing left to choose."""
+        problem = self.problem
+        return self.spec.but(features=problem.features, task=problem.family.task, holdout=0, **Shuffled(None).options)
+
+    def refit(self, rows: np.ndarray, spec: Spec) -> Self:
+        """The model of `spec` on other rows of the table, which may repeat."""
+        used = [*self.problem.features, self.problem.target.name]
+        return type(self)(Table(self.table.frame[used].take(rows).reset_index(drop=True)), spec)
+
+    def predict_by(self, refit: "Result", values: Sequence[np.ndarray]) -> np.ndarray:
+        """What `refit`, which may have lost a feature or a class, predicts for `values` of this one's features."""
+        by_name = dict(zip(self.problem.features, values, strict=True))
+        value = refit.predictor.estimate([by_name[name] for name in refit.problem.features]).value
+        return self.problem.family.adopted(value, refit.problem.family)
+
+    @property
+    def folds(self) -> pd.Series:
+        """The fold of each training row, by its position in the table. Rows of fold -1 are only learned from."""
+        return pd.Series(self.plan.fold, index=self.problem.rows, name="fold")
 
     @lazy
     def errors(self) -> dict[str, Errors]:
-        errors = self._errors()
-        if len(rows := self.problem.plan.held_out):
-            errors["holdout"] = errors_of(self.problem.y[rows], self.held_out)
+        errors, problem = self._errors(), self.problem
+        if len(rows := self.plan.held_out):
+            predicted = self.predictor.estimate(problem.values_at(rows)).value
+            errors["holdout"] = problem.family.errors(problem.y[rows], predicted)
         return errors
 
     @lazy
     def honest_losses(self) -> np.ndarray:
         """Each row's loss by the validation that makes the headline."""
-        return losses(self.problem.observed, self.cross_validated if self.spec.is_tuned else self.validated)
+        return self.problem.losses(self.cross_validated if self.spec.is_tuned else self.validated)
 
     @lazy
     def findings(self) -> list[Finding]:
-        general = checks.giveaway(self.problem) + checks.no_better_than_baseline(self.problem, self.honest_losses)
-        return general + self._own_findings() + self.problem.findings
+        no_better = checks.no_better_than_baseline(self.problem, self.plan, self.honest_losses)
+        return checks.giveaway(self.problem) + no_better + self._own_findings() + self.problem.findings
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.predictor.predict(in_formats(frame, self.table.formats))
@@ -203,25 +217,41 @@ class Result(ABC):
         problem, plan = self.problem, self.problem.plan
         described = {
             "model": self.spec.model,
-            "task": "classification" if problem.classifies else "regression",
+            "task": problem.family.task,
             "target": problem.target.name,
             "features": problem.features,
             "rows_used": len(problem.rows),
             "rows_held_out": len(plan.held_out),
-            "validation": "ordered" if plan.order.ordered else "random",
-            "order_by": plan.order.column if plan.order.ordered else None,
+            **plan.splitter.options,
             "seed": self.spec.seed,
             "errors": self.errors,
             "findings": [finding.to_dict() for finding in self.findings],
         }
-        return dict(_plain(described | self._own_details()))
+        classes = {"classes": problem.target.levels} if problem.target.levels else {}
+        return dict(_plain(described | self._own_details() | classes))
 
     def __repr__(self) -> str:
         return f"<{self.title} for {self.spec.target}: validation error {self.validation_error:.6g}>"
 
     def _errors(self) -> dict[str, Errors]:
-        observed = self.problem.observed
-        return {"training": errors_of(observed, self.fitted), "validation": errors_of(observed, self.validated)}
+        family, observed = self.problem.family, self.problem.observed
+        return {"training": family.errors(observed, self.fitted), "validation": family.errors(observed, self.validated)}
+
+    def _own_findings(self) -> list[Finding]:
+        return []
+
+    def _own_details(self) -> dict[str, Any]:
+        return {}
+
+    def _predict_folds(self) -> np.ndarray:
+        rows, predictions = self.problem.rows, self.problem.family.blank(len(self.problem.rows))
+        for fold in steps("Fitting each fold", range(len(self.plan.splits))):
+            learn, score = self.plan.rows_of(fold)
+            predictions[score] = self._predict_fold(rows[learn], self.problem.values_at(rows[score]))
+        return predictions
+
+    def _predict_fold(self, learn: np.ndarray, values: Sequence[np.ndarray]) -> np.ndarray:
+        return self.predict_by(self.refit(learn, self.settled), values)
 
 
 def _plain(value: Any) -> Any:

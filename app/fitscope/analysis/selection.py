@@ -25,14 +25,15 @@ class Selection:
     features: list[str]
     rows: np.ndarray
     incomplete: frozenset[str]  # the columns whose missing cells cost rows: these alone decide `rows`
+    takes_missing: bool
     findings: list[Finding]
 
 
-def select(table: Table, spec: Spec, clock: str | None) -> Selection:
-    """`clock` is a column that every row must have, if there is one."""
+def select(table: Table, spec: Spec, placing: list[str], takes_missing: bool) -> Selection:
+    """`placing` are the columns that the splitter needs in every row."""
     target = _target(table, spec)
     features, findings = _features(table, spec, target)
-    needed = [target, *([clock] if clock else []), *(features if spec.is_linear and spec.missing == "drop" else [])]
+    needed = [target, *placing, *([] if takes_missing or spec.missing == "fill" else features)]
     missing = {name: np.isnan(table.values(name)) for name in needed if table.gaps(name).missing}
 
     usable = np.ones(len(table), bool) if table.left_out is None else ~table.left_out
@@ -44,7 +45,7 @@ def select(table: Table, spec: Spec, clock: str | None) -> Selection:
 
     causes = sorted(filter(counts.get, counts), key=lambda name: -counts[name])
     because = listed(f"{name} ({counts[name]:,})" for name in causes)
-    remedies = (FILL,) if set(causes) - {target, clock} else ()
+    remedies = (FILL,) if set(causes) - {target, *placing} else ()
     if len(rows) < LEAST_ROWS:
         why = f" The others have missing cells in {because}." if causes else ""
         way_out = " Fill the missing cells or leave those columns out." if remedies else ""
@@ -57,12 +58,10 @@ def select(table: Table, spec: Spec, clock: str | None) -> Selection:
         findings.append(Finding("rows_left_out", tuple(causes), text, remedies))
     if offered < len(table):
         findings.append(Finding("rows_left_out", (), f"Left out {counted(len(table) - offered, 'row')} by choice."))
-    if spec.is_linear and (
-        gappy := tuple(name for name in features if spec.missing == "fill" and table.gaps(name).missing)
-    ):
+    if gappy := tuple(name for name in features if spec.missing == "fill" and table.gaps(name).missing):
         findings.append(Finding("cells_filled", gappy, f"Filled the missing cells of {listed(gappy)} with means."))
     _refuse_infinities(table, [target, *features], usable)
-    return Selection(target, features, rows, frozenset(causes), findings)
+    return Selection(target, features, rows, frozenset(causes), takes_missing, findings)
 
 
 def drop_constants(table: Table, spec: Spec, selection: Selection, rows: np.ndarray) -> tuple[list[str], list[Finding]]:
@@ -75,7 +74,7 @@ def drop_constants(table: Table, spec: Spec, selection: Selection, rows: np.ndar
     constant = [
         name
         for name in roles.constants(table, features, table.glimpse(features, rows), rows)
-        if not _informative_anyway(table, spec, name, rows)
+        if not _informative_anyway(table, spec, name, rows, selection.takes_missing)
     ]
     if len(constant) == len(features):
         raise InputError(f"No feature varies: {listed(constant)} never changes in the rows used. Choose another.")
@@ -90,10 +89,10 @@ def default_features(table: Table, target: str | None) -> list[str]:
     return [name for name in table.names if name != target and name not in reasons]
 
 
-def _informative_anyway(table: Table, spec: Spec, name: str, rows: np.ndarray) -> bool:
+def _informative_anyway(table: Table, spec: Spec, name: str, rows: np.ndarray, takes_missing: bool) -> bool:
     """A constant can stand in for an intercept, and a forest can split on whether a cell is missing."""
     values = table.values(name)[rows]
-    if spec.is_linear:
+    if not takes_missing:
         return not spec.intercept and table.kinds[name] is Kind.NUMBER and bool(np.nan_to_num(values).any())
     return 0 < int(np.isnan(values).sum()) < len(values)
 
@@ -114,12 +113,6 @@ def _target(table: Table, spec: Spec) -> str:
         raise InputError(f"The target {target} is free text, which cannot be predicted. Choose a number or a category.")
     if kind is Kind.DATE:
         raise InputError(f"The target {target} holds dates. Choose a number or a category.")
-    if kind is Kind.CATEGORY and spec.is_linear:
-        raise InputError(
-            f"The target {target} holds labels ({listed(table.column(target).labels, 3)}), and a linear model "
-            "predicts numbers. Use a forest, or choose a numeric target.",
-            USE_FOREST,
-        )
     return target
 
 

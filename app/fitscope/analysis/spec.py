@@ -1,136 +1,147 @@
-"""Everything that a user can set about a fit."""
+"""The option table: everything that a user can set about a fit. Forms, flags, cache keys and scripts come from it."""
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, fields, replace
-from numbers import Real
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from fitscope.analysis.options import FLAG, OPTIONS, UNLIMITED, ColumnNames, OneOf, Option, Range, Stage
+from fitscope.analysis.registry import KINDS, ModelKind
 from fitscope.errors import InputError
+from fitscope.lazy import lazy
 from fitscope.wording import listed
 
-MODELS = {"ols": "OLS", "ridge": "Ridge", "lasso": "Lasso", "forest": "Forest"}
 MOST_DEGREE = 20
 MOST_TREES = 100_000
 RULES = ("min", "1se")
 LEAVE_ONE_OUT = "loo"
 
-CHOICES: dict[str, tuple[Any, ...]] = {
-    "model": tuple(MODELS),
-    "validation": (None, "random", "ordered"),
-    "missing": ("drop", "fill"),
-    "task": (None, "classification", "regression"),
-    "interactions": (False, True),
-    "intercept": (False, True),
-    "robust": (False, True),
-}
-# For each numeric option: its type, least and greatest value, and the other values that it takes.
-RANGES: dict[str, tuple[type, float, float, tuple[Any, ...]]] = {
-    "degree": (int, 1, MOST_DEGREE, ()),
-    "penalty": (float, 0, math.inf, RULES),
-    "budget": (float, 0, math.inf, (None,)),
-    "ridge_penalty": (float, 0, math.inf, ()),
-    "folds": (int, 2, math.inf, (LEAVE_ONE_OUT,)),
-    "holdout": (float, 0, 0.9, ()),
-    "seed": (int, 0, 2**32 - 1, ()),
-    "trees": (int, 1, MOST_TREES, ()),
-    "m": (int, 1, math.inf, (None,)),
-    "max_depth": (int, 1, 10**9, (None,)),
-    "min_leaf": (int, 1, 10**9, ()),
-    "min_split": (int, 2, 10**9, (None,)),
-    "threads": (int, 1, 1024, (None,)),
-}
 
-
-@dataclass(frozen=True)
 class Spec:
-    """The options of `fitscope.fit`. None leaves the choice to fitscope."""
+    """The options of `fitscope.fit`, checked. It never changes. None leaves the choice to fitscope."""
 
-    target: str | None = None
-    model: str = "ols"
-    features: tuple[str, ...] | None = None
+    # fmt: off
+    target = Option[str | None](None, ColumnNames(), Stage.ROWS, "The column to predict.", is_common=True)
+    model = Option("ols", OneOf(KINDS), Stage.PATH, "The kind of model.", is_common=True)
+    features = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
+        "The columns to predict from; by default, all that suit.", is_common=True)
 
-    degree: int = 1
-    interactions: bool = False
-    intercept: bool = True
-    missing: str = "drop"
-    robust: bool = False
-    penalty: float | str = "min"
-    budget: float | None = None
-    ridge_penalty: float = 0.0
+    degree = Option(1, Range(int, 1, MOST_DEGREE), Stage.TERMS,
+        "The highest power of each number; 1 is a straight line.", "Polynomial degree")
+    interactions = Option(False, FLAG, Stage.TERMS, "Add the products of features with each other.", "Interactions")
+    intercept = Option(True, FLAG, Stage.COLUMNS, "Without an intercept, the fit goes through the origin.", "Intercept")
+    robust = Option(False, FLAG, Stage.POINT,
+        "Huber's fit gives outliers less weight, and shows what they did.", "Overlay a robust fit")
+    penalty = Option[float | str]("min", Range(float, 0, words=RULES), Stage.POINT,
+        "λ, the weight of the penalty in RSS/N + λ·P(w).", unless="budget")
+    budget = Option[float | None](None, Range(float, 0, unset="by λ"), Stage.POINT,
+        "The budget c = P(w), which can be given in place of λ.")
+    ridge_penalty = Option(0.0, Range(float, 0), Stage.PATH,
+        "A second, ridge penalty. At 0 this is the plain lasso.", "Elastic net λ₂")
 
-    validation: str | None = None
-    order_by: str | None = None
-    folds: int | str = 10
-    holdout: float = 0.0
-    seed: int = 0
+    validation = Option[str | None](None, OneOf({None: "automatic", "random": "shuffled", "ordered": "in time order"}),
+        Stage.ROWS, "A time series is validated in order: each later fold is predicted from earlier rows only.",
+        "Rows", is_common=True)
+    order_by = Option[str | None](None, ColumnNames(), Stage.ROWS,
+        "The column that says which rows come earlier.", "Order by", is_common=True)
+    folds = Option[int | str](10, Range(int, 2, words=(LEAVE_ONE_OUT,)), Stage.ROWS,
+        "How many parts take turns at being predicted from the rest.", "Folds", is_common=True)
+    holdout = Option(0.0, Range(float, 0, 0.9), Stage.ROWS,
+        "The share of rows kept aside from all fitting, for a last test.", "Hold-out", is_common=True)
+    seed = Option(0, Range(int, 0, 2**32 - 1), Stage.ROWS,
+        "Another seed gives other folds and other trees.", "Seed", is_common=True)
+    missing = Option("drop", OneOf({"drop": "drop the row", "fill": "fill with means"}), Stage.ROWS,
+        "What to do about missing cells. Means are learned inside each fold, never from its own rows.", "Missing")
 
-    task: str | None = None
-    trees: int = 500
-    m: int | None = None
-    max_depth: int | None = None
-    min_leaf: int = 1
-    min_split: int | None = None
-    threads: int | None = None
+    trees = Option(500, Range(int, 1, MOST_TREES), Stage.POINT,
+        "How many trees to average. More never overfit.", "Trees K")
+    m = Option[int | None](None, Range(int, 1, unset="automatic"), Stage.PATH,
+        "How many features each split may choose from; fewer make trees less alike.", "Features m")
+    max_depth = Option[int | None](None, Range(int, 1, UNLIMITED, unset="no limit"), Stage.PATH,
+        "The most questions that a tree may ask in a row.", "Depth")
+    min_leaf = Option(1, Range(int, 1, UNLIMITED), Stage.PATH,
+        "The fewest rows in a leaf, counting bootstrap copies.", "Leaf size")
+    min_split = Option[int | None](None, Range(int, 2, UNLIMITED, unset="automatic"), Stage.PATH,
+        "The fewest rows in a node that is split, counting bootstrap copies.", "Split size")
+    task = Option[str | None](None,
+        OneOf({None: "automatic", "classification": "classification", "regression": "regression"}), Stage.COLUMNS,
+        "Whether the target's values are classes or amounts.", "Task")
+    threads = Option[int | None](None, Range(int, 1, 1024, unset="all cores"), Stage.RUN,
+        "How many cores to use; by default, all.", is_common=True)
+    # fmt: on
+
+    def __init__(self, **options: Any) -> None:
+        if unknown := [name for name in options if name not in OPTIONS]:
+            raise InputError(f"There is no option called {listed(unknown)}. The options are {listed(OPTIONS, 30)}.")
+        checked = {name: own.values.checked(name, options[name]) for name, own in OPTIONS.items() if name in options}
+        self.changed = {name: value for name, value in checked.items() if value != OPTIONS[name].default}
+        self.stage = Stage.RUN  # the last whose options it holds
 
     @classmethod
-    def of(cls, **options: Any) -> "Spec":
-        """A spec from what a user typed, checked."""
-        known = [field.name for field in fields(cls)]
-        if unknown := [name for name in options if name not in known]:
-            raise InputError(f"There is no option called {listed(unknown)}. The options are {listed(known, 30)}.")
-        return cls(**{name: _checked(name, value) for name, value in options.items()})
+    def declare(cls, name: str, option: Option[Any]) -> None:
+        """Add an option for a kind of model that is registered from outside."""
+        setattr(cls, name, option)
+        option.__set_name__(cls, name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spec) and (self.changed, self.stage) == (other.changed, other.stage)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.changed.items()))
+
+    def __repr__(self) -> str:
+        return f"Spec({', '.join(f'{name}={value!r}' for name, value in self.changed.items())})"
+
+    def values(self) -> dict[str, Any]:
+        return {name: self.changed.get(name, option.default) for name, option in OPTIONS.items()}
 
     def but(self, **changes: Any) -> "Spec":
-        """A copy with `changes`, checked. A new penalty replaces a budget, which is another way to give one."""
-        changes = {"budget": None, **changes} if "penalty" in changes else changes
-        return replace(self, **{name: _checked(name, value) for name, value in changes.items()})
+        """A copy with `changes`. Setting an option clears the one that would take its place."""
+        replaced = {OPTIONS[name].unless for name in changes if name in OPTIONS}
+        return Spec(**{name: value for name, value in self.changed.items() if name not in replaced} | changes)
 
     def renamed(self, rename: Callable[[str], str]) -> "Spec":
         """With `rename` applied to each column that it names."""
+        named = {name: own for name, own in self.changed.items() if isinstance(OPTIONS[name].values, ColumnNames)}
         return self.but(
-            target=self.target and rename(self.target),
-            order_by=self.order_by and rename(self.order_by),
-            features=self.features and map(rename, self.features),
+            **{name: rename(own) if isinstance(own, str) else map(rename, own) for name, own in named.items()}
         )
 
-    def options(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
-        return {name: value for name, value in asdict(self).items() if value != getattr(Spec, name)}
+    def until(self, stage: Stage) -> "Spec":
+        """All that work at `stage` may read, and so its cache key."""
+        return self._only(lambda name: OPTIONS[name].stage <= stage, stage)
+
+    @lazy
+    def effective(self) -> "Spec":
+        """Without the options that its model ignores."""
+        return self._only(self.uses, self.stage)
+
+    @lazy
+    def identity(self) -> "Spec":
+        """Equal for specs that give the same model."""
+        return self.effective.until(Stage.POINT)
 
     @property
-    def is_linear(self) -> bool:
-        return self.model != "forest"
+    def kind(self) -> ModelKind:
+        return KINDS[self.model]
 
-    @property
-    def is_penalised(self) -> bool:
-        return self.model in ("ridge", "lasso")
+    def uses(self, name: str) -> bool:
+        return (OPTIONS[name].is_common or name in self.kind.options) and OPTIONS[name].unless not in self.changed
+
+    def ignored(self, given: Iterable[str]) -> Iterator[str]:
+        """A warning for each of the options `given` that does nothing. A neutral value asks for nothing."""
+        for name in given:
+            if not self.uses(name) and (name in self.changed or OPTIONS[name].default not in (None, 0, 1)):
+                where = f"beside {OPTIONS[name].unless}" if name in self.kind.options else f'on model="{self.model}"'
+                yield f"The option {name} has no effect {where}."
 
     @property
     def is_polynomial(self) -> bool:
-        return self.is_linear and (self.degree > 1 or self.interactions)
+        return self.effective.degree > 1 or self.effective.interactions
 
     @property
     def is_tuned(self) -> bool:
-        return self.is_penalised and self.budget is None and self.penalty in RULES
+        return self.uses("penalty") and self.penalty in RULES
 
-
-def _checked(name: str, value: Any) -> Any:
-    if name == "features" and value is not None:
-        names = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        return tuple(dict.fromkeys(map(str, names)))
-    if name not in CHOICES and name not in RANGES:
-        return None if value is None else str(value)
-    value = value.strip().lower() if isinstance(value, str) else value
-    if name in CHOICES:
-        if value not in CHOICES[name]:
-            raise InputError(f"{name} must be {listed(map(repr, CHOICES[name]), last='or')}, not {value!r}.")
-        return CHOICES[name][CHOICES[name].index(value)]
-    kind, least, most, others = RANGES[name]
-    if isinstance(value, Real) and math.isfinite(value) and least <= kind(value) == value <= most:
-        return kind(value)
-    if isinstance(value, str | None) and value in others:
-        return value
-    span = f"of {least} or more" if most >= 10**9 and name != "seed" else f"from {least} to {most:,}"
-    allowed = [f"a {'whole ' * (kind is int)}number {span}", *(repr(other) for other in others if other)]
-    raise InputError(f"{name} must be {listed(allowed, last='or')}, not {value!r}.")
+    def _only(self, keeps: Callable[[str], bool], stage: Stage) -> "Spec":
+        spec = Spec()
+        spec.changed, spec.stage = {name: value for name, value in self.changed.items() if keeps(name)}, stage
+        return spec

@@ -4,9 +4,10 @@ Rows are dealt into *parts*, and a fold is a run of parts. There are enough part
 divided again, which nested validation needs.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -21,35 +22,117 @@ from fitscope.lazy import lazy
 from fitscope.wording import counted
 
 INNER_FOLDS = 10
+Rng = np.random.Generator
 
 
 @dataclass(frozen=True)
-class Order:
-    """Whether validation follows time, and the table's time column. Without one, time is the order of the rows."""
+class Splitter(ABC):
+    """A way to divide rows, which respects how they depend on each other."""
 
-    ordered: bool
-    column: str | None
+    clock: str | None  # the table's time column; without one, time is the order of the rows
+    follows_time: ClassVar[bool] = False  # a fold is then predicted from earlier rows alone
 
-    @classmethod
-    def of(cls, table: Table, spec: Spec) -> "Order":
-        if spec.order_by is None:
-            column = roles.time_column(table, spec.target)
-            return cls(spec.validation == "ordered" or (spec.validation is None and column is not None), column)
-        table.require([spec.order_by])
-        if table.kinds[spec.order_by] is Kind.TEXT:
-            raise InputError(f"Rows cannot be ordered by {spec.order_by}, which is text. Choose a date or a number.")
-        return cls(spec.validation != "random", spec.order_by)
+    @property
+    @abstractmethod
+    def options(self) -> dict[str, Any]:
+        """Those of a spec that ask for this splitter."""
 
-    def needed(self, table: Table) -> str | None:
-        """The time column, if a row without a time cannot be placed by its neighbours."""
-        placed = not self.ordered or self.column is None or roles.runs_one_way(table.values(self.column))
-        return None if placed else self.column
+    @abstractmethod
+    def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
+        """A flag for each of `rows`, of which about `count` are set."""
+
+    @abstractmethod
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+        """The part of each row, and the edges of the folds among the parts."""
+
+    @abstractmethod
+    def describe(self, folds: int, rows: int) -> str: ...
+
+    @abstractmethod
+    def nearest_first(self, part: np.ndarray, rng: Rng) -> np.ndarray:
+        """The order in which a learning curve takes rows, given their parts."""
+
+    def needed(self, table: Table) -> list[str]:
+        """The columns without which a row cannot be placed."""
+        return []
+
+    def bootstrap(self, rows: np.ndarray, rng: Rng) -> np.ndarray:
+        return rng.choice(rows, len(rows))
+
+
+class Shuffled(Splitter):
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"validation": "random", "order_by": None}
+
+    def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
+        held = np.zeros(len(rows), bool)
+        held[rng.choice(len(rows), count, replace=False)] = True
+        return held
+
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+        each = min(-(-INNER_FOLDS // folds), len(rows) // folds)
+        turns: np.ndarray = np.arange(folds * each, dtype=_small(folds * each)).reshape(folds, each).T.ravel()
+        return rng.permuted(np.tile(turns, -(-len(rows) // len(turns)))[: len(rows)]), np.arange(folds + 1) * each
+
+    def describe(self, folds: int, rows: int) -> str:
+        return "leave-one-out" if folds == rows else f"{folds:,} shuffled folds"
+
+    def nearest_first(self, part: np.ndarray, rng: Rng) -> np.ndarray:
+        return rng.permutation(len(part))
+
+
+class Ordered(Splitter):
+    follows_time = True
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"validation": "ordered", "order_by": self.clock}
 
     def times(self, table: Table, rows: np.ndarray) -> np.ndarray:
-        if self.column is None:
+        if self.clock is None:
             return rows
-        values = table.values(self.column)
-        return (pd.Series(values).ffill().bfill().to_numpy() if table.gaps(self.column).missing else values)[rows]
+        values = table.values(self.clock)
+        return (pd.Series(values).ffill().bfill().to_numpy() if table.gaps(self.clock).missing else values)[rows]
+
+    def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
+        times = self.times(table, rows)
+        return times >= np.partition(times, -count)[-count]
+
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+        """The earlier half in ten parts, then a part for each fold. Equal times share a part."""
+        times = self.times(table, rows)
+        ranked, half = np.sort(times), (len(times) + 1) // 2
+        later = ranked[half:][ranked[half:] > ranked[half - 1]]
+        later = later if len(later) else ranked[ranked == ranked[-1]]
+        if len(early := ranked[: len(ranked) - len(later)]) < 2:
+            raise InputError(
+                f"{self.clock} has too few different values to validate in their order. Use shuffled folds.",
+                Remedy("Use shuffled folds", Shuffled(None).options),
+            )
+        starts = [np.unique(run[_edges(0, len(run), n)[:-1]]) for run, n in ((early, INNER_FOLDS), (later, folds))]
+        first, parts = len(starts[0]), len(starts[0]) + len(starts[1])
+        part = np.searchsorted(np.concatenate(starts), times, side="right") - 1
+        return part.astype(_small(parts)), np.arange(first, parts + 1)
+
+    def describe(self, folds: int, rows: int) -> str:
+        return f"{counted(folds, 'fold')} ordered by {self.clock or 'row'}"
+
+    def nearest_first(self, part: np.ndarray, rng: Rng) -> np.ndarray:
+        return np.argsort(-part, kind="stable")
+
+    def needed(self, table: Table) -> list[str]:
+        """Where the rows run along time, one that has none takes its neighbours'."""
+        return [] if self.clock is None or roles.runs_one_way(table.values(self.clock)) else [self.clock]
+
+
+def splitter_for(table: Table, spec: Spec) -> Splitter:
+    if (clock := spec.order_by) is not None:
+        table.require([clock])
+        if table.kinds[clock] is Kind.TEXT:
+            raise InputError(f"Rows cannot be ordered by {clock}, which is text. Choose a date or a number.")
+    clock = clock or roles.time_column(table, spec.target)
+    return Ordered(clock) if spec.validation == "ordered" or (clock and not spec.validation) else Shuffled(clock)
 
 
 @dataclass(frozen=True)
@@ -58,7 +141,7 @@ class Splits(Sequence[tuple[np.ndarray, np.ndarray]]):
 
     parts: np.ndarray
     edges: np.ndarray
-    ordered: bool
+    follows_time: bool
 
     def __len__(self) -> int:
         return len(self.edges) - 1
@@ -66,25 +149,22 @@ class Splits(Sequence[tuple[np.ndarray, np.ndarray]]):
     def __getitem__(self, fold: Any) -> Any:
         start, stop = self.edges[fold], self.edges[fold + 1]
         before = self.parts[:start]
-        return before if self.ordered else np.concatenate([before, self.parts[stop:]]), self.parts[start:stop]
+        return before if self.follows_time else np.concatenate([before, self.parts[stop:]]), self.parts[start:stop]
 
     def inside(self, parts: np.ndarray) -> "Splits":
         """The same kind of folds, within `parts`."""
-        first = (len(parts) + 1) // 2 if self.ordered else 0
-        return Splits(parts, _edges(first, len(parts), INNER_FOLDS), self.ordered)
+        first = (len(parts) + 1) // 2 if self.follows_time else 0
+        return replace(self, parts=parts, edges=_edges(first, len(parts), INNER_FOLDS))
 
-    def at_most(self, folds: int) -> "Splits":
-        """Neighbouring folds joined until there are no more than `folds`."""
-        return Splits(self.parts, self.edges[_edges(0, len(self), folds)], self.ordered)
-
-    def fold_of(self, part: np.ndarray) -> np.ndarray:
-        """-1 for the early parts of an ordered plan, which are only learned from."""
-        return (np.searchsorted(self.edges, np.arange(len(self.parts)), side="right") - 1)[part]
+    def learned(self, totals: np.ndarray) -> np.ndarray:
+        """What each fold learns from, given the `totals` of the rows that are in no fold, and then of each fold."""
+        before, after = np.cumsum(totals[:-1], axis=0), np.cumsum(totals[:1:-1], axis=0)[::-1]
+        return before if self.follows_time else before + np.concatenate([after, 0 * totals[:1]])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
-    order: Order
+    splitter: Splitter
     rows: np.ndarray  # the training rows, rising
     held_out: np.ndarray
     part: np.ndarray  # of each training row
@@ -96,29 +176,31 @@ class Plan:
 
     @lazy
     def fold(self) -> np.ndarray:
-        return self.splits.fold_of(self.part)
+        """Of each training row; -1 for the early rows of a series, which are only learned from."""
+        return (np.searchsorted(self.splits.edges, self.splits.parts, side="right") - 1)[self.part]
 
-    @property
-    def leaves_one_out(self) -> bool:
-        return len(self.splits) == len(self.rows)
+    @lazy
+    def rows_scored(self) -> int:
+        return int(np.count_nonzero(self.part >= self.splits.edges[0]))
+
+    def rows_of(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        """The positions among the training rows to learn from, and those to score on."""
+        return np.flatnonzero(np.isin(self.part, self.splits[fold][0])), np.flatnonzero(self.fold == fold)
+
+    def at_most(self, folds: float) -> "Plan":
+        """With neighbouring folds joined, if there are more."""
+        if len(splits := self.splits) <= folds:
+            return self
+        return replace(self, splits=replace(splits, edges=splits.edges[_edges(0, len(splits), int(folds))]))
 
     def describe(self) -> str:
-        if self.order.ordered:
-            return f"{counted(len(self.splits), 'fold')} ordered by {self.order.column or 'row'}"
-        return "leave-one-out" if self.leaves_one_out else f"{len(self.splits):,} shuffled folds"
+        return self.splitter.describe(len(self.splits), len(self.rows))
 
 
-def make_plan(table: Table, spec: Spec, order: Order, rows: np.ndarray) -> Plan:
-    rng = np.random.default_rng(spec.seed)
-    times = order.times(table, rows) if order.ordered else None
-    held = np.zeros(len(rows), bool)
+def make_plan(table: Table, spec: Spec, splitter: Splitter, rows: np.ndarray) -> Plan:
+    rng, held = np.random.default_rng(spec.seed), np.zeros(len(rows), bool)
     if spec.holdout:
-        count = max(round(spec.holdout * len(rows)), 1)
-        if times is None:
-            held[rng.choice(len(rows), count, replace=False)] = True
-        else:
-            held = times >= np.partition(times, -count)[-count]
-            times = times[~held]
+        held = splitter.hold_out(table, rows, max(round(spec.holdout * len(rows)), 1), rng)
         if len(rows) - held.sum() < LEAST_ROWS:
             raise InputError(
                 f"A hold-out of {spec.holdout:.0%} leaves too few of the {len(rows):,} rows to fit. Make it smaller.",
@@ -126,31 +208,8 @@ def make_plan(table: Table, spec: Spec, order: Order, rows: np.ndarray) -> Plan:
             )
     rows, held_out = rows[~held] if spec.holdout else rows, rows[held]
     folds = len(rows) if spec.folds == LEAVE_ONE_OUT else min(int(spec.folds), len(rows))
-    part, edges = _shuffled(len(rows), folds, rng) if times is None else _in_order(times, folds, order)
-    return Plan(order, rows, held_out, part, Splits(np.arange(edges[-1]), edges, order.ordered))
-
-
-def _shuffled(count: int, folds: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    each = min(-(-INNER_FOLDS // folds), count // folds)
-    turns: np.ndarray = np.arange(folds * each, dtype=_small(folds * each)).reshape(folds, each).T.ravel()
-    return rng.permuted(np.tile(turns, -(-count // len(turns)))[:count]), np.arange(folds + 1) * each
-
-
-def _in_order(times: np.ndarray, folds: int, order: Order) -> tuple[np.ndarray, np.ndarray]:
-    """The earlier half in ten parts, then a part for each fold. Equal times share a part."""
-    ranked, half = np.sort(times), (len(times) + 1) // 2
-    later = ranked[half:][ranked[half:] > ranked[half - 1]]
-    later = later if len(later) else ranked[ranked == ranked[-1]]
-    early = ranked[: len(ranked) - len(later)]
-    if len(early) < 2:
-        raise InputError(
-            f"{order.column} has too few different values to validate in their order. Use shuffled folds.",
-            Remedy("Use shuffled folds", {"validation": "random", "order_by": None}),
-        )
-    starts = [np.unique(run[_edges(0, len(run), count)[:-1]]) for run, count in ((early, INNER_FOLDS), (later, folds))]
-    first, parts = len(starts[0]), len(starts[0]) + len(starts[1])
-    part = np.searchsorted(np.concatenate(starts), times, side="right") - 1
-    return part.astype(_small(parts)), np.arange(first, parts + 1)
+    part, edges = splitter.deal(table, rows, folds, rng)
+    return Plan(splitter, rows, held_out, part, Splits(np.arange(edges[-1]), edges, splitter.follows_time))
 
 
 def _edges(start: int, stop: int, most: int) -> np.ndarray:

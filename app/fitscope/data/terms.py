@@ -1,57 +1,156 @@
-"""The terms of a linear model: numbers, dummies, and their powers and products."""
+"""The terms of a linear model. Each is one column of the design matrix, and has one coefficient."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from itertools import groupby
+from typing import Any, Protocol
 
 import numpy as np
 
-from fitscope.data.kinds import Kind, label_of
+from fitscope.data.kinds import Kind
 from fitscope.data.roles import present
-from fitscope.data.table import Column, Table
+from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
 
 MOST_PRODUCTS = 100_000
-NUMBER = -1
+Rows = np.ndarray | slice
 
 
-@dataclass(frozen=True, eq=False)
-class Terms:
-    """The first terms are the *factors*: (number − centre) / scale, or a dummy. Each later one is an earlier term
-    times a factor. Scales are powers of two, so they cost no digits."""
+class Syntax(Protocol):
+    """How a script or a spreadsheet writes what terms are made of."""
 
-    columns: tuple[Column, ...]
-    source: np.ndarray  # for each factor, its column
-    level: np.ndarray  # for each factor, the level that it marks, or NUMBER
-    centre: np.ndarray
-    scale: np.ndarray
-    products: np.ndarray  # a line for each later term: (earlier term, factor)
+    power: str
+
+    def number(self, feature: str) -> str: ...
+    def is_level(self, feature: str, level: int, label: str) -> str: ...
+
+
+class Term(ABC):
+    """Terms are equal if they give the same column: what they learned from the training rows counts."""
+
+    factors: tuple["Factor", ...]
+
+    @abstractmethod
+    def name(self, centred: bool) -> str:
+        """`x`, `kind[b]` and `x^2` or, if `centred`, `(x - 15.4)^2`."""
+
+    @abstractmethod
+    def expression(self, syntax: Syntax) -> str:
+        """Its value in the user's units, as the model's equation has it."""
+
+    @property
+    def key(self) -> Hashable:
+        """What it shares with the same term, learned from other rows."""
+        return tuple(factor.name(centred=False) for factor in self.factors)
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(factor.feature for factor in self.factors))
+
+
+class Factor(Term):
+    """A term of one feature: (what it reads − centre) / scale. Scales are powers of two, so they cost no digits."""
+
+    feature: str
+    centre: float = 0.0
+    scale: float = 1.0
+
+    @property
+    def factors(self) -> tuple["Factor", ...]:  # type: ignore[override]
+        return (self,)
+
+    @staticmethod
+    @abstractmethod
+    def read(factors: Sequence[Any], cells: np.ndarray, rows: Rows, out: np.ndarray) -> None:
+        """Write all of one feature's `factors` into `out`, neither centred nor scaled; NaN for a missing cell."""
+
+
+@dataclass(frozen=True)
+class Number(Factor):
+    feature: str
+    centre: float
+    scale: float
+
+    @staticmethod
+    def read(factors: Sequence["Number"], cells: np.ndarray, rows: Rows, out: np.ndarray) -> None:
+        if isinstance(rows, slice):
+            out[0] = cells[rows]
+        else:
+            cells.take(rows, out=out[0], mode="clip")  # "clip" spares numpy a buffer
+
+    def name(self, centred: bool) -> str:
+        shown = centred and round(self.centre, 2 - math.floor(math.log10(self.scale)))  # the digits that matter
+        return f"({self.feature} {'-' if shown > 0 else '+'} {abs(shown):.15g})" if shown else self.feature
+
+    def expression(self, syntax: Syntax) -> str:
+        return syntax.number(self.feature)
+
+
+@dataclass(frozen=True)
+class Dummy(Factor):
+    feature: str
+    level: int
+    label: str
+
+    @staticmethod
+    def read(factors: Sequence["Dummy"], cells: np.ndarray, rows: Rows, out: np.ndarray) -> None:
+        codes = cells[rows]
+        np.equal(codes, np.array([factor.level for factor in factors])[:, None], out=out)
+        out[:, np.isnan(codes)] = np.nan
+
+    def name(self, centred: bool) -> str:
+        return f"{self.feature}[{self.label}]"
+
+    def expression(self, syntax: Syntax) -> str:
+        return syntax.is_level(self.feature, self.level, self.label)
+
+
+@dataclass(frozen=True)
+class Product(Term):
+    factors: tuple[Factor, ...]
+
+    def name(self, centred: bool) -> str:
+        return self._joined(lambda factor: factor.name(centred), "^")
+
+    def expression(self, syntax: Syntax) -> str:
+        def centred(factor: Factor) -> str:
+            written = factor.expression(syntax)
+            return f"({written}{f'{-factor.centre:+}'.upper()})" if factor.centre else written
+
+        return self._joined(centred, syntax.power)
+
+    def _joined(self, write: Callable[[Factor], str], power: str) -> str:
+        return "*".join(write(f) + (f"{power}{n}" if n > 1 else "") for f, n in Counter(self.factors).items())
+
+
+class Basis(Sequence[Term]):
+    """The factors, feature by feature, and then the products. Each of those is an earlier term times a factor."""
+
+    def __init__(self, features: Sequence[str], factors: Sequence[Factor], pairs: Sequence[Sequence[int]] = ()) -> None:
+        """`pairs` holds the positions of each product's earlier term and of its factor."""
+        self.factors, self.pairs, self._terms = factors, pairs, list[Term](factors)
+        for earlier, factor in pairs:
+            self._terms.append(Product((*self._terms[earlier].factors, factors[factor])))
+        self.products = self._terms[len(factors) :]
+        self.place = {feature: at for at, feature in enumerate(features)}
+        self.source = np.array([self.place[factor.feature] for factor in factors])  # each factor's feature
+        self.centre, self.scale = np.array([f.centre for f in factors]), np.array([f.scale for f in factors])
+        self._runs = [(source, list(run)) for source, run in groupby(factors, lambda f: self.place[f.feature])]
 
     def __len__(self) -> int:
-        return len(self.source) + len(self.products)
+        return len(self._terms)
 
-    @lazy
-    def factors(self) -> list[tuple[int, ...]]:
-        """For each term, the factors that it multiplies, in rising order."""
-        factors: list[tuple[int, ...]] = [(factor,) for factor in range(len(self.source))]
-        for earlier, factor in self.products.tolist():
-            factors.append((*factors[earlier], factor))
-        return factors
-
-    @lazy
-    def keys(self) -> list[Any]:
-        """What identifies each term among the terms of another choice of features."""
-        keys = [(self.columns[s].name, v) for s, v in zip(self.source.tolist(), self.level.tolist(), strict=True)]
-        return keys + [tuple(sorted(keys[f] for f in factors)) for factors in self.factors[len(keys) :]]
+    def __getitem__(self, at: Any) -> Any:
+        return self._terms[at]
 
     @lazy
     def units(self) -> np.ndarray:
         """What each term was divided by. NaN where no float could hold its coefficient, as for (1e-200)²."""
-        later = [math.prod(self.scale[list(factors)].tolist()) for factors in self.factors[len(self.source) :]]
+        later = [math.prod(factor.scale for factor in term.factors) for term in self.products]
         return np.concatenate([self.scale, [unit if 1e-290 < unit < 1e290 else np.nan for unit in later]])
 
     @lazy
@@ -59,105 +158,79 @@ class Terms:
         """What was taken from each term, in its own units."""
         return np.concatenate([self.centre / self.scale, np.zeros(len(self.products))])
 
-    def column_names(self, term: int) -> list[str]:
-        return list(dict.fromkeys(self.columns[self.source[factor]].name for factor in self.factors[term]))
+    def sources_of(self, term: int) -> list[int]:
+        """The positions of its features."""
+        return [self.place[feature] for feature in self._terms[term].features]
 
     def names(self, centred: bool) -> list[str]:
-        """`x`, `kind[b]`, and `x^2` or, if `centred`, `(x - 15.4)^2`."""
-        columns = [self.columns[source] for source in self.source.tolist()]
-        names = [
-            column.name if level == NUMBER else f"{column.name}[{label_of(column.levels[level])}]"
-            for column, level in zip(columns, self.level.tolist(), strict=True)
-        ]
-        if len(self.products):
-            parts = list(map(_shifted, names, self.centre, self.scale)) if centred else names.copy()
-            for factors in self.factors[len(parts) :]:
-                powers = Counter(factors).items()
-                names.append("*".join(parts[factor] + (f"^{power}" if power > 1 else "") for factor, power in powers))
-        return _distinct(names)
+        """`centred` applies to the products."""
+        return _distinct([*(f.name(False) for f in self.factors), *(term.name(centred) for term in self.products)])
 
-    def centred_name(self, term: int, name: str) -> str:
-        """A first-degree term's `name`, as it stands in the powers."""
-        return _shifted(name, self.centre[term], self.scale[term]) if term < len(self.source) else name
-
-    def evaluate(self, values: Sequence[np.ndarray], rows: np.ndarray | slice, out: np.ndarray) -> np.ndarray:
-        """Write the terms of `rows` into `out`, a term a line. A term is NaN where one of its cells is missing."""
-        first = self.read(values, rows, out[: len(self.source)])
+    def evaluate(self, values: Sequence[np.ndarray], rows: Rows, out: np.ndarray) -> np.ndarray:
+        """Write the terms into `out`, which is terms × rows. `values` has a column for each feature."""
+        first = self.read(values, rows, out[: len(self.factors)])
         first -= self.centre[:, None]
         if (self.scale != 1).any():
             first /= self.scale[:, None]
-        for term, (earlier, factor) in enumerate(self.products.tolist(), len(first)):
+        for term, (earlier, factor) in enumerate(self.pairs, len(first)):
             np.multiply(out[earlier], out[factor], out=out[term])
         return out
 
-    def read(self, values: Sequence[np.ndarray], rows: np.ndarray | slice, out: np.ndarray) -> np.ndarray:
-        """Write the factors of `rows` into `out`, neither centred nor scaled."""
-        for column, first, stop, is_number in self._runs:
-            if not is_number:
-                codes = values[column][rows]
-                np.equal(codes, self.level[first:stop, None], out=out[first:stop])
-                out[first:stop, np.isnan(codes)] = np.nan
-            elif isinstance(rows, slice):
-                out[first] = values[column][rows]
-            else:
-                values[column].take(rows, out=out[first], mode="clip")  # "clip" spares numpy a buffer
+    def read(self, values: Sequence[np.ndarray], rows: Rows, out: np.ndarray) -> np.ndarray:
+        """Write the factors into `out`, neither centred nor scaled."""
+        stop = 0
+        for source, run in self._runs:
+            start, stop = stop, stop + len(run)
+            run[0].read(run, values[source], rows, out[start:stop])
         return out
 
     def expanded(self, terms: Sequence[int], number: Callable[[float], Any] = float) -> list[dict[int, Any]]:
         """Each of `terms` multiplied out into raw powers, as {term: multiple}. Term -1 is the constant."""
-        position = {factors: term for term, factors in enumerate(self.factors)} | {(): -1}
+        position = {term.factors: at for at, term in enumerate(self._terms)} | {(): -1}
         expansions = []
         for term in terms:
-            raw: dict[tuple[int, ...], Any] = {(): number(1)}
-            for factor in self.factors[term]:
-                centre, scale = number(self.centre[factor]), number(self.scale[factor])
+            raw: dict[tuple[Factor, ...], Any] = {(): number(1)}
+            for factor in self._terms[term].factors:
+                centre, scale = number(factor.centre), number(factor.scale)
                 raw, before = {(*power, factor): multiple / scale for power, multiple in raw.items()}, raw
                 for power, multiple in before.items() if centre else ():
                     raw[power] = raw.get(power, 0) - multiple * centre / scale
             expansions.append({position[power]: multiple for power, multiple in raw.items()})
         return expansions
 
-    @lazy
-    def _runs(self) -> list[tuple[int, int, int, bool]]:
-        """Each column's stretch of factors."""
-        edges = [*np.flatnonzero(np.diff(self.source, prepend=-1)).tolist(), len(self.source)]
-        source, level = self.source.tolist(), self.level.tolist()
-        return [(source[first], first, stop, level[first] == NUMBER) for first, stop in pairwise(edges)]
 
-
-def make_terms(
+def make_basis(
     table: Table, features: Sequence[str], rows: np.ndarray, degree: int, interactions: bool, intercept: bool
-) -> Terms:
+) -> Basis:
     """The terms for `features`, with centres and levels learned from `rows`."""
-    columns = tuple(map(table.column, features))
-    source, level = [], []
-    needs_reference = intercept  # without an intercept, the first category keeps all its levels
-    for index, column in enumerate(columns):
-        marked = [NUMBER]
-        if column.kind is Kind.CATEGORY:
-            seen = np.flatnonzero(np.bincount(present(table.values(column.name)[rows]).astype(int)))
-            marked, needs_reference = seen[int(needs_reference) :].tolist(), True
-        source += [index] * len(marked)
-        level += marked
-    is_number = np.array(level) == NUMBER
-
-    if degree > 1 or interactions:
-        centre, spread, takes_powers = np.array([_shape(table.values(name)[rows]) for name in features])[source].T
-        products = _products(source, (takes_powers > 0) & is_number, degree, interactions)
+    if is_polynomial := degree > 1 or interactions:
+        centre, spread, varied = np.array([_shape(table.values(name)[rows]) for name in features]).T
         spread = spread if intercept else np.hypot(spread, centre)
     else:
         # Any typical value serves as a centre: it is there only to keep the digits of columns such as timestamps.
         glimpse = table.glimpse(features, rows)
-        centre, spread = typical(glimpse)[source], np.fmax.reduce(np.abs(glimpse), axis=1)[source]
+        centre, spread = typical(glimpse), np.fmax.reduce(np.abs(glimpse), axis=1)
         spread = np.where((spread > 1e30) | (spread < 1e-30), spread, 1)
-        products = []
-    scale = np.where(is_number & (spread > 0), np.ldexp(0.5, np.frexp(spread)[1]), 1)
-    centre = np.where(is_number & intercept, centre, 0)
-    return Terms(columns, np.array(source), np.array(level), centre, scale, np.array(products, int).reshape(-1, 2))
+    scales = np.where(spread > 0, np.ldexp(0.5, np.frexp(spread)[1]), 1).tolist()
+    factors: list[Factor] = []
+    needs_reference = intercept  # without an intercept, the first category keeps all its levels
+    for name, middle, scale in zip(features, centre.tolist(), scales, strict=True):
+        if table.kinds[name] is Kind.CATEGORY:
+            labels, seen = table.column(name).labels, np.bincount(present(table.values(name)[rows]).astype(int))
+            factors += [Dummy(name, level, labels[level]) for level in np.flatnonzero(seen)[needs_reference:].tolist()]
+            needs_reference = True
+        else:
+            factors.append(Number(name, middle if intercept else 0.0, scale))
+    if not is_polynomial:
+        return Basis(features, factors)
+    curved = {
+        name for name, flag in zip(features, varied, strict=True) if flag and table.kinds[name] is not Kind.CATEGORY
+    }
+    return Basis(features, factors, _pairs([factor.feature for factor in factors], curved, degree, interactions))
 
 
 def typical(glimpse: np.ndarray) -> np.ndarray:
-    """The middle value of each line, which no outlier moves far."""
+    """The middle value of each feature, which no outlier moves far."""
     middle = (np.count_nonzero(~np.isnan(glimpse), axis=1) - 1) // 2
     return np.nan_to_num(np.sort(glimpse, axis=1)[np.arange(len(glimpse)), middle])
 
@@ -169,15 +242,15 @@ def _shape(values: np.ndarray) -> tuple[float, float, bool]:
     return values.mean(), (high - low) / 2, bool(((values > low) & (values < high)).any())
 
 
-def _products(source: list[int], takes_powers: np.ndarray, degree: int, interactions: bool) -> list[tuple[int, int]]:
-    """The terms of degree 2 and up, lowest first. Interactions at degree 1 are the products of pairs."""
+def _pairs(source: list[str], curved: set[str], degree: int, interactions: bool) -> list[tuple[int, int]]:
+    """For the products, lowest degree first, given each factor's feature. Interactions at degree 1 go to degree 2."""
     products: list[tuple[int, int]] = []
     layer = [(factor, factor) for factor in range(len(source))]  # (term, its last factor)
     for _ in range(max(degree, 2) - 1):
         before, layer = layer, []
         for term, last in before:
             for factor in range(last, len(source) if interactions else last + 1):
-                if source[factor] != source[last] or (degree > 1 and takes_powers[factor]):
+                if source[factor] != source[last] or (degree > 1 and source[factor] in curved):
                     layer.append((len(source) + len(products), factor))
                     products.append((term, factor))
             if len(products) > MOST_PRODUCTS:
@@ -186,12 +259,6 @@ def _products(source: list[int], takes_powers: np.ndarray, degree: int, interact
                     "Lower the degree, turn interactions off or choose fewer features."
                 )
     return products
-
-
-def _shifted(name: str, centre: float, scale: float) -> str:
-    """`(x - 15.4)`, with the digits that matter beside the column's spread."""
-    shown = round(float(centre), 2 - math.floor(math.log10(scale)))
-    return f"({name} {'-' if shown > 0 else '+'} {abs(shown):.15g})" if shown else name
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -7,42 +7,28 @@ from importlib import import_module
 
 from fitscope import __version__
 from fitscope.analysis.compare import compare
-from fitscope.analysis.forest.result import ForestResult
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.listing import Listing, Measure
+from fitscope.analysis.metrics import ROWS
 from fitscope.analysis.models import finish
 from fitscope.analysis.overview import overview
 from fitscope.analysis.plot_data.columns import profile
-from fitscope.analysis.result import Listing, Result
+from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
-from fitscope.plots.catalogue import diagnostic_plots, fit_plots
+from fitscope.plots.catalogue import plots_of
 from fitscope.plots.comparing.comparison import OVERLAY
 from fitscope.plots.plot import Cost, Scene
 from fitscope.progress import report, steps
 from fitscope.project.file import Project
 from fitscope.project.state import State
+from fitscope.project.view import Tab
 from fitscope.wording import counted, listed, number
 from fitscope_resources import samples
 
 MOST_COLUMNS, MOST_TERMS, MOST_EDITS = 40, 30, 40
 LIBRARIES = ("numpy", "scipy", "pandas")
-RULES = {
-    "min": "the one with the least validation error",
-    "1se": "the largest within one standard error of the least validation error",
-}
-ERRORS = {
-    "training": "Training error is measured on the rows that were fitted, so it flatters the model.",
-    "validation": "Validation error is measured on rows that each fit did not see.",
-    "out of bag": "Out-of-bag error ignores the order of the rows.",
-    "nested": "Nested error also chooses λ without those rows, so it is the fairest.",
-    "hold-out": "The hold-out rows took no part in any fit.",
-}
-IMPORTANCE = (
-    "Permutation: the rise in out-of-bag error when the feature is shuffled. Impurity: the gain from its splits. "
-    "Advantage: that gain, less the best that another feature offered."
-)
-STANDARDISED = "A standardised coefficient is the change in the prediction for one standard deviation of the term."
 
 
 def contents(project: Project) -> Document:
@@ -50,12 +36,13 @@ def contents(project: Project) -> Document:
     report("Gathering the results")
     seen = overview(result)
     scene = Scene(state, replace(project.view, enlarged=None, editing=False, trial=None), result)
-    plots = fit_plots(result)
-    diagnostics = [plot for plot in diagnostic_plots(result) if plot.cost is not Cost.SLOW and plot not in plots]
+    plots = plots_of(Tab.FIT, scene)
+    diagnostics = [
+        plot for plot in plots_of(Tab.DIAGNOSTICS, scene) if plot.cost is not Cost.SLOW and plot not in plots
+    ]
     findings = [finding.text for finding in seen.findings or ()]
-    errors = replace(seen.errors, note=" ".join(ERRORS.get(name, "") for name in seen.errors.columns))
-    name = "Coefficients" if result.spec.is_linear else "Importances"
-    note = STANDARDISED if result.spec.is_penalised else "" if result.spec.is_linear else IMPORTANCE
+    errors = replace(seen.errors, note=" ".join(ROWS[rows].meaning for rows in result.errors))
+    name, note = result.listing_name, result.listing_help
     sections: dict[str, list[Block]] = {
         "Findings": [Bullets("", findings or ["None of the checks found anything to point out."], bool(findings))],
         "Model": [*_equation(result), Facts(_model(result, seen.statistics)), Figures(plots, scene)],
@@ -84,32 +71,19 @@ def _equation(result: Result) -> list[Block]:
         "A date counts as days since 1970-01-01.": Kind.DATE in kinds,
         "The numbers are rounded; the exported workbook predicts with every digit.": True,
     }
-    terms = [(intercept, "")] * (result.spec.intercept or not used) + [(multiples[n], n) for n in used if n in shown]
+    terms = ([(intercept, "")] if result.spec.intercept or not used else []) + [
+        (multiples[n], n) for n in used if n in shown
+    ]
     said = " ".join(note for note, holds in notes.items() if holds)
     return [Equation(result.problem.target.name, terms, len(shown) == len(used), said)]
 
 
-def _model(result: Result, statistics: dict[str, float]) -> dict[str, str]:
-    spec, problem = result.spec, result.problem
-    facts = {"Model": result.title, "Features": listed(problem.features, 20)}
-    if isinstance(result, LinearResult) and spec.is_penalised:
-        how = RULES[str(spec.penalty)] if spec.is_tuned else "set by hand"
-        penalty = "λ·Σw²" if spec.model == "ridge" else "λ·Σ|w|"
-        penalty += f" + {number(spec.ridge_penalty)}·Σw²" * bool(spec.ridge_penalty and spec.model == "lasso")
-        facts["Penalty"] = f"λ = {number(result.penalty, 6)}, {how}"
-        facts["Minimises"] = f"RSS/N + {penalty}, over standardised terms"
-    if isinstance(result, ForestResult):
-        settings = result.settings
-        facts["Trees"] = (
-            f"{f'Depth up to {settings.max_depth}' if settings.max_depth else 'No depth limit'}, leaves of at least "
-            f"{counted(settings.min_leaf, 'row')}, no split of fewer than {settings.min_split:,}"
-        )
-    if problem.classifies:
-        facts["Classes"] = listed(problem.target.labels, 20)
-    if spec.is_linear and spec.missing == "fill":
-        facts["Missing cells"] = "Filled with the mean of the training rows"
+def _model(result: Result, statistics: dict[Measure, float]) -> dict[str, str]:
+    facts = {"Model": result.title, "Features": listed(result.problem.features, 20), **result.facts()}
+    facts["Classes"] = listed(result.problem.target.labels, 20)
     facts["Validation"] = result.validation_name[0].upper() + result.validation_name[1:]
-    return facts | {"Statistics": "; ".join(f"{name} = {number(value)}" for name, value in statistics.items())}
+    facts["Statistics"] = "; ".join(f"{name} = {number(value)}" for name, value in statistics.items())
+    return {name: fact for name, fact in facts.items() if fact}
 
 
 def _comparison(scene: Scene) -> list[Block]:
@@ -145,7 +119,7 @@ def _data(state: State, result: Result) -> list[Block]:
         "values": [each.text for each in profiles],
         "missing": [each.missing for each in profiles],
     }
-    cut = f"The first {len(names)} of {len(table.names):,} columns." * (len(names) < len(table.names))
+    cut = f"The first {len(names)} of {len(table.names):,} columns." if len(names) < len(table.names) else ""
     edits = [edit.text for edit in state.edits]
     if len(edits) > MOST_EDITS + 1:
         edits[MOST_EDITS:] = [f"and {len(edits) - MOST_EDITS:,} more changes"]

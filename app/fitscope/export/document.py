@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fitscope.analysis.result import Listing
+from fitscope.analysis.listing import Listing
 from fitscope.plots.plot import Plot, Scene
 
 

@@ -1,13 +1,23 @@
 """The part of an exported script that fits the same model with scikit-learn. It holds only the steps that it needs."""
 
+from functools import singledispatch
 from typing import Any
 
 from fitscope.analysis.forest.result import ForestResult
+from fitscope.analysis.linear.penalised import RidgeResult
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
-from fitscope.export.literals import call, names_among
+from fitscope.data.terms import Dummy, Number
+from fitscope.export.literals import call, literal
 
+MOST_WRITTEN_OUT = 60  # terms
+START = """\
+# The equivalent in scikit-learn
+
+if not find_spec("sklearn"):
+    print("Install scikit-learn to run the rest.")
+    raise SystemExit"""
 ROWS = "train = result.folds.index  # the rows that fitscope fitted"
 DATES = """\
 for name in X.select_dtypes("datetime"):  # a date enters as days since 1970
@@ -15,25 +25,10 @@ for name in X.select_dtypes("datetime"):  # a date enters as days since 1970
 CODES = """\
 for name in X.select_dtypes("category"):  # scikit-learn's trees split on numbers only
     X[name] = X[name].cat.codes.where(X[name].notna())"""
-DUMMIES = """\
-groups = {{name: X[[name]] for name in features}}
-for {each} in {categories}:
-    # A dummy for each level of the training rows, but for the reference level{unless}.
-    levels = X[name].loc[train].cat.remove_unused_categories().cat.categories[{start}:]
-    dummies = {{f"{{name}}[{{level}}]": X[name].eq(level).astype(float) for level in levels}}
-    groups[name] = pd.DataFrame(dummies).where(X[name].notna(), axis=0)
-X = pd.concat(groups.values(), axis=1)"""
-PRODUCTS = """\
-terms = dict(X.items())
-for degree in range(2, {stop}):
-    for names in combinations_with_replacement(features, degree):
-        if all(name in curved or names.count(name) == 1 for name in names):
-            for factors in product(*({factors} for name in names)):
-                terms["*".join(factors)] = centred[list(factors)].prod(axis=1, skipna=False)
-X = pd.DataFrame(terms)"""
-POWERS = """\
-powers = {{f"{{name}}^{{power}}": centred[name] ** power for power in range(2, {stop}) for name in curved}}
-X = pd.concat([X, pd.DataFrame(powers)], axis=1)"""
+DUMMY = """\
+def dummy(name, level):
+    return X[name].eq(level).astype(float).where(X[name].notna())
+"""
 LINEAR = """\
 {model}.fit(X.loc[train], y.loc[train])
 coefficients = pd.Series(model[-1].coef_ / model[-2].scale_, X.columns)
@@ -42,77 +37,75 @@ print(coefficients.to_string(max_rows=60))
 print("largest difference from fitscope's fitted values:", abs(predictions - result.fitted).max())"""
 
 
+class _Pandas:
+    power = "**"
+
+    def number(self, feature: str) -> str:
+        return f"X[{literal(feature)}]"
+
+    def is_level(self, feature: str, level: int, label: str) -> str:
+        return f"dummy({literal(feature)}, {literal(label)})"
+
+
 def equivalent(result: Result) -> str:
-    problem = result.problem
-    y = 'frame[target].astype("str")' if problem.classifies else "frame[target]"
-    steps = [f"{ROWS}\nX, y = frame[features].copy(), {y}"]
-    steps += [DATES] * any(column.kind is Kind.DATE for column in problem.columns)
-    if isinstance(result, LinearResult):
-        imports, own = _linear(result)
-    else:
-        assert isinstance(result, ForestResult)
-        imports, own = _forest(result)
+    problem, (imports, own) = result.problem, _fitting(result)
+    if not own:
+        return ""
+    y, loss = "frame[target]", "((model.predict(X.loc[test]) - y.loc[test]) ** 2)"
+    if problem.target.levels:
+        y, loss = 'frame[target].astype("str")', "(model.predict(X.loc[test]) != y.loc[test])"
+    steps = [
+        START,
+        "\n".join(f"from sklearn.{name}" for name in imports),
+        f"{ROWS}\nX, y = frame[features].copy(), {y}",
+    ]
+    if any(column.kind is Kind.DATE for column in problem.columns):
+        steps.append(DATES)
     if len(problem.plan.held_out):
-        loss = "(model.predict(X.loc[test]) != y.loc[test])"
-        loss = loss if problem.classifies else f"({loss.replace('!=', '-')} ** 2)"
         own.append(
             f"test = result.problem.plan.held_out\nholdout_error = {loss}.mean()\n"
             'print("scikit-learn hold-out error:", holdout_error)'
         )
-    return "\n\n".join(["\n".join(f"from sklearn.{line}" for line in imports), *steps, *own])
+    return "\n\n".join([*steps, *own])
 
 
+@singledispatch
+def _fitting(result: Result) -> tuple[list[str], list[str]]:
+    """What to import from scikit-learn, and the steps. A kind of model need have none."""
+    return [], []
+
+
+@_fitting.register(LinearResult)
 def _linear(result: LinearResult[Any]) -> tuple[list[str], list[str]]:
-    spec, terms = result.spec, result.design.terms
-    numbers = [column.name for column in terms.columns if column.kind is not Kind.CATEGORY]
-    has_levels, steps = len(numbers) < len(terms.columns), []
-    if has_levels:
-        categories = 'X.select_dtypes("category")'
-        words = {"each": "name", "categories": categories, "start": "1", "unless": ""}
-        if not spec.intercept:
-            words = {"each": "place, name", "categories": f"enumerate({categories})", "start": "min(place, 1) "}
-            words["unless"] = " of later categories"
-        steps.append(DUMMIES.format(**words))
-    if len(terms.products):
-        steps.append(_basis(result, numbers, has_levels))
-
     name, conversion, arguments = _estimator(result)
-    options = {} if spec.intercept else {"fit_intercept": False}
-    stages = ["SimpleImputer()"] * result.design.fills
-    stages += [
-        call("StandardScaler", **({} if spec.intercept else {"with_mean": False})),
-        call(name, *arguments, **options),
-    ]
-    imports = ["impute import SimpleImputer"] * result.design.fills
-    imports += [f"linear_model import {name}", "pipeline import make_pipeline", "preprocessing import StandardScaler"]
-    return imports, [*steps, conversion + LINEAR.format(model=f"{call('model = make_pipeline', *stages)}\nmodel")]
+    imports = [f"linear_model import {name}", "pipeline import make_pipeline", "preprocessing import StandardScaler"]
+    scaling, options = ({}, {}) if result.spec.intercept else ({"with_mean": False}, {"fit_intercept": False})
+    stages = [call("StandardScaler", **scaling), call(name, *arguments, **options)]
+    if result.design.fills:
+        imports, stages = ["impute import SimpleImputer", *imports], ["SimpleImputer()", *stages]
+    model = f"{call('model = make_pipeline', *stages)}\nmodel"
+    return imports, [*_terms(result), conversion + LINEAR.format(model=model)]
 
 
-def _basis(result: LinearResult[Any], numbers: list[str], has_levels: bool) -> str:
-    spec, terms = result.spec, result.design.terms
-    squared = {terms.columns[terms.source[f[0]]].name for f in terms.factors if len(f) == 2 and f[0] == f[1]}
-    features = result.problem.features
-    lines = [f"curved = {names_among([n for n in numbers if n in squared], features, 'features')}  # these take powers"]
-    if not spec.intercept:
-        lines.append("centred = X  # without an intercept, nothing is centred")
-    elif has_levels and spec.interactions:
-        lines.append(f"numbers = {names_among(numbers, features, 'features')}")
-        lines.append("centred = X - X.loc[train, numbers].mean().reindex(X.columns, fill_value=0)")
-    else:
-        lines.append("centred = X - X.loc[train].mean()")
-    template = PRODUCTS if spec.interactions else POWERS
-    formed = template.format(stop=max(spec.degree, 2) + 1, factors="groups[name]" if has_levels else "[name]")
-    return "\n".join([*lines, formed])
+def _terms(result: LinearResult[Any]) -> list[str]:
+    basis = result.design.basis
+    if all(isinstance(term, Number) for term in basis):
+        return []
+    if len(basis) > MOST_WRITTEN_OUT:
+        return [f"X = result.design_matrix()  # {len(basis):,} terms, too many to write out"]
+    terms = zip(result.design.names, basis, strict=True)
+    entries = "".join(f"    {literal(name)}: {term.expression(_Pandas())},\n" for name, term in terms)
+    helpers = [DUMMY] if any(isinstance(term, Dummy) for term in basis) else []
+    return [*helpers, f"X = pd.DataFrame({{\n{entries}}})"]
 
 
 def _estimator(result: LinearResult[Any]) -> tuple[str, str, list[str]]:
     """Its name, the lines that convert λ, and its arguments."""
-    spec, exact = result.spec, ["tol=1e-12", "max_iter=100_000"]
-    penalty, second = float(result.penalty), spec.ridge_penalty * (spec.model == "lasso")
+    penalty, second, exact = float(result.penalty), result.spec.ridge_penalty, ["tol=1e-12", "max_iter=100_000"]
     if not (penalty or second):
         return "LinearRegression", "", ["tol=1e-12"]
     given = f"penalty = {penalty!r}  # fitscope's λ\n"
-    if spec.model == "ridge":
+    if isinstance(result, RidgeResult):
         why = "# fitscope minimises RSS/N + λ·Σw², and Ridge RSS + α·Σw², so α = N·λ.\n"
         return "Ridge", f"{why}{given}alpha = len(train) * penalty  # {len(result.fitted) * penalty:.12g}\n", ["alpha"]
     if not second:
@@ -123,9 +116,10 @@ def _estimator(result: LinearResult[Any]) -> tuple[str, str, list[str]]:
     return "ElasticNet", why + given + alpha, ["alpha", "l1_ratio=penalty / 2 / alpha", *exact]
 
 
+@_fitting.register
 def _forest(result: ForestResult) -> tuple[list[str], list[str]]:
     settings, problem = result.settings, result.problem
-    name = "RandomForestClassifier" if problem.classifies else "RandomForestRegressor"
+    name = "RandomForestClassifier" if problem.target.levels else "RandomForestRegressor"
     model = call(
         f"model = {name}",
         n_estimators=result.spec.trees,
@@ -137,7 +131,7 @@ def _forest(result: ForestResult) -> tuple[list[str], list[str]]:
         random_state=settings.seed,
         n_jobs=-1,
     )
-    error = "1 - model.oob_score_" if problem.classifies else "((model.oob_prediction_ - y.loc[train]) ** 2).mean()"
+    error = "1 - model.oob_score_" if problem.target.levels else "((model.oob_prediction_ - y.loc[train]) ** 2).mean()"
     lines = [
         "# The two draw different random numbers, so their errors are close but not equal.",
         model,
@@ -145,5 +139,5 @@ def _forest(result: ForestResult) -> tuple[list[str], list[str]]:
         f"out_of_bag_error = {error}",
         'print("scikit-learn out-of-bag error:", out_of_bag_error)',
     ]
-    codes = [CODES] * any(column.kind is Kind.CATEGORY for column in problem.columns)
+    codes = [CODES] if any(column.kind is Kind.CATEGORY for column in problem.columns) else []
     return [f"ensemble import {name}"], [*codes, "\n".join(lines)]

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QApplication
 from fitscope import __version__
 from fitscope.errors import InputError
 from fitscope.export.chart_table import shared_label
-from fitscope.export.formats import OnGui, directly
+from fitscope.export.on_gui import OnGui, directly
 from fitscope.export.tables import suffix_among
 from fitscope.plots.chart import Axis, Chart
 from fitscope.plots.drawing.chart_view import ChartView

@@ -1,24 +1,16 @@
 """Exporting a project, in the format that a file's suffix names. Each format imports only what it needs."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from fitscope.export.on_gui import OnGui, directly
 from fitscope.export.tables import save_table, suffix_among
 from fitscope.project.atomic import replacing
 from fitscope.project.file import Project
 
-OnGui = Callable[[Callable[[], Any]], Any]
-
 FORMATS = (".html", ".pdf", ".xlsx", ".py", ".csv")
 
 
-def directly(work: Callable[[], Any]) -> Any:
-    return work()
-
-
 def export(project: Project, path: str | Path, on_gui: OnGui = directly) -> None:
-    """From a worker thread, `on_gui(work)` must run `work` on the GUI thread and return its result."""
     suffix = suffix_among(FORMATS, path, "An export")
     project.state.source.protect(path)
     match suffix:

@@ -4,8 +4,8 @@ Predict takes a value for each feature, Terms turns those into the terms and the
 category's levels. A feature or term is a row, so no formula grows with the model, and none holds a name or a label.
 """
 
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from fitscope.analysis.linear.design import term_block
 from fitscope.analysis.linear.result import INTERCEPT, LinearResult
 from fitscope.data.kinds import Kind, date_text, dates_of
 from fitscope.data.table import Column
-from fitscope.data.terms import NUMBER
+from fitscope.data.terms import Basis
 from fitscope.export.sheets import DAY, TIME, Book, Formula, Styled, headings
 from fitscope.progress import steps
 
@@ -36,7 +36,7 @@ def add_formula_sheets(book: Book, result: LinearResult[Any]) -> None:
             levels += [[column.name, labels[code], code + 1] for code in seen[column.name]]  # type: ignore[list-item]
             ranges[column.name] = f"Levels!$B${top}:$B${len(levels)}", f"Levels!$C${top}:$C${len(levels)}"
 
-    last = len(result.design.terms) + 2
+    last = len(result.design.basis) + 2
     prediction = Formula(f"=SUMPRODUCT(Terms!B2:B{last},Terms!C2:C{last})", float(result.fitted[0]))
     top_rows: list[list[Any]] = [
         [Styled(f"Predict {problem.target.name}", "title")],
@@ -90,23 +90,32 @@ def _days_in(cell: str) -> str:
     return f'IF(ISNUMBER({cell}),{cell},IF(MID({cell},5,1)="-",{early}+{time},NA()))'
 
 
+@dataclass(frozen=True)
+class _Cells:
+    """The syntax of formulas over the sheet Predict."""
+
+    basis: Basis
+    power = "^"
+
+    def row_of(self, feature: str) -> int:
+        return FIRST_INPUT + self.basis.place[feature]
+
+    def number(self, feature: str) -> str:
+        return f"Predict!C{self.row_of(feature)}"
+
+    def is_level(self, feature: str, level: int, label: str) -> str:
+        return f"IF({self.number(feature)}={level + 1},1,0)"
+
+
 def _terms(result: LinearResult[Any], first: list[np.ndarray]) -> Iterator[list[Any]]:
-    terms, fill, (intercept, multiples) = result.design.terms, result.weights.fill, result.equation()
-    values = (term_block(terms, first, slice(0, 1), fill)[1:, 0] + terms.offsets) * terms.units
-    fills = None if fill is None else ((fill + terms.offsets) * terms.units).tolist()
-
-    def factor_of(factor: int, centred: bool) -> str:
-        cell, centre = f"Predict!C{FIRST_INPUT + terms.source[factor]}", float(terms.centre[factor])
-        if terms.level[factor] != NUMBER:
-            return f"IF({cell}={terms.level[factor] + 1},1,0)"
-        return f"({cell}{-centre:+})".replace("e+", "E+").replace("e-", "E-") if centred and centre else cell
-
+    basis, fill, (intercept, multiples) = result.design.basis, result.solution.fill, result.equation()
+    values, cells = (term_block(basis, first, slice(0, 1), fill)[1:, 0] + basis.offsets) * basis.units, _Cells(basis)
+    fills = None if fill is None else ((fill + basis.offsets) * basis.units).tolist()
     yield headings("term") + headings("multiple", "value", numeric=True)
     yield [INTERCEPT, intercept, 1]
-    for term, (name, multiple) in enumerate(steps("Writing the formulas", list(multiples.items()))):
-        factors = terms.factors[term]
-        text = "*".join(factor_of(f, len(factors) > 1) + f"^{n}" * (n > 1) for f, n in Counter(factors).items())
+    for at, (name, multiple) in enumerate(steps("Writing the formulas", list(multiples.items()))):
+        text = basis[at].expression(cells)
         if fills:
-            blanks = dict.fromkeys(f"ISBLANK(Predict!B{FIRST_INPUT + terms.source[factor]})" for factor in factors)
-            text = f"IF(OR({','.join(blanks)}),{fills[term]:.17G},{text})"
-        yield [name, multiple + 0.0, Formula(f"={text}", float(values[term]))]
+            blanks = ",".join(f"ISBLANK(Predict!B{cells.row_of(feature)})" for feature in basis[at].features)
+            text = f"IF(OR({blanks}),{fills[at]:.17G},{text})"
+        yield [name, multiple + 0.0, Formula(f"={text}", float(values[at]))]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fitscope.project.column_edits import Logarithm
 from fitscope.project.edits import Edit
 
 
@@ -14,8 +15,8 @@ def in_original_units(added: pd.DataFrame, target: str, edits: Sequence[Edit]) -
     values = added.filter(["prediction", "prediction_low", "prediction_high"])
     for edit in reversed(edits):
         if name in edit.renaming.values():
-            name = edit.arguments["column"]
-            if edit.action == "logarithm":
+            (name,) = edit.renaming
+            if isinstance(edit.of_column, Logarithm):
                 with np.errstate(over="ignore"):
                     values, original = np.exp(values), name
     if original is None:

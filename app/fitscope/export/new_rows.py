@@ -1,14 +1,13 @@
 """Reading rows to predict: as the training columns were read for the model, and as they were written for the user."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from fitscope.analysis.predictor import matching_names
 from fitscope.data.kinds import Kind
-from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Reading, ReadOptions, convert, matches
+from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Reading, ReadOptions, matches
 from fitscope.errors import InputError
 from fitscope.project.file import Project
 from fitscope.project.state import State
@@ -36,7 +35,7 @@ class NewRows:
 def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_header: bool = False) -> NewRows:
     state, predictor = project.state, project.result.predictor
     features = [column.name for column in predictor.domain.columns]
-    names = _names_over_time(state, [*features, predictor.target.name])
+    names = _names_over_time(state, [*features, predictor.family.target.name])
     formats = {name: _format(state, name, earlier[0]) for name, earlier in names.items()}
     like = {name: AS_TEXT for name, was in state.source.formats.items() if was.kind in (Kind.CATEGORY, Kind.TEXT)}
     like |= {alias: formats[name] for name, earlier in names.items() for alias in earlier}
@@ -62,10 +61,6 @@ def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_h
     given, strays = _as_given(reading, read, options, like)
     given, values = (frame.rename(columns=renaming) for frame in (given, reading.frame))
     values = values.drop(columns=values.columns.difference(list(found.values())))
-    for name, column in found.items():
-        if formats[name].kind is not state.table.kinds[name]:
-            with suppress(InputError):  # no cell fits, and each row's note will say so
-                values[column] = convert(values[column], state.table.kinds[name])
     strays = {renaming.get(name, name): cells for name, cells in strays.items()}
     units = {column: formats[name].unit for name, column in found.items()}
     return NewRows(reading, given, values, found, strays, units, in_order)
@@ -77,7 +72,7 @@ def _names_over_time(state: State, columns: list[str]) -> dict[str, list[str]]:
     for edit in reversed(state.edits):
         for old, new in edit.renaming.items():
             for earlier in names.values():
-                earlier[:0] = [old] * (earlier[0] == new)
+                earlier[:0] = [old] if earlier[0] == new else []
     return names
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fitscope.analysis.result import Listing
+from fitscope.analysis.listing import Listing
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
 from fitscope.wording import number, shortened
 
@@ -113,10 +113,10 @@ def _block(block: Block, draw: Draw) -> str:
 def _equation(equation: Equation) -> str:
     parts: list[str] = []
     for multiple, term in equation.terms:
-        sign = ("−" if multiple < 0 else "+") + "&nbsp;" if parts else "−" * (multiple < 0)
+        sign = ("−" if multiple < 0 else "+") + "&nbsp;" if parts else ("−" if multiple < 0 else "")
         name = _text(shortened(term, LONGEST_NAME)).replace(" ", "&nbsp;")
-        parts.append(sign + number(abs(multiple), 6) + f'&nbsp;<span class="term">{name}</span>' * bool(term))
-    return f"<b>{_text(equation.target)}</b> = {' '.join(parts)}" + " +&nbsp;…" * (not equation.is_whole)
+        parts.append(sign + number(abs(multiple), 6) + (f'&nbsp;<span class="term">{name}</span>' if term else ""))
+    return f"<b>{_text(equation.target)}</b> = {' '.join(parts)}" + (" +&nbsp;…" if not equation.is_whole else "")
 
 
 def _listing(listing: Listing) -> str:
@@ -157,11 +157,11 @@ def _picture(picture: Picture) -> str:
 
 def _table(rows: Iterable[str], head: str = "") -> str:
     body = "".join(f"<tr>{row}</tr>\n" for row in rows)
-    return f'<table width="100%">\n{f"<thead><tr>{head}</tr></thead>" * bool(head)}{body}</table>'
+    return f'<table width="100%">\n{f"<thead><tr>{head}</tr></thead>" if head else ""}{body}</table>'
 
 
 def _note(text: str) -> str:
-    return f'<p class="note">{_text(text)}</p>' * bool(text)
+    return f'<p class="note">{_text(text)}</p>' if text else ""
 
 
 def _text(text: str) -> str:

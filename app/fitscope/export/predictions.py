@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitscope.analysis.metrics import errors_of
+from fitscope.analysis.family import Gaussian
 from fitscope.analysis.plot_data.rows import HELD_OUT, LEFT_OUT, row_groups
 from fitscope.analysis.predictor import matching_names, read_like
 from fitscope.data.reading import Reading, ReadOptions, read_file, read_pasted
@@ -28,7 +28,7 @@ USES = ("incomplete", "training", HELD_OUT, LEFT_OUT)
 
 @dataclass(frozen=True, eq=False)
 class Predicted:
-    frame: pd.DataFrame  # the input's columns, then the prediction, its intervals or class shares, and a note
+    frame: pd.DataFrame  # the input's columns, then the prediction, its intervals or probabilities, and a note
     reading: Reading
     columns_used: list[str]  # as `reading` names them
     summary: str
@@ -46,39 +46,28 @@ def predict_pasted(project: Project, text: str, options: ReadOptions = WORK_IT_O
 def training_table(project: Project) -> pd.DataFrame:
     """The table, with each row's use, fitted value, validation prediction and residuals."""
     result = project.result
-    problem, groups = result.problem, row_groups(result)
+    problem, family, groups = result.problem, result.problem.family, row_groups(result)
     report("Predicting the training rows")
-    fitted, validated = np.full((2, len(result.table), *result.fitted.shape[1:]), np.nan)
+    fitted, validated = family.blank(len(result.table)), family.blank(len(result.table))
     fitted[problem.rows], validated[problem.rows] = result.fitted, result.validated
     use, fold = np.zeros(len(fitted), np.int8), np.full(len(fitted), np.nan)
-    use[problem.rows], fold[problem.rows] = 1, np.where(problem.plan.fold < 0, np.nan, problem.plan.fold + 1.0)
+    use[problem.rows], fold[problem.rows] = 1, np.where(result.plan.fold < 0, np.nan, result.plan.fold + 1.0)
     for group in groups.keys() & {HELD_OUT, LEFT_OUT}:  # the model saw none of these, so they validate it
         rows = groups[group]
         use[rows] = USES.index(group)
-        new = result.predictor.predict(result.table.frame[problem.features].iloc[rows])
-        validated[rows] = new.filter(regex=r"^share\[") if problem.classifies else new["prediction"]
+        validated[rows] = result.predictor.estimate_with_notes(result.table.frame[problem.features].iloc[rows])[0].value
 
     added: dict[str, Any] = {"used_for": pd.Categorical.from_codes(use, USES)}
-    if result.spec.is_linear or problem.plan.order.ordered:
-        added["fold"] = fold
-    if problem.classifies:
-        added |= {
-            "fitted": _chosen(fitted, problem.target),
-            "validation_prediction": _chosen(validated, problem.target),
-        }
-        added |= {f"validation_share[{k}]": share for k, share in zip(problem.target.labels, validated.T, strict=True)}
-    else:
-        added |= {"fitted": fitted, "residual": problem.y - fitted}
-        added |= {"validation_prediction": validated, "validation_residual": problem.y - validated}
+    added |= {"fold": fold} if result.validates_by_folds else {}
+    added["fitted"] = family.columns(fitted)["prediction"]
+    added |= {} if problem.target.levels else {"residual": problem.y - fitted}
+    added |= {f"validation_{name}": values for name, values in family.columns(validated).items()}
+    added |= {} if problem.target.levels else {"validation_residual": problem.y - validated}
     return side_by_side(result.table.frame, pd.DataFrame(added))
 
 
-def _chosen(shares: np.ndarray, target: Column) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1)), target.levels)
-
-
 def _predict(project: Project, rows: NewRows) -> Predicted:
-    predictor = project.result.predictor
+    predictor, target = project.result.predictor, project.result.predictor.family.target
     report("Predicting")
     frame = as_in_training(rows.values, project.state.edits)
     added = predictor.predict(frame)
@@ -90,15 +79,15 @@ def _predict(project: Project, rows: NewRows) -> Predicted:
         added.loc[unread.index, added.columns[:-1]] = np.nan
         added["note"] = (unread + "; ").groupby(level=0).sum().str[:-2].combine_first(added["note"])
 
-    sentences = [_counts(added, predictor.target)]
-    if not predictor.target.levels:
-        added, said = in_original_units(added, predictor.target.name, project.state.edits)
+    sentences = [_counts(added, target)]
+    if not target.levels:
+        added, said = in_original_units(added, target.name, project.state.edits)
         sentences += said
     if rows.in_order:
         sentences.append(f"There was no header, so the columns were taken in order as {listed(rows.given.columns)}.")
     sentences += _skipped(rows.reading)
-    if predictor.target.name in rows.found:
-        sentences += _error(frame, added["prediction"], predictor.target)
+    if target.name in rows.found:
+        sentences += _error(frame, added["prediction"], target)
     used = list(rows.reading.frame.columns if rows.in_order else rows.values.columns)
     whole = side_by_side(rows.given, added)
     return Predicted(whole, rows.reading, used, " ".join(sentences))
@@ -113,20 +102,20 @@ def _expected(rows: NewRows, name: str) -> str:
 def _counts(added: pd.DataFrame, target: Column) -> str:
     blank = added["prediction"].isna()
     outside = ~blank & (added["note"] != "")
-    of = f"{(~blank).sum():,} of " * bool(blank.any())
+    of = f"{(~blank).sum():,} of " if blank.any() else ""
     remarks = [
         f"{count:,} {'is' if count == 1 else 'are'} {what}"
         for count, what in ((blank.sum(), "blank"), (outside.sum(), "outside the training range"))
         if count
     ]
-    but = f"; {listed(remarks)} (see the notes)" * bool(remarks)
+    but = f"; {listed(remarks)} (see the notes)" if remarks else ""
     return f"Predicted {target.name} for {of}{counted(len(added), 'row')}{but}."
 
 
 def _skipped(reading: Reading) -> list[str]:
     """A row that was taken for a remark or a total has no line in the result, so it must be mentioned."""
     said = [note.text.removeprefix("Skipped ").removesuffix(".") for note in reading.notes if note.code in SKIPPED]
-    return [f"Skipped {'; '.join(said)}."] * bool(said)
+    return [f"Skipped {'; '.join(said)}."] if said else []
 
 
 def _error(frame: pd.DataFrame, prediction: pd.Series, target: Column) -> list[str]:
@@ -140,6 +129,6 @@ def _error(frame: pd.DataFrame, prediction: pd.Series, target: Column) -> list[s
     where = f"On the {counted(int(known.sum()), 'row')} where {target.name} is given"
     if target.levels:
         return [f"{where}, the error rate is {percent(float((observed != predicted)[known].mean()))}."]
-    errors = errors_of(observed[known], predicted[known])
+    errors = Gaussian(target).errors(observed[known], predicted[known])
     measures = [f"RMSE is {number(errors['rmse'])}", f"MAE {number(errors['mae'])}"]
     return [f"{where}, {listed(measures + [f'R² {r2:.3f}' for r2 in [errors['r2']] if np.isfinite(r2)])}."]

@@ -24,7 +24,7 @@ from fitscope.export import figures
 from fitscope.export.contents import contents
 from fitscope.export.document import Figures
 from fitscope.export.figures import LOGICAL_DPI, Size
-from fitscope.export.formats import OnGui
+from fitscope.export.on_gui import OnGui
 from fitscope.export.page import BROWSER_STYLE, Picture, page
 from fitscope.plots.theme import LIGHT
 from fitscope.progress import report, steps

@@ -20,13 +20,15 @@ from fitscope.project.atomic import replacing
 from fitscope.project.file import Project
 from fitscope.project.state import State
 
-LINEAR_ONLY = ("degree", "interactions", "intercept", "missing", "robust", "penalty", "budget", "ridge_penalty")
-FOREST_ONLY = ("task", "trees", "m", "max_depth", "min_leaf", "min_split")
-
 SCRIPT = '''\
-"""Repeats an analysis that was made with fitscope {version}, then fits the same model with scikit-learn."""
+"""Repeats an analysis that was made with fitscope {version}."""
 
-{imports}
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+import fitscope
 
 {reading}
 target = {target}
@@ -35,12 +37,6 @@ features = {features}
 {fit}
 print("fitscope validation error:", result.validation_error)
 print(result.listing().to_frame().to_string(index=False, max_rows=60))
-
-# The equivalent in scikit-learn
-
-if not find_spec("sklearn"):
-    print("Install scikit-learn to run the rest.")
-    raise SystemExit
 
 {equivalent}
 '''
@@ -77,25 +73,18 @@ def _holds(path: Path, content: bytes) -> bool:
 
 
 def _script(result: Result, reading: str, columns: list[str]) -> str:
-    spec, order = result.spec, result.problem.plan.order
-    idle = {"target", "features", "threads", *(FOREST_ONLY if spec.is_linear else LINEAR_ONLY)}
-    options = {"model": spec.model} | {name: value for name, value in spec.options().items() if name not in idle}
-    if spec.is_penalised and spec.budget is None:
-        options["penalty"] = spec.penalty
-    if order.ordered or result.table.left_out is not None:
-        options |= {"validation": "ordered" if order.ordered else "random"}
-        options |= {"order_by": order.column} if order.ordered and order.column else {}
-    sklearn = equivalent(result)
-    imports = ["from importlib.util import find_spec", "from pathlib import Path"]
-    imports += ["from itertools import combinations_with_replacement, product"] * ("product(" in sklearn)
+    spec, splitter = result.spec, result.plan.splitter
+    if splitter.follows_time or result.table.left_out is not None:  # the rows that remain could suggest another
+        spec = spec.but(**{name: value for name, value in splitter.options.items() if value})
+    options = {"model": spec.model} | spec.identity.changed | ({"penalty": spec.penalty} if spec.is_tuned else {})
+    options = {name: value for name, value in options.items() if name not in ("target", "features")}
     return SCRIPT.format(
         version=__version__,
-        imports="\n".join([*sorted(imports), "", "import pandas as pd", "", "import fitscope"]),
         reading=reading,
         target=literal(result.problem.target.name),
         features=names_among(result.problem.features, columns, "frame"),
         fit=call("result = fitscope.fit", "frame", "target=target", "features=features", **options),
-        equivalent=sklearn,
+        equivalent=equivalent(result),
     )
 
 

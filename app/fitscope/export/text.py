@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from fitscope.analysis.listing import Listing
 from fitscope.analysis.overview import overview
 from fitscope.analysis.plot_data.columns import profile
-from fitscope.analysis.result import Listing
 from fitscope.project.file import Project
 from fitscope.project.state import State
 from fitscope.wording import counted, number, shortened

@@ -31,7 +31,7 @@ def write_workbook(project: Project, file: BinaryIO) -> None:
         for block in document.blocks():
             if isinstance(block, Table):
                 book.add_table(block.name, block.listing.to_frame())
-        if isinstance(result, LinearResult) and np.isfinite(result.design.terms.units).all():
+        if isinstance(result, LinearResult) and np.isfinite(result.design.basis.units).all():
             add_formula_sheets(book, result)
         if has_rows:
             book.add_table("Rows", training_table(project))

@@ -1,24 +1,15 @@
 """The exact path of the lasso and of the elastic net."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
-from fitscope.linear.path import PenalisedPath
+from fitscope.linear.path import Knot, PenalisedPath
 from fitscope.linear.system import System
 from fitscope.progress import report
 
 MOST_ACTIVE = 1500  # bounds an elastic net on a wide table, where any number of terms can enter
 NEGLIGIBLE = 1e-12  # of the largest penalty: below it, events are rounding error
-
-
-@dataclass(frozen=True)
-class Knot:
-    penalty: float
-    term: int
-    enters: bool
 
 
 class Lasso(PenalisedPath):
@@ -41,12 +32,13 @@ class Lasso(PenalisedPath):
     def nbytes(self) -> int:
         return self._coefficients.nbytes
 
-    def require(self, penalty: float) -> None:
+    def reaching(self, penalty: float) -> float:
         if penalty < self.corners[-1] * (1 - 1e-9):
             raise InputError(
                 f"The path ends at λ = {self.corners[-1]:.4g}, with {np.count_nonzero(self._coefficients[-1]):,} "
                 "terms. Choose a larger λ, or ridge."
             )
+        return penalty
 
     def span(self) -> tuple[float, float]:
         high = self.corners[0]
@@ -56,7 +48,7 @@ class Lasso(PenalisedPath):
     def budgets(self, penalties: np.ndarray) -> np.ndarray:
         return np.interp(-penalties, -self.corners, np.abs(self._coefficients).sum(axis=1))
 
-    def freedom(self, penalties: np.ndarray) -> np.ndarray:
+    def df(self, penalties: np.ndarray) -> np.ndarray:
         """The number of terms, drawn straight between the corners where it reaches a new height."""
         heights = np.maximum.accumulate(np.count_nonzero(self._coefficients, axis=1))
         ends = np.diff(heights, append=heights[-1] + 1) > 0

@@ -39,18 +39,21 @@ class LeastSquares(Path):
         return _condition(self.factor)
 
     @lazy
-    def spread(self) -> np.ndarray:
-        return self.scaling.spread(self.terms, _solve(self.factor, np.eye(len(self.terms))))
+    def cov_factor(self) -> np.ndarray:
+        return self.scaling.cov_factor(self.terms, _solve(self.factor, np.eye(len(self.terms))))
 
     def null(self) -> np.ndarray | None:
-        """For each term left out, weights of the constant and all terms that give 0 on every row."""
+        """For each term left out, coefficients of the constant and all terms that give 0 on every row."""
         scaling = self.scaling
         lost = [*self._mixtures, *np.flatnonzero(scaling.gain == 0).tolist()]
         null = np.zeros((len(lost), len(scaling.gain) + 1))
-        for line, term in zip(null, lost, strict=True):
+        for vector, term in zip(null, lost, strict=True):
             kept = self.terms[: len(self._mixtures.get(term, ()))]
-            line[term + 1], line[kept + 1] = scaling.gain[term] or 1, -self._mixtures.get(term, 0) * scaling.gain[kept]
-            line[0] = -line[1:] @ scaling.mean[:-1] * scaling.intercept
+            vector[term + 1], vector[kept + 1] = (
+                scaling.gain[term] or 1,
+                -self._mixtures.get(term, 0) * scaling.gain[kept],
+            )
+            vector[0] = -vector[1:] @ scaling.mean[:-1] * scaling.intercept
         return null if lost else None
 
     @staticmethod

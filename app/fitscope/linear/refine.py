@@ -4,7 +4,7 @@ A number is the sum of a high and a low float. Residuals and their cross-product
 the corrections, which need few digits, reuse the ordinary factorisation.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ class Double(NamedTuple):
     high: Any
     low: Any
 
-    def lines(self, index: Any) -> "Double":
+    def take(self, index: Any) -> "Double":
         return Double(self.high[index], self.low[index])
 
 
@@ -43,28 +43,32 @@ def total(a: Double, axis: int) -> Double:
     return exact_sum(coarse.sum(axis), ((a.high - coarse) + a.low).sum(axis))
 
 
-def exact_terms(factors: np.ndarray, centre: np.ndarray, scale: np.ndarray, products: np.ndarray) -> Double:
+def exact_terms(
+    factors: np.ndarray, centre: np.ndarray, scale: np.ndarray, products: Sequence[Sequence[int]]
+) -> Double:
     """The constant, the centred and scaled `factors`, and the `products` (earlier term, factor) made from them."""
     terms = Double(*np.zeros((2, 1 + len(factors) + len(products), factors.shape[1])))
     terms.high[0] = 1
     for part, centred in zip(terms, exact_sum(factors, -centre[:, None]), strict=True):
         part[1 : len(factors) + 1] = centred / scale[:, None]
-    for line, (earlier, factor) in enumerate((products + 1).tolist(), len(factors) + 1):
-        terms.high[line], terms.low[line] = multiply(terms.lines(earlier), terms.lines(factor))
+    for term, (earlier, factor) in enumerate(products, len(factors) + 1):
+        terms.high[term], terms.low[term] = multiply(terms.take(earlier + 1), terms.take(factor + 1))
     return terms
 
 
-def refine(weights: np.ndarray, spread: np.ndarray, blocks: Callable[[], Iterable[tuple[Double, Double]]]) -> Double:
-    """Improve `weights`, given `spread`·`spread`ᵀ ≈ (XᵀX)⁻¹ and a way to read the blocks of (terms, target)."""
-    best = Double(weights, np.zeros_like(weights))
-    size = last_step = np.abs(weights).max()
+def refine(
+    coefficients: np.ndarray, cov_factor: np.ndarray, blocks: Callable[[], Iterable[tuple[Double, Double]]]
+) -> Double:
+    """Improve `coefficients`, given `cov_factor`·`cov_factor`ᵀ ≈ (XᵀX)⁻¹ and the blocks of (terms, target)."""
+    best = Double(coefficients, np.zeros_like(coefficients))
+    size = last_step = np.abs(coefficients).max()
     for _ in range(6):
         gradient = Double(0.0, 0.0)
         minus = Double(-best.high[:, None], -best.low[:, None])
         for terms, target in blocks():
             residuals = add(target, total(multiply(terms, minus), axis=0))
             gradient = add(gradient, total(multiply(terms, residuals), axis=1))
-        correction = spread @ (gradient.high @ spread)
+        correction = cov_factor @ (gradient.high @ cov_factor)
         step = np.abs(correction).max()
         if step >= last_step:
             break

@@ -59,7 +59,7 @@ class Ridge(PenalisedPath):
     def budgets(self, penalties: np.ndarray) -> np.ndarray:
         return (self._shrunk(penalties) ** 2).sum(axis=0)
 
-    def freedom(self, penalties: np.ndarray) -> np.ndarray:
+    def df(self, penalties: np.ndarray) -> np.ndarray:
         values = self._values[np.isfinite(self._values), None]
         return (values / (values + penalties)).sum(axis=0)
 

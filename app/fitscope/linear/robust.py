@@ -31,7 +31,7 @@ def newey_west_lags(correlation: float, count: int) -> int:
 
 
 def newey_west(scores: np.ndarray, lags: int) -> np.ndarray:
-    """The covariance of the sums of the lines of `scores`, whose rows are in time order, with Bartlett's weights.
+    """The covariance of the sums of `scores`, which is terms × rows in time order, with Bartlett's weights.
 
     Those weights are what products of moving sums give, so the cost does not grow with the lags.
     """

@@ -22,7 +22,7 @@ class LostPrecision(Exception):
 
 
 @dataclass(frozen=True)
-class Products:
+class Gram:
     """The cross-products of the columns. Fast, but they square the condition number."""
 
     matrix: np.ndarray
@@ -31,16 +31,16 @@ class Products:
     def sums(self) -> np.ndarray:
         return self.matrix[0]
 
-    def select(self, columns: np.ndarray) -> "Products":
-        return Products(self.matrix[np.ix_(columns, columns)])
+    def select(self, columns: np.ndarray) -> "Gram":
+        return Gram(self.matrix[np.ix_(columns, columns)])
 
-    def filled(self, holes: np.ndarray, values: np.ndarray) -> "Products":
-        return Products(_fill(_fill(self.matrix, holes, values).T, holes, values))
+    def filled(self, holes: np.ndarray, values: np.ndarray) -> "Gram":
+        return Gram(_fill(_fill(self.matrix, holes, values).T, holes, values))
 
-    def squares(self, weights: np.ndarray) -> np.ndarray:
-        """The sum of squares of each weighted sum of the columns."""
-        squares = np.einsum("ij,ij->j", weights, self.matrix @ weights)
-        if (squares < CANCELLED * (self.matrix.diagonal() @ weights**2)).any():
+    def squares(self, coefficients: np.ndarray) -> np.ndarray:
+        """The sum of squares of each linear combination of the columns."""
+        squares = np.einsum("ij,ij->j", coefficients, self.matrix @ coefficients)
+        if (squares < CANCELLED * (self.matrix.diagonal() @ coefficients**2)).any():
             raise LostPrecision
         return squares
 
@@ -61,17 +61,17 @@ class Rows:
     def filled(self, holes: np.ndarray, values: np.ndarray) -> "Rows":
         return Rows(_fill(self.matrix, holes, values))
 
-    def squares(self, weights: np.ndarray) -> np.ndarray:
-        combined = self.matrix.T @ weights
+    def squares(self, coefficients: np.ndarray) -> np.ndarray:
+        combined = self.matrix.T @ coefficients
         return np.einsum("ij,ij->j", combined, combined)
 
 
-Summary = Products | Rows
+Summary = Gram | Rows
 
 
 def merge(summaries: Sequence[Summary], precise: bool) -> Summary:
     """One summary of all. It stays rows while they are fewer than the columns, so a wide table needs no P×P matrix."""
-    products = [summary.matrix for summary in summaries if isinstance(summary, Products)]
+    products = [summary.matrix for summary in summaries if isinstance(summary, Gram)]
     blocks = [summary.matrix for summary in summaries if isinstance(summary, Rows)]
     if blocks:
         rows = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
@@ -84,7 +84,7 @@ def merge(summaries: Sequence[Summary], precise: bool) -> Summary:
     total = products[0] if len(products) == 1 else products[0] + products[1]
     for matrix in products[2:]:
         total += matrix
-    return Products(total)
+    return Gram(total)
 
 
 @dataclass(frozen=True)

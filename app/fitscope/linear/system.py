@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitscope.linear.summary import CANCELLED, LostPrecision, Products, Rows, Summary, fill_values
+from fitscope.linear.summary import CANCELLED, Gram, LostPrecision, Rows, Summary, fill_values
 
 ROUNDING = 2e-14
 
@@ -19,19 +19,19 @@ class Scaling:
     gain: np.ndarray  # 1 / standard deviation, and 0 for a constant term
     holes: np.ndarray
 
-    def weights(self, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        """The weights of the constant and `terms`, a column for each column of standardised `coefficients`."""
+    def unstandardised(self, terms: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """The coefficients of the constant and `terms`, for each column of standardised `coefficients`."""
         slopes = coefficients * self.gain[terms, None]
         constant = (self.mean[-1] - self.mean[terms] @ slopes) * self.intercept
         return np.concatenate([constant[None], slopes])
 
-    def spread(self, terms: np.ndarray, inverse_factor: np.ndarray) -> np.ndarray:
-        """S with S·Sᵀ = (XᵀX)⁻¹, for X the constant and `terms`. Without an intercept its first line is 0."""
-        spread = np.zeros((len(terms) + 1,) * 2)
-        spread[1:, 1:] = inverse_factor * self.gain[terms, None]
+    def cov_factor(self, terms: np.ndarray, inverse_factor: np.ndarray) -> np.ndarray:
+        """S with S·Sᵀ = (XᵀX)⁻¹, for X the constant and `terms`. Without an intercept its first row is 0."""
+        cov_factor = np.zeros((len(terms) + 1,) * 2)
+        cov_factor[1:, 1:] = inverse_factor * self.gain[terms, None]
         if self.intercept:
-            spread[0] = np.append(1, -self.mean[terms] @ spread[1:, 1:])
-        return spread / np.sqrt(self.count)
+            cov_factor[0] = np.append(1, -self.mean[terms] @ cov_factor[1:, 1:])
+        return cov_factor / np.sqrt(self.count)
 
     def standardised_rows(self, summary: Rows) -> np.ndarray:
         """The terms as they were standardised here, and last the target."""
@@ -44,8 +44,8 @@ class Scaling:
             summary = summary.filled(self.holes, self.mean[self.holes])
         if len(terms) < len(self.gain):
             summary = summary.select(np.concatenate([[0], terms + 1, [len(self.gain) + 1]]))
-        weights = self.weights(terms, coefficients)
-        return summary.squares(np.concatenate([weights, np.full((1, weights.shape[1]), -1.0)]))
+        values = self.unstandardised(terms, coefficients)
+        return summary.squares(np.concatenate([values, np.full((1, values.shape[1]), -1.0)]))
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,12 @@ class System:
         """The most terms that the rows can determine."""
         return min(len(self.xy), self.scaling.count - self.scaling.intercept)
 
-    def gram_times(self, weights: np.ndarray) -> np.ndarray:
-        return self.matrix @ (self.matrix.T @ weights if self.has_rows else weights)
+    def gram_times(self, vector: np.ndarray) -> np.ndarray:
+        return self.matrix @ (self.matrix.T @ vector if self.has_rows else vector)
 
     def gram(self, terms: np.ndarray) -> np.ndarray:
-        lines = self.matrix[terms]
-        return lines @ lines.T if self.has_rows else lines[:, terms]
+        own = self.matrix[terms]
+        return own @ own.T if self.has_rows else own[:, terms]
 
 
 def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
@@ -82,7 +82,7 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
     count = round(sums[0])
     mean = sums[1:] / sums[0]
 
-    if isinstance(summary, Products):
+    if isinstance(summary, Gram):
         moments = summary.matrix[1:, 1:] / count
         variance = moments.diagonal() - mean**2
         if (variance < CANCELLED * moments.diagonal()).any():

@@ -84,7 +84,7 @@ class Curve:
 
 
 def pooled(fold_errors: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From each fold's RSS (lines): the mean over all rows, and its standard error from the spread of the folds."""
+    """From the RSS of folds × penalties: the mean over all rows, and its standard error from the folds' spread."""
     mean = fold_errors.sum(axis=0) / counts.sum()
     unit = np.where(mean > 0, mean, 1)  # squares of squares could overflow
     variance = counts @ ((fold_errors / counts[:, None] - mean) / unit) ** 2 / counts.sum()

@@ -1,41 +1,34 @@
-"""Which plots each model shows."""
+"""The plots by the keys that kinds of model know them by, and those that each tab shows."""
 
-from fitscope.analysis.result import Result
-from fitscope.plots.forest.confusion import CONFUSION
-from fitscope.plots.forest.importance import IMPORTANCE
-from fitscope.plots.forest.margins import MARGINS
-from fitscope.plots.forest.noise import NOISE
-from fitscope.plots.forest.sweep import SWEEP
-from fitscope.plots.forest.theory import THEORY
-from fitscope.plots.forest.tree import TREE, TREE_FIT
-from fitscope.plots.forest.trees import TREES
-from fitscope.plots.general.fit import FIT
-from fitscope.plots.general.normality import HISTOGRAM, QUANTILES
-from fitscope.plots.general.residuals import RESIDUALS
-from fitscope.plots.linear.coefficients import COEFFICIENTS
-from fitscope.plots.linear.degrees import DEGREES
-from fitscope.plots.linear.geometry import GEOMETRY
-from fitscope.plots.linear.inflation import INFLATION
-from fitscope.plots.linear.leverage import LEVERAGE
-from fitscope.plots.linear.path import PATH
-from fitscope.plots.linear.surface import SURFACE
-from fitscope.plots.linear.validation import VALIDATION
-from fitscope.plots.plot import Plot
+from dataclasses import replace
 
+from fitscope.plots.comparing import comparison, learning, resampling
+from fitscope.plots.forest import confusion, importance, margins, noise, sweep, theory, tree, trees
+from fitscope.plots.general import columns, fit, normality, profiler, residuals
+from fitscope.plots.linear import coefficients, degrees, geometry, inflation, leverage, path, surface, validation
+from fitscope.plots.plot import Plot, Scene
+from fitscope.project.view import Tab
 
-def fit_plots(result: Result | None) -> tuple[Plot, ...]:
-    if result is None:
-        return (FIT,)
-    if result.spec.is_penalised:
-        return FIT, PATH, GEOMETRY, VALIDATION
-    if result.spec.is_polynomial:
-        return FIT, DEGREES, RESIDUALS, COEFFICIENTS
-    if result.spec.is_linear:
-        return FIT, RESIDUALS, COEFFICIENTS, SURFACE
-    return FIT, TREES, IMPORTANCE, MARGINS if result.problem.classifies else RESIDUALS
+PLOTS = {plot.key: plot for plot in (
+    fit.FIT, residuals.RESIDUALS, normality.QUANTILES, normality.HISTOGRAM, coefficients.COEFFICIENTS, degrees.DEGREES,
+    geometry.GEOMETRY, inflation.INFLATION, leverage.LEVERAGE, path.PATH, surface.SURFACE, validation.VALIDATION,
+    confusion.CONFUSION, importance.IMPORTANCE, margins.MARGINS, noise.NOISE, sweep.SWEEP, theory.THEORY, tree.TREE,
+    tree.TREE_FIT, trees.TREES,
+)}  # fmt: skip
+PLOTS["degrees_of_curve"] = replace(degrees.DEGREES, suits=lambda result: result.spec.is_polynomial)
+_FOR_EVERY_MODEL = {
+    Tab.DATA: (columns.HEAT_MAP, columns.AGAINST_TARGET),
+    Tab.PROFILER: (profiler.PROFILER,),
+    Tab.COMPARE: (comparison.OVERLAY, learning.LEARNING, resampling.RESAMPLING),
+}
 
 
-def diagnostic_plots(result: Result | None) -> tuple[Plot, ...]:
-    if result is None or result.spec.is_linear:
-        return RESIDUALS, QUANTILES, HISTOGRAM, LEVERAGE, INFLATION, DEGREES
-    return THEORY, TREE, TREE_FIT, CONFUSION if result.problem.classifies else HISTOGRAM, SWEEP, NOISE
+def plots_of(tab: Tab, scene: Scene) -> tuple[Plot, ...]:
+    if tab in _FOR_EVERY_MODEL:
+        plots: tuple[Plot, ...] = _FOR_EVERY_MODEL[tab]
+    elif (result := scene.fit) is None:
+        plots = (fit.FIT if tab == Tab.FIT else residuals.RESIDUALS,)
+    else:
+        keys = result.spec.kind.fit_plots if tab == Tab.FIT else result.spec.kind.diagnostic_plots
+        plots = tuple(PLOTS[key] for key in keys if PLOTS[key].suits(result))
+    return tuple(plot for plot in plots if plot.key == scene.view.enlarged) or plots

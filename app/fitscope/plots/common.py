@@ -9,10 +9,11 @@ from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.rows import HELD_OUT, LEFT_OUT, TRAINING
 from fitscope.analysis.result import Result
 from fitscope.data.table import Column
+from fitscope.data.terms import Dummy
 from fitscope.plots.chart import Axis, Panel
 from fitscope.plots.marks import Bars, Colour, Line, Mark, Points, Rule
 from fitscope.plots.plot import Scene
-from fitscope.wording import number
+from fitscope.wording import number, percent
 
 GROUP_COLOURS: dict[str, Colour] = {TRAINING: "points", HELD_OUT: 2, LEFT_OUT: "muted"}
 MOST_OPTIONS = 200  # in a plot's list of columns or terms; the leading ones come first
@@ -63,23 +64,22 @@ def class_keys(target: Column) -> list[tuple[str, Colour]]:
 
 
 def error_axis(result: Result, *values: Any) -> Axis:
-    if result.problem.classifies:
-        return Axis.around("error rate", *values, style="percent")
-    return Axis.around("mean squared error", *values)
+    loss = result.problem.family.loss
+    return Axis.around(str(loss), *values, style="percent" if loss.write is percent else "number")
 
 
 def term_colours(result: LinearResult[Any]) -> np.ndarray:
     """By a term's place in the table, so that it keeps its colour when other features come and go."""
 
     def make() -> np.ndarray:
-        table, terms, start, count = result.table, result.design.terms, {}, 0
+        table, basis, start, count = result.table, result.design.basis, {}, 0
         for name in table.names:
             start[name] = count
             count += 0 if name == result.spec.target else max(len(table.column(name).levels) - 1, 1)
-        starts = np.array([start[column.name] for column in terms.columns])
-        return np.append(starts[terms.source] + np.maximum(terms.level - 1, 0), count + np.arange(len(terms.products)))
+        places = [start[f.feature] + (max(f.level - 1, 0) if isinstance(f, Dummy) else 0) for f in basis.factors]
+        return np.append(places, count + np.arange(len(basis.products)))
 
-    return result.shared("colours", make)
+    return result.fitter.shared("colours", make)
 
 
 def feature_choices(result: Result) -> list[str]:
@@ -89,7 +89,7 @@ def feature_choices(result: Result) -> list[str]:
 
 
 def room_for(scene: Scene, key: str, usual: int = 12) -> int:
-    """How many named lines the plot can list."""
+    """How many names the plot can list."""
     return 35 if scene.view.enlarged == key else usual
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
+from fitscope.analysis.family import Classes
 from fitscope.analysis.result import Result, Run
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
@@ -38,6 +39,14 @@ class Scene:
         if not isinstance(result := self.result, kind):
             raise NotApplicable("This picture belongs to another kind of model.")
         return result
+
+
+def of_numbers(result: Result) -> bool:
+    return not of_classes(result)
+
+
+def of_classes(result: Result) -> bool:
+    return isinstance(result.problem.family, Classes)
 
 
 class Cost(Enum):
@@ -80,6 +89,7 @@ class Plot(Feed[Chart]):
     key: str
     title: str
     tip: str
+    suits: Callable[[Result], bool] = lambda _: True  # it is shown only for such fits
 
     def chart(self, scene: Scene) -> Chart:
         """The finished chart."""

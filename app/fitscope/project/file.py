@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
@@ -21,6 +21,7 @@ from fitscope import __version__
 from fitscope.analysis import models
 from fitscope.analysis.result import Result
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.stored import Arrays, Facts, Stored, folder
 from fitscope.data.kinds import Kind, label_of
 from fitscope.data.reading import in_formats
 from fitscope.data.table import Table
@@ -28,10 +29,10 @@ from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.memory import require_memory
 from fitscope.progress import if_at_hand, report
-from fitscope.project import fitted
 from fitscope.project.atomic import Stamp, refuse_overwriting, replacing, stamp_of
-from fitscope.project.edits import COLUMN_ACTIONS, Edit, as_in_training
-from fitscope.project.migration import FORMAT, migrated
+from fitscope.project.column_edits import COLUMN_EDITS
+from fitscope.project.edits import Edit, as_in_training
+from fitscope.project.migration import FORMAT, migrate
 from fitscope.project.records import restored
 from fitscope.project.source import Source
 from fitscope.project.state import State
@@ -67,7 +68,7 @@ class Project:
         state = self.state
         require_suffix(path)
         refuse_overwriting(path, state.source.path)
-        specs = [] if as_copy else dict.fromkeys([state.spec, *state.pins])
+        specs = [] if as_copy else {spec.identity: spec for spec in [state.spec, *state.pins]}.values()
         packed = list(filter(None, map(self._packed, specs)))
         arrays = {} if state.table.left_out is None else {"left_out": state.table.left_out}
         arrays |= {f"models/{n}/{name}": array for n, (_, own) in enumerate(packed) for name, array in own.items()}
@@ -84,16 +85,18 @@ class Project:
                     np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
         return stamp_of(path)
 
-    def _packed(self, spec: Spec) -> fitted.Packed | None:
+    def _packed(self, spec: Spec) -> tuple[Facts, Arrays] | None:
         """A model that fails must not cost the user the rest of the work."""
         table = self.state.table
+
+        def fitted() -> Stored | None:
+            result = self.result if spec.identity == self.state.spec.identity else models.start(table, spec)
+            return result.to_store(np.isin(np.arange(len(table)), result.problem.rows))
+
         try:
-            parts = models.stored(table, spec) or if_at_hand(
-                lambda: fitted.parts_of(self.result if spec == self.state.spec else models.start(table, spec))
-            )
-            if parts:
-                facts, arrays = fitted.pack(parts, table)
-                return {"spec": asdict(spec), **facts}, arrays
+            if stored := models.stored(table, spec) or if_at_hand(fitted):
+                facts, arrays = stored.pack()
+                return {"spec": spec.values(), **facts}, arrays
         except InputError:
             pass
         except Exception:
@@ -124,13 +127,13 @@ def open_project(path: str | Path, as_copy: bool = False) -> Project:
         table = Table(_read_table(archive.read("table.parquet"), saved["levels"]), left_out)
         if left_out is not None and (left_out.shape, left_out.dtype) != ((len(table),), bool):
             raise ValueError("the left-out rows do not match the table")
-        saved = migrated(saved, table)
+        migrate(saved, arrays, table)
         source, edits = _source(saved["source"], path, as_copy), tuple(map(_edit, saved["edits"]))
         table.formats = reduce(lambda formats, edit: edit.reformatted(formats), edits, source.formats)
-        spec, *pins = (Spec.of(**options) for options in [saved["spec"], *saved["pins"]])
+        spec, *pins = (Spec(**options) for options in [saved["spec"], *saved["pins"]])
         for number, facts in enumerate(saved["models"]):
-            own = Spec.of(**facts["spec"])
-            models.remember(table, own, fitted.unpack(facts, fitted.folder(arrays, f"models/{number}/"), table, own))
+            if stored_as := models.result_type(own := Spec(**facts["spec"])).stored_as:
+                models.remember(table, own, stored_as.unpack(facts, folder(arrays, f"models/{number}/"), table, own))
         return Project(State(source, table, spec, edits, tuple(pins)), View.of(saved["view"]))
 
 
@@ -172,9 +175,9 @@ def _describe(project: Project, path: Path | None) -> dict[str, Any]:
         "source": source,
         "levels": {name: table.column(name).levels for name, kind in table.kinds.items() if kind is Kind.CATEGORY},
         # The table already holds every edit. Those of whole columns keep their arguments, to be repeated on new rows.
-        "edits": [vars(edit) | ({} if edit.action in COLUMN_ACTIONS else {"arguments": {}}) for edit in state.edits],
-        "spec": asdict(state.spec),
-        "pins": [asdict(pin) for pin in state.pins],
+        "edits": [vars(edit) | ({} if edit.of_column else {"arguments": {}}) for edit in state.edits],
+        "spec": state.spec.values(),
+        "pins": [pin.values() for pin in state.pins],
         "view": asdict(project.view),
     }
 
@@ -196,10 +199,8 @@ def _source(saved: Mapping[str, Any], project: Path, as_copy: bool) -> Source:
 
 def _edit(saved: Mapping[str, Any]) -> Edit:
     edit = restored(Edit, saved)
-    if action := COLUMN_ACTIONS.get(edit.action):  # it will be made again, on new rows
-        kinds = {name: kind for name, kind in get_type_hints(action).items() if name not in ("table", "return")}
-        return replace(edit, arguments={name: restored(kind, edit.arguments[name]) for name, kind in kinds.items()})
-    return replace(edit, arguments={})
+    kind = COLUMN_EDITS.get(edit.action)  # it will be made again, on new rows
+    return replace(edit, arguments=vars(restored(kind, saved["arguments"])) if kind else {})
 
 
 def _write_table(table: Table, member: Any) -> None:
@@ -208,7 +209,7 @@ def _write_table(table: Table, member: Any) -> None:
     for name, kind in table.kinds.items():
         if kind is Kind.CATEGORY:
             frame[name] = frame[name].cat.rename_categories(pd.Index(table.column(name).labels, dtype="str"))
-        worded += [name] * (kind is not Kind.NUMBER)
+        worded += [name] if kind is not Kind.NUMBER else []
     stored = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
     parquet.write_table(stored, member, use_dictionary=worded, write_statistics=False)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from fitscope.data.table import Table
+from fitscope.project.edits import Edit
 from fitscope.project.state import State
 
 MOST_STEPS = 200
@@ -32,6 +33,12 @@ class History:
     @property
     def redo_name(self) -> str | None:
         return self._steps[self._now + 1].name if self._now + 1 < len(self._steps) else None
+
+    @property
+    def latest_edit(self) -> Edit | None:
+        """The one that the newest step added, if that step has not been undone."""
+        is_new = 0 < self._now == len(self._steps) - 1 and len(self.state.edits) > len(self._steps[-2].state.edits)
+        return self.state.edits[-1] if is_new else None
 
     def push(self, name: str, state: State, gesture: object | None = None) -> None:
         """Changes with the same `gesture`, such as those of one drag, make one step."""

@@ -1,4 +1,4 @@
-"""Bringing the `project.json` of an earlier format up to date, so that its models predict as they did."""
+"""Bringing a project of an earlier format up to date, so that its models predict as they did."""
 
 from typing import Any
 
@@ -10,12 +10,15 @@ from fitscope.project.edits import Edit
 FORMAT = 2
 
 
-def migrated(saved: dict[str, Any], table: Table) -> dict[str, Any]:
-    return _from_format_1(saved, table) if saved["format"] == 1 else saved
-
-
-def _from_format_1(saved: dict[str, Any], table: Table) -> dict[str, Any]:
-    source = saved["source"]
+def migrate(saved: dict[str, Any], arrays: dict[str, Any], table: Table) -> None:
+    if saved["format"] > 1:
+        return
+    for number, model in enumerate(saved["models"]):
+        model |= {"family": "classes" if model["target"][2] else "gaussian", "df_resid": model.get("freedom")}
+        for old, new in {"weights": "coefficients", "lines": "kept", "spread": "cov_factor"}.items():
+            if (array := arrays.pop(f"models/{number}/{old}", None)) is not None:
+                arrays[f"models/{number}/{new}"] = array
+    saved["view"]["tab"], source = str(saved["view"].get("tab")).lower(), saved["source"]
     source["asked"]["missing_codes"] = []  # 999 was a number, and stays one when the file is read again
     if not (source["formats"] or source["recipe"]):  # a DataFrame, whose durations became days
         numbers = [name for name, kind in table.kinds.items() if kind is Kind.NUMBER]
@@ -23,4 +26,3 @@ def _from_format_1(saved: dict[str, Any], table: Table) -> dict[str, Any]:
             earlier = {new: old for old, new in Edit(**edit).renaming.items()}
             numbers = [earlier.get(name, name) for name in numbers]
         source["formats"] = {name: {"kind": "number", "seconds": DAY} for name in numbers}
-    return saved

@@ -10,7 +10,7 @@ from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Table
 from fitscope.errors import InputError
-from fitscope.project.edits import matching
+from fitscope.project.filtering import matching
 from fitscope.project.state import State
 from fitscope.project.view import View
 
@@ -26,8 +26,8 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.frame if self.order is None else self.order)
 
-    def rows(self, lines: np.ndarray) -> np.ndarray:
-        return lines if self.order is None else self.order[lines]
+    def rows(self, places: np.ndarray) -> np.ndarray:
+        return places if self.order is None else self.order[places]
 
 
 def sheet_of(state: State, result: Result | None, view: View) -> Sheet:

@@ -16,6 +16,7 @@ from fitscope.data.table import Table
 from fitscope.errors import Remedy
 from fitscope.project import edits
 from fitscope.project.edits import Edit
+from fitscope.project.row_edits import cell_text
 from fitscope.project.source import Source
 from fitscope.wording import counted, listed
 from fitscope_resources import samples
@@ -28,6 +29,10 @@ class State:
     spec: Spec
     edits: tuple[Edit, ...] = ()
     pins: tuple[Spec, ...] = ()
+
+    def __post_init__(self) -> None:
+        """Pins that differ only in options that their model ignores are one."""
+        object.__setattr__(self, "pins", tuple({pin.identity: pin for pin in self.pins}.values()))
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, source: Source, **options: Any) -> "State":
@@ -55,7 +60,7 @@ class State:
 
     @classmethod
     def of_recipe(cls, recipe: Recipe) -> "State":
-        spec = Spec("y", "forest", trees=100) if recipe.shape == "classes" else Spec("y", trees=100)
+        spec = Spec(target="y", model="forest" if recipe.shape == "classes" else "ols", trees=100)
         return cls(Source(f"Sandbox: {SHAPES[recipe.shape].lower()}", recipe=recipe), Table(recipe.make()), spec)
 
     def remade(self, recipe: Recipe) -> "State":
@@ -68,7 +73,7 @@ class State:
 
     def asking(self, **options: Any) -> "State":
         """With a target and a model, `options` mean what they do to `fit`. Without, those are proposed."""
-        spec = Spec.of(**options).renamed(self.table.spelling)
+        spec = Spec(**options).renamed(self.table.spelling)
         options = {name: getattr(spec, name) for name in options}
         if spec.target is None and self.spec.target is not None:
             return self.setting(**options)
@@ -88,7 +93,7 @@ class State:
         """Whether edits to cells and rows still fit `fresh`: the file is as it was, and only values are read anew."""
         of_values = dict.fromkeys(["missing_codes", "durations", "decimal", "date_order"])
         same_layout = replace(self.source.asked, **of_values) == replace(fresh.source.asked, **of_values)
-        of_rows = [edit for edit in self.edits if edit.action in edits.ROW_ACTIONS]
+        of_rows = [edit for edit in self.edits if not edit.of_column]
         if not (same_layout and of_rows and all(edit.arguments for edit in of_rows)):  # a project keeps only their text
             return False
         before = State.of_source(self.source).table
@@ -103,9 +108,10 @@ class State:
         named = filter(None, [self.spec.target, self.spec.order_by, *(self.spec.features or ())])
         gone = [name for name in named if fresh.table.spelling(name) not in fresh.table.kinds]
         edits = len(self.edits) - len(fresh.edits)
-        parts = [f"The file no longer has {listed(gone)}, which the model used."] * bool(gone)
+        parts = [f"The file no longer has {listed(gone)}, which the model used."] if gone else []
         return " ".join(
-            parts + [f"{counted(edits, 'edit')} of cells, rows or missing columns did not carry over."] * bool(edits)
+            parts
+            + ([f"{counted(edits, 'edit')} of cells, rows or missing columns did not carry over."] if edits else [])
         )
 
     def setting(self, **changes: Any) -> "State":
@@ -122,9 +128,7 @@ class State:
         if action == "set_cells" and earlier and earlier[-1].has_place(**arguments):  # a drag is one edit
             earlier, arguments = earlier[:-1], arguments | {"was": earlier[-1].arguments["was"]}
         elif action == "set_cells":
-            arguments["was"] = listed(
-                edits.cell_text(self.table, arguments["row"], name) for name in arguments["cells"]
-            )
+            arguments["was"] = listed(cell_text(self.table, arguments["row"], name) for name in arguments["cells"])
         table, edit = edits.apply(self.table, action, **arguments)
         spec, *pins = (spec.renamed(lambda name: edit.renaming.get(name, name)) for spec in (self.spec, *self.pins))
         return State(self.source, table, spec, (*earlier, edit), tuple(pins))
@@ -141,7 +145,7 @@ class State:
         return state.setting(**remedy.settings)
 
     def pinning(self, *specs: Spec) -> "State":
-        return replace(self, pins=tuple(dict.fromkeys([*self.pins, *specs])))
+        return replace(self, pins=(*self.pins, *specs))
 
     def format_of(self, name: str) -> ColumnFormat:
         """How to read what is typed into a column: as its cells were, except that the window shows decimal points."""
@@ -150,10 +154,7 @@ class State:
 
     def require_certain(self, names: list[str]) -> None:
         """Refuse if any of these columns could as well have been read another way."""
-        source = self.source
-        Reading(self.table.frame, source.options, source.sheets, dict(source.formats), source.notes).require_certain(
-            names
-        )
+        Reading(self.table.frame, self.source.options, (), {}, self.source.notes).require_certain(names)
 
 
 def _within(spec: Spec, table: Table) -> Spec:

@@ -4,15 +4,23 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from typing import Any
 
 from fitscope.analysis.plot_data.paths import AXES
-from fitscope.project.edits import CONDITIONS
+from fitscope.project.filtering import CONDITIONS
 from fitscope.project.records import restored
 
-TABS = ("Fit", "Diagnostics", "Data", "Profiler", "Compare")
+
+class Tab(StrEnum):
+    FIT = auto()
+    DIAGNOSTICS = auto()
+    DATA = auto()
+    PROFILER = auto()
+    COMPARE = auto()
+
+
 _SENSIBLE: dict[str, Callable[[Any], bool]] = {
-    "tab": TABS.__contains__,
     "path_axis": AXES.__contains__,
     "filter": lambda chosen: chosen[1] in CONDITIONS,
     "trial": lambda line: all(map(math.isfinite, line)),
@@ -25,7 +33,7 @@ _SENSIBLE: dict[str, Callable[[Any], bool]] = {
 class View:
     """A column is given by name. None, or a name that the fit does not have, leaves the choice to the plot."""
 
-    tab: str = "Fit"
+    tab: Tab = Tab.FIT
     enlarged: str | None = None  # the key of the plot that fills its tab
     editing: bool = False
     brush: str | None = None  # the class of the points that a click adds

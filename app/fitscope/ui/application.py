@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,8 @@ def show(frame: "pd.DataFrame", block: bool = False, **options: Any) -> MainWind
     from fitscope.project.state import State
 
     state = State.of_frame(frame, Source("DataFrame"), **options)
+    for ignored in state.spec.ignored(options):
+        warnings.warn(ignored, stacklevel=2)
     application()
     window = MainWindow(scripted=True)
     window.begin(state)
@@ -64,8 +67,6 @@ def application() -> QApplication:
             raise InputError("There is no display to open the window on. The commands need none: see --help.")
         app = QApplication(sys.argv[:1])
     app.setWindowIcon(QIcon(str(ICON)))
-    # The GUI thread gives up Python's lock at each call to Qt, and must get it back soon. Windows waits in whole ms.
-    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00005)
     look()
     return app
 

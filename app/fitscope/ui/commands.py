@@ -1,10 +1,8 @@
 """What the menus and the welcome view can ask for, and how the window follows its session."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,32 +14,29 @@ from fitscope.analysis.threads import blas_threads
 from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
+from fitscope.project.column_edits import ChangeKind
 from fitscope.project.source import Source
 from fitscope.project.state import State
-from fitscope.project.view import View
+from fitscope.project.view import Tab, View
 from fitscope.ui import preferences
 from fitscope.ui.dialogs.manual import Manual
 from fitscope.ui.files.documents import Documents
 from fitscope.ui.files.exporting import Exporting
 from fitscope.ui.files.saving import Saving
 from fitscope.ui.flow.session import Interrupted, Session
+from fitscope.ui.shell.frame import Frame
 from fitscope.ui.widgets.banner import Way
 from fitscope.ui.widgets.basics import literal
 from fitscope.ui.workspace.layout import Workspace
 from fitscope.wording import counted, shortened
 
-if TYPE_CHECKING:
-    from fitscope.ui.window import MainWindow
-
-_while_open = ExitStack()
-
 
 class Commands:
     """Each public method is a command."""
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Frame, lessons: Callable[..., None]) -> None:
         self._window = window
-        _while_open.enter_context(blas_threads(1))  # idle ones spin, and would take the core that the window paints on
+        window.while_any_is_open.enter_context(blas_threads(1))  # idle ones spin, and would take the window's core
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
         self.saving = saving = Saving(window, session)
         self.documents, self.exporting = Documents(window, session, saving), Exporting(window, session, saving)
@@ -60,23 +55,11 @@ class Commands:
             signal.connect(self._follow)
 
         documents, exporting = self.documents, self.exporting
-        self.open, self.sample, self.paste, self.sandbox = (
-            documents.open,
-            documents.sample,
-            documents.paste,
-            documents.sandbox,
-        )
-        self.reload, self.reading, self.offer_recovery = (
-            documents.reload,
-            documents.show_reading,
-            documents.offer_recovery,
-        )
-        self.save, self.save_as = saving.save, saving.save_as
-        self.export, self.predict_file, self.predict_pasted = (
-            exporting.export,
-            exporting.predict_file,
-            exporting.predict_pasted,
-        )
+        self.open, self.sample, self.paste = documents.open, documents.sample, documents.paste
+        self.sandbox, self.reload, self.reading = documents.sandbox, documents.reload, documents.show_reading
+        self.offer_recovery, self.lessons = documents.offer_recovery, lessons
+        self.save, self.save_as, self.export = saving.save, saving.save_as, exporting.export
+        self.predict_file, self.predict_pasted = exporting.predict_file, exporting.predict_pasted
         self.undo, self.redo, self.toggle_selection = session.undo, session.redo, session.toggle_selection
         self.pin, self.try_all = session.pin, session.try_all
 
@@ -106,10 +89,10 @@ class Commands:
             self.session.cancel()
 
     def tab(self, name: str) -> None:
-        self.session.look(tab=name, enlarged=None)
+        self.session.look(tab=Tab(name), enlarged=None)
 
     def edit_points(self) -> None:
-        self.session.look(editing=not self.session.view.editing, tab="Fit")
+        self.session.look(editing=not self.session.view.editing, tab=Tab.FIT)
 
     def escape(self) -> None:
         if self.session.selection is not None:
@@ -129,11 +112,6 @@ class Commands:
         window = self._window
         window.showNormal() if window.isFullScreen() else window.showFullScreen()
 
-    def lessons(self, key: str | None = None) -> None:
-        from fitscope.ui.lessons import open_lessons  # it opens another window, and so imports this module
-
-        open_lessons(self._window, key)
-
     def manual(self) -> None:
         self._manual.show()
         self._manual.raise_()
@@ -147,8 +125,6 @@ class Commands:
             preferences.settings().setValue("panels", self.workspace.saveState())
         self.session.close()
         self.saving.close()
-        if not self._window.open_windows:
-            _while_open.close()
 
     @lazy
     def _manual(self) -> Manual:
@@ -168,9 +144,8 @@ class Commands:
         """A banner's ways out belong to the state that it spoke of. A change of kind can lose cells, so it is told."""
         self._window.refusal.hide()
         self._window.message.hide()
-        edits, history = self.session.state.edits, self.session.history
-        if edits and edits[-1].action == "kind" and history.undo_name == edits[-1].text and not history.redo_name:
-            self._window.message.tell(f"{edits[-1].text}.", [("Undo", self.session.undo)])
+        if (edit := self.session.history.latest_edit) and isinstance(edit.of_column, ChangeKind):
+            self._window.message.tell(f"{edit.text}.", [("Undo", self.session.undo)])
 
     def _remedies(self, error: Exception) -> list[Way]:
         remedies = error.remedies if isinstance(error, InputError) else ()

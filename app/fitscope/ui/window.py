@@ -1,24 +1,17 @@
 """The main window. It opens on the welcome view with Qt alone, and the rest is imported behind it."""
 
 import gc
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QCloseEvent
 
-from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.ui import preferences
 from fitscope.ui.jobs import Job, Lane
-from fitscope.ui.shell.menus import Menus
-from fitscope.ui.shell.status import Status
-from fitscope.ui.shell.welcome import Welcome
-from fitscope.ui.widgets.banner import Banner, Way
-from fitscope.ui.widgets.basics import column, holding
+from fitscope.ui.shell.frame import Frame
 
 if TYPE_CHECKING:
     from fitscope.project.state import State
@@ -27,40 +20,19 @@ if TYPE_CHECKING:
     from fitscope.ui.flow.session import Session
 
 
-class MainWindow(QMainWindow):
+class MainWindow(Frame):
     """A `scripted` one was opened from Python: a program can close it without being asked about unsaved work."""
-
-    closed = Signal()
-    open_windows: ClassVar[list["MainWindow"]] = []
 
     def __init__(self, scripted: bool = False) -> None:
         super().__init__()
-        self.scripted, self._may_close, self._queued = scripted, False, list[tuple[str, object]]()
-        self.setWindowTitle("fitscope")
-        self.setAcceptDrops(True)
-        self.files, self._starting = Lane("files", self), Lane("start", self)
-        banners = [Banner() for _ in range(4)]
-        self.offer, self.message, self.question, self.refusal = banners  # of recovery; an error; a doubt; the fit's
-        self.pages, welcome = QStackedWidget(), Welcome()
-        self.pages.addWidget(welcome)
-        self.setCentralWidget(holding(column(*banners, self.pages, margins=(6, 4, 6, 0))))
-        self.menus, self.status = Menus(self.menuBar(), self.run), Status(lambda: self.run("cancel"))
-        self.setStatusBar(self.status)
-        self.status.watch(self.files)
-        welcome.asked.connect(self.run)
-        for lane in (self.files, self._starting):
-            lane.failed.connect(self.report)
-        saved = preferences.settings().value("window")
-        if not (isinstance(saved, QByteArray) and self.restoreGeometry(saved)):
-            room = self.screen().availableSize() - QSize(16, 48)  # for the frame, whose size is not known yet
-            self.resize(room.boundedTo(QSize(1600, 960)))
-        MainWindow.open_windows.append(self)
+        self.scripted, self._queued, self._starting = scripted, list[tuple[str, object]](), Lane("start", self)
+        self._starting.failed.connect(self.report)
 
     @lazy
     def commands(self) -> "Commands":
         from fitscope.ui.commands import Commands
 
-        return Commands(self)
+        return Commands(self, self.open_lessons)
 
     @property
     def session(self) -> "Session":
@@ -85,33 +57,34 @@ class MainWindow(QMainWindow):
         else:
             getattr(self.commands, command)(*([] if argument is None else [argument]))
 
-    def report(self, error: BaseException, ways: Sequence[Way] = (), banner: Banner | None = None) -> None:
-        text = str(error)
-        if isinstance(error, MemoryError):
-            text = "There is not enough memory for that. Choose fewer features, or close other programs."
-        elif not isinstance(error, InputError):
-            logging.getLogger("fitscope").error("Unexpected error", exc_info=error)
-            text = f"Something went wrong ({type(error).__name__}: {error}). Your work is as it was. "
-            text += f"The details are in {preferences.log_path()}."
-        (banner or self.message).tell(text, ways)
+    def open_lessons(self, key: str | None = None) -> None:
+        """In a window of their own, so that the user's work is never touched. With no `key`, an open lesson stays."""
+        from fitscope.ui.lessons.guide import Guide
 
-    def close_now(self) -> None:
-        self._may_close = True
-        self.close()
+        guides = (window.findChild(Guide) for window in self.open_windows)
+        if (guide := next((guide for guide in guides if guide and guide.is_guiding), None)) is None:
+            window = MainWindow()
+            window.restoreGeometry(self.saveGeometry())
+            window.closed.connect(window.deleteLater)
+            guide = Guide(window, window.commands.documents, window.commands.saving)
+            guide.start(key)
+        elif key is not None:
+            guide.start(key)
+        guide.window.setWindowState(guide.window.windowState() & ~Qt.WindowState.WindowMinimized)
+        guide.window.show()
+        guide.window.raise_()
+        guide.window.activateWindow()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        commands = vars(self).get("commands")
-        if (
-            commands
-            and not self._may_close
-            and (event.spontaneous() or not self.scripted)
-            and commands.has_loose_ends()
-        ):
+        commands, may_ask = (
+            vars(self).get("commands"),
+            not self._may_close and (event.spontaneous() or not self.scripted),
+        )
+        if commands and may_ask and commands.has_loose_ends():
             event.ignore()
             commands.before_closing(self.close_now)
-            return
-        if self in MainWindow.open_windows:
-            MainWindow.open_windows.remove(self)
+        elif self in self.open_windows:
+            self.open_windows.remove(self)
             if not (commands and commands.saving.is_disposable):
                 preferences.settings().setValue("window", self.saveGeometry())
             self.hide()
@@ -119,14 +92,9 @@ class MainWindow(QMainWindow):
             self._starting.close()
             if commands:
                 commands.close()
+            if not self.open_windows:
+                self.while_any_is_open.close()
             self.closed.emit()
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        _take_file(event)
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        if path := _take_file(event):
-            self.run("open", path)
 
     def _catch_up(self, _: None) -> None:
         gc.freeze()  # or every full collection would walk through all that was just imported
@@ -140,11 +108,3 @@ def _get_ready() -> Iterator[None]:
     yield None
     import_module("fitscope.analysis.warming").warm_up()
     yield None
-
-
-def _take_file(event: QDropEvent) -> str | None:
-    path = next((url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()), None)
-    if path:
-        event.setDropAction(Qt.DropAction.CopyAction)  # a move would let the source delete the file
-        event.accept()
-    return path

@@ -48,12 +48,12 @@ def sweep(result: ForestResult, setting: str) -> Iterator[Sweep]:
     if setting == "m" and count < 2:
         raise NotApplicable("With one feature, m can only be 1. Sweep the depth instead.")
     values = np.unique(np.geomspace(1, count, 10).round().astype(int)).tolist() if setting == "m" else list(DEPTHS)
-    values, lines = sorted({*values, getattr(result.settings, setting) or values[0]}), []
+    values, outcomes = sorted({*values, getattr(result.settings, setting) or values[0]}), []
     for value in steps("Sweeping", values):
         settings = replace(result.settings, **{setting: value})
         key = ("sweep", result.problem, settings, trees)
-        lines.append(CACHE.get(result.table, key, partial(_outcome, result, settings, trees)))
-        yield Sweep(setting, values, trees, *np.array(lines).T)
+        outcomes.append(CACHE.get(result.table, key, partial(_outcome, result, settings, trees)))
+        yield Sweep(setting, values, trees, *np.array(outcomes).T)
 
 
 def noise_experiment(result: ForestResult, added: int) -> Noise:
@@ -75,10 +75,10 @@ def noise_experiment(result: ForestResult, added: int) -> Noise:
 
 
 def confusion(result: ForestResult) -> np.ndarray:
-    """Out-of-bag counts, a line for each true class and a column for each predicted one."""
-    shares, classes = result.out_of_bag, len(result.problem.target.levels)
-    known = ~np.isnan(shares[:, 0])
-    cells = result.problem.observed[known].astype(int) * classes + shares[known].argmax(axis=1)
+    """Out-of-bag counts, true classes × predicted ones."""
+    probabilities, classes = result.out_of_bag, len(result.problem.target.levels)
+    known = ~np.isnan(probabilities[:, 0])
+    cells = result.problem.observed[known].astype(int) * classes + probabilities[known].argmax(axis=1)
     return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from fitscope.analysis.finding import Finding
-from fitscope.analysis.metrics import losses, score_of
-from fitscope.analysis.overview import score_text
+from fitscope.analysis.metrics import score_of
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.spec import MOST_TREES, Spec
 from fitscope.errors import Remedy
@@ -14,7 +13,7 @@ RARE = 10
 
 
 def on_classes(problem: Problem) -> list[Finding]:
-    if not problem.classifies:
+    if not problem.target.levels:
         return []
     target, labels = problem.target.name, problem.target.labels
     counts = np.bincount(problem.observed.astype(int), minlength=len(labels))
@@ -44,23 +43,23 @@ def too_few_trees(spec: Spec, error: np.ndarray) -> list[Finding]:
 
 
 def flattered(problem: Problem, out_of_bag: np.ndarray, validated: np.ndarray) -> list[Finding]:
-    order, classifies = problem.plan.order, problem.classifies
-    clock = order.column or problem.target.name
-    if not order.ordered:
+    splitter, text_of = problem.plan.splitter, problem.family.text
+    clock = splitter.clock or problem.target.name
+    if not splitter.follows_time:
         text = (
             f"The rows run along {clock}. Out-of-bag error flatters a time series, since each row is predicted "
             "by trees that saw its neighbours."
         )
         remedy = Remedy("Validate in order", {"validation": "ordered"})
-        return [Finding("out_of_bag_flatters", (clock,), text, (remedy,))] if order.column else []
-    hopeful, honest = losses(problem.observed, out_of_bag), losses(problem.observed, validated)
+        return [Finding("out_of_bag_flatters", (clock,), text, (remedy,))] if splitter.clock else []
+    hopeful, honest = problem.losses(out_of_bag), problem.losses(validated)
     gap = score_of(honest - hopeful)
     hopeful[np.isnan(honest)] = np.nan
     if not (gap.error > 2 * gap.standard_error and gap.error > 0.25 * score_of(hopeful).error):
         return []
     text = (
         f"Out-of-bag error flatters this series along {clock}. Each row is then predicted by trees that saw its "
-        f"neighbours ({score_text(score_of(hopeful), classifies)}); from earlier rows alone it is harder "
-        f"({score_text(score_of(honest), classifies)})."
+        f"neighbours ({text_of(score_of(hopeful))}); from earlier rows alone it is harder "
+        f"({text_of(score_of(honest))})."
     )
     return [Finding("out_of_bag_flatters", (clock,), text)]

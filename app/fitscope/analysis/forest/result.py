@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,41 +14,25 @@ from fitscope.analysis.cache import CACHE
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.forest import findings
 from fitscope.analysis.forest.predictor import ForestPredictor
+from fitscope.analysis.forest.stored import StoredForest
 from fitscope.analysis.forest.theory import Theory, settles_at
-from fitscope.analysis.metrics import Errors, Score, errors_of, losses, score_of
-from fitscope.analysis.result import Listing, Result, Run
+from fitscope.analysis.listing import Listing, Measure
+from fitscope.analysis.metrics import Errors, Score
+from fitscope.analysis.result import Result, Run
 from fitscope.analysis.spec import Spec
-from fitscope.forest import (
-    Branch,
-    Curves,
-    Forest,
-    Grower,
-    Grown,
-    Importance,
-    Ranks,
-    Settings,
-    rank_features,
-    require_room,
-)
+from fitscope.forest import Grower, Grown, Importance, Ranks, Settings, rank_features, require_room
 from fitscope.lazy import lazy
 from fitscope.memory import require_memory
-from fitscope.progress import steps
+from fitscope.progress import Progress, if_at_hand, watching
 from fitscope.wording import counted
 
-IMPORTANCES: tuple[Importance, ...] = ("permutation", "impurity", "advantage")
-MOST_FOLDS = 20  # each is a forest of its own; more than this are joined
-
-
-class Trees(Protocol):
-    """What a result needs of its trees, whether they were grown here or read from a project."""
-
-    @property
-    def forest(self) -> Forest: ...
-    @property
-    def curves(self) -> Curves: ...
-    def out_of_bag(self) -> np.ndarray: ...
-    def importance(self, kind: Importance, threads: int | None) -> np.ndarray | None: ...
-    def top(self, k: int, depth: int) -> Branch: ...
+IMPORTANCES: dict[Importance, Measure] = {
+    "permutation": Measure("permutation", "How much a tree's out-of-bag error rises when the feature is shuffled."),
+    "impurity": Measure(
+        "impurity", "How much the feature's splits purify a tree; it favours columns with many values."
+    ),
+    "advantage": Measure("advantage", "How much better those splits were than the next best feature drawn."),
+}
 
 
 @dataclass(frozen=True)
@@ -57,14 +42,33 @@ class Importances:
 
 
 class ForestResult(Result):
+    stored_as, listing_name, shown_as = StoredForest, "Importances", "out of bag"
+    untitled_options = ("max_depth", "min_leaf", "min_split")
+    listing_help = (
+        "Permutation: the rise in out-of-bag error when the feature is shuffled. Impurity: the gain from its splits. "
+        "Advantage: that gain, less the best that another feature offered."
+    )
+    _trees: Grown | None = None
+
     def stages(self) -> Iterator[Self]:
-        if "trees" not in vars(self):
+        if not (self._trees or self._stored):
             with closing(self.grower.grow(self.spec.trees, self.spec.threads)) as snapshots:
                 for grown in snapshots:
-                    if len(grown) < self.spec.trees or self.problem.plan.order.ordered:
+                    if len(grown) < self.spec.trees or self.validates_by_folds:
                         yield self._stage(grown)
-            self.trees = grown
+            self._trees = grown
         yield from super().stages()
+
+    def fit(self) -> ForestPredictor:
+        return ForestPredictor(self.problem.family, self.problem.domain, self.trees.forest, self.spec.threads)
+
+    def to_store(self, used: np.ndarray) -> StoredForest:
+        trees = self.trees
+        known = {str(kind): if_at_hand(partial(trees.importance, kind, self.spec.threads)) for kind in IMPORTANCES}
+        importances = {kind: values for kind, values in known.items() if values is not None}
+        ordered = if_at_hand(lambda: self.cross_validated) if self.validates_by_folds else None
+        with watching(Progress()):  # counting the votes takes no longer than writing the trees
+            return StoredForest(used, self.fit(), trees.curves, self.out_of_bag, importances, ordered)
 
     @lazy
     def settings(self) -> Settings:
@@ -72,7 +76,7 @@ class ForestResult(Result):
 
     def settings_for(self, count: int) -> Settings:
         """With the defaults for `count` features."""
-        spec, classifies = self.spec, self.problem.classifies
+        spec, classifies = self.spec, bool(self.problem.target.levels)
         m = min(spec.m, count) if spec.m else math.isqrt(count) if classifies else max(min(count, 3), count // 3)
         return Settings(m, spec.max_depth, spec.min_leaf, spec.min_split or (2 if classifies else 5), spec.seed)
 
@@ -99,26 +103,25 @@ class ForestResult(Result):
     def grow(self, grower: Grower, trees: int | None = None) -> Grown:
         return deque(grower.grow(trees or self.spec.trees, self.spec.threads), maxlen=1)[0]
 
-    @lazy
-    def trees(self) -> Trees:
-        return self.grow(self.grower)
+    @property
+    def trees(self) -> Grown | StoredForest:
+        if isinstance(self._stored, StoredForest):
+            return self._stored
+        self._trees = self._trees or self.grow(self.grower)
+        return self._trees
 
     @property
     def title(self) -> str:
-        return f"Forest, {counted(self.spec.trees, 'tree')}, m = {self.settings.m}"
+        return f"{super().title}, {counted(self.spec.trees, 'tree')}, m = {self.settings.m}"
 
     @property
-    def is_light(self) -> bool:
-        return len(self.problem.rows) * max(len(self.problem.target.levels), 2) <= 100_000
-
-    @property
-    def validation_name(self) -> str:
-        return self.problem.plan.describe() if self.problem.plan.order.ordered else "out of bag"
+    def validates_by_folds(self) -> bool:
+        return self.plan.splitter.follows_time
 
     @property
     def run(self) -> Run:
         depth = f", depth {self.spec.max_depth}" if self.spec.max_depth else ""
-        leaf = f", leaf {self.spec.min_leaf}" * (self.spec.min_leaf > 1)
+        leaf = f", leaf {self.spec.min_leaf}" if self.spec.min_leaf > 1 else ""
         return Run(self.settings, f"m = {self.settings.m}{depth}{leaf}", self.trees.curves.error)
 
     @lazy
@@ -127,7 +130,7 @@ class ForestResult(Result):
 
     @lazy
     def out_of_bag_score(self) -> Score:
-        spread = score_of(losses(self.problem.observed, self.out_of_bag)).standard_error
+        spread = self.problem.family.score(self.problem.observed, self.out_of_bag).standard_error
         return Score(float(self.trees.curves.error[-1]), spread)
 
     @property
@@ -136,19 +139,14 @@ class ForestResult(Result):
 
     @lazy
     def score(self) -> Score:
-        ordered = self.problem.plan.order.ordered
-        return score_of(losses(self.problem.observed, self.validated)) if ordered else self.out_of_bag_score
-
-    @lazy
-    def predictor(self) -> ForestPredictor:
-        return ForestPredictor(self.problem.target, self.problem.domain, self.trees.forest, self.spec.threads)
+        return (
+            self.problem.family.score(self.problem.observed, self.validated)
+            if self.validates_by_folds
+            else self.out_of_bag_score
+        )
 
     def single_tree(self, k: int) -> ForestPredictor:
-        return replace(self.predictor, forest=self.trees.forest.single(k))
-
-    @lazy
-    def fitted(self) -> np.ndarray:
-        return self.predictor.estimate(self.problem.training_values).value
+        return replace(self.fit(), forest=self.trees.forest.single(k))
 
     @property
     def shown(self) -> np.ndarray:
@@ -157,20 +155,15 @@ class ForestResult(Result):
 
     @lazy
     def validated(self) -> np.ndarray:
-        return self.cross_validated if self.problem.plan.order.ordered else self.out_of_bag
-
-    @lazy
-    def cross_validated(self) -> np.ndarray:
-        key = ("folds", self.problem, self.settings, self.spec.trees)
-        return CACHE.get(self.table, key, self._predict_folds)
+        return self.cross_validated if self.validates_by_folds else self.out_of_bag
 
     @lazy
     def margins(self) -> np.ndarray:
         """The share of right votes, less that of the best wrong class."""
-        shares, truth = self.out_of_bag.copy(), (np.arange(len(self.problem.rows)), self.problem.observed.astype(int))
-        right = shares[truth]
-        shares[truth] = 0
-        return right - shares.max(axis=1)
+        votes, truth = self.out_of_bag.copy(), (np.arange(len(self.problem.rows)), self.problem.observed.astype(int))
+        right = votes[truth]
+        votes[truth] = 0
+        return right - votes.max(axis=1)
 
     @lazy
     def theory(self) -> Theory:
@@ -183,7 +176,7 @@ class ForestResult(Result):
 
     @lazy
     def holdout_curve(self) -> np.ndarray:
-        rows = self.problem.plan.held_out
+        rows = self.plan.held_out
         return self.trees.forest.error_by_trees(self.problem.values_at(rows), self.problem.y[rows], self.spec.threads)
 
     def importances(self, kind: Importance) -> Importances:
@@ -193,33 +186,28 @@ class ForestResult(Result):
         return spread_over_trees(by_tree)
 
     def first_errors(self) -> dict[str, Errors]:
-        out_of_bag = errors_of(self.problem.observed, self.out_of_bag)
-        if not self.problem.plan.order.ordered:
-            return {"validation": out_of_bag}
-        ordered = {} if self.is_growing else {"validation": errors_of(self.problem.observed, self.validated)}
-        return ordered | {"out_of_bag": out_of_bag}
+        errors = partial(self.problem.family.errors, self.problem.observed)
+        by_folds = {} if self.is_growing or not self.validates_by_folds else {"validation": errors(self.validated)}
+        return by_folds | {"out_of_bag" if self.validates_by_folds else "validation": errors(self.out_of_bag)}
 
     def listing(self, complete: bool = True) -> Listing:
-        means = {"permutation": np.full(len(self.problem.columns), np.nan)}
-        means |= {str(kind): self.importances(kind).mean for kind in IMPORTANCES[0 if complete else 1 :]}
-        note = self.theory.verdict(True) if self.problem.classifies and not self.theory.bound[-1] <= 1 else ""
-        order = np.argsort(-means["permutation" if complete else "impurity"], kind="stable")
-        means = {kind: values[order] for kind, values in means.items()}
-        return Listing(
-            "feature", [self.problem.features[index] for index in order], means, means["permutation"].clip(0), note
-        )
-
-    def statistics(self, complete: bool = True) -> dict[str, float]:
-        theory = self.theory
-        if not self.problem.classifies:
-            return {"correlation ρ̄": theory.correlation[-1], "one tree's MSE": theory.tree_term[-1]}
-        return {
-            "strength s": theory.strength[-1],
-            "correlation ρ̄": theory.correlation[-1],
-            "ρ̄/s²": theory.ratio[-1],
-            "Chebyshev's bound": theory.chebyshev[-1],
-            "Breiman's bound": theory.bound[-1],
+        features, theory = self.problem.features, self.theory
+        means = {kind: self.importances(kind).mean for kind in IMPORTANCES if complete or kind != "permutation"}
+        order = np.argsort(-means.get("permutation", means["impurity"]), kind="stable")
+        columns: dict[str, np.ndarray] = {
+            label: means.get(kind, np.full(len(order), np.nan))[order] for kind, label in IMPORTANCES.items()
         }
+        note = theory.verdict() if theory.has_margins and not theory.bound[-1] <= 1 else ""
+        return Listing("feature", [features[at] for at in order], columns, next(iter(columns.values())).clip(0), note)
+
+    def statistics(self, complete: bool = True) -> dict[Measure, float]:
+        return self.theory.statistics()
+
+    def facts(self) -> dict[str, str]:
+        settings = self.settings
+        depth = f"Depth up to {settings.max_depth}" if settings.max_depth else "No depth limit"
+        leaves = f"leaves of at least {counted(settings.min_leaf, 'row')}"
+        return {"Trees": f"{depth}, {leaves}, no split of fewer than {settings.min_split:,}"}
 
     def ranked_features(self) -> list[int]:
         return np.argsort(-self.importances("impurity").mean, kind="stable").tolist()
@@ -246,7 +234,7 @@ class ForestResult(Result):
             "bound": theory.bound[-1],
             "importance": {kind: dict(zip(features, self.importances(kind).mean, strict=True)) for kind in IMPORTANCES},
         }
-        return {"forest": forest} | ({"classes": self.problem.target.levels} if self.problem.classifies else {})
+        return {"forest": forest}
 
     @property
     def settled(self) -> Spec:
@@ -254,20 +242,17 @@ class ForestResult(Result):
 
     def _stage(self, grown: Grown) -> Self:
         stage = type(self)(self.table, self.spec.but(trees=len(grown)))
-        stage.trees, stage.is_growing = grown, True
+        stage._trees, stage.is_growing = grown, True
         return stage
 
     def _predict_folds(self) -> np.ndarray:
-        problem, plan = self.problem, self.problem.plan
-        splits, classes = plan.splits.at_most(MOST_FOLDS), len(problem.target.levels)
-        fold = splits.fold_of(plan.part)
-        predictions = np.full((len(fold), classes) if classes else len(fold), np.nan)
-        for index in steps("Growing a forest for each fold", range(len(splits))):
-            learn = problem.rows[fold < index if plan.order.ordered else fold != index]
-            grown = self.grow(Grower(self.rank(problem.values_at(learn)), problem.y[learn], classes, self.settings))
-            scored = problem.values_at(problem.rows[fold == index])
-            predictions[fold == index] = grown.forest.predict(scored, self.spec.threads)
-        return predictions
+        ordered = self._stored.ordered if isinstance(self._stored, StoredForest) else None
+        return super()._predict_folds() if ordered is None else ordered
+
+    def _predict_fold(self, learn: np.ndarray, values: Sequence[np.ndarray]) -> np.ndarray:
+        problem, ranks = self.problem, self.rank(self.problem.values_at(learn))
+        grown = self.grow(Grower(ranks, problem.y[learn], len(problem.target.levels), self.settings))
+        return grown.forest.predict(values, self.spec.threads)
 
 
 def spread_over_trees(by_tree: np.ndarray) -> Importances:

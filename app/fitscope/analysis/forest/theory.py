@@ -5,9 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from fitscope.analysis.listing import Measure
 from fitscope.forest import Curves
 
 STEADY_FROM = 25  # with fewer trees the margins' variance is mostly sampling noise
+MEASURES = {
+    "strength": Measure("strength s", "The mean margin: how clearly the trees vote for the right class."),
+    "correlation": Measure("correlation ρ̄", "How alike the trees' mistakes are; lower is better."),
+    "ratio": Measure("ρ̄/s²", "Correlation over squared strength; smaller is better."),
+    "chebyshev": Measure(
+        "Chebyshev's bound", "The error cannot exceed the margins' variance over s², if that is under 1."
+    ),
+    "bound": Measure("Breiman's bound", "The error cannot exceed ρ̄(1 − s²)/s²; above 1 this says nothing."),
+    "tree_term": Measure("one tree's MSE", "The error of a single tree. Times ρ̄, it is the forest's."),
+}
 
 
 @dataclass(frozen=True)
@@ -20,18 +31,26 @@ class Theory:
     chebyshev: np.ndarray
     bound: np.ndarray
     tree_term: np.ndarray  # for regression: error = correlation × this
+    has_margins: bool  # as votes for classes do
 
     @classmethod
     def of(cls, curves: Curves) -> "Theory":
         square = np.where(curves.strength > 0, curves.strength, np.nan) ** 2
         ratio = curves.correlation / square
         tree_term = curves.error / np.where(curves.correlation > 0, curves.correlation, np.nan)
-        return cls(
-            curves.strength, curves.correlation, ratio, curves.margin_variance / square, ratio * (1 - square), tree_term
-        )
+        bounds = curves.margin_variance / square, ratio * (1 - square)
+        return cls(curves.strength, curves.correlation, ratio, *bounds, tree_term, curves.class_error.shape[1] > 0)
 
-    def verdict(self, classifies: bool) -> str:
-        if not classifies:
+    def statistics(self) -> dict[Measure, float]:
+        names = (
+            ("strength", "correlation", "ratio", "chebyshev", "bound")
+            if self.has_margins
+            else ("correlation", "tree_term")
+        )
+        return {MEASURES[name]: getattr(self, name)[-1] for name in names}
+
+    def verdict(self) -> str:
+        if not self.has_margins:
             return (
                 "The forest's error is ρ̄ times the error of one tree: averaging removes only what trees do not share."
             )

@@ -46,17 +46,16 @@ def of_any_linear_model(result: Linear) -> list[Finding]:
 
 
 def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
-    path, terms, names = result.path, result.design.terms, result.term_names
+    path, terms, names = result.path, result.design.basis, result.term_names
     rows, kept = len(result.problem.rows), set(path.terms.tolist())
+    lost = [term for term in range(len(terms)) if term not in kept]
     if len(kept) + result.spec.intercept >= rows:
-        lost = [term for term in range(len(terms)) if term not in kept]
         text = (
             f"There are {counted(len(terms), 'term')} and only {counted(rows, 'row')}, so OLS passes through every row "
             f"and learns nothing general. No standard error can be estimated"
             + (f", nor can {counted(len(lost), 'term')}." if lost else ".")
         )
         return [Finding("too_few_rows", _columns(result, lost or sorted(kept)), text, (RIDGE, LASSO))]
-    lost = [term for term in range(len(terms)) if term not in kept]
     if not lost:
         return []
     causes = [
@@ -66,13 +65,13 @@ def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
         for term in lost
     ]
     involved = [*lost, *(other for others in path.spanned_by.values() for other in others)]
-    text = f"{'; '.join(causes[:3])}{'; and so on' * (len(causes) > 3)}. "
+    text = f"{'; '.join(causes[:3])}{'; and so on' if len(causes) > 3 else ''}. "
     text += f"OLS cannot estimate {listed(names[term] for term in lost)} and fits without; the fit is unaffected."
     return [Finding("redundant", _columns(result, involved), text, (RIDGE, LASSO))]
 
 
 def _columns(result: Linear, terms: Any) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for term in terms for name in result.design.terms.column_names(term)))
+    return tuple(dict.fromkeys(name for term in terms for name in result.design.basis[term].features))
 
 
 def _exact(result: Linear) -> Iterator[Finding]:
@@ -88,16 +87,12 @@ def _exact(result: Linear) -> Iterator[Finding]:
 
 def _collinear(result: Linear) -> Iterator[Finding]:
     """Between columns. The powers of one number, or the dummies of one category, are expected to overlap."""
-    source, spec = result.design.terms.source, result.spec
-    rows = len(result.problem.rows)
-    if spec.model == "ridge" or len(source) > min(rows - 3, 1000):
+    source, rows = result.design.basis.source, len(result.problem.rows)
+    if not result.on_overlap or len(source) > min(rows - 3, 1000):
         return
     high = HIGH_VIF * max((rows - 1) / (rows - len(source)) / 2, 1)  # with few rows, chance alone inflates
-    correlation = correlations(result, len(source))
-    kept = np.arange(len(source))
-    if spec.model == "ols":  # redundant terms have a finding of their own
-        kept = result.path.terms[result.path.terms < len(source)]
-        correlation, source = correlation[np.ix_(kept, kept)], source[kept]
+    kept = result.estimable[result.estimable < len(source)]  # redundant terms have a finding of their own
+    correlation, source = correlations(result, len(source))[np.ix_(kept, kept)], source[kept]
     if len(kept) < 2:
         return
     inverse = precision(correlation)
@@ -108,10 +103,7 @@ def _collinear(result: Linear) -> Iterator[Finding]:
     partner = int((np.abs(inverse[worst]) * (source != source[worst])).argmax())
     columns = _columns(result, kept[np.union1d(np.flatnonzero(inflation >= high), [partner])])
     size = f"VIF up to {number(inflation.max(), 3)}" if inflation.max() < 1e10 else "an exact overlap"
-    effect = (
-        "their separate coefficients are unsteady" if spec.model == "ols" else "the lasso's pick among them is luck"
-    )
-    text = f"{listed(columns)} carry nearly the same information ({size}), so {effect}."
+    text = f"{listed(columns)} carry nearly the same information ({size}), so {result.on_overlap}."
     yield Finding("collinear", columns, text, (RIDGE,))
 
 
@@ -127,15 +119,15 @@ def _overfitting(result: Linear) -> Iterator[Finding]:
             f"The model fits its own rows far better than new ones (RMSE {number(training**0.5, 3)} against "
             f"{number(known.mean() ** 0.5, 3)}): it is overfitting {spec.target}."
         )
-        remedies = [Remedy("Lower the degree", {"degree": max(spec.degree // 2, 1)})] * (spec.degree > 1)
-        remedies += [Remedy("Use the best λ", {"penalty": "min"})] if spec.is_penalised else [RIDGE, LASSO]
+        remedies = [Remedy("Lower the degree", {"degree": max(spec.degree // 2, 1)})] if spec.degree > 1 else []
+        remedies += [Remedy("Use the best λ", {"penalty": "min"})] if result.is_penalised else [RIDGE, LASSO]
         yield Finding("overfitting", (result.problem.target.name,), text, tuple(remedies))
 
 
 def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
     if result.spec.degree > 1:
-        terms, clock = result.design.terms, result.problem.plan.order.column
-        powered = {terms.columns[terms.source[f[0]]].name for f in terms.factors if len(f) > 1 and len(set(f)) == 1}
+        clock = result.plan.splitter.clock
+        powered = {term.features[0] for term in result.design.basis.products if len(term.features) == 1}
         names = tuple(n for n in result.problem.features if n in powered and (n == clock or is_time(result.table, n)))
         if names:
             text = (
@@ -151,23 +143,23 @@ def _correlated_in_time(result: Linear) -> Iterator[Finding]:
             f"Residuals follow each other along {column or 'the rows'} (correlation {correlation.value:.2f}), "
             "so the rows hold less evidence than their number suggests."
         )
-        if result.spec.model == "ols":
+        if not result.is_penalised:
             text += " Plain p values are too small and the bands too narrow; use the Newey–West errors."
         if correlation.value > 0.9:
             text += " This is close to a random walk, in which a trend can be pure chance by any of these errors."
         ordered = Remedy("Validate in order", {"validation": "ordered", "order_by": column})
-        remedies = () if result.problem.plan.order.ordered else (ordered,)
+        remedies = () if result.plan.splitter.follows_time else (ordered,)
         yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies)
 
 
 def _influential(result: Linear) -> Iterator[Finding]:
     problem, pulling = result.problem, np.zeros(0, int)
-    if result.spec.model == "ols" or np.count_nonzero(result.standardised) < len(problem.rows) / 4:
+    if not result.is_penalised or np.count_nonzero(result.standardised) < len(problem.rows) / 4:
         pull = influence(result)
-        suspects, freedom = np.flatnonzero(pull.cook > 0.1), pull.freedom
+        suspects, df_resid = np.flatnonzero(pull.cook > 0.1), pull.df_resid
         inner = pull.studentised[suspects] ** 2
-        t = np.sqrt(inner * (freedom - 1) / np.maximum(freedom - inner, 1e-12))  # as if the row had not been fitted
-        chance = 2 * special.stdtr(freedom - 1, -t)
+        t = np.sqrt(inner * (df_resid - 1) / np.maximum(df_resid - inner, 1e-12))  # as if the row had not been fitted
+        chance = 2 * special.stdtr(df_resid - 1, -t)
         pulling = suspects[(chance < ALPHA / len(pull.cook)) | ((pull.cook[suspects] > 1) & (chance < ALPHA))]
         if len(pulling):
             fault = f"far more pull on the fit than the others (Cook's distance {number(pull.cook[pulling].max(), 2)})"
@@ -193,7 +185,7 @@ def _about_rows(result: Linear, positions: np.ndarray, fault: str, more: tuple[R
 
 
 def _huber(result: Linear) -> tuple[Remedy, ...]:
-    offered = result.spec.model == "ols" and not result.spec.robust
+    offered = result.spec.uses("robust") and not result.spec.robust
     return (Remedy("Show a robust fit", {"robust": True}),) if offered else ()
 
 
@@ -208,11 +200,11 @@ def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray]]:
     problem, sample = result.problem, result.problem.sample(20_000)
     residuals = result.residuals[sample] / np.sqrt(result.training_error)
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY][:50]
-    lines: list[tuple[str | None, np.ndarray]] = [
+    along: list[tuple[str | None, np.ndarray]] = [
         (problem.features[index], problem.values[index][problem.rows[sample]]) for index in numeric
     ]
-    lines += [(None, result.fitted[sample])] * (len(problem.columns) > 1 or not numeric)
-    known = [(name, x[~np.isnan(x)], residuals[~np.isnan(x)]) for name, x in lines]
+    along += [(None, result.fitted[sample])] if len(problem.columns) > 1 or not numeric else []
+    known = [(name, x[~np.isnan(x)], residuals[~np.isnan(x)]) for name, x in along]
     return [(name, x, residuals) for name, x, residuals in known if len(x) >= 8 and x.min() < x.max()]
 
 

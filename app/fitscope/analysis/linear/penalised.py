@@ -1,17 +1,19 @@
 """Ridge, the lasso and the elastic net."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from scipy import linalg
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import findings
-from fitscope.analysis.linear.result import INTERCEPT, LinearResult
-from fitscope.analysis.result import Listing
+from fitscope.analysis.linear.covariance import Covariance
+from fitscope.analysis.linear.design import Design
+from fitscope.analysis.linear.result import COEFFICIENT, INTERCEPT, LinearResult
+from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.spec import Spec
+from fitscope.errors import NotApplicable
 from fitscope.lazy import lazy
 from fitscope.linear.lasso import Lasso
 from fitscope.linear.path import PenalisedPath
@@ -21,16 +23,49 @@ from fitscope.linear.tuning import Curve, Fits
 from fitscope.wording import number
 
 MOST_IN_ORDER = 25  # with more terms, the largest are listed first
+RULES = {
+    "min": "the one with the least validation error",
+    "1se": "the largest within one standard error of the least validation error",
+}
+STANDARDISED = Measure("standardised", "The change for one standard deviation of the term: it compares between terms.")
+BUDGET = Measure("budget c", "The total size allowed to the standardised coefficients: Σ|w|, or for ridge Σw².")
+DF = Measure("degrees of freedom", "How many free terms this much shrinkage is worth.")
+IN_USE = Measure("terms in use", "The terms whose coefficient is not 0.")
 
 
 class PenalisedResult(LinearResult[PenalisedPath]):
-    def penalty_for(self, fits: Fits[PenalisedPath]) -> float:
+    listing_help = "A standardised coefficient is the change in the prediction for one standard deviation of the term."
+    is_penalised = True
+    norm: ClassVar[int]  # that λ multiplies
+
+    def tune(self, fits: Fits[PenalisedPath]) -> float:
         if self.spec.budget is not None:
             return _penalty_at_budget(fits.path, self.spec.budget)
         if isinstance(self.spec.penalty, str):
-            self._refuse_too_many_folds()
+            self.fitter.require_room_for_folds()
             return fits.curve.choose(self.spec.penalty)
         return self.spec.penalty
+
+    def hat(self) -> Covariance:
+        """The fit is a ridge regression on the terms in use, as far as a small change in one row goes."""
+        terms, system = np.flatnonzero(self.standardised), self.fitter.system
+        if len(terms) >= system.scaling.count - 2:
+            raise NotApplicable("With as many terms as rows, every row has nearly all the leverage that it could have.")
+        ridge = self.penalty if self.norm == 2 else self.spec.ridge_penalty
+        gram = system.gram(terms) + max(ridge, 1e-12) * np.eye(len(terms))
+        inverse = linalg.solve_triangular(linalg.cholesky(gram), np.eye(len(terms)))
+        return Covariance(np.append(0, terms + 1), system.scaling.cov_factor(terms, inverse), np.nan, 0)
+
+    def facts(self) -> dict[str, str]:
+        how = RULES[str(self.spec.penalty)] if self.spec.is_tuned else "set by hand"
+        second = f" + {number(self.spec.ridge_penalty)}·Σw²" if self.spec.ridge_penalty else ""
+        objective = f"RSS/N + λ·{'Σw²' if self.norm == 2 else 'Σ|w|'}{second}, over standardised terms"
+        return {"Penalty": f"λ = {number(self.penalty, 6)}, {how}", "Minimises": objective} | super().facts()
+
+    @property
+    def title(self) -> str:
+        name = "Elastic net" if self.spec.ridge_penalty else self.spec.kind.label
+        return f"{name}{self._basis_name}, λ = {number(self.penalty, 3)}"
 
     @property
     def term_names(self) -> list[str]:
@@ -42,7 +77,7 @@ class PenalisedResult(LinearResult[PenalisedPath]):
 
     @lazy
     def curve(self) -> Curve:
-        return self.using(lambda fits: fits.curve)
+        return self.fitter.using(lambda fits: fits.curve)
 
     @lazy
     def coefficients(self) -> np.ndarray:
@@ -51,7 +86,7 @@ class PenalisedResult(LinearResult[PenalisedPath]):
 
     @lazy
     def budget(self) -> float:
-        return float(self.using(lambda fits: fits.path.budgets(np.array([self.penalty])))[0])
+        return float(self.fitter.using(lambda fits: fits.path.budgets(np.array([self.penalty])))[0])
 
     def listing(self, complete: bool = True) -> Listing:
         terms = np.arange(len(self.standardised))
@@ -59,7 +94,7 @@ class PenalisedResult(LinearResult[PenalisedPath]):
             terms = np.argsort(-np.abs(self.standardised), kind="stable")
         terms = np.append(-1, terms) if self.spec.intercept else terms
         standardised = np.append(self.standardised, np.nan)[terms]
-        columns = {"coefficient": self.coefficients[terms + 1], "standardised": standardised}
+        columns: dict[str, Any] = {COEFFICIENT: self.coefficients[terms + 1], STANDARDISED: standardised}
         names = np.array([*self.term_names, INTERCEPT], dtype=object)[terms].tolist()
         return Listing("term", names, columns, standardised, self._references, terms)
 
@@ -71,45 +106,30 @@ class PenalisedResult(LinearResult[PenalisedPath]):
 
 
 class RidgeResult(PenalisedResult):
-    @property
-    def title(self) -> str:
-        return f"Ridge{self._basis_name}, λ = {number(self.penalty, 3)}"
+    norm = 2
 
-    def solver(self, precise: bool) -> Callable[[System], PenalisedPath]:
-        return partial(Ridge, precise=precise)
+    @staticmethod
+    def solve(design: Design, spec: Spec, precise: bool, system: System) -> PenalisedPath:
+        return Ridge(system, precise)
 
-    def statistics(self, complete: bool = True) -> dict[str, float]:
-        return {"budget c": self.budget, "degrees of freedom": float(self.path.freedom(np.array([self.penalty]))[0])}
+    def statistics(self, complete: bool = True) -> dict[Measure, float]:
+        return {BUDGET: self.budget, DF: float(self.path.df(np.array([self.penalty]))[0])}
 
 
 class LassoResult(PenalisedResult):
-    @property
-    def title(self) -> str:
-        name = "Elastic net" if self.spec.ridge_penalty else "Lasso"
-        return f"{name}{self._basis_name}, λ = {number(self.penalty, 3)}"
+    norm, on_overlap = 1, "the lasso's pick among them is luck"
 
-    def solver(self, precise: bool) -> Callable[[System], PenalisedPath]:
-        return partial(Lasso, ridge=self.spec.ridge_penalty)
+    @staticmethod
+    def solve(design: Design, spec: Spec, precise: bool, system: System) -> PenalisedPath:
+        return Lasso(system, spec.ridge_penalty)
 
-    @property
-    def lasso(self) -> Lasso:
-        path = self.path
-        assert isinstance(path, Lasso)
-        return path
-
-    @lazy
-    def penalty(self) -> float:
-        penalty = self.using(self.penalty_for)
-        self.lasso.require(penalty)
-        return penalty
-
-    def statistics(self, complete: bool = True) -> dict[str, float]:
-        return {"budget c": self.budget, "terms in use": int(np.count_nonzero(self.standardised))}
+    def statistics(self, complete: bool = True) -> dict[Measure, float]:
+        return {BUDGET: self.budget, IN_USE: int(np.count_nonzero(self.standardised))}
 
     def _own_details(self) -> dict[str, Any]:
         knots = [
             {"penalty": knot.penalty, "term": self.term_names[knot.term], "event": "enter" if knot.enters else "leave"}
-            for knot in self.lasso.knots
+            for knot in self.path.knots
         ]
         return super()._own_details() | {"ridge_penalty": self.spec.ridge_penalty, "knots": knots}
 

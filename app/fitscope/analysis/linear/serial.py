@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitscope.analysis.linear.result import LinearResult
-from fitscope.analysis.splitting import Order
+from fitscope.analysis.splitting import Ordered
 from fitscope.data.kinds import Kind
 from fitscope.data.roles import runs_one_way
 
@@ -21,23 +21,16 @@ class Correlation:
     order: np.ndarray  # the training rows' positions, earliest first
 
 
-@dataclass(frozen=True)
-class NeweyWest:
-    lags: int
-    covariance: np.ndarray  # in the basis where the terms are uncorrelated
-    standard_errors: np.ndarray
-
-
 def correlation_in_time(result: LinearResult[Any]) -> Correlation | None:
     """The correlation of each residual with the one before, if the rows have a time and it is more than chance."""
-    problem, order = result.problem, result.problem.plan.order
+    problem, splitter = result.problem, result.plan.splitter
     if len(problem.rows) < 12 or is_perfect(result):
         return None
-    dated = order.ordered or order.column is not None
-    column = order.column if dated else _counter(result)
+    dated = splitter.follows_time or splitter.clock is not None
+    column = splitter.clock if dated else _counter(result)
     if not dated and column is None:
         return None
-    times = Order(True, column).times(result.table, problem.rows)
+    times = Ordered(column).times(result.table, problem.rows)
     # Rows that run along time stay as they are: sorting would interleave series that are stacked.
     earliest_first = np.arange(len(times)) if runs_one_way(times) else np.argsort(times, kind="stable")
     residuals = result.residuals[earliest_first]

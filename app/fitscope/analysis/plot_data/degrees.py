@@ -36,7 +36,7 @@ def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
             step = type(result)(result.table, spec.but(degree=degree))
         except InputError:
             break
-        if degree > max(spec.degree, 2) and len(step.design.terms) > min(AFFORDABLE_TERMS, len(result.problem.rows)):
+        if degree > max(spec.degree, 2) and len(step.design.basis) > min(AFFORDABLE_TERMS, len(result.problem.rows)):
             break
         results.append(step)
     return results

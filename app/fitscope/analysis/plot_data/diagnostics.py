@@ -56,7 +56,7 @@ def cook_contour(pull: Influence, distance: float) -> tuple[np.ndarray, np.ndarr
 
 def inflation(result: LinearResult[Any]) -> np.ndarray:
     """The variance inflation factor of each first-degree term."""
-    count = len(result.design.terms.source)
+    count = len(result.design.basis.factors)
     if count < 2:
         raise NotApplicable("With one feature there is nothing for it to overlap with.")
     return precision(correlations(result, count)).diagonal()
@@ -64,8 +64,11 @@ def inflation(result: LinearResult[Any]) -> np.ndarray:
 
 def effects(result: OlsResult) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The kept terms, their coefficients per standard deviation, and 95% half-widths."""
-    terms, uncertainty = result.path.terms, result.uncertainty
-    if uncertainty is None:
+    if result.df_resid < 1:
         raise NotApplicable("With no more rows than terms, the coefficients have no intervals. Try ridge or the lasso.")
-    errors = result.errors_of_weights(uncertainty.spread[1:])
-    return terms, result.standardised[terms], uncertainty.t * errors / result.path.scaling.gain[terms]
+    terms, covariance = result.estimable, result.covariance
+    return (
+        terms,
+        result.standardised[terms],
+        covariance.t * covariance.standard_errors()[1:] / result.path.scaling.gain[terms],
+    )

@@ -83,7 +83,7 @@ def geometry(result: PenalisedResult, pair: tuple[int, int]) -> Geometry:
     if bowl is None:
         first, second = (result.term_names[term] for term in pair)
         raise NotApplicable(f"{first} and {second} have no single best point together. Choose another pair.")
-    lasso, share = result.spec.model == "lasso", _share(result, bowl, own)
+    lasso, share = result.norm == 1, _share(result, bowl, own)
     shares = np.append(np.linspace(0, 1, 60), share)
     discs = bowl.on_discs(shares * np.hypot(*bowl.centre))
     diamonds = bowl.on_diamonds(shares * np.abs(bowl.centre).sum())
@@ -93,7 +93,7 @@ def geometry(result: PenalisedResult, pair: tuple[int, int]) -> Geometry:
         touching = bowl.contour(float(bowl.height(solution)))
         return Side(name, fitted, _region(solution, straight, round_), solution, touching, points[:-1].T)
 
-    blend = result.spec.ridge_penalty if lasso else 0
+    blend = result.spec.ridge_penalty
     sides = (
         side("ridge", not lasso, discs, 0, 1),
         side("elastic net" if blend else "lasso", lasso, diamonds, result.penalty if blend else 1, blend),
@@ -104,9 +104,9 @@ def geometry(result: PenalisedResult, pair: tuple[int, int]) -> Geometry:
 
 def telling_pair(result: PenalisedResult) -> tuple[int, int]:
     """Two terms that put the lasso on a corner, if any do, with a region and a centre that are both easy to see."""
-    weights, pull = result.standardised, _pull(result)
-    used, unused = np.flatnonzero(weights), np.flatnonzero(weights == 0)
-    used, unused = used[np.argsort(-np.abs(weights[used]))], unused[np.argsort(-np.abs(pull[unused]))]
+    values, pull = result.standardised, _pull(result)
+    used, unused = np.flatnonzero(values), np.flatnonzero(values == 0)
+    used, unused = used[np.argsort(-np.abs(values[used]))], unused[np.argsort(-np.abs(pull[unused]))]
     candidates = list(dict.fromkeys([*used[:5].tolist(), *used[-2:].tolist(), *unused[:3].tolist()]))
     if len(candidates) < 2:
         raise NotApplicable("This picture needs two terms. Tick another feature, or raise the degree.")
@@ -114,7 +114,7 @@ def telling_pair(result: PenalisedResult) -> tuple[int, int]:
     def merit(pair: tuple[int, int]) -> float:
         if (bowl := _bowl(result, pair, pull)) is None:
             return -np.inf
-        share, size = _share(result, bowl, weights[list(pair)]), np.abs(bowl.centre)
+        share, size = _share(result, bowl, values[list(pair)]), np.abs(bowl.centre)
         corner = np.count_nonzero(bowl.on_diamonds(np.array([share * size.sum()]))) == 1
         return 3 * corner + size.min() / size.max() - 2 * abs(share - 0.5) - abs(bowl.gram[0, 1]) ** 4
 
@@ -123,12 +123,12 @@ def telling_pair(result: PenalisedResult) -> tuple[int, int]:
 
 def _pull(result: PenalisedResult) -> np.ndarray:
     """Each term's correlation with the residuals."""
-    return result.using(lambda fits: fits.system.xy - fits.system.gram_times(result.standardised))
+    return result.fitter.system.xy - result.fitter.system.gram_times(result.standardised)
 
 
 def _bowl(result: PenalisedResult, pair: tuple[int, int], pull: np.ndarray) -> Bowl | None:
     terms = np.array(pair)
-    gram = result.using(lambda fits: fits.system.gram(terms))
+    gram = result.fitter.system.gram(terms)
     if gram[0, 0] * gram[1, 1] * (1 - 1e-9) <= gram[0, 1] ** 2:
         return None
     centre = result.standardised[terms] + np.linalg.solve(gram, pull[terms])
@@ -137,8 +137,7 @@ def _bowl(result: PenalisedResult, pair: tuple[int, int], pull: np.ndarray) -> B
 
 def _share(result: PenalisedResult, bowl: Bowl, own: np.ndarray) -> float:
     """The fitted pair's size as a share of the centre's, by the model's own norm."""
-    order = 1 if result.spec.model == "lasso" else 2
-    return min(float(np.linalg.norm(own, order) / np.linalg.norm(bowl.centre, order)), 1.0)
+    return min(float(np.linalg.norm(own, result.norm) / np.linalg.norm(bowl.centre, result.norm)), 1.0)
 
 
 def _region(solution: np.ndarray, straight: float, round_: float) -> np.ndarray:

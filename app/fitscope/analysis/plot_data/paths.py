@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitscope.analysis.linear.penalised import PenalisedResult
-from fitscope.linear.lasso import Lasso
 from fitscope.linear.path import PenalisedPath
 
 AXES = {"penalty": "λ", "budget": "budget c", "freedom": "degrees of freedom"}
@@ -24,7 +23,7 @@ class Scale:
         penalties = np.clip(np.atleast_1d(penalties), self.penalties[-1], self.penalties[0])
         if self.axis == "penalty":
             return penalties
-        return self.path.budgets(penalties) if self.axis == "budget" else self.path.freedom(penalties)
+        return self.path.budgets(penalties) if self.axis == "budget" else self.path.df(penalties)
 
     def penalty_at(self, x: float) -> float:
         if self.axis == "penalty":
@@ -36,25 +35,23 @@ class Scale:
 class Curves:
     x: np.ndarray
     terms: np.ndarray  # the largest first
-    coefficients: np.ndarray  # standardised, a line for each term
+    coefficients: np.ndarray  # standardised, terms × penalties
     knots: np.ndarray
     omitted: int
 
 
 def scale_of(result: PenalisedResult, axis: str) -> Scale:
     grid, path = result.curve.penalties, result.path
-    if isinstance(path, Lasso):
-        grid = np.union1d(grid, path.corners[(path.corners <= grid[0]) & (path.corners >= grid[-1])])[::-1]
-    return Scale(axis, path, grid)
+    return Scale(
+        axis, path, np.union1d(grid, path.corners[(path.corners <= grid[0]) & (path.corners >= grid[-1])])[::-1]
+    )
 
 
 def curves(scale: Scale) -> Curves:
     path, coefficients = scale.path, scale.path.at(scale.penalties)
     size = np.abs(coefficients).max(axis=1, initial=0)
     largest = np.argsort(-size, kind="stable")[: min(MOST_CURVES, np.count_nonzero(size))]
-    knots = (
-        [knot.penalty for knot in path.knots if knot.penalty >= scale.penalties[-1]] if isinstance(path, Lasso) else []
-    )
+    knots = [knot.penalty for knot in path.knots if knot.penalty >= scale.penalties[-1]]
     omitted = int(np.count_nonzero(size)) - len(largest)
     return Curves(
         scale.place(scale.penalties), path.terms[largest], coefficients[largest], scale.place(np.array(knots)), omitted

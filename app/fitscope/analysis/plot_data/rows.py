@@ -44,8 +44,6 @@ def by_table_row(result: Result) -> dict[str, np.ndarray]:
     """Columns to set beside the table: predictions (class positions, if it classifies) and residuals."""
     predicted = np.full(len(result.table), np.nan)
     for group in predictions(result):
-        shares = group.predicted
-        best = shares if shares.ndim == 1 else np.where(np.isnan(shares[:, 0]), np.nan, shares.argmax(axis=1))
-        predicted[group.rows] = best
-    residuals = {} if result.problem.classifies else {"residual": result.problem.y - predicted}
+        predicted[group.rows] = result.problem.family.chosen(group.predicted)
+    residuals = {} if result.problem.target.levels else {"residual": result.problem.y - predicted}
     return {"prediction": predicted, **residuals}

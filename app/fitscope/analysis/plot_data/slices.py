@@ -61,7 +61,7 @@ def varying(point: np.ndarray, values: Mapping[int, np.ndarray]) -> list[np.ndar
 
 
 def regions(result: Result, predictor: Predictor, axes: Mapping[int, np.ndarray]) -> np.ndarray:
-    """Predictions over the grid of two features: a line for each value of the second.
+    """Predictions over the grid of two features: the second's values × the first's.
 
     The leading other features take the values of nearby rows. Held at one typical value, they would describe a row
     that does not exist in most of the plane, and could hide a whole class.
@@ -85,7 +85,7 @@ def regions(result: Result, predictor: Predictor, axes: Mapping[int, np.ndarray]
 
 
 def _nearness(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A weight for each row (columns) at each grid value (lines). Its tails are heavy, so none is ever 0."""
+    """Weights, grid values × rows. Its tails are heavy, so none is ever 0."""
     steps = (grid[:, None] - values) / (0.15 * np.ptp(grid) or 1)
     return np.nan_to_num((1 + np.minimum(np.abs(steps), 1e3) ** 2) ** -4.0)
 

@@ -29,18 +29,19 @@ class Surface:
 
 
 def surface(result: LinearResult[Any], name: str | None) -> Surface:
-    problem, terms, scaling = result.problem, result.design.terms, result.path.scaling
+    problem, basis, scaling = result.problem, result.design.basis, result.path.scaling
     if result.spec.is_polynomial or not result.spec.intercept:
         raise NotApplicable("This surface is for a straight line with an intercept.")
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY]
     if not numeric:
         raise NotApplicable("This surface needs a numeric feature, to have a slope.")
     feature = next((index for index in numeric if problem.features[index] == name), numeric[0])
-    term = int(np.flatnonzero(terms.source == feature)[0])
+    term = int(np.flatnonzero(basis.source == feature)[0])
     if not scaling.gain[term]:
         raise NotApplicable(f"{problem.features[feature]} does not vary, so it has no slope.")
-    mean = terms.centre[term] + scaling.mean[term] * terms.scale[term]
-    deviation, slope = terms.scale[term] / scaling.gain[term], result.weights.values[term + 1] / terms.scale[term]
+    factor = basis.factors[term]
+    mean = factor.centre + scaling.mean[term] * factor.scale
+    deviation, slope = factor.scale / scaling.gain[term], result.solution.values[term + 1] / factor.scale
     # Far from zero, the true intercept would turn the bowl into a valley too narrow to see.
     origin = 0.0 if abs(mean) < 3 * deviation else mean
     shift = mean - origin

@@ -27,7 +27,7 @@ def rows_named(rows: Collection[int], noun: str = "row") -> str:
     """Rows counted from 0, as the user counts them: "row 3", "rows 1 to 6", "rows 2 and 9"."""
     if len(rows) > 2 and max(rows) - min(rows) + 1 == len(rows):
         return f"{noun}s {min(rows) + 1} to {max(rows) + 1}"
-    return f"{noun}{'s' * (len(rows) > 1)} {first_few((row + 1 for row in rows), len(rows))}"
+    return f"{noun}{'s' if len(rows) > 1 else ''} {first_few((row + 1 for row in rows), len(rows))}"
 
 
 def lines_named(rows: Collection[int], in_sheet: bool) -> str:

@@ -36,17 +36,18 @@ def overlay(scene: Scene) -> Chart:
         raise NotApplicable("No pinned model could be fitted.")
 
     def bring_back(_: Point, name: str) -> Change | None:
-        return Change(vars(specs[name])) if name in specs else None
+        return Change(specs[name].values()) if name in specs else None
 
     keys = [(entry.name, entry.pin) for entry in comparison.entries if entry.pin is not None]
     choices = named(feature_choices(result))
-    options = [Option("against", "What runs along the horizontal axis.", column.name, choices)] * (len(choices) > 1)
-    if problem.classifies:
-        labels = problem.target.labels
+    options = (
+        [Option("against", "What runs along the horizontal axis.", column.name, choices)] if len(choices) > 1 else []
+    )
+    if labels := problem.target.labels:
         options.append(
             Option("brush", "The class whose share is drawn.", labels[fit.chosen_class(scene)], named(labels))
         )
-    caption = "Other features are held at typical values." * (len(problem.columns) > 1)
+    caption = "Other features are held at typical values." if len(problem.columns) > 1 else ""
     return Chart(
         [Panel(Axis.of_column(column, x, pad=0), y, marks, click=bring_back)], caption, options, figure_keys=keys
     )

@@ -19,20 +19,8 @@ def chart(scene: Scene) -> Iterator[Chart]:
                 Points(curve.rows, y, size=6, colour=colour),
             ]
         x = Axis.around("rows learned from", curve.rows, len(result.problem.rows), style="log")
-        yield Chart(
-            [
-                Panel(
-                    x,
-                    error_axis(
-                        result,
-                        0,
-                        curve.training,
-                        curve.validation.clip(None, 1 if result.problem.classifies else 4 * curve.validation.min()),
-                    ),
-                    marks,
-                )
-            ]
-        )
+        ceiling = 1 if result.problem.target.levels else 4 * curve.validation.min()
+        yield Chart([Panel(x, error_axis(result, 0, curve.training, curve.validation.clip(None, ceiling)), marks)])
 
 
 LEARNING = Plot(

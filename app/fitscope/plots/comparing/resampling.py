@@ -23,7 +23,7 @@ def chart(scene: Scene) -> Iterator[Chart]:
     if isinstance(scene.result, LassoResult):
         modes["chosen"] = "terms chosen"
     mode = scene.view.resample if scene.view.resample in modes else "curves"
-    options = [Option("resample", "What to show of the refits.", mode, tuple(modes.items()))] * (len(modes) > 1)
+    options = [Option("resample", "What to show of the refits.", mode, tuple(modes.items()))] if len(modes) > 1 else []
     for drawn in {"curves": _curves, "split": _split, "chosen": _chosen}[mode](scene):
         yield replace(drawn, options=options)
 
@@ -39,7 +39,7 @@ def _curves(scene: Scene) -> Iterator[Chart]:
         x, fit.curve_of(scene, result.predictor.estimate(rows).value), colour="text", name="all rows", legend=True
     )
     for count, other in enumerate(resample.bootstrap(result), 1):
-        curves.append(fit.curve_of(scene, resample.predict_like(result, other, rows)))
+        curves.append(fit.curve_of(scene, result.predict_by(other, rows)))
         if count in (1, 3) or count % 10 == 0:
             refits = Line(x, np.array(curves), 1, opacity=0.3, name=f"{count} bootstrap refits", legend=True)
             yield Chart([Panel(Axis.of_column(column, x, pad=0), y, [*points, refits, own])])

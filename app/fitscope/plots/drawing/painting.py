@@ -58,7 +58,9 @@ def bar_rects(mark: Bars, frame: Frame) -> list[QRectF]:
 def _bars(mark: Bars, painter: QPainter, frame: Frame) -> None:
     for index, rect in enumerate(bar_rects(mark, frame)):
         colour = mark.colours[index] if mark.colours else mark.colour
-        painter.fillRect(rect.adjusted(0, 0, -1 * (rect.width() > 4), 0), frame.theme.colour(colour, mark.opacity))
+        painter.fillRect(
+            rect.adjusted(0, 0, -1 if rect.width() > 4 else 0, 0), frame.theme.colour(colour, mark.opacity)
+        )
 
 
 @paint.register

@@ -144,8 +144,8 @@ class PanelItem(pg.PlotItem):
         widest = max((metrics.horizontalAdvance(text) for _, text in left), default=0)
         # A square panel's ticks depend on its width, so its width must not depend on them.
         widest = metrics.horizontalAdvance("-0.00") if self.panel.square else widest
-        width = 8 * -(-(widest + 9 + (line + 2) * bool(frame.y.label)) // 8)
-        height = line + 6 + (line + 1) * bool(frame.x.label)
+        width = 8 * -(-(widest + 9 + (line + 2 if frame.y.label else 0)) // 8)
+        height = line + 6 + (line + 1 if frame.x.label else 0)
         for side, axis, found, length in (
             ("left", frame.y, left, frame.height),
             ("bottom", frame.x, bottom, frame.width),

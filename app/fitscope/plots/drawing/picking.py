@@ -59,7 +59,7 @@ def _hits(mark: Mark, frame: Frame, pixel: QPointF) -> Iterator[Hit]:
             best = int(distances.argmin())
             row = None if mark.rows is None else int(mark.rows[near[best]])
             values = [(frame.x, mark.x[near[best]]), (frame.y, mark.y[near[best]])]
-            lines = [mark.name if row is None else f"Row {row + 1:,}" + f" ({mark.name})" * mark.legend]
+            lines = [mark.name if row is None else f"Row {row + 1:,}" + (f" ({mark.name})" if mark.legend else "")]
             if mark.labels and mark.classes is not None and not np.isnan(code := mark.classes[near[best]]):
                 lines[0] += f": {mark.labels[int(code)]}"
             lines += [

@@ -4,17 +4,14 @@ import numpy as np
 
 from fitscope.analysis.forest.experiments import confusion
 from fitscope.analysis.forest.result import ForestResult
-from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import numbered
 from fitscope.plots.marks import Field, Text
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Plot, Scene, of_classes
 
 
 def chart(scene: Scene) -> Chart:
     result = scene.result_as(ForestResult)
-    if not result.problem.classifies:
-        raise NotApplicable("A confusion matrix belongs to classes.")
     counts, labels = confusion(result)[::-1], result.problem.target.labels
     ends, shares = (-0.5, len(labels) - 0.5), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     colours = np.broadcast_to(np.arange(len(labels)), counts.shape)
@@ -37,6 +34,7 @@ CONFUSION = Plot(
     chart,
     Cost.ROWS,
     key="confusion",
+    suits=of_classes,
     title="Confusion matrix",
     tip="The rows of each true class, by the class that their out-of-bag trees voted for.",
 )

@@ -16,14 +16,14 @@ MEANINGS = {
 
 def chart(scene: Scene) -> Chart:
     result = scene.result_as(ForestResult)
-    kind = next((kind for kind in IMPORTANCES if kind == scene.view.importance), IMPORTANCES[0])
+    kind = next((kind for kind in IMPORTANCES if kind == scene.view.importance), next(iter(IMPORTANCES)))
     found, features = result.importances(kind), result.problem.features
     shown = np.argsort(-found.mean, kind="stable")[: room_for(scene, "importance")]
     mean, half = found.mean[shown], found.deviation[shown]
     panel = ranking(
         Axis.around(MEANINGS[kind], 0, mean - half, mean + half), [features[i] for i in shown], mean, (), half
     )
-    option = Option("importance", "How importance is measured.", kind, named(IMPORTANCES))
+    option = Option("importance", "How importance is measured.", kind, named(list(IMPORTANCES)))
     return Chart([panel], f"± 1 SD over trees. {leading(len(shown), len(features), 'features')}", [option])
 
 

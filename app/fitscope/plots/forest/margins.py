@@ -2,17 +2,14 @@
 
 from fitscope.analysis.forest.experiments import margin_histogram
 from fitscope.analysis.forest.result import ForestResult
-from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.marks import Bars, Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Plot, Scene, of_classes
 from fitscope.wording import percent
 
 
 def chart(scene: Scene) -> Chart:
     result = scene.result_as(ForestResult)
-    if not result.problem.classifies:
-        raise NotApplicable("Margins belong to classes.")
     counts, edges = margin_histogram(result)
     left, right, wrong = edges[:-1], edges[1:], edges[:-1] < 0
     error, strength = f"wrong, {percent(result.out_of_bag_score.error)}", float(result.theory.strength[-1])
@@ -30,6 +27,7 @@ MARGINS = Plot(
     chart,
     Cost.ROWS,
     key="margins",
+    suits=of_classes,
     title="Margins",
     tip="How clearly each row is voted right. Below zero it is voted wrong, and the mean is the forest's strength.",
 )

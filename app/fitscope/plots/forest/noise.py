@@ -6,7 +6,7 @@ from fitscope.analysis.forest.experiments import noise_experiment
 from fitscope.analysis.forest.result import ForestResult
 from fitscope.plots.chart import Axis, Chart, Option
 from fitscope.plots.common import ranking, room_for
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Plot, Scene, of_classes
 from fitscope.wording import number, percent
 
 
@@ -20,8 +20,8 @@ def chart(scene: Scene) -> Chart:
     names = [features[i] if i < len(features) else f"noise {i - len(features) + 1}" for i in shown]
     colours = ["accent" if i < len(features) else "warning" for i in shown]
     panel = ranking(Axis.around("permutation importance", 0, mean[shown]), names, mean[shown], colours)
-    text = percent if result.problem.classifies else lambda error: number(error, 3)
-    fewer = f" with {found.trees} trees" * (found.trees < result.spec.trees)
+    text = percent if of_classes(result) else lambda error: number(error, 3)
+    fewer = f" with {found.trees} trees" if found.trees < result.spec.trees else ""
     caption = (
         f"Error {text(found.error_before)} → {text(found.error)}{fewer}. Chance that a split draws one of the "
         f"{found.informative:,} informative: {found.chance_before:.0%} → {found.chance:.0%} (m = {found.m})."

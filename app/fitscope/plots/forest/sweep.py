@@ -23,7 +23,7 @@ def chart(scene: Scene) -> Iterator[Chart]:
 def _chart(result: ForestResult, found: Sweep) -> Chart:
     values, label = np.array(found.values, float), SETTINGS[found.setting]
     x, marks = values[: len(found.error)], list[Mark]()
-    if result.problem.classifies:
+    if result.theory.has_margins:
         series = [("error", found.error, "text"), ("s", found.strength, 2), ("ρ̄", found.correlation, 1)]
     else:  # as shares of the target's variance, to share an axis with ρ̄
         variance = result.problem.observed.var()
@@ -39,7 +39,7 @@ def _chart(result: ForestResult, found: Sweep) -> Chart:
 
     best = int(np.nan_to_num(found.error, nan=np.inf).argmin())
     caption = f"Least error, {number(found.error[best], 3)}, at {label} {found.values[best]}"
-    caption += f" with {found.trees} trees" * (found.trees < result.spec.trees) + ". Click to adopt."
+    caption += (f" with {found.trees} trees" if found.trees < result.spec.trees else "") + ". Click to adopt."
     panel = Panel(
         Axis.around(label, values, style="log"), Axis.around("", 0, *(y for _, y, _ in series)), marks, click=adopt
     )

@@ -21,9 +21,9 @@ def top_levels(scene: Scene) -> Chart:
     boxes: list[Mark] = []
 
     def draw(branch: Branch, level: int, y: float, height: float) -> None:
-        lines, colour = _words(result.problem, branch, leads_on=branch.left is not None)
+        words, colour = _words(result.problem, branch, leads_on=branch.left is not None)
         boxes.append(
-            Text(level, y, "\n".join(lines), room=(0.94, height), box=colour, colour="text", name=", ".join(lines))
+            Text(level, y, "\n".join(words), room=(0.94, height), box=colour, colour="text", name=", ".join(words))
         )
         for child, step in ((branch.left, height / 4), (branch.right, -height / 4)):
             if child is not None:
@@ -34,7 +34,7 @@ def top_levels(scene: Scene) -> Chart:
     links = Line.through(np.array(edges).reshape(-1, 2).T, colour="muted")
     panel = Panel(Axis("", -0.5, depth + 0.5, "hidden"), Axis("", 0, 1, "hidden"), [links, *boxes])
     option = Option("tree", "Which tree to draw.", tree, span=(1, result.spec.trees), prefix="tree ")
-    return Chart([panel], "Yes goes up, no goes down; n rows." + " Enlarge for more." * (depth == 2), [option])
+    return Chart([panel], "Yes goes up, no goes down; n rows." + (" Enlarge for more." if depth == 2 else ""), [option])
 
 
 def alone(scene: Scene) -> Chart:
@@ -47,7 +47,7 @@ def alone(scene: Scene) -> Chart:
 
 def _words(problem: Problem, branch: Branch, leads_on: bool) -> tuple[list[str], str | int]:
     colour: str | int = "accent"
-    if not problem.classifies:
+    if not problem.target.levels:
         outcome = [number(branch.value if branch.mean is None else branch.mean)]
     elif branch.shares is not None:
         colour = int(np.argmax(branch.shares))

@@ -18,7 +18,7 @@ from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Cells, Chart, Editor, Option, Panel, Point, named
 from fitscope.plots.common import UP, class_keys, feature_choices, framed, placed, row_points
 from fitscope.plots.marks import Band, Bars, Field, Line, Mark, Points, Shade
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Plot, Scene, of_classes
 from fitscope.wording import number
 
 GRID = (84, 64)
@@ -35,15 +35,15 @@ def chart_of(scene: Scene, predictor: Predictor | None) -> Chart:
     choices, features = named(feature_choices(result)), result.problem.features
     options = []
     if len(features) > 1:
-        first = choices if result.problem.classifies else (("", "predicted"), *choices)
+        first = choices if of_classes(result) else (("", "predicted"), *choices)
         value = "" if feature is None else features[feature]
         options.append(Option("against", "What runs along the horizontal axis.", value, first, settles=True))
     if feature is None or predictor is None:
         drawn = _observed_against_predicted(result)
-    elif not result.problem.classifies:
+    elif not of_classes(result):
         drawn = _curve(scene, predictor, feature)
     elif len(features) == 1:
-        drawn = _shares(scene, predictor)
+        drawn = _probabilities(scene, predictor)
     else:
         second = _second_feature(scene, feature)
         options.append(Option("second", "What runs along the vertical axis.", features[second], choices, settles=True))
@@ -56,17 +56,17 @@ def shown_feature(scene: Scene, always: bool = False) -> int | None:
     result = scene.result
     features, name = result.problem.features, scene.against
     # Points can be added, and a robust line overlaid, only along a feature.
-    needs_one = scene.view.editing or (isinstance(result, OlsResult) and result.spec.robust)
+    needs_one = scene.view.editing or result.spec.robust
     always = always or (needs_one and name is None)
     if name in features or len(features) == 1:
         return features.index(name) if name in features else 0
-    return _leading(result)[0] if always or result.problem.classifies else None
+    return _leading(result)[0] if always or of_classes(result) else None
 
 
 def backdrop(scene: Scene, feature: int) -> tuple[list[Mark], Axis]:
     """What goes under several models' curves, and the vertical axis. For classes, a curve is one class's share."""
     problem = scene.result.problem
-    if problem.classifies:
+    if of_classes(scene.result):
         return [], Axis(f"share of votes for {problem.target.labels[chosen_class(scene)]}", -0.04, 1.04, "percent")
     points = _points_along(scene.result, feature)
     truth = _true_function(scene, problem.features[feature], problem.target.name)
@@ -120,7 +120,7 @@ def _second_feature(scene: Scene, first: int) -> int:
 def _observed_against_predicted(result: Result) -> Chart:
     groups, target = predictions(result), result.problem.target.name
     marks = [row_points(group.name, group.rows, group.predicted, group.observed) for group in groups]
-    label = f"predicted {target}" + " (out of bag)" * (not result.spec.is_linear)
+    label = f"predicted {target}" + (f" ({result.shown_as})" if result.shown_as else "")
     x, axis = Axis.around(label, *framed(marks, "x", "y")), Axis.around(target, *framed(marks, "y"))
     ends = np.array([2 * x.low - x.high, 2 * x.high - x.low])
     perfect = Line(ends, ends, 1.5, name="a perfect prediction")
@@ -131,7 +131,7 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     result = scene.result
     problem, column = result.problem, result.problem.columns[feature]
     point = slices.point_of(problem)
-    x = slices.far_grid(problem, feature, 161 if result.spec.is_linear else 601)
+    x = slices.far_grid(problem, feature, 161 if result.is_smooth else 601)
     rows = slices.varying(point, {feature: x})
     estimate, points = predictor.estimate(rows, intervals=True), _points_along(result, feature)
     y, under, over = estimate.value, list[Mark](), _true_function(scene, column.name, problem.target.name)
@@ -145,7 +145,7 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
         low, high = problem.domain.low[feature], problem.domain.high[feature]
         under += [Shade(x[0], low, colour="muted", opacity=0.09), Shade(high, x[-1], colour="muted", opacity=0.09)]
     if isinstance(result, OlsResult) and result.spec.robust:
-        robust = replace(result.predictor, weights=result.huber).estimate(rows).value
+        robust = result.huber.estimate(rows).value
         over.append(_trace(column, x, robust, colour="second", name="Huber", legend=True))
     over.append(_trace(column, x, y, name=result.title))
     if scene.view.trial is not None:
@@ -160,7 +160,7 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
         [*under, *points, *over],
         editor=Editor(cells, lambda at: _typical_cells(result) | cells(at)),
     )
-    return Chart([panel], "Other features are held at typical values." * (len(point) > 1))
+    return Chart([panel], "Other features are held at typical values." if len(point) > 1 else "")
 
 
 def _trace(column: Column, x: np.ndarray, y: np.ndarray, **style: Any) -> Line:
@@ -181,12 +181,14 @@ def _trial(scene: Scene, feature: int, x: np.ndarray) -> list[Mark]:
     return [Line(x, found.line(trial, x), colour="trial", name=name, legend=True)] if found.feature == feature else []
 
 
-def _shares(scene: Scene, predictor: Predictor) -> Chart:
+def _probabilities(scene: Scene, predictor: Predictor) -> Chart:
     """One feature and classes: each class's share of the votes, over its rows."""
     problem = scene.result.problem
     column, x = problem.columns[0], slices.grid_of(problem, 0, 401, margin=0.06)
-    shares, labels = predictor.estimate([x]).value, problem.target.labels
-    marks: list[Mark] = [_trace(column, x, shares[:, c], colour=c, name=labels[c]) for c in range(min(len(labels), 30))]
+    probabilities, labels = predictor.estimate([x]).value, problem.target.labels
+    marks: list[Mark] = [
+        _trace(column, x, probabilities[:, c], colour=c, name=labels[c]) for c in range(min(len(labels), 30))
+    ]
     for name, rows in row_groups(scene.result).items():
         lane = -0.04 - 0.16 * (np.nan_to_num(problem.y[rows]) + rows * UP % 1) / len(labels)
         marks.append(row_points(name, rows, placed(column, problem.values[0], rows), lane, problem.y[rows], labels))
@@ -208,13 +210,13 @@ def _regions(scene: Scene, predictor: Predictor, *pair: int) -> Chart:
     for feature, axis, count in zip(pair, (x, y), GRID, strict=True):
         centres = axis.low + (np.arange(count) + 0.5) * (axis.high - axis.low) / count
         grids[feature] = centres.round().clip(0, len(axis.names) - 1) if axis.names else centres
-    shares = slices.regions(result, predictor, grids)
-    even = 1 / shares.shape[-1]
-    sure = 0.06 + 0.26 * (shares.max(axis=-1) - even) / (1 - even)
-    best = shares.argmax(axis=-1)
+    probabilities = slices.regions(result, predictor, grids)
+    even = 1 / probabilities.shape[-1]
+    sure = 0.06 + 0.26 * (probabilities.max(axis=-1) - even) / (1 - even)
+    best = probabilities.argmax(axis=-1)
     field = Field((x.low, x.high), (y.low, y.high), best, sure, smooth=True, values=best, name="predicted class")
     marks = [field, *points, *_true_function(scene, x.label, y.label)]
-    caption = "Other features follow nearby rows." * (len(problem.columns) > 2)
+    caption = "Other features follow nearby rows." if len(problem.columns) > 2 else ""
     return Chart([Panel(x, y, marks, editor=_class_editor(scene, columns))], caption, keys=class_keys(problem.target))
 
 

@@ -7,7 +7,7 @@ from fitscope.analysis.plot_data.rows import TRAINING
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import row_points
 from fitscope.plots.marks import Bars, Line
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Plot, Scene, of_numbers
 
 
 def quantiles(scene: Scene) -> Chart:
@@ -35,6 +35,7 @@ QUANTILES = Plot(
     quantiles,
     Cost.ROWS,
     key="quantiles",
+    suits=of_numbers,
     title="Normal Q–Q",
     tip="Normal residuals lie along the line. Ends that curl away from it are heavy tails.",
 )
@@ -42,6 +43,7 @@ HISTOGRAM = Plot(
     histogram,
     Cost.ROWS,
     key="histogram",
+    suits=of_numbers,
     title="Residual histogram",
     tip="The residuals, under the normal curve with their mean and spread.",
 )

@@ -11,7 +11,7 @@ from fitscope.analysis.result import Result
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
 from fitscope.plots.common import class_keys
 from fitscope.plots.marks import Band, Line, Mark, Points, Rule, Shade
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Plot, Scene, of_classes
 from fitscope.wording import listed, number
 
 PER_PAGE = 12
@@ -26,14 +26,14 @@ def chart(scene: Scene) -> Chart:
     order = result.ranked_features() if pages > 1 else list(range(len(problem.columns)))
     features = order[(page - 1) * PER_PAGE : page * PER_PAGE]
     point = slices.point_of(problem, view.profile)
-    steps = 61 if result.spec.is_polynomial or not result.spec.is_linear else 17
+    steps = 17 if result.is_smooth and not result.spec.is_polynomial else 61
     grids = {feature: slices.grid_of(problem, feature, steps, MARGIN) for feature in features}
     if view.dependence:
         traces = result.kept(("dependence", page), lambda: slices.dependence(problem, result.predictor, grids))
     else:
         traces = slices.traces(result.predictor, point, grids)
     here = result.predictor.estimate(list(point[:, None]), intervals=True)
-    y = Axis("", -0.04, 1.3, "percent") if problem.classifies else Axis.around("", problem.observed_range)
+    y = Axis("", -0.04, 1.3, "percent") if of_classes(result) else Axis.around("", problem.observed_range)
 
     def mover(trace: Trace) -> Callable[[Point, Point], Change]:
         column = problem.columns[trace.feature]
@@ -48,7 +48,7 @@ def chart(scene: Scene) -> Chart:
     for trace in traces:
         column, value = problem.columns[trace.feature], float(point[trace.feature])
         marks = [*_marks(result, trace), Rule(x=value, label=column.text(value, 4), grip=True, colour="text")]
-        if not (view.dependence or problem.classifies):
+        if not (view.dependence or of_classes(result)):
             marks.append(Points(np.array([value]), here.value, size=8, colour="text"))
         handle = Handle(mover(trace), value, anywhere=True)
         panels.append(Panel(Axis.of_column(column, trace.x, pad=0), y, marks, handle=handle))
@@ -57,7 +57,7 @@ def chart(scene: Scene) -> Chart:
         options.append(
             Option("profile_page", "The leading features come first.", page, span=(1, pages), prefix="page ")
         )
-    keys = class_keys(problem.target) if problem.classifies else []
+    keys = class_keys(problem.target)
     return Chart(panels, _warning(result, point, features), options, keys, headline=_headline(result, here))
 
 
@@ -72,8 +72,8 @@ def _marks(result: Result, trace: Trace) -> list[Mark]:
         marks.append(
             Band(x, value - estimate.confidence, value + estimate.confidence, opacity=0.2, name="95% for the mean")
         )
-    lines = list(enumerate(value.T[:30])) if problem.classifies else [(None, value)]
-    for code, y in lines:
+    curves = list(enumerate(value.T[:30])) if of_classes(result) else [(None, value)]
+    for code, y in curves:
         colour, name = ("accent", "prediction") if code is None else (code, problem.target.labels[code])
         marks.append(Line(x, y, 2 if is_number else 1, colour=colour, name=name))
         if not is_number:
@@ -83,7 +83,7 @@ def _marks(result: Result, trace: Trace) -> list[Mark]:
 
 def _headline(result: Result, here: Estimate) -> str:
     target, value = result.problem.target, here.value[0]
-    if result.problem.classifies:
+    if of_classes(result):
         return f"{target.name}: " + ", ".join(f"{target.labels[c]} {value[c]:.0%}" for c in np.argsort(-value)[:3])
     text = f"{target.name} = {number(value)}"
     if here.prediction is not None:

@@ -3,17 +3,14 @@
 from fitscope.analysis.plot_data.rows import predictions
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Column
-from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Chart, Option, Panel, named
 from fitscope.plots.common import framed, placed, row_points
 from fitscope.plots.marks import Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Plot, Scene, of_numbers
 
 
 def chart(scene: Scene) -> Chart:
     result, name = scene.result, scene.view.residuals_against
-    if result.problem.classifies:
-        raise NotApplicable("Classes have no residuals.")
     table, groups = result.table, predictions(result)
     names = [column for column, kind in table.kinds.items() if kind is not Kind.TEXT]
     if name in names:
@@ -34,6 +31,7 @@ RESIDUALS = Plot(
     Cost.ROWS,
     ("residuals_against",),
     key="residuals",
+    suits=of_numbers,
     title="Residuals",
     tip="Observed less predicted. A good fit leaves a shapeless, level band.",
 )

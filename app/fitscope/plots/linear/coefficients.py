@@ -16,16 +16,17 @@ def chart(scene: Scene) -> Chart:
     shown = np.sort(np.argsort(-np.abs(values))[: room_for(scene, "coefficients", 14)])
     names, colours = [result.design.names[term] for term in terms[shown]], term_colours(result)[terms[shown]].tolist()
     if result.spec.is_polynomial:
-        names = list(map(result.design.terms.centred_name, terms[shown], names))
+        names = [result.design.basis[term].name(centred=True) for term in terms[shown]]
     values, half, y = values[shown], half[shown], np.arange(len(shown))[::-1].astype(float)
     marks: list[Mark] = [Rule(x=0, colour="muted")]
-    for line, (name, colour) in enumerate(zip(names, colours, strict=True)):
-        at = slice(line, line + 1)
+    for place, (name, colour) in enumerate(zip(names, colours, strict=True)):
+        at = slice(place, place + 1)
         marks.append(whiskers((values - half)[at], (values + half)[at], y[at], colour, 2))
         marks.append(Points(values[at], y[at], size=9, colour=colour, name=name))
     x = Axis.around(f"change in {result.spec.target} per standard deviation", 0, values - half, values + half)
-    caption = f"95% {'Newey–West ' * bool(result.newey_west)}intervals. {leading(len(shown), len(terms), 'terms')}"
-    caption += " Centred terms; the table has raw powers." * result.spec.is_polynomial
+    kind = f"95% {result.covariance.name}".strip()
+    caption = f"{kind} intervals. {leading(len(shown), len(terms), 'terms')}"
+    caption += " Centred terms; the table has raw powers." if result.spec.is_polynomial else ""
     return Chart([Panel(x, Axis.of_names("", names[::-1]), marks)], caption)
 
 

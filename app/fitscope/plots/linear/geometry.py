@@ -14,7 +14,7 @@ from fitscope.plots.plot import Cost, Plot, Scene
 def chart(scene: Scene) -> Chart:
     result = scene.result_as(PenalisedResult)
     pair, names = pair_of(result, scene.view.first_term, scene.view.second_term), result.term_names
-    offered = result.shared("offered", lambda: _offered(result))
+    offered = result.fitter.shared("offered", lambda: _offered(result))
     choices = named(list(dict.fromkeys([*offered, *(names[term] for term in pair)])))
     options = [
         Option(field, f"The term along the {way} axis.", names[term], choices, settles=True)
@@ -39,7 +39,7 @@ def _offered(result: PenalisedResult) -> list[str]:
 
 
 def _panel(result: PenalisedResult, found: Geometry, side: Side, x: Axis, y: Axis) -> Panel:
-    colour, gap = "accent" if side.name == "ridge" else "second", np.full((2, 1), np.nan)
+    colour, gap = "accent" if side is found.sides[0] else "second", np.full((2, 1), np.nan)
     rings = np.concatenate([part for ring in found.contours for part in (ring, gap)], axis=1)
     marks = [
         Rule(x=0, colour="muted", opacity=0.6),
@@ -59,7 +59,7 @@ def _panel(result: PenalisedResult, found: Geometry, side: Side, x: Axis, y: Axi
         outward = (np.hypot(*at) - np.hypot(*first)) / size
         return Change({"penalty": float(np.clip(start * np.exp(-4 * outward), low, high))})
 
-    title = side.name.capitalize() + " (fitted)" * side.is_fitted
+    title = side.name.capitalize() + (" (fitted)" if side.is_fitted else "")
     return Panel(
         x, y, marks, title=title, square=True, shares_y=side is found.sides[1], handle=Handle(move, *side.region)
     )

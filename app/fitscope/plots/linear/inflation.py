@@ -13,7 +13,7 @@ from fitscope.plots.plot import Cost, Plot, Scene
 
 def chart(scene: Scene) -> Chart:
     result = scene.result_as(LinearResult)
-    factors = result.shared("inflation", lambda: inflation(result))
+    factors = result.fitter.shared("inflation", lambda: inflation(result))
     shown = np.argsort(-factors)[: room_for(scene, "inflation")]
     axis = Axis("variance inflation factor", 1, 1.5 * max(factors.max(), HIGH_VIF), "log")
     names, colours = [result.term_names[term] for term in shown], term_colours(result)[shown].tolist()

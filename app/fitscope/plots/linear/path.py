@@ -19,7 +19,7 @@ COLOURED = 12
 
 def scale_for(scene: Scene) -> Scale:
     result, axis = scene.result_as(PenalisedResult), scene.view.path_axis
-    return result.shared(("scale", axis), lambda: scale_of(result, axis))
+    return result.fitter.shared(("scale", axis), lambda: scale_of(result, axis))
 
 
 def axis_of(scale: Scale) -> Axis:
@@ -35,7 +35,7 @@ def penalty_line(scale: Scale, penalty: float) -> tuple[Rule, Handle]:
 
 def chart(scene: Scene) -> Chart:
     result, scale, view = scene.result_as(PenalisedResult), scale_for(scene), scene.view
-    panel, caption = result.shared(("path", scale.axis), lambda: _still(result, scale))
+    panel, caption = result.fitter.shared(("path", scale.axis), lambda: _still(result, scale))
     rule, handle = penalty_line(scale, result.penalty)
 
     def pick(_: Point, name: str) -> Change | None:
@@ -54,20 +54,20 @@ def _still(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
     if not len(found.terms):
         raise NotApplicable("No term is correlated with the target, so every coefficient is 0 at any λ.")
     names = [result.term_names[term] for term in found.terms]
-    colours, lines = term_colours(result)[found.terms[:COLOURED]].tolist(), found.coefficients
+    colours, paths = term_colours(result)[found.terms[:COLOURED]].tolist(), found.coefficients
     marks: list[Mark] = [Rule(y=0, colour="muted"), Rug(found.knots, colour="muted", name="knot")]
     if len(names) > COLOURED:
-        marks.append(Line(found.x, lines[COLOURED:], 1, names=names[COLOURED:], colour="muted", opacity=0.4))
-    marks += [Line(found.x, lines[i], 1.7, colour=colour, name=names[i]) for i, colour in enumerate(colours)][::-1]
+        marks.append(Line(found.x, paths[COLOURED:], 1, names=names[COLOURED:], colour="muted", opacity=0.4))
+    marks += [Line(found.x, paths[i], 1.7, colour=colour, name=names[i]) for i, colour in enumerate(colours)][::-1]
     on_right = scale.axis != "penalty"
-    marks.append(EndLabels(found.x[-1], lines[:COLOURED, -1], names[:COLOURED], colours, on_right))
+    marks.append(EndLabels(found.x[-1], paths[:COLOURED, -1], names[:COLOURED], colours, on_right))
     room = min(0.14 + 0.03 * max(map(len, names[:COLOURED])), 0.55)
     if on_right:
         axis = replace(axis, high=axis.high + room * (axis.high - axis.low))
     else:
         axis = replace(axis, low=axis.low / (axis.high / axis.low) ** room)
     caption = f"{found.omitted:,} smaller curves are not drawn." if found.omitted else ""
-    return Panel(axis, Axis.around("standardised coefficient", np.append(lines, 0), pad=0.16), [], marks), caption
+    return Panel(axis, Axis.around("standardised coefficient", np.append(paths, 0), pad=0.16), [], marks), caption
 
 
 PATH = Plot(

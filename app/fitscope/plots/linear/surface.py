@@ -42,7 +42,9 @@ def chart(scene: Scene) -> Chart:
         intercept,
         anywhere=True,
     )
-    return Chart([Panel(x, y, marks, result.shared(("surface", found.feature), backdrop), handle=handle)], caption)
+    return Chart(
+        [Panel(x, y, marks, result.fitter.shared(("surface", found.feature), backdrop), handle=handle)], caption
+    )
 
 
 SURFACE = Plot(
@@ -50,6 +52,7 @@ SURFACE = Plot(
     Cost.QUICK,
     ("against", "trial"),
     key="surface",
+    suits=lambda result: not result.spec.is_polynomial,
     title="Error surface",
     tip="The mean squared error of every straight line, with other features at their means. OLS is the lowest point.",
 )

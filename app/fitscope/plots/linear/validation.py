@@ -14,7 +14,7 @@ from fitscope.plots.plot import Cost, Plot, Scene
 
 def chart(scene: Scene) -> Chart:
     result, scale = scene.result_as(PenalisedResult), scale_for(scene)
-    panel = result.shared(("validation", scale.axis), lambda: _still(result, scale))
+    panel = result.fitter.shared(("validation", scale.axis), lambda: _still(result, scale))
     rule, handle = penalty_line(scale, result.penalty)
     here = Points(scale.place(result.penalty), np.array([result.validation_error]), size=9, colour="text")
     return Chart([replace(panel, marks=[rule, here], handle=replace(handle, anywhere=True))])

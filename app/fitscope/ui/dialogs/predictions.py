@@ -10,7 +10,7 @@ from fitscope.export.predictions import Predicted
 from fitscope.ui.widgets.banner import Banner
 from fitscope.ui.widgets.basics import button, column, holding, label, row
 from fitscope.ui.widgets.listing import local_cells
-from fitscope.ui.workspace.tabs.sheet_view import SheetView
+from fitscope.ui.widgets.sheet_view import SheetView
 
 MOST_COPIED = 100_000  # cells
 

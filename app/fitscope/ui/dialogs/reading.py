@@ -15,7 +15,7 @@ from fitscope.ui.jobs import Job, Lane, once
 from fitscope.ui.widgets.basics import button, clear, column, describe, holding, label, row, scrolling
 from fitscope.ui.widgets.form import Form
 from fitscope.ui.widgets.picker import Choices
-from fitscope.ui.workspace.tabs.sheet_view import SheetView
+from fitscope.ui.widgets.sheet_view import SheetView
 from fitscope.wording import shortened
 
 PREVIEW_ROWS = 200

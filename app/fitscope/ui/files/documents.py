@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog
@@ -23,12 +22,10 @@ from fitscope.ui.files.recovery import Abandoned
 from fitscope.ui.files.saving import Saving
 from fitscope.ui.flow.session import Session
 from fitscope.ui.jobs import Job, once
+from fitscope.ui.shell.frame import Frame
 from fitscope.ui.widgets.banner import Way
-from fitscope.ui.workspace.tabs.sheet_view import SheetView
+from fitscope.ui.widgets.sheet_view import SheetView
 from fitscope_resources import samples
-
-if TYPE_CHECKING:
-    from fitscope.ui.window import MainWindow
 
 ProjectFile = tuple[str | None, Stamp | None]
 TABLES = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, ".RData", ".Rda", ".RDS", ".Rds"))
@@ -37,7 +34,7 @@ TABLES = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, ".RData", ".Rda", ".RDS
 class Documents(QObject):
     begun = Signal()
 
-    def __init__(self, window: "MainWindow", session: Session, saving: Saving) -> None:
+    def __init__(self, window: Frame, session: Session, saving: Saving) -> None:
         super().__init__(window)
         self._window, self._session, self._saving = window, session, saving
         self._doubted: Source | None = None
@@ -132,7 +129,7 @@ class Documents(QObject):
                 error = InputError(f"{source.name}: {error}")
             readable = source.pasted or Path(source.path or "").is_file()
             self._window.report(
-                error, [("Choose how to read it…", choose)] * bool(readable) + [("Open another…", self.open)]
+                error, ([("Choose how to read it…", choose)] if readable else []) + [("Open another…", self.open)]
             )
 
         self._load(lambda: Project(State.of_source(source)), failed=failed)

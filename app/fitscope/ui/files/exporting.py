@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from PySide6.QtCore import QObject
@@ -25,16 +24,14 @@ from fitscope.ui.files.documents import TABLES
 from fitscope.ui.files.saving import Saving
 from fitscope.ui.flow.session import Session
 from fitscope.ui.jobs import Job, once
+from fitscope.ui.shell.frame import Frame
 from fitscope.ui.workspace.card import Card
-
-if TYPE_CHECKING:
-    from fitscope.ui.window import MainWindow
 
 KINDS = {".html": "Web page", ".pdf": "PDF", ".xlsx": "Excel workbook", ".py": "Python script"}
 
 
 class Exporting(QObject):
-    def __init__(self, window: "MainWindow", session: Session, saving: Saving) -> None:
+    def __init__(self, window: Frame, session: Session, saving: Saving) -> None:
         super().__init__(window)
         self._window, self._session, self._saving = window, session, saving
         self._latest, self._has_failed = "", False

@@ -10,15 +10,12 @@ from fitscope.analysis.linear.penalised import PenalisedResult
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.overview import Overview, overview
 from fitscope.analysis.plot_data.columns import profiles
-from fitscope.plots.catalogue import diagnostic_plots, fit_plots
+from fitscope.plots.catalogue import plots_of
 from fitscope.plots.common import term_colours
-from fitscope.plots.comparing.comparison import OVERLAY, RANKING
-from fitscope.plots.comparing.learning import LEARNING
-from fitscope.plots.comparing.resampling import RESAMPLING
-from fitscope.plots.general.columns import AGAINST_TARGET, HEAT_MAP
-from fitscope.plots.general.profiler import PROFILER
-from fitscope.plots.plot import Cost, Feed, Plot, Scene
+from fitscope.plots.comparing.comparison import RANKING
+from fitscope.plots.plot import Cost, Feed, Scene
 from fitscope.project.sheet import Sheet, sheet_of
+from fitscope.project.view import Tab
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class Penalties:
 
 
 def _overview(scene: Scene, complete: bool) -> tuple[Overview, list[int | None]]:
-    """With a colour for each line of the listing that is a term."""
+    """With a colour for each entry of the listing that is a term."""
     result, seen = scene.result, overview(scene.result, complete)
     if not isinstance(result, LinearResult) or seen.listing.terms is None:
         return seen, []
@@ -55,18 +52,7 @@ OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
 PENALTIES = Feed(_penalties, Cost.QUICK)
 PROFILES = Feed(lambda scene: profiles(scene.state.table), Cost.SLOW, (), lambda scene: scene.state.table)
 SHEET = Feed[Sheet](_sheets, Cost.ROWS, ("sort", "filter"), lambda scene: (scene.state.table, scene.fit))
-ABOVE_PLOTS: dict[str, list[Feed[Any]]] = {"Data": [SHEET], "Compare": [RANKING]}
-
-
-def plots_of(tab: str, scene: Scene) -> tuple[Plot, ...]:
-    plots = {
-        "Fit": fit_plots(scene.fit),
-        "Diagnostics": diagnostic_plots(scene.fit),
-        "Data": (HEAT_MAP, AGAINST_TARGET),
-        "Profiler": (PROFILER,),
-        "Compare": (OVERLAY, LEARNING, RESAMPLING),
-    }[tab]
-    return tuple(plot for plot in plots if plot.key == scene.view.enlarged) or plots
+ABOVE_PLOTS: dict[Tab, list[Feed[Any]]] = {Tab.DATA: [SHEET], Tab.COMPARE: [RANKING]}
 
 
 def feeds_for(scene: Scene) -> list[Feed[Any]]:

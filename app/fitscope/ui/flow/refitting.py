@@ -63,7 +63,10 @@ class Refitter(QObject):
     @property
     def is_current(self) -> bool:
         """Whether the result on screen is that of the state."""
-        return self.result is not None and (self.result.table, self.result.spec) == self._wanted
+        return self.result is not None and (self.result.table, self.result.spec) == (
+            self.state.table,
+            self.state.spec.effective,
+        )
 
     @property
     def is_idle(self) -> bool:

@@ -9,7 +9,6 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from fitscope.analysis.compare import all_models
-from fitscope.analysis.models import start
 from fitscope.analysis.spec import Spec
 from fitscope.data import roles
 from fitscope.errors import InputError, Remedy
@@ -17,13 +16,12 @@ from fitscope.plots.chart import Change
 from fitscope.project.file import Project
 from fitscope.project.history import History
 from fitscope.project.state import State
-from fitscope.project.view import View
+from fitscope.project.view import Tab, View
 from fitscope.ui.flow.feeds import feeds_for
 from fitscope.ui.flow.refitting import Refitter
 from fitscope.ui.jobs import Job, Lane, once
 
 LONG = 50_000  # rows; an edit of a longer table is made off the GUI thread
-CANCEL = "Cancel"
 Make = Callable[[State], State]
 
 
@@ -40,6 +38,7 @@ class Session(Refitter):
         super().__init__(view, parent)
         self.history = History(state)
         self.selection: np.ndarray | None = None
+        self._cut_short: State | None = None  # the state that Cancel made of a growing forest
         self.errands = Lane("errands", self)  # what the user asked for outright, which a refit must not displace
         self.editing = Lane("edits", self)  # of a long table; a save waits for these, so they wait for nothing
         for lane in (self.errands, self.editing):
@@ -142,8 +141,8 @@ class Session(Refitter):
             if self.state.table is table:
                 self.change("Try all", lambda state: state.pinning(*specs))
 
-        self.look(tab="Compare", enlarged=None)
-        self.errands.submit(Job("Trying all", lambda: [all_models(start(table, spec))], add))
+        self.look(tab=Tab.COMPARE, enlarged=None)
+        self.errands.submit(Job("Trying all", lambda: [all_models(table, spec)], add))
 
     def undo(self) -> None:
         self._step(self.history.undo)
@@ -184,8 +183,9 @@ class Session(Refitter):
         result, running = self.result, self.fitting.running
         if running and result and result.is_growing and result.table is self.state.table:
             shorter = self.state.setting(trees=result.spec.trees)
-            if shorter.spec == result.spec != self.state.spec:
-                self.history.push(CANCEL, shorter)
+            if shorter.spec.effective == result.spec != self.state.spec.effective:
+                self._cut_short = shorter
+                self.history.push("Cancel", shorter)
                 self.seconds = time.perf_counter() - running.started
                 self.changed.emit()
         self.errands.cancel()
@@ -196,7 +196,7 @@ class Session(Refitter):
         self.refused.emit(Interrupted(self.is_current))
 
     def go_on(self) -> None:
-        if self.history.undo_name == CANCEL:
+        if self.state is self._cut_short:
             self.undo()
         else:
             self.resume()

@@ -4,14 +4,16 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
 from fitscope.project.lessons import lessons
+from fitscope.ui.files.documents import Documents
+from fitscope.ui.files.saving import Saving
 from fitscope.ui.lessons.panel import Panel
-from fitscope.ui.window import MainWindow
+from fitscope.ui.shell.frame import Frame
 
 
 class Guide(QObject):
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: Frame, documents: Documents, saving: Saving) -> None:
         super().__init__(window)
-        self.window, self._documents = window, window.commands.documents
+        self.window, self._documents, self._saving = window, documents, saving
         self._lessons = lessons()
         self._places = [(lesson, index) for lesson in self._lessons for index in range(len(lesson.steps))]
         self._place, self._is_setting_up = 0, False
@@ -24,7 +26,6 @@ class Guide(QObject):
         self.panel.chosen.connect(self.start)
         self.panel.moved.connect(self._move)
         self.panel.left.connect(window.close)
-        self._saving = window.commands.saving
         self._saving.is_disposable = True
         self._documents.begun.connect(self._give_way)
 
@@ -45,7 +46,7 @@ class Guide(QObject):
         self.panel.show_step(lesson, index)
         self._is_setting_up = True
         try:
-            self.window.begin(step.make_state(), step.make_view())
+            self._documents.begin(step.make_state(), step.make_view())
         finally:
             self._is_setting_up = False
 

@@ -15,7 +15,7 @@ from fitscope.wording import shortened
 from fitscope_resources import lesson_titles, samples
 
 Key = QKeySequence.StandardKey
-TABS = ("&Fit", "&Diagnostics", "D&ata", "&Profiler", "&Compare")
+TABS = {"fit": "&Fit", "diagnostics": "&Diagnostics", "data": "D&ata", "profiler": "&Profiler", "compare": "&Compare"}
 SANDBOXES = {"line": "&Line", "curve": "&Curve", "step": "&Step", "classes": "&Two classes", "blank": "&Blank canvas"}
 
 
@@ -78,8 +78,8 @@ class Menus:
         )
 
     def _view(self, menu: QMenu) -> None:
-        for number, text in enumerate(TABS, 1):
-            self._add(menu, text, "tab", f"Ctrl+{number}", text.replace("&", ""))
+        for number, (tab, text) in enumerate(TABS.items(), 1):
+            self._add(menu, text, "tab", f"Ctrl+{number}", tab)
         menu.addSeparator()
         themes = menu.addMenu("&Theme")
         group = QActionGroup(themes)

@@ -9,13 +9,12 @@ from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersisten
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from fitscope.analysis.result import Listing
+from fitscope.analysis.listing import Listing, Measure
 from fitscope.export.cells import as_cells
 from fitscope.plots.marks import Colour
-from fitscope.ui.glossary import GLOSSARY
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
-from fitscope.wording import chance, number, percent
+from fitscope.wording import number
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
@@ -66,9 +65,9 @@ class ListingModel(QAbstractTableModel):
     def text(self, line: int, column: int) -> str:
         value = self.cells[column][self.order[line]]
         if isinstance(value, str):
-            return value
-        is_rate = "error rate" in (*self.headings, self.cells[0][self.order[line]])
-        return percent(value) if is_rate else chance(value) if self.headings[column] == "p" else number(value)
+            return str(value)
+        labels = self.cells[0][self.order[line]], self.headings[column]
+        return next((label.write for label in labels if isinstance(label, Measure)), number)(value)
 
     def is_worded(self, column: int) -> bool:
         return bool(len(self.order)) and isinstance(self.cells[column][0], str)
@@ -82,7 +81,7 @@ class ListingModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.ToolTipRole:
             value = self.cells[index.column()][self.order[index.row()]]
-            return tooltip(GLOSSARY.get(value, value) if isinstance(value, str) else number(value, 12))
+            return tooltip(getattr(value, "meaning", value) if isinstance(value, str) else number(value, 12))
         return self.text(index.row(), index.column()) if role == Role.DisplayRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -91,8 +90,8 @@ class ListingModel(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             return Align.AlignVCenter | (Align.AlignLeft if self.is_worded(section) else Align.AlignRight)
         if role == Role.ToolTipRole:
-            return tooltip(GLOSSARY.get(self.headings[section], ""))
-        return self.headings[section].replace("measure", "") if role == Role.DisplayRole else None
+            return tooltip(getattr(self.headings[section], "meaning", ""))
+        return str(self.headings[section]) if role == Role.DisplayRole else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.beginResetModel()
@@ -168,9 +167,9 @@ class ListingView(QTableView):
         widths = []
         for column, heading in enumerate(lines.headings):
             texts = [lines.text(line, column) for line in range(min(lines.rowCount(), 60))]
-            texts += [heading.replace("measure", "")] + ["-0.000"] * (column > 0)
+            texts += [heading] + (["-0.000"] if column > 0 else [])
             widths.append(
-                max(map(metrics.horizontalAdvance, texts)) + 11 + 12 * (column == 0 and len(self.colours) > 0)
+                max(map(metrics.horizontalAdvance, texts)) + 11 + (12 if column == 0 and len(self.colours) else 0)
             )
         if widths:
             widths[0] = min(
@@ -179,7 +178,7 @@ class ListingView(QTableView):
             whole = max(int(np.searchsorted(np.cumsum(widths), room, side="right")), 1)
             spare = max(room - sum(widths[:whole]), 0) // whole
             for column, width in enumerate(widths):
-                self.setColumnWidth(column, width + spare * (column < whole))
+                self.setColumnWidth(column, width + (spare if column < whole else 0))
 
 
 class _Cells(QStyledItemDelegate):

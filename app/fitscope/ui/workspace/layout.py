@@ -4,7 +4,7 @@ from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from fitscope.plots.chart import named
-from fitscope.project.view import TABS
+from fitscope.project.view import Tab
 from fitscope.ui import preferences
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import button, column, holding, row, tooltip
@@ -16,11 +16,11 @@ from fitscope.ui.workspace.tabs.data import Rows
 from fitscope.ui.workspace.tabs.plots import PlotGrid, PlotsBelow
 
 TAB_TIPS = {
-    "Fit": "The four pictures of this model.",
-    "Diagnostics": "Whether the model's assumptions hold, and why it is as good as it is.",
-    "Data": "See, filter and fix the rows.",
-    "Profiler": "What the model would predict if a feature were different.",
-    "Compare": "Rank models on the same rows and folds, and see how much they vary.",
+    Tab.FIT: "The four pictures of this model.",
+    Tab.DIAGNOSTICS: "Whether the model's assumptions hold, and why it is as good as it is.",
+    Tab.DATA: "See, filter and fix the rows.",
+    Tab.PROFILER: "What the model would predict if a feature were different.",
+    Tab.COMPARE: "Rank models on the same rows and folds, and see how much they vary.",
 }
 
 
@@ -34,9 +34,9 @@ class Workspace(QSplitter):
         self.sidebar, self.tabs, self.results = Sidebar(session), QTabWidget(), ResultPanel(session)
         self.tabs.tabBar().setAccessibleName("Tabs")
         self.tabs.tabBar().setDrawBase(False)
-        for index, name in enumerate(TABS):
-            self.tabs.addTab(holding(column()), name)
-            self.tabs.setTabToolTip(index, tooltip(TAB_TIPS[name]))
+        for index, tab in enumerate(Tab):
+            self.tabs.addTab(holding(column()), tab.capitalize())
+            self.tabs.setTabToolTip(index, tooltip(TAB_TIPS[tab]))
         tip = "Drag points in the fit, click to add one, and right-click to delete one."
         self._editing = button("Edit points", tip, lambda: session.look(editing=not session.view.editing))
         self._editing.setCheckable(True)
@@ -53,31 +53,31 @@ class Workspace(QSplitter):
         if isinstance(saved := preferences.settings().value("panels"), QByteArray):
             self.restoreState(saved)
         self.sidebar.reading_requested.connect(self.reading_requested)
-        self.tabs.currentChanged.connect(lambda index: session.look(tab=TABS[index], enlarged=None))
+        self.tabs.currentChanged.connect(lambda index: session.look(tab=list(Tab)[index], enlarged=None))
         session.viewed.connect(self._show_view)
 
     def _show_view(self) -> None:
         view, result = self._session.view, self._session.result
         self.tabs.blockSignals(True)
-        self.tabs.setCurrentIndex(TABS.index(view.tab))
+        self.tabs.setCurrentIndex(list(Tab).index(view.tab))
         self.tabs.blockSignals(False)
         page = self.tabs.currentWidget().layout()
         if page is not None and page.isEmpty() and not page.count():
             page.addWidget(self._page(view.tab))
         labels = result.problem.target.labels if result else []
         self._editing.setChecked(view.editing)
-        self._editing.setVisible(view.tab == "Fit")
+        self._editing.setVisible(view.tab == Tab.FIT)
         self._all.setVisible(view.enlarged is not None)
-        self._brush.setVisible(view.tab == "Fit" and view.editing and bool(labels))
+        self._brush.setVisible(view.tab == Tab.FIT and view.editing and bool(labels))
         self._brush.offer(named(labels), view.brush if view.brush in labels else next(iter(labels), None))
 
-    def _page(self, tab: str) -> QWidget:
+    def _page(self, tab: Tab) -> QWidget:
         """Made when it is first opened."""
         grid = PlotGrid(self._session, tab)
         grid.export_requested.connect(self.export_requested)
         grid.arranged.connect(lambda: grid.follow(self._editing))
-        if tab == "Data":
+        if tab == Tab.DATA:
             rows = Rows(self._session)
             rows.reading_requested.connect(self.reading_requested)
             return PlotsBelow(rows, grid, [560, 440])
-        return PlotsBelow(Ranking(self._session), grid, [380, 620]) if tab == "Compare" else grid
+        return PlotsBelow(Ranking(self._session), grid, [380, 620]) if tab == Tab.COMPARE else grid

@@ -1,5 +1,6 @@
 """The result panel: how good the fit is, what it says, and whether to trust it."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,17 +10,17 @@ from PySide6.QtGui import QHelpEvent, QPainter
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
 from fitscope.analysis.finding import Finding
+from fitscope.analysis.listing import Measure
 from fitscope.analysis.overview import Overview
 from fitscope.errors import InputError, Remedy
 from fitscope.plots.plot import Feed
 from fitscope.ui.flow.feeds import FIRST_OVERVIEW, OVERVIEW
 from fitscope.ui.flow.session import Session
-from fitscope.ui.glossary import GLOSSARY
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling, tooltip
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.ui.workspace.fading import Fading
-from fitscope.wording import chance, number, shortened
+from fitscope.wording import shortened
 
 LEAST_LINES = 5
 
@@ -29,11 +30,11 @@ class Statistics(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.texts: dict[str, str] = {}
+        self.texts: dict[Measure, str] = {}
         self.setAccessibleName("Statistics")
 
-    def show_values(self, values: dict[str, float]) -> None:
-        self.texts = {name: (chance if name.startswith("p ") else number)(value) for name, value in values.items()}
+    def show_values(self, values: dict[Measure, float]) -> None:
+        self.texts = {name: name.write(value) for name, value in values.items()}
         self.setAccessibleDescription(", ".join(map(" ".join, self.texts.items())))
         self.resizeEvent(None)
         self.update()
@@ -52,11 +53,11 @@ class Statistics(QWidget):
     def event(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().event(event)
-        under = [GLOSSARY[name] for name, box in self._boxes().items() if box.contains(event.pos())]
+        under = [name.meaning for name, box in self._boxes().items() if box.contains(event.pos())]
         QToolTip.showText(event.globalPos(), tooltip("".join(under)), self)
         return True
 
-    def _boxes(self) -> dict[str, QRect]:
+    def _boxes(self) -> dict[Measure, QRect]:
         metrics, room = self.fontMetrics(), self.width() - 10
         needs = [metrics.horizontalAdvance(f"{name} {'0' * max(len(text), 7)}") for name, text in self.texts.items()]
         left, right, line = max(needs[::2], default=0), max(needs[1::2], default=0), metrics.height() + 2
@@ -165,7 +166,7 @@ class ResultPanel(QFrame):
         self.title.setText(seen.title)
         self.headline.setText(seen.headline)
         self.detail.setText(seen.detail)
-        self.errors.show_listing(seen.errors, steady=steady)
+        self.errors.show_listing(replace(seen.errors, title=""), steady=steady)
         self.errors.setFixedHeight(self.errors.height_for(len(seen.errors.names)))
         self.statistics.show_values(seen.statistics)
         self.listing.show_listing(seen.listing, colours, steady)

@@ -114,7 +114,7 @@ class DateCells:
         )
         valid = (hour <= 24) & (minute < 60) & (second <= 60)
         if form.half:
-            hour = np.where(hour > 12, hour, hour % 12 + 12 * (form.half == "p"))
+            hour = np.where(hour > 12, hour, hour % 12 + (12 if form.half == "p" else 0))
         minutes = 60 * hour + minute - form.zone_sign * (60 * zone_hour + zone_minute)
         fraction = form.places.get("fraction", ())[:6]
         micro = (60 * minutes + second) * _SECOND + self.shapes.integers(rows, fraction) * 10 ** (6 - len(fraction))

@@ -100,7 +100,7 @@ class Splitter:
         lines = [line for line in lines if line.strip()]
         rows = [[cell.strip(PADDING) for cell in self._split_leniently(line)] for line in lines]
         spacings = Counter(
-            (len(row), line.count(", ") * (self.separator == ",")) for row, line in zip(rows, lines, strict=True)
+            (len(row), line.count(", ") if self.separator == "," else 0) for row, line in zip(rows, lines, strict=True)
         )
         (width, _), count = spacings.most_common(1)[0]
         if width < 2 or width not in (widths or {width}) or count < max(2, 0.8 * len(rows)):

@@ -5,20 +5,13 @@ from functools import partial
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
 
-from fitscope.analysis.spec import MODELS
+from fitscope.analysis.registry import KINDS
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import Line, button, column, holding, row, scrolling
 from fitscope.ui.workspace.sidebar.columns import Columns
-from fitscope.ui.workspace.sidebar.forms import forest_form, linear_form, sandbox_form, validation_form
+from fitscope.ui.workspace.sidebar.forms import model_form, sandbox_form, validation_form
 from fitscope.ui.workspace.sidebar.penalty import PenaltyControls
 from fitscope.wording import counted
-
-MODEL_TIPS = {
-    "ols": "Ordinary least squares: the line with the smallest squared misses.",
-    "ridge": "Least squares with a penalty that shrinks all coefficients; good when features overlap.",
-    "lasso": "Least squares with a penalty that sets some coefficients to 0, and so picks features.",
-    "forest": "The average of many random trees; it finds curves and interactions, and predicts classes too.",
-}
 
 
 class Section(QWidget):
@@ -39,13 +32,13 @@ class Section(QWidget):
 class _AsTallAs(QWidget):
     """The same height for every model, where there is room, so that the buttons above it stay under the pointer."""
 
-    def __init__(self, tallest: QWidget) -> None:
+    def __init__(self, *forms: QWidget) -> None:
         super().__init__()
-        self._tallest = tallest
+        self._forms = forms
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def sizeHint(self) -> QSize:
-        return super().sizeHint().expandedTo(self._tallest.sizeHint() + QSize(0, 4))
+        return super().sizeHint().expandedTo(QSize(0, max(form.sizeHint().height() for form in self._forms) + 4))
 
 
 class Sidebar(QFrame):
@@ -60,16 +53,16 @@ class Sidebar(QFrame):
             "notes", "What was skipped, merged or assumed in reading.", self.reading_requested.emit, "link"
         )
         self._models, group = {}, QButtonGroup(self)
-        for model, name in MODELS.items():
-            self._models[model] = button(name, MODEL_TIPS[model], partial(session.set, model=model), "segment")
+        for model, kind in KINDS.items():
+            self._models[model] = button(kind.label, kind.tip, partial(session.set, model=model), "segment")
             self._models[model].setCheckable(True)
             group.addButton(self._models[model])
         self._columns, self._penalty = Columns(session), PenaltyControls(session)
-        self._linear, self._forest = linear_form(session), forest_form(session)
+        self._forms = {model: model_form(session, kind) for model, kind in KINDS.items()}
         self._validation, self._recipe = validation_form(session), sandbox_form(session)
         self._sandbox = Section("Sandbox", "The generator of this made-up table.", self._recipe, is_open=True)
-        settings = _AsTallAs(self._forest)
-        settings.setLayout(column(self._penalty, self._linear, self._forest, None, spacing=2))
+        settings = _AsTallAs(*self._forms.values())
+        settings.setLayout(column(self._penalty, *self._forms.values(), None, spacing=2))
         layout = column(
             column(self._name, row(self._shape, self._notes), spacing=0),
             self._sandbox,
@@ -98,8 +91,8 @@ class Sidebar(QFrame):
         self._notes.setVisible(bool(state.source.notes))
         self._models[state.spec.model].setChecked(True)
         self._sandbox.setVisible(state.source.recipe is not None)
-        self._penalty.setVisible(state.spec.is_penalised)
-        self._linear.setVisible(state.spec.is_linear)
-        self._forest.setVisible(not state.spec.is_linear)
-        for part in (self._columns, self._penalty, self._linear, self._forest, self._validation, self._recipe):
+        self._penalty.setVisible("penalty" in state.spec.kind.options)
+        for model, form in self._forms.items():
+            form.setVisible(model == state.spec.model)
+        for part in (self._columns, self._penalty, self._forms[state.spec.model], self._validation, self._recipe):
             part.refresh()

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
+from fitscope.analysis.options import OPTIONS
 from fitscope.plots.plot import Feed
 from fitscope.ui.flow.feeds import PENALTIES, Penalties
 from fitscope.ui.flow.session import Session
@@ -24,8 +25,8 @@ class PenaltyControls(QWidget):
             "Penalty λ", "More penalty, to the right, shrinks the coefficients.", STEPS
         )
         self._slider.setObjectName("penalty")
-        self._penalty = NumberField("Penalty value", "λ, the weight of the penalty in RSS/N + λ·P(w).")
-        self._budget = NumberField("Budget", "The budget c = P(w), which can be typed in place of λ.")
+        self._penalty = NumberField("Penalty value", OPTIONS["penalty"].tip)
+        self._budget = NumberField("Budget", OPTIONS["budget"].tip)
         self._rules = {
             rule: button(name, tip, lambda rule=rule: self._choose(rule))  # type: ignore[misc]
             for rule, name, tip in (

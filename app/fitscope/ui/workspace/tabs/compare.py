@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QFrame
 
 from fitscope.analysis.compare import Comparison
-from fitscope.analysis.result import Listing
+from fitscope.analysis.listing import Listing
 from fitscope.analysis.spec import Spec
 from fitscope.plots.comparing.comparison import RANKING
 from fitscope.plots.plot import Feed
@@ -21,7 +21,7 @@ class Ranking(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._pins: list[Spec | None] = []  # of each line
+        self._pins: list[Spec | None] = []  # of each entry
         self.setObjectName("card")
         self.table, self._note = ListingView("Pinned models"), label(style="muted", wrap=True)
         self._unpin = button("Unpin", "Take the selected model out of the comparison.", self._unpin_selected)
@@ -54,7 +54,7 @@ class Ranking(QFrame):
             self.table.show_listing(Listing("", [], {}))
             self._note.setText(value or "Working…")
         self._clear.setEnabled(bool(pins))
-        self._unpin.setEnabled(self._session.state.spec in pins)
+        self._unpin.setEnabled(self._session.state.spec.identity in (pin.identity for pin in pins))
 
     def _bring_back(self, index: QModelIndex) -> None:
         if spec := self._pins[self.table.lines.order[index.row()]]:
@@ -63,7 +63,7 @@ class Ranking(QFrame):
 
     def _unpin_selected(self) -> None:
         state = self._session.state
-        self._keep(tuple(spec for spec in state.pins if spec != state.spec))
+        self._keep(tuple(spec for spec in state.pins if spec.identity != state.spec.identity))
 
     def _keep(self, pins: tuple[Spec, ...]) -> None:
         self._session.change("Unpin", lambda state: replace(state, pins=pins))

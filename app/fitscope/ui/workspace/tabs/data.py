@@ -14,7 +14,7 @@ from fitscope.data.table import Column, Table
 from fitscope.errors import InputError
 from fitscope.plots.chart import named
 from fitscope.plots.plot import Feed
-from fitscope.project.edits import CONDITIONS
+from fitscope.project.filtering import CONDITIONS
 from fitscope.project.sheet import Sheet
 from fitscope.ui.dialogs.levels import LevelsDialog
 from fitscope.ui.flow.feeds import PROFILES, SHEET
@@ -23,8 +23,8 @@ from fitscope.ui.jobs import Job
 from fitscope.ui.widgets.basics import Line, button, column, describe, label, literal, row
 from fitscope.ui.widgets.listing import copy_with, local_cells
 from fitscope.ui.widgets.picker import Picker
+from fitscope.ui.widgets.sheet_view import SheetView
 from fitscope.ui.workspace.fading import Fading
-from fitscope.ui.workspace.tabs.sheet_view import SheetView
 from fitscope.wording import counted, shortened
 
 MOST_COPIED = 2_000_000  # cells
@@ -106,9 +106,9 @@ class Rows(QFrame):
         self._reading.setVisible(state.source.can_be_read or bool(state.source.notes))
         left_out = 0 if sheet.table.left_out is None else int(sheet.table.left_out.sum())
         count = (
-            f"{len(sheet):,} of " * filtered
+            (f"{len(sheet):,} of " if filtered else "")
             + counted(len(sheet.table), "row")
-            + f", {left_out:,} left out" * bool(left_out)
+            + (f", {left_out:,} left out" if left_out else "")
         )
         self._count.setText(
             sheet.trouble or f"{count}. Double-click a cell to edit it; right-click a heading for more."

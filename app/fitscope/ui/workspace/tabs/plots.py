@@ -3,8 +3,9 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QGridLayout, QSplitter, QWidget
 
+from fitscope.plots.catalogue import plots_of
 from fitscope.plots.plot import Plot
-from fitscope.ui.flow.feeds import plots_of
+from fitscope.project.view import Tab
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import column
 from fitscope.ui.workspace.card import Card
@@ -16,7 +17,7 @@ class PlotGrid(QWidget):
     export_requested = Signal(object, str)
     arranged = Signal()
 
-    def __init__(self, session: Session, tab: str) -> None:
+    def __init__(self, session: Session, tab: Tab) -> None:
         super().__init__()
         self._session, self._tab = session, tab
         self._cards: dict[Plot, Card] = {}

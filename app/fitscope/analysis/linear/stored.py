@@ -1,0 +1,69 @@
+"""A linear model as a project keeps it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fitscope.analysis.family import Family
+from fitscope.analysis.linear.covariance import Covariance
+from fitscope.analysis.linear.design import Coefficients
+from fitscope.analysis.linear.predictor import LinearPredictor
+from fitscope.analysis.predictor import Domain
+from fitscope.analysis.spec import Spec
+from fitscope.analysis.stored import Arrays, Facts, Stored, require, require_array
+from fitscope.data.terms import Basis, Dummy, Factor, Number
+
+NUMBER = -1  # in place of a level
+
+
+@dataclass(frozen=True)
+class StoredLinear(Stored):
+    predictor: LinearPredictor
+    penalty: float
+
+    def _pack(self) -> tuple[Facts, Arrays]:
+        model, basis, facts = self.predictor, self.predictor.basis, {"penalty": self.penalty}
+        level = np.array([factor.level if isinstance(factor, Dummy) else NUMBER for factor in basis.factors])
+        arrays = {"source": basis.source, "level": level, "centre": basis.centre, "scale": basis.scale}
+        arrays |= {"products": np.array(basis.pairs, int).reshape(-1, 2), "coefficients": model.coefficients.values}
+        arrays |= {
+            name: own for name, own in (("fill", model.coefficients.fill), ("null", model.null)) if own is not None
+        }
+        if covariance := model.covariance:
+            facts |= {"sigma": covariance.sigma, "df_resid": covariance.df_resid}
+            arrays |= {"kept": covariance.kept, "cov_factor": covariance.cov_factor}
+        return facts, arrays
+
+    @classmethod
+    def _unpack(cls, facts: Facts, arrays: Arrays, family: Family, domain: Domain, spec: Spec) -> Self:
+        basis, covariance = _basis(arrays, domain), None
+        coefficients = Coefficients(arrays["coefficients"], arrays.get("fill"))
+        require_array(coefficients.values, "f", len(basis) + 1)
+        require_array(arrays.get("fill", coefficients.values[1:]), "f", len(basis))
+        require(float(facts["penalty"]) >= 0)
+        if "cov_factor" in arrays:
+            covariance = Covariance(arrays["kept"], arrays["cov_factor"], float(facts["sigma"]), int(facts["df_resid"]))
+            require_array(covariance.kept, "i", len(covariance.cov_factor))
+        predictor = LinearPredictor(family, domain, basis, coefficients, covariance, arrays.get("null"))
+        predictor.estimate(list(domain.low[:, None]), intervals=True)  # whatever else disagrees fails here, not later
+        return cls(arrays["rows"], predictor, float(facts["penalty"]))
+
+
+def _basis(arrays: Arrays, domain: Domain) -> Basis:
+    described, pairs, factors = (
+        [arrays[name] for name in ("source", "level", "centre", "scale")],
+        arrays["products"],
+        [],
+    )
+    for array, kind in zip(described, "iiff", strict=True):
+        require_array(array, kind, len(arrays["source"]))
+    require_array(pairs, "i", len(pairs), 2)
+    require((np.diff(arrays["source"], prepend=0) >= 0).all() and (arrays["scale"] > 0).all() and (pairs >= 0).all())
+    labels = [column.labels for column in domain.columns]
+    for source, level, centre, scale in zip(*(array.tolist() for array in described), strict=True):
+        name = domain.columns[source].name
+        require(level >= 0 if labels[source] else level == NUMBER)
+        factor: Factor = Dummy(name, level, labels[source][level]) if labels[source] else Number(name, centre, scale)
+        factors.append(factor)
+    return Basis([column.name for column in domain.columns], factors, pairs.tolist())

@@ -1,0 +1,44 @@
+"""Small tables for people to read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitscope.wording import number
+
+
+class Measure(str):
+    """A quantity's label, which carries a plain sentence on its meaning, and the way that its values are written."""
+
+    meaning: str
+    write: Callable[[float], str]
+
+    def __new__(cls, label: str, meaning: str = "", write: Callable[[float], str] = number) -> "Measure":
+        measure = super().__new__(cls, label)
+        measure.meaning, measure.write = meaning, write
+        return measure
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A name for each entry, and columns of numbers or words. A name or a column's heading may be a Measure."""
+
+    title: str
+    names: Sequence[str]
+    columns: dict[str, Any]
+    bars: np.ndarray | None = None  # each entry's size, comparable between entries
+    note: str = ""
+    terms: np.ndarray | None = None  # the term of each entry, or -1
+
+    def head(self, count: int) -> "Listing":
+        if len(self.names) <= count:
+            return self
+        note = f"And {len(self.names) - count:,} more. {self.note}".strip()
+        return Listing(self.title, self.names[:count], {k: v[:count] for k, v in self.columns.items()}, note=note)
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {self.title: list(map(str, self.names)), **self.columns}
+        return pd.DataFrame({str(heading): values for heading, values in columns.items()})

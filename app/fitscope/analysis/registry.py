@@ -1,0 +1,58 @@
+"""The kinds of model. The window, the command line, projects and reports all go by this registry."""
+
+import math
+from dataclasses import dataclass, replace
+
+MOST_REFITS = 20  # where each fold costs a whole fit, neighbouring folds are joined until there are no more
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    label: str
+    tip: str
+    result: str  # its subclass of Result, as "module:Class". It is imported on first use
+    options: tuple[str, ...] = ()  # beyond the common ones
+    families: tuple[str, ...] = ("gaussian",)
+    takes_missing: bool = False  # it learns from incomplete rows as they are
+    most_folds: float = MOST_REFITS
+    # The keys of its plots, of which those that suit the fit are shown.
+    fit_plots: tuple[str, ...] = ("fit", "residuals")
+    diagnostic_plots: tuple[str, ...] = ("residuals", "quantiles", "histogram")
+
+
+_BASIS = ("degree", "interactions", "intercept", "missing")
+_OLS = ModelKind(
+    "OLS",
+    "Ordinary least squares: the line with the smallest squared misses.",
+    "fitscope.analysis.linear.ols:OlsResult",
+    (*_BASIS, "robust"),
+    most_folds=math.inf,
+    fit_plots=("fit", "degrees_of_curve", "residuals", "coefficients", "surface"),
+    diagnostic_plots=("residuals", "quantiles", "histogram", "leverage", "inflation", "degrees"),
+)
+_RIDGE = replace(
+    _OLS,
+    label="Ridge",
+    tip="Least squares with a penalty that shrinks all coefficients; good when features overlap.",
+    result="fitscope.analysis.linear.penalised:RidgeResult",
+    options=(*_BASIS, "penalty", "budget"),
+    fit_plots=("fit", "path", "geometry", "validation"),
+)
+_LASSO = replace(
+    _RIDGE,
+    label="Lasso",
+    tip="Least squares with a penalty that sets some coefficients to 0, and so picks features.",
+    result="fitscope.analysis.linear.penalised:LassoResult",
+    options=(*_RIDGE.options, "ridge_penalty"),
+)
+_FOREST = ModelKind(
+    "Forest",
+    "The average of many random trees; it finds curves and interactions, and predicts classes too.",
+    "fitscope.analysis.forest.result:ForestResult",
+    ("trees", "m", "max_depth", "min_leaf", "min_split", "task"),
+    families=("gaussian", "classes"),
+    takes_missing=True,
+    fit_plots=("fit", "trees", "importance", "margins", "residuals"),
+    diagnostic_plots=("theory", "tree", "tree_fit", "confusion", "histogram", "sweep", "noise"),
+)
+KINDS = {"ols": _OLS, "ridge": _RIDGE, "lasso": _LASSO, "forest": _FOREST}

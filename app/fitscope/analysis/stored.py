@@ -1,0 +1,69 @@
+"""What a project keeps of a fit, as JSON and plain arrays. docs/project-format.md describes them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fitscope.analysis.family import FAMILIES, Family
+from fitscope.analysis.predictor import Domain, Predictor
+from fitscope.analysis.spec import Spec
+from fitscope.data.kinds import Kind
+from fitscope.data.table import Column, Table
+
+Facts = dict[str, Any]
+Arrays = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Stored(ABC):
+    used: np.ndarray  # a flag for each row of the table: whether it was fitted
+    predictor: Predictor
+
+    @abstractmethod
+    def _pack(self) -> tuple[Facts, Arrays]:
+        """What this kind of model adds."""
+
+    @classmethod
+    @abstractmethod
+    def _unpack(cls, facts: Facts, arrays: Arrays, family: Family, domain: Domain, spec: Spec) -> Self: ...
+
+    def pack(self) -> tuple[Facts, Arrays]:
+        family, domain, (facts, arrays) = self.predictor.family, self.predictor.domain, self._pack()
+        common = {"family": family.key, "target": family.target, "features": domain.columns, "seen": domain.seen}
+        return common | facts, {"rows": self.used, "low": domain.low, "high": domain.high, **arrays}
+
+    @classmethod
+    def unpack(cls, facts: Facts, arrays: Arrays, table: Table, spec: Spec) -> Self:
+        """Raises ValueError, TypeError or LookupError if they do not agree with each other, or with the table."""
+        described = [facts["target"], *facts["features"]]
+        target, *columns = (Column(name, Kind(kind), tuple(levels)) for name, kind, levels in described)
+        require(columns == [table.column(column.name) for column in columns] != [])
+        require(spec.features is None or {column.name for column in columns} <= set(spec.features))
+        require(target.name == spec.target and target.kind in (table.kinds[target.name], Kind.CATEGORY))
+        require(all(isinstance(level, str | int | float) for level in target.levels))
+        require(len(set(target.labels)) == len(target.levels) and bool(target.levels) == (target.kind is Kind.CATEGORY))
+        family = FAMILIES[facts["family"]](target)
+        require(family.key in spec.kind.families and bool(target.levels) == (family.task == "classification"))
+        require_array(arrays["rows"], "b", len(table))
+        for ends in (arrays["low"], arrays["high"]):
+            require_array(ends, "f", len(columns))
+        seen = {column.name: facts["seen"][column.name] for column in columns if column.kind is Kind.CATEGORY}
+        require(all(set(codes) <= set(range(len(table.column(name).levels))) for name, codes in seen.items()))
+        seen = {name: list(map(int, codes)) for name, codes in seen.items()}
+        return cls._unpack(facts, arrays, family, Domain(tuple(columns), arrays["low"], arrays["high"], seen), spec)
+
+
+def folder(arrays: Arrays, prefix: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def require_array(array: np.ndarray, kind: str, *shape: int) -> None:
+    require(array.dtype.kind == kind and array.shape == shape)
+
+
+def require(agree: bool | np.bool_) -> None:
+    if not agree:
+        raise ValueError("the parts of a model do not agree")
