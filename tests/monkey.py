@@ -88,13 +88,7 @@ class Monkey:
         if session.is_current:
             table = Table(session.state.table.frame, session.state.table.left_out)
             fresh, shown = start(table, session.state.spec).first_score.error, session.result.first_score.error
-            # A nearly singular basis can miss by far more than the target varies; rounding decides by how much.
-            both_absurd = min(fresh, shown) > 10 * session.result.problem.observed.var()
-            assert both_absurd or np.isclose(fresh, shown, 1e-3, 1e-12, equal_nan=True), (
-                fresh,
-                shown,
-                session.state.spec,
-            )
+            assert np.isclose(fresh, shown, 1e-6, 1e-12, equal_nan=True), (fresh, shown, session.state.spec)
         session.resume()
         if not self._settles():
             return
@@ -150,7 +144,7 @@ class Monkey:
         self.user.window.menus.actions[self.random.choice(COMMANDS)].trigger()
 
     def tab(self):
-        self.user.window.run("tab", self.random.choice(["Fit", "Fit", *Tab]))
+        self.user.window.run("tab", self.random.choice([Tab.FIT, Tab.FIT, *Tab]))
 
     def load(self):
         choices = [("sample", self.random.choice(list(samples()))), ("sandbox", self.random.choice(list(SHAPES)))]

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -60,4 +59,4 @@ def test_every_option_and_finding_is_documented():
         path.read_text(encoding="utf-8") for path in (ROOT / "app" / "fitscope" / "analysis").rglob("*.py")
     )
     assert set(re.findall(r'Finding\(\s*"(\w+)"', source)) == set(re.findall(r"^\| `(\w+)`", text("findings.md"), re.M))
-    assert [field.name for field in fields(Spec) if f"`{field.name}`" not in text("python.md")] == []
+    assert [name for name in Spec().values() if f"`{name}`" not in text("python.md")] == []

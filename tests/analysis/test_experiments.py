@@ -26,7 +26,9 @@ def compared(frame, *pins):
 
 def test_models_are_compared_on_the_same_rows_and_folds():
     frame = mixed()
-    found = compared(frame, Spec("y"), Spec("y", features=("x1",), seed=5), Spec("y", "forest", trees=20))
+    found = compared(
+        frame, Spec(target="y"), Spec(target="y", features=("x1",), seed=5), Spec(target="y", model="forest", trees=20)
+    )
     folds = [entry.result.folds for entry in found.entries if entry.result]
     assert len(folds) == 3
     assert all(fold.equals(folds[0]) for fold in folds)
@@ -44,7 +46,7 @@ def test_models_are_compared_on_the_same_rows_and_folds():
 
 def test_try_all_scores_what_was_tuned_by_nested_validation():
     frame = Recipe("curve", rows=100).make()
-    pins = all_models(fitscope.fit(frame, "y", trees=30))
+    pins = all_models(Table.of(frame), Spec(target="y", trees=30))
     assert [(pin.model, pin.degree > 1) for pin in pins] == [
         ("ols", False), ("ridge", False), ("lasso", False), ("ols", True), ("forest", False),
     ]  # fmt: skip
@@ -55,7 +57,7 @@ def test_try_all_scores_what_was_tuned_by_nested_validation():
 
 
 def test_a_pin_with_another_target_is_named_and_passed_over():
-    found = compared(plain(), Spec("y"), Spec("x0"))
+    found = compared(plain(), Spec(target="y"), Spec(target="x0"))
     assert "predicts x0" in found.skipped[1]
     assert len(found.entries) == 2
 

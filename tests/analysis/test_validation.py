@@ -9,6 +9,7 @@ import fitscope
 from fitscope.analysis.linear.design import Design
 from fitscope.analysis.models import finish, start
 from fitscope.analysis.spec import Spec
+from fitscope.data.sandbox import Recipe
 from fitscope.data.table import Table
 from tables import mixed, plain
 
@@ -115,7 +116,7 @@ def test_order_by_sorts_rows_that_are_not_in_order():
 
 @pytest.mark.parametrize("model", ["lasso", "forest"])
 def test_held_out_rows_change_nothing_but_their_own_error(model):
-    frame, options = plain(), {"holdout": 0.25, "degree": 2, "trees": 20}
+    frame, options = plain(), {"holdout": 0.25} | ({"degree": 2} if model == "lasso" else {"trees": 20})
     before = fitscope.fit(frame, "y", model, **options)
     held = before.problem.plan.held_out
     wanted = ((before.predict(frame.iloc[held]).prediction - frame.y[held]) ** 2).mean()
@@ -151,13 +152,21 @@ def test_the_one_se_rule_takes_the_largest_penalty_within_reach():
 def test_moving_the_penalty_or_unticking_reads_no_rows_and_equals_a_fresh_fit(monkeypatch):
     frame, reads, original = mixed(), [], Design._by_part
     monkeypatch.setattr(Design, "_by_part", lambda design: reads.append(1) or original(design))
-    table, spec = Table.of(frame), Spec("y", "lasso")
+    table, spec = Table.of(frame), Spec(target="y", model="lasso")
     changes = [{}, {"penalty": 0.3}, {"model": "ridge"}, {"features": ["shop", "x0"]}]
     cached = [finish(start(table, spec.but(**change))) for change in changes]
     assert len(reads) == 1
     cached.append(finish(start(table, spec.but(features=["x1"]))))  # this one brings rows back
     assert len(reads) == 2
     for result in cached:
-        fresh = fitscope.fit(frame, **result.spec.options())
+        fresh = fitscope.fit(frame, **result.spec.changed)
         assert result.validation_error == pytest.approx(fresh.validation_error, rel=1e-11)
         assert result.coefficients == pytest.approx(fresh.coefficients, rel=1e-9)
+
+
+@pytest.mark.parametrize("degree", [17, 20])
+def test_a_lasso_near_no_penalty_does_not_depend_on_what_was_asked_before(degree):
+    frame, spec = Recipe("curve", rows=40).make(), Spec(target="y", model="lasso", degree=degree, penalty=0)
+    fresh, table = start(Table(frame), spec).validation_error, Table(frame)
+    start(table, spec).to_dict()
+    assert start(table, spec).validation_error == fresh

@@ -109,13 +109,13 @@ def stalls(user, folder):
     print("\n| Work | Takes, s | Longest stall, ms |\n|---|--:|--:|")
     longest("Opening and fitting 500,000 × 50", lambda: window.run("open", str(path)))
     longest("Its lasso", lambda: session.set(model="lasso"))
-    for tab in ("Diagnostics", "Data", "Fit"):
+    for tab in ("diagnostics", "data", "fit"):
         longest(f"Its {tab} tab", lambda tab=tab: window.run("tab", tab))
     longest("Saving it", lambda: window.commands.saving.save_to(str(folder / "long.fitscope")))
     longest("Its forest of 10 trees", lambda: session.set(model="forest", trees=10))
     longest("Opening and fitting 100 × 20,000", lambda: window.run("open", str(wide)))
     user.bring(plain(5000, 20), model="forest")
-    longest("Sweeping m at 5,000 × 20", lambda: window.run("tab", "Diagnostics"))
+    longest("Sweeping m at 5,000 × 20", lambda: window.run("tab", "diagnostics"))
 
 
 if __name__ == "__main__":

@@ -13,12 +13,13 @@ from fitscope import InputError
 from fitscope.export.cells import as_cells
 from fitscope.export.chart_table import chart_numbers
 from fitscope.export.figures import Labels, figure_image, labels_of, save_figure
-from fitscope.plots.catalogue import diagnostic_plots, fit_plots
+from fitscope.plots.catalogue import plots_of
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.general.fit import FIT
 from fitscope.plots.marks import Band, Bars, Line, Points
 from fitscope.plots.plot import Cost, Scene
 from fitscope.plots.theme import LIGHT
+from fitscope.project.view import Tab
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -115,7 +116,7 @@ def test_the_numbers_behind_marks():
 @pytest.mark.parametrize(("target", "model"), [("=1+1", "ols"), ("=1+1", "lasso"), ("<i>kind", "forest")])
 def test_every_plot_has_numbers(target, model):
     scene = scene_of(project_of(awkward(), target, model, trees=30))
-    for plot in [*fit_plots(scene.fit), *(p for p in diagnostic_plots(scene.fit) if p.cost is not Cost.SLOW)]:
+    for plot in [*plots_of(Tab.FIT, scene), *(p for p in plots_of(Tab.DIAGNOSTICS, scene) if p.cost is not Cost.SLOW)]:
         chart = plot.chart(scene)
         numbers = chart_numbers(chart)
         assert bool(len(numbers)) == bool(chart.panels), plot.key

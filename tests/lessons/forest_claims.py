@@ -26,7 +26,7 @@ def fitted_curve(me):
 def a_vote_of_many_is_smoother_and_better(me):
     error, shades = me.error, len(np.unique(shading(me)))
     assert me.spec.trees == 3
-    me.type("Trees", "200")
+    me.type("Trees K", "200")
     assert me.error < error - 0.02 and len(np.unique(shading(me))) > 3 * shades
     assert me.result.validation_name == "out of bag"
 
@@ -35,7 +35,7 @@ def a_vote_of_many_is_smoother_and_better(me):
 def the_error_levels_off(me):
     assert me.error > 0.2
     for trees in ("200", "2000"):
-        me.type("Trees", trees)
+        me.type("Trees K", trees)
         assert me.error == approx(0.15, abs=0.025)
     trees, errors = me.curve("trees", "out of bag")
     assert errors[trees >= 200] == approx(0.15, abs=0.03)

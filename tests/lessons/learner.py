@@ -8,7 +8,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLabel, QSlider, QWidget
 
 from driver import User
-from fitscope.ui.lessons import open_lessons
 from fitscope.ui.lessons.panel import Panel
 from fitscope.ui.widgets.basics import Line
 from fitscope.ui.workspace.results import Statistics
@@ -28,7 +27,7 @@ def checks(key, number):
 
 class Learner(User):
     def __init__(self, origin, key=None, size=(1280, 720)):
-        window = open_lessons(origin, key)
+        window = origin.open_lessons(key)
         super().__init__(size or window.size().toTuple(), window)
         self.panel = self.window.findChild(Panel)
         self.confirmed = set()

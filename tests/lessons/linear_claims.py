@@ -122,9 +122,9 @@ def one_row_pulls_most(me):
 
 @checks("collinearity", 1)
 def overlap_widens_intervals_but_keeps_predictions(me):
-    spread, error = me.result.standard_errors[1], me.error
+    spread, error = me.result.standard_errors(me.result.classical)[1], me.error
     me.slide("Correlation", 0.99)
-    me.says(me.result.standard_errors[1] / spread, ".0f")
+    me.says(me.result.standard_errors(me.result.classical)[1] / spread, ".0f")
     assert me.error == approx(error)
 
 
@@ -232,10 +232,10 @@ def ordered_folds_show_the_danger(me):
     me.says(me.error)
     assert best() > 6
     me.click("Validation")
-    me.choose("Validation", "in time order")
+    me.choose("Rows", "in time order")
     me.says(error := me.error)
     assert best() == 2
-    me.choose("Validation", "automatic")
+    me.choose("Rows", "automatic")
     assert me.error == error
 
 
@@ -245,4 +245,4 @@ def a_random_walk_cannot_be_forecast(me):
     me.type("Polynomial degree", "8")
     me.says(me.training["r2"])
     me.says(me.error, ".0f")
-    assert me.result.problem.plan.order.ordered
+    assert me.result.problem.plan.splitter.follows_time

@@ -7,7 +7,6 @@ from PySide6.QtTest import QTest
 
 from driver import LEFT, until
 from fitscope.project.lessons import lessons
-from fitscope.ui.lessons import open_lessons
 from fitscope.ui.lessons.formula import Formula
 from fitscope.ui.look import look
 from fitscope.ui.window import MainWindow
@@ -56,7 +55,7 @@ def test_one_window_of_the_same_size_serves_every_lesson(user):
     user.window.resize(790, 700)
     me = Learner(user.window, "outliers", size=None)
     assert me.window.height() == user.window.height()
-    assert open_lessons(user.window) is me.window and is_at(me, "outliers", 1)
+    assert user.window.open_lessons() is me.window and is_at(me, "outliers", 1)
     me.run("lessons", "ridge")
     assert len(MainWindow.open_windows) == 2 and is_at(me, "ridge", 1)
 
@@ -99,7 +98,7 @@ def test_a_file_opened_in_the_lesson_window_is_work_to_keep(user, tmp_path):
     assert me.window.commands.saving.is_unsaved
     with pytest.raises(LookupError):
         me.find("Next")
-    assert open_lessons(me.window, "ridge") is not me.window
+    assert me.window.open_lessons("ridge") is not me.window
     assert me.session.state.source.name == "mine.csv"
 
 

@@ -1,4 +1,6 @@
-"""Every plot of every model draws, or says why not, on awkward tables."""
+"""Every plot of every model draws on awkward tables, but for those that cannot, which say why."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -30,6 +32,17 @@ TABLES = {
     "one feature, many classes": pd.DataFrame({"x": np.arange(200.0) % 60, "y": [f"c{n % 50}" for n in range(200)]}),
 }
 MODELS = [{"model": "ols", "robust": True}, {"model": "ridge", "degree": 2}, {"model": "lasso"}, {"model": "forest"}]
+# The plots that a table has nothing for, under one model or under "any" that has them. All others must draw.
+REFUSED = {
+    "three rows": {"any": "leverage inflation learning", "lasso": "geometry"},
+    "wide": {"any": "inflation learning", "ols": "coefficients quantiles histogram leverage", "ridge": "leverage"},
+    "perfect": {"ols": "quantiles histogram", "ridge": "quantiles histogram"},
+    "copies": {"lasso": "geometry"},
+    "category": {"any": "surface degrees correlations"},
+    "date": {"any": "inflation", "lasso": "geometry"},
+    "one feature, many classes": {"any": "correlations"},
+}
+SHOWN = {"ols": 15, "ridge": 16, "lasso": 16, "forest": 16}
 
 
 def picture(chart):
@@ -49,11 +62,14 @@ def test_every_plot_draws_or_says_why_not(qapp, name, options):
     state = State.of_frame(TABLES[name], Source(name), target="y", trees=30, folds=3, **options)
     state = state.editing("leave_out", rows=[0]).setting(holdout=0.1) if len(state.table) > 3 else state
     scene = Scene(state.pinning(state.spec), View(), Project(state).result)
-    for plot in {plot: None for tab in Tab for plot in plots_of(tab, scene)}:
+    plots = {plot.key: plot for tab in Tab for plot in plots_of(tab, scene)}
+    refused = {key for model in ("any", options["model"]) for key in REFUSED.get(name, {}).get(model, "").split()}
+    assert len(plots) == SHOWN[options["model"]]
+    for key, plot in plots.items():
         chart = plot.chart(scene)
-        assert bool(chart.panels) != bool(chart.message), plot.key
-        assert len(np.unique(picture(chart)[1])) > 10, plot.key
-    assert plots_of("Fit", scene)[0].chart(scene).panels
+        assert (bool(chart.message), any(chart.marks())) == (key in refused, key not in refused), (key, chart.message)
+        empty = replace(chart, panels=[replace(panel, marks=[], still=[]) for panel in chart.panels], message="")
+        assert (picture(chart)[1] != picture(empty)[1]).any(), key
 
 
 @pytest.mark.parametrize("model", ["ridge", "lasso"])
@@ -61,7 +77,7 @@ def test_every_plot_draws_or_says_why_not(qapp, name, options):
 def test_dragging_to_where_the_line_is_leaves_the_penalty(model, axis):
     state = State.of_frame(plain(), Source(""), target="y", model=model, penalty=2.5)
     scene = Scene(state, View(path_axis=axis), Project(state).result)
-    handle = plots_of("Fit", scene)[1].chart(scene).panels[0].handle
+    handle = plots_of(Tab.FIT, scene)[1].chart(scene).panels[0].handle
     assert handle.move((handle.x, 0), (0, 0)).settings["penalty"] == pytest.approx(2.5, rel=0.02)
 
 

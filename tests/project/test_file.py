@@ -16,7 +16,7 @@ from fitscope.analysis import models
 from fitscope.project.file import Project
 from fitscope.project.source import Source
 from fitscope.project.state import State
-from fitscope.project.view import View
+from fitscope.project.view import Tab, View
 from tables import mixed
 
 HERE = Path(__file__).parent
@@ -49,7 +49,7 @@ def no_fitting(monkeypatch):
 
 @pytest.mark.parametrize("options", MODELS, ids=str)
 def test_a_project_predicts_the_same_without_fitting(tmp_path, options, no_fitting):
-    before = Project(state_of(**options).editing("leave_out", rows=[1, 2]), View(tab="Data", sort=("y", True)))
+    before = Project(state_of(**options).editing("leave_out", rows=[1, 2]), View(tab=Tab.DATA, sort=("y", True)))
     wanted, described = before.predict(mixed(seed=1)), before.result.to_dict()
     before.save(tmp_path / "p.fitscope")
     assert fitscope.open_project(tmp_path / "p.fitscope").result.to_dict() == described
@@ -94,7 +94,7 @@ def test_the_version_1_file_always_opens(no_fitting):
     )
     state = project.state
     assert (state.table.frame.shape, np.flatnonzero(state.table.left_out).tolist()) == ((120, 5), [1, 2])
-    assert ([edit.text for edit in state.edits], project.view.tab) == (wanted["edits"], "Compare")
+    assert ([edit.text for edit in state.edits], project.view.tab) == (wanted["edits"], Tab.COMPARE)
     for spec, predictions in zip([state.spec, *state.pins], wanted["predictions"], strict=True):
         got = models.start(state.table, spec).predict(state.table.frame.iloc[6:12]).prediction
         assert got.tolist() == pytest.approx(predictions, rel=1e-12)
@@ -138,7 +138,7 @@ def test_a_damaged_name_does_not_lose_the_left_out_rows(path):
 
 def test_a_pickle_is_not_opened(path, tmp_path):
     np.save(tmp_path / "objects.npy", np.array([{}], dtype=object))
-    rewritten(path, "models/0/weights.npy", lambda _: (tmp_path / "objects.npy").read_bytes())
+    rewritten(path, "models/0/coefficients.npy", lambda _: (tmp_path / "objects.npy").read_bytes())
     with pytest.raises(InputError, match="damaged"):
         fitscope.open_project(path)
 

@@ -38,7 +38,7 @@ def as_given(predictions):
 def test_the_table_opens_whole(name):
     project, wanted = opened(name), ANSWERS[name]
     table = project.state.table
-    assert (list(table.frame.shape), project.view.tab) == (wanted["shape"], wanted["tab"])
+    assert (list(table.frame.shape), project.view.tab) == (wanted["shape"], wanted["tab"].lower())
     assert [edit.text for edit in project.state.edits] == wanted["edits"]
     assert {column: table.column(column).labels for column in wanted["levels"]} == wanted["levels"]
 

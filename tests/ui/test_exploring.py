@@ -181,7 +181,7 @@ def test_a_refusal_keeps_the_plots_and_offers_the_way_out(user):
     assert "shop holds labels" in user.window.refusal.text
     assert (user.result, len(drawn(user))) == (shown, 4)
     user.click("Use a forest")
-    assert (user.result.problem.classifies, user.window.refusal.text) == (True, "")
+    assert (user.result.problem.family.task, user.window.refusal.text) == ("classification", "")
 
 
 @pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n" + bytes(range(256))])

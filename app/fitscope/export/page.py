@@ -140,7 +140,7 @@ def _listing(listing: Listing) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return f'<td class="line{" whole" * (len(value) < 16)}">{_text(shortened(value, LONGEST_NAME))}</td>'
+        return f'<td class="line{" whole" if len(value) < 16 else ""}">{_text(shortened(value, LONGEST_NAME))}</td>'
     return f'<td class="line whole" align="right">{number(value)}</td>'
 
 

@@ -64,7 +64,7 @@ def save_script(project: Project, path: Path) -> None:
 
 def _place_for(content: bytes, script: Path) -> Path:
     """A name that is free or holds `content` already. The user agreed to replace the script, and no other file."""
-    places = (script.with_name(f"{script.stem}_data{f'_{n}' * (n > 1)}.parquet") for n in count(1))
+    places = (script.with_name(f"{script.stem}_data{f'_{n}' if n > 1 else ''}.parquet") for n in count(1))
     return next(place for place in places if not os.path.lexists(place) or _holds(place, content))
 
 

@@ -1,20 +1,33 @@
 """Cross-validation from summaries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fitscope.lazy import lazy
 from fitscope.linear.path import Path, PenalisedPath
-from fitscope.linear.summary import Summaries, Summary
+from fitscope.linear.summary import LostPrecision, Summaries, Summary
 from fitscope.linear.system import System, standardise
 from fitscope.progress import report, steps
 
 GRID = 100
 P = TypeVar("P", bound=Path, covariant=True)
+T = TypeVar("T")
 Split = tuple[np.ndarray, np.ndarray]  # the parts to learn from, and the parts to score on
+
+
+class Attempts(dict[Hashable, Any]):
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gave the first time. If it lost precision, it does so again at no cost."""
+        if key not in self:
+            try:
+                self[key] = make()
+            except LostPrecision:
+                self[key] = None
+        if self[key] is None:
+            raise LostPrecision
+        return self[key]
 
 
 class Fits(Generic[P]):
@@ -32,25 +45,28 @@ class Fits(Generic[P]):
         report("Solving")
         self.summary = summaries.union(parts)
         self.system = standardise(self.summary, summaries.holes, intercept)
-        self.path = solve(self.system)
+        self.path, self._attempts = solve(self.system), Attempts()
 
     def within(self, parts: np.ndarray, splits: Sequence[Split]) -> "Fits[P]":
         return Fits(self.summaries, parts, splits, self._intercept, self._solve)
 
-    @lazy
+    @property
     def folds(self) -> list[tuple[P, Summary]]:
         """Each split's path, and the summary that it is scored on."""
         union, holes = self.summaries.union, self.summaries.holes
-        return [
+        return self._attempts.once("folds", lambda: [
             (self._solve(standardise(union(learn), holes, self._intercept)), union(score))
             for learn, score in steps("Fitting the folds", self._splits)
-        ]
+        ])  # fmt: skip
 
-    @lazy
+    @property
     def curve(self) -> "Curve":
-        assert isinstance(self.path, PenalisedPath)
-        penalties = np.geomspace(*self.path.span(), GRID)
-        return Curve(penalties, self.training_error(penalties), *self.validation_error(penalties))
+        def make() -> Curve:
+            assert isinstance(self.path, PenalisedPath)
+            penalties = np.geomspace(*self.path.span(), GRID)
+            return Curve(penalties, self.training_error(penalties), *self.validation_error(penalties))
+
+        return self._attempts.once("curve", make)
 
     @property
     def nbytes(self) -> int:

@@ -34,7 +34,7 @@ from fitscope.wording import counted, shortened
 class Commands:
     """Each public method is a command."""
 
-    def __init__(self, window: Frame, lessons: Callable[..., None]) -> None:
+    def __init__(self, window: Frame, lessons: Callable[..., object]) -> None:
         self._window = window
         window.while_any_is_open.enter_context(blas_threads(1))  # idle ones spin, and would take the window's core
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)

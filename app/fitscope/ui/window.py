@@ -57,7 +57,7 @@ class MainWindow(Frame):
         else:
             getattr(self.commands, command)(*([] if argument is None else [argument]))
 
-    def open_lessons(self, key: str | None = None) -> None:
+    def open_lessons(self, key: str | None = None) -> Frame:
         """In a window of their own, so that the user's work is never touched. With no `key`, an open lesson stays."""
         from fitscope.ui.lessons.guide import Guide
 
@@ -74,6 +74,7 @@ class MainWindow(Frame):
         guide.window.show()
         guide.window.raise_()
         guide.window.activateWindow()
+        return guide.window
 
     def closeEvent(self, event: QCloseEvent) -> None:
         commands, may_ask = (

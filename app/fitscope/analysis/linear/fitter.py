@@ -16,7 +16,7 @@ from fitscope.errors import InputError, Remedy
 from fitscope.linear.path import Path
 from fitscope.linear.summary import LostPrecision
 from fitscope.linear.system import System
-from fitscope.linear.tuning import Fits
+from fitscope.linear.tuning import Attempts, Fits
 from fitscope.memory import require_memory
 from fitscope.progress import steps
 
@@ -27,28 +27,25 @@ Tuning = Callable[[Fits[Any]], float]  # chooses λ
 
 
 class PathFitter(Generic[P]):
-    """It starts on Gram matrices, which are quick, and turns to precise summaries if those fail it."""
+    """All work is tried on Gram matrices first, and on precise summaries if those fail it, whatever came before."""
 
     def __init__(self, _: Table, design: Design, spec: Spec, solve: Callable[[Design, Spec, bool, System], P]) -> None:
         self.design, self._solve = design, partial(solve, design, spec)
-        self._fits: Fits[P] | None = None
-        self._shared: dict[Hashable, Any] = {}
+        self._fits, self._shared = Attempts(), Attempts()
 
     @property
     def nbytes(self) -> int:
-        return self._fits.nbytes if self._fits else 0
+        return sum(fits.nbytes for fits in self._fits.copy().values() if fits)
 
     def using(self, work: Callable[[Fits[P]], T]) -> T:
         try:
-            return work(self._fits or self._fit(precise=False))
+            return work(self._fit(precise=False))
         except LostPrecision:
             return work(self._fit(precise=True))
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something that does not depend on λ, worked out once for all."""
-        if key not in self._shared:
-            self._shared[key] = make()
-        return self._shared[key]
+        return self._shared.once(key, make)
 
     @property
     def path(self) -> P:
@@ -99,11 +96,10 @@ class PathFitter(Generic[P]):
         return Coefficients(values, path.scaling.mean[:-1] if self.design.fills else None)
 
     def _fit(self, precise: bool) -> Fits[P]:
-        design, splits = self.design, self.design.problem.plan.splits
-        self._fits = Fits(
-            design.summaries(precise), splits.parts, splits, design.intercept, partial(self._solve, precise)
+        design, splits, solve = self.design, self.design.problem.plan.splits, partial(self._solve, precise)
+        return self._fits.once(
+            precise, lambda: Fits(design.summaries(precise), splits.parts, splits, design.intercept, solve)
         )
-        return self._fits
 
 
 def nested_predictions(candidates: Sequence[tuple[PathFitter[Any], Tuning]]) -> np.ndarray:
