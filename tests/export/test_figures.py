@@ -15,7 +15,7 @@ from fitscope.export.chart_table import chart_numbers
 from fitscope.export.figures import Labels, figure_image, labels_of, save_figure
 from fitscope.plots.catalogue import plots_of
 from fitscope.plots.chart import Axis, Chart, Panel
-from fitscope.plots.general.fit import FIT
+from fitscope.plots.general.fit import fit_plot
 from fitscope.plots.marks import Band, Bars, Line, Points
 from fitscope.plots.plot import Cost, Scene
 from fitscope.plots.theme import LIGHT
@@ -79,10 +79,12 @@ def test_a_pdf_is_one_page_of_shapes_and_text(tmp_path):
 
 
 def test_labels_start_as_the_charts_own_and_can_be_changed():
-    chart = FIT.chart(scene_of(project_of(sales(), features=["size"])))
-    labels = labels_of(FIT, chart)
-    assert labels == Labels(FIT.title, "size", "price")
-    before, after = (pixels(figure_image(chart, each, dpi=96)) for each in (labels, Labels(FIT.title, "area", "price")))
+    chart = fit_plot.chart(scene_of(project_of(sales(), features=["size"])))
+    labels = labels_of(fit_plot, chart)
+    assert labels == Labels(fit_plot.title, "size", "price")
+    before, after = (
+        pixels(figure_image(chart, each, dpi=96)) for each in (labels, Labels(fit_plot.title, "area", "price"))
+    )
     assert np.nonzero(before != after)[0].min() > 0.9 * len(before)
 
 
@@ -125,6 +127,6 @@ def test_every_plot_has_numbers(target, model):
 
 def test_control_characters_leave_an_svg_well_formed(tmp_path):
     project = project_of(sales().assign(**{"ar\x01ea\x1b": np.arange(80.0) % 7}), features=["ar\x01ea\x1b"])
-    chart = FIT.chart(Scene(project.state, project.view, project.result))
+    chart = fit_plot.chart(Scene(project.state, project.view, project.result))
     save_figure(chart, Labels("a\x0b\ufffeb", "", "y\x02"), tmp_path / "fit.svg")
     assert ElementTree.parse(tmp_path / "fit.svg").getroot().findtext("{*}title").startswith("a")

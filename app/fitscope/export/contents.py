@@ -18,7 +18,7 @@ from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
 from fitscope.plots.catalogue import plots_of
-from fitscope.plots.comparing.comparison import OVERLAY
+from fitscope.plots.comparing.comparison import overlay_plot
 from fitscope.plots.plot import Cost, Scene
 from fitscope.progress import report, steps
 from fitscope.project.file import Project
@@ -95,7 +95,7 @@ def _comparison(scene: Scene) -> list[Block]:
     except NotApplicable as reason:
         return [Bullets("", [str(reason)])]
     skipped = [Bullets("Not compared", list(found.skipped.values()))] if found.skipped else []
-    overlay = replace(OVERLAY, tip="Each pinned model's curve along one feature.")
+    overlay = replace(overlay_plot, tip="Each pinned model's curve along one feature.")
     return [Table("Comparison", found.listing()), *skipped, Figures([overlay], scene)]
 
 

@@ -95,3 +95,17 @@ class Plot(Feed[Chart]):
         """The finished chart."""
         *_, last = "", *self.stages(scene)
         return Chart([], message=last) if isinstance(last, str) else last
+
+
+PLOTS: dict[str, Plot] = {}
+
+
+def plot(title: str, cost: Cost, *uses: str, **more: Any) -> Callable[[Callable[[Scene], Any]], Plot]:
+    """Register a function called `<key>_plot`, whose docstring is the tip that users read."""
+
+    def register(make: Callable[[Scene], Any]) -> Plot:
+        key = make.__name__.removesuffix("_plot")
+        PLOTS[key] = Plot(make, cost, uses, key=key, title=title, tip=make.__doc__ or "", **more)
+        return PLOTS[key]
+
+    return register

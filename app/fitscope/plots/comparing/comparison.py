@@ -9,15 +9,23 @@ from fitscope.plots.chart import Axis, Change, Chart, Option, Panel, Point, name
 from fitscope.plots.common import feature_choices
 from fitscope.plots.general import fit
 from fitscope.plots.marks import Line
-from fitscope.plots.plot import Cost, Feed, Plot, Scene
+from fitscope.plots.plot import Cost, Feed, Scene, plot
 
 
 def comparisons(scene: Scene) -> Iterator[Comparison]:
     return compare(scene.state.table, scene.state.spec, scene.state.pins)
 
 
-def overlay(scene: Scene) -> Chart:
-    """Each model's curve along one feature. For classes, the curve is one class's share."""
+def _pins(scene: Scene) -> object:
+    return scene.fit, scene.state.table, scene.state.spec, scene.state.pins
+
+
+RANKING = Feed[Comparison](comparisons, Cost.SLOW, (), _pins)
+
+
+@plot("Pinned models", Cost.SLOW, "against", "brush", follows=_pins)
+def overlay_plot(scene: Scene) -> Chart:
+    """Each pinned model's curve, in its colour in the table. Click one to bring it back."""
     result, (*_, comparison) = scene.result, comparisons(scene)
     problem, feature = result.problem, fit.shown_feature(scene, always=True) or 0
     column = problem.columns[feature]
@@ -51,19 +59,3 @@ def overlay(scene: Scene) -> Chart:
     return Chart(
         [Panel(Axis.of_column(column, x, pad=0), y, marks, click=bring_back)], caption, options, figure_keys=keys
     )
-
-
-def _pins(scene: Scene) -> object:
-    return scene.fit, scene.state.table, scene.state.spec, scene.state.pins
-
-
-RANKING = Feed[Comparison](comparisons, Cost.SLOW, (), _pins)
-OVERLAY = Plot(
-    overlay,
-    Cost.SLOW,
-    ("against", "brush"),
-    _pins,
-    key="overlay",
-    title="Pinned models",
-    tip="Each pinned model's curve, in its colour in the table. Click one to bring it back.",
-)

@@ -6,10 +6,12 @@ from fitscope.analysis.resample import learning_curve
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import error_axis
 from fitscope.plots.marks import Line, Mark, Points
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
-def chart(scene: Scene) -> Iterator[Chart]:
+@plot("Learning curve", Cost.SLOW)
+def learning_plot(scene: Scene) -> Iterator[Chart]:
+    """The current model on ever more rows. If validation error is still falling at the right, more data would help."""
     result = scene.result
     for curve in learning_curve(result):
         marks: list[Mark] = []
@@ -21,12 +23,3 @@ def chart(scene: Scene) -> Iterator[Chart]:
         x = Axis.around("rows learned from", curve.rows, len(result.problem.rows), style="log")
         ceiling = 1 if result.problem.target.levels else 4 * curve.validation.min()
         yield Chart([Panel(x, error_axis(result, 0, curve.training, curve.validation.clip(None, ceiling)), marks)])
-
-
-LEARNING = Plot(
-    chart,
-    Cost.SLOW,
-    key="learning",
-    title="Learning curve",
-    tip="The current model on ever more rows. If validation error is still falling at the right, more data would help.",
-)

@@ -12,11 +12,13 @@ from fitscope.plots.chart import Axis, Chart, Option, Panel
 from fitscope.plots.common import leading, ranking, room_for, term_colours
 from fitscope.plots.general import fit
 from fitscope.plots.marks import Line
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
 
-def chart(scene: Scene) -> Iterator[Chart]:
+@plot("Resample", Cost.SLOW, "resample", "against", "brush", "enlarged")
+def resampling_plot(scene: Scene) -> Iterator[Chart]:
+    """The current model refitted on rows drawn with replacement. The spread of the curves is its variance."""
     recipe, modes = scene.state.source.recipe, {"curves": "refits"}
     if recipe and recipe.shape not in ("blank", "classes"):
         modes["split"] = "bias and variance"
@@ -65,13 +67,3 @@ def _chosen(scene: Scene) -> Iterator[Chart]:
     )
     panel = ranking(axis, names, shares[shown], term_colours(result)[shown].tolist())
     yield Chart([panel], leading(len(shown), len(shares), "terms"))
-
-
-RESAMPLING = Plot(
-    chart,
-    Cost.SLOW,
-    ("resample", "against", "brush", "enlarged"),
-    key="resampling",
-    title="Resample",
-    tip="The current model refitted on rows drawn with replacement. The spread of the curves is its variance.",
-)

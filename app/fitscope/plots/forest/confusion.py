@@ -7,10 +7,12 @@ from fitscope.analysis.forest.result import ForestResult
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import numbered
 from fitscope.plots.marks import Field, Text
-from fitscope.plots.plot import Cost, Plot, Scene, of_classes
+from fitscope.plots.plot import Cost, Scene, of_classes, plot
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Confusion matrix", Cost.ROWS, suits=of_classes)
+def confusion_plot(scene: Scene) -> Chart:
+    """The rows of each true class, by the class that their out-of-bag trees voted for."""
     result = scene.result_as(ForestResult)
     counts, labels = confusion(result)[::-1], result.problem.target.labels
     ends, shares = (-0.5, len(labels) - 0.5), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -28,13 +30,3 @@ def chart(scene: Scene) -> Chart:
         Axis.of_names(f"true {result.spec.target}", up[::-1], 0.5),
     )
     return Chart([Panel(*axes, [field, *texts])])
-
-
-CONFUSION = Plot(
-    chart,
-    Cost.ROWS,
-    key="confusion",
-    suits=of_classes,
-    title="Confusion matrix",
-    tip="The rows of each true class, by the class that their out-of-bag trees voted for.",
-)

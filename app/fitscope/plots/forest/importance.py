@@ -5,7 +5,7 @@ import numpy as np
 from fitscope.analysis.forest.result import IMPORTANCES, ForestResult
 from fitscope.plots.chart import Axis, Chart, Option, named
 from fitscope.plots.common import leading, ranking, room_for
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 MEANINGS = {
     "permutation": "rise in error when shuffled",
@@ -14,7 +14,9 @@ MEANINGS = {
 }
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Importance", Cost.SLOW, "importance", "enlarged")
+def importance_plot(scene: Scene) -> Chart:
+    """How much the forest relies on each feature. Permutation does not favour columns with many values."""
     result = scene.result_as(ForestResult)
     kind = next((kind for kind in IMPORTANCES if kind == scene.view.importance), next(iter(IMPORTANCES)))
     found, features = result.importances(kind), result.problem.features
@@ -25,13 +27,3 @@ def chart(scene: Scene) -> Chart:
     )
     option = Option("importance", "How importance is measured.", kind, named(list(IMPORTANCES)))
     return Chart([panel], f"± 1 SD over trees. {leading(len(shown), len(features), 'features')}", [option])
-
-
-IMPORTANCE = Plot(
-    chart,
-    Cost.SLOW,
-    ("importance", "enlarged"),
-    key="importance",
-    title="Importance",
-    tip="How much the forest relies on each feature. Permutation does not favour columns with many values.",
-)

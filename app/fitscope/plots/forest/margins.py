@@ -4,11 +4,13 @@ from fitscope.analysis.forest.experiments import margin_histogram
 from fitscope.analysis.forest.result import ForestResult
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.marks import Bars, Rule
-from fitscope.plots.plot import Cost, Plot, Scene, of_classes
+from fitscope.plots.plot import Cost, Scene, of_classes, plot
 from fitscope.wording import percent
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Margins", Cost.ROWS, suits=of_classes)
+def margins_plot(scene: Scene) -> Chart:
+    """How clearly each row is voted right. Below zero it is voted wrong, and the mean is the forest's strength."""
     result = scene.result_as(ForestResult)
     counts, edges = margin_histogram(result)
     left, right, wrong = edges[:-1], edges[1:], edges[:-1] < 0
@@ -21,13 +23,3 @@ def chart(scene: Scene) -> Chart:
     ]
     x = Axis("margin: right votes less the best wrong class's", -1.04, 1.04)
     return Chart([Panel(x, Axis("rows", 0, 1.15 * max(counts.max(), 1), "whole"), marks)])
-
-
-MARGINS = Plot(
-    chart,
-    Cost.ROWS,
-    key="margins",
-    suits=of_classes,
-    title="Margins",
-    tip="How clearly each row is voted right. Below zero it is voted wrong, and the mean is the forest's strength.",
-)

@@ -6,11 +6,13 @@ from fitscope.analysis.forest.experiments import noise_experiment
 from fitscope.analysis.forest.result import ForestResult
 from fitscope.plots.chart import Axis, Chart, Option
 from fitscope.plots.common import ranking, room_for
-from fitscope.plots.plot import Cost, Plot, Scene, of_classes
+from fitscope.plots.plot import Cost, Scene, of_classes, plot
 from fitscope.wording import number, percent
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Useless columns", Cost.SLOW, "useless", "enlarged")
+def noise_plot(scene: Scene) -> Chart:
+    """The forest grown again beside columns of pure noise. Your table stays as it is."""
     result = scene.result_as(ForestResult)
     found, features = noise_experiment(result, scene.view.useless), result.problem.features
     mean, room = found.importances.mean, room_for(scene, "noise", 8)
@@ -28,13 +30,3 @@ def chart(scene: Scene) -> Chart:
     )
     option = Option("useless", "How many columns of pure noise to add.", found.added, span=(1, 100_000), prefix="+")
     return Chart([panel], caption, [option])
-
-
-NOISE = Plot(
-    chart,
-    Cost.SLOW,
-    ("useless", "enlarged"),
-    key="noise",
-    title="Useless columns",
-    tip="The forest grown again beside columns of pure noise. Your table stays as it is.",
-)

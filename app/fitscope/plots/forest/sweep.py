@@ -8,13 +8,15 @@ from fitscope.analysis.forest.experiments import Sweep, sweep
 from fitscope.analysis.forest.result import ForestResult
 from fitscope.plots.chart import Axis, Change, Chart, Option, Panel, Point
 from fitscope.plots.marks import Line, Mark, Points, Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
 SETTINGS = {"m": "m", "max_depth": "depth"}
 
 
-def chart(scene: Scene) -> Iterator[Chart]:
+@plot("Sweep", Cost.SLOW, "sweep")
+def sweep_plot(scene: Scene) -> Iterator[Chart]:
+    """A forest at each setting. A larger m or depth makes trees stronger, but more alike."""
     result = scene.result_as(ForestResult)
     by_depth = scene.view.sweep == "max_depth" or len(result.problem.columns) == 1
     return (_chart(result, found) for found in sweep(result, "max_depth" if by_depth else "m"))
@@ -44,13 +46,3 @@ def _chart(result: ForestResult, found: Sweep) -> Chart:
         Axis.around(label, values, style="log"), Axis.around("", 0, *(y for _, y, _ in series)), marks, click=adopt
     )
     return Chart([panel], caption, [Option("sweep", "The setting to vary.", found.setting, tuple(SETTINGS.items()))])
-
-
-SWEEP = Plot(
-    chart,
-    Cost.SLOW,
-    ("sweep",),
-    key="sweep",
-    title="Sweep",
-    tip="A forest at each setting. A larger m or depth makes trees stronger, but more alike.",
-)

@@ -8,11 +8,13 @@ from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.forest.trees import against_trees, trees_axis
 from fitscope.plots.marks import Colour
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Strength and correlation", Cost.QUICK)
+def theory_plot(scene: Scene) -> Chart:
+    """Breiman's bound, ρ̄(1 − s²)/s², says that a forest is good when its trees are strong and unlike each other."""
     result = scene.result_as(ForestResult)
     theory, error = result.theory, result.trees.curves.error
     if len(error) <= STEADY_FROM:
@@ -38,12 +40,3 @@ def chart(scene: Scene) -> Chart:
         for label, part in (("correlation ρ̄", lines[:1]), ("mean squared error", lines[1:]))
     ]
     return Chart(panels, theory.verdict())
-
-
-THEORY = Plot(
-    chart,
-    Cost.QUICK,
-    key="theory",
-    title="Strength and correlation",
-    tip="Breiman's bound, ρ̄(1 − s²)/s², says that a forest is good when its trees are strong and unlike each other.",
-)

@@ -10,11 +10,13 @@ from fitscope.forest import Branch
 from fitscope.plots.chart import Axis, Chart, Option, Panel
 from fitscope.plots.general import fit
 from fitscope.plots.marks import Line, Mark, Text
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import listed, number
 
 
-def top_levels(scene: Scene) -> Chart:
+@plot("One tree", Cost.ROWS, "tree", "enlarged")
+def tree_plot(scene: Scene) -> Chart:
+    """The first questions that one tree asks, and the rows of its bootstrap sample that reach each."""
     result = scene.result_as(ForestResult)
     tree, depth = min(scene.view.tree, result.spec.trees), 4 if scene.view.enlarged == "tree" else 2
     edges: list[tuple[float, float]] = []
@@ -37,7 +39,9 @@ def top_levels(scene: Scene) -> Chart:
     return Chart([panel], "Yes goes up, no goes down; n rows." + (" Enlarge for more." if depth == 2 else ""), [option])
 
 
-def alone(scene: Scene) -> Chart:
+@plot("One tree's fit", Cost.ROWS, "tree", "against", "second")
+def tree_fit_plot(scene: Scene) -> Chart:
+    """What that tree predicts by itself. The forest's fit is the average of many as rough as this."""
     result = scene.result_as(ForestResult)
     tree, feature = min(scene.view.tree, result.spec.trees), fit.shown_feature(scene, always=True)
     scene = replace(scene, view=replace(scene.view, against=result.problem.features[feature or 0]))
@@ -63,21 +67,3 @@ def _words(problem: Problem, branch: Branch, leads_on: bool) -> tuple[list[str],
     else:
         test = f"≤ {column.text(branch.threshold or 0, 4)}" if np.isfinite(branch.threshold or 0) else "is known"
     return [column.name, test, *rows], colour
-
-
-TREE = Plot(
-    top_levels,
-    Cost.ROWS,
-    ("tree", "enlarged"),
-    key="tree",
-    title="One tree",
-    tip="The first questions that one tree asks, and the rows of its bootstrap sample that reach each.",
-)
-TREE_FIT = Plot(
-    alone,
-    Cost.ROWS,
-    ("tree", "against", "second"),
-    key="tree_fit",
-    title="One tree's fit",
-    tip="What that tree predicts by itself. The forest's fit is the average of many as rough as this.",
-)

@@ -8,7 +8,7 @@ from fitscope.analysis.forest.result import ForestResult
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import MOST_KEYS, error_axis
 from fitscope.plots.marks import Line, Mark, Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
 def against_trees(values: np.ndarray, width: float = 1, first: int = 1, **style: Any) -> Line:
@@ -24,7 +24,9 @@ def trees_axis(scene: Scene) -> Axis:
     return Axis("trees, K", 0, 1.02 * max(scene.state.spec.trees, scene.result.spec.trees, 2), "whole")
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Error against K", Cost.QUICK)
+def trees_plot(scene: Scene) -> Chart:
+    """Each row is judged by the trees that never saw it. More trees do not overfit: the error levels off."""
     result = scene.result_as(ForestResult)
     curves, labels = result.trees.curves, result.problem.target.labels
     earlier = [run for run in scene.earlier if run.settings != result.settings]
@@ -45,12 +47,3 @@ def chart(scene: Scene) -> Chart:
         marks.append(Rule(x=result.settled_at, label=f"settled by {result.settled_at:,}", dashed=True, colour="muted"))
     y = error_axis(result, 0, *steady, 1.15 * curves.tree_error[-1], curves.error[1:])
     return Chart([Panel(trees_axis(scene), y, marks)])
-
-
-TREES = Plot(
-    chart,
-    Cost.QUICK,
-    key="trees",
-    title="Error against K",
-    tip="Each row is judged by the trees that never saw it. More trees do not overfit: the error levels off.",
-)

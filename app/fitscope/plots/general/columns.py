@@ -9,10 +9,16 @@ from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Option, Panel, Point, named
 from fitscope.plots.common import UP, framed, leading, numbered, placed, row_points
 from fitscope.plots.marks import Field, Text
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
-def heat_map(scene: Scene) -> Chart:
+def _table_and_target(scene: Scene) -> object:
+    return scene.state.table, scene.state.spec.target
+
+
+@plot("Correlations", Cost.SLOW, follows=_table_and_target)
+def correlations_plot(scene: Scene) -> Chart:
+    """Pearson's r between the numeric columns. Click one to draw it against the target."""
     target = scene.state.spec.target
     names, matrix, omitted = correlations(scene.state.table, target)
     matrix, ends = matrix[::-1], (-0.5, len(names) - 0.5)
@@ -32,7 +38,9 @@ def heat_map(scene: Scene) -> Chart:
     return Chart([panel], leading(len(names), len(names) + omitted, "columns"), keys=[("together", 0), ("opposed", 1)])
 
 
-def against_target(scene: Scene) -> Chart:
+@plot("Against the target", Cost.ROWS, "column", follows=_table_and_target)
+def column_plot(scene: Scene) -> Chart:
+    """Any column against the target, with no model. Drag to select rows."""
     table, target = scene.state.table, scene.state.spec.target
     names = [name for name, kind in table.kinds.items() if kind is not Kind.TEXT and name != target]
     if target is None or table.kinds.get(target, Kind.TEXT) is Kind.TEXT or not names:
@@ -46,27 +54,3 @@ def against_target(scene: Scene) -> Chart:
             marks.append(row_points(group, rows, x, y, table.values(target)[rows] if up.levels else None, up.labels))
     axes = Axis.of_column(across, *framed(marks, "x")), Axis.of_column(up, *framed(marks, "y"))
     return Chart([Panel(*axes, marks)], options=[Option("column", "The column to draw.", name, named(names[:2000]))])
-
-
-def _table_and_target(scene: Scene) -> object:
-    return scene.state.table, scene.state.spec.target
-
-
-HEAT_MAP = Plot(
-    heat_map,
-    Cost.SLOW,
-    (),
-    _table_and_target,
-    key="correlations",
-    title="Correlations",
-    tip="Pearson's r between the numeric columns. Click one to draw it against the target.",
-)
-AGAINST_TARGET = Plot(
-    against_target,
-    Cost.ROWS,
-    ("column",),
-    _table_and_target,
-    key="column",
-    title="Against the target",
-    tip="Any column against the target, with no model. Drag to select rows.",
-)

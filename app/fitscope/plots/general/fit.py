@@ -18,13 +18,24 @@ from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Cells, Chart, Editor, Option, Panel, Point, named
 from fitscope.plots.common import UP, class_keys, feature_choices, framed, placed, row_points
 from fitscope.plots.marks import Band, Bars, Field, Line, Mark, Points, Shade
-from fitscope.plots.plot import Cost, Plot, Scene, of_classes
+from fitscope.plots.plot import Cost, Scene, of_classes, plot
 from fitscope.wording import number
 
 GRID = (84, 64)
 
 
-def chart(scene: Scene) -> Chart:
+@plot(
+    "The fit",
+    Cost.ROWS,
+    "against",
+    "second",
+    "trial",
+    "brush",
+    "editing",
+    follows=lambda scene: scene.fit or scene.state.table,
+)
+def fit_plot(scene: Scene) -> Chart:
+    """The rows beside what the model predicts. Drag to select rows, and scroll to zoom."""
     if scene.fit is None and scene.state.source.recipe:
         return _empty_canvas(scene)
     return chart_of(scene, scene.result.predictor if shown_feature(scene) is not None else None)
@@ -255,14 +266,3 @@ def _empty_canvas(scene: Scene) -> Chart:
 
     axes = _axis(scene, table.column("x"), x), _axis(scene, table.column("y"), y)
     return Chart([Panel(*axes, marks, editor=Editor(cells, cells))], "Click to add points. Three make a fit.")
-
-
-FIT = Plot(
-    chart,
-    Cost.ROWS,
-    ("against", "second", "trial", "brush", "editing"),
-    lambda scene: scene.fit or scene.state.table,
-    key="fit",
-    title="The fit",
-    tip="The rows beside what the model predicts. Drag to select rows, and scroll to zoom.",
-)

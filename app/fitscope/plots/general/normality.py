@@ -7,10 +7,12 @@ from fitscope.analysis.plot_data.rows import TRAINING
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import row_points
 from fitscope.plots.marks import Bars, Line
-from fitscope.plots.plot import Cost, Plot, Scene, of_numbers
+from fitscope.plots.plot import Cost, Scene, of_numbers, plot
 
 
-def quantiles(scene: Scene) -> Chart:
+@plot("Normal Q–Q", Cost.ROWS, suits=of_numbers)
+def quantiles_plot(scene: Scene) -> Chart:
+    """Normal residuals lie along the line. Ends that curl away from it are heavy tails."""
     residuals = Residuals.of(scene.result)
     x, ends = residuals.quantiles(), np.array([-8.0, 8])
     normal = Line(ends, residuals.mean + ends * residuals.deviation, 1.5, name="normal")
@@ -18,7 +20,9 @@ def quantiles(scene: Scene) -> Chart:
     return Chart([Panel(Axis.around("normal quantile", x), Axis.around("residual", residuals.values), marks)])
 
 
-def histogram(scene: Scene) -> Chart:
+@plot("Residual histogram", Cost.ROWS, suits=of_numbers)
+def histogram_plot(scene: Scene) -> Chart:
+    """The residuals, under the normal curve with their mean and spread."""
     residuals = Residuals.of(scene.result)
     counts, edges = residuals.histogram()
     x, y = residuals.normal_counts(edges[1] - edges[0])
@@ -29,21 +33,3 @@ def histogram(scene: Scene) -> Chart:
     return Chart(
         [Panel(Axis.around("residual", edges), Axis("rows", 0, 1.08 * max(counts.max(), y.max()), "whole"), marks)]
     )
-
-
-QUANTILES = Plot(
-    quantiles,
-    Cost.ROWS,
-    key="quantiles",
-    suits=of_numbers,
-    title="Normal Q–Q",
-    tip="Normal residuals lie along the line. Ends that curl away from it are heavy tails.",
-)
-HISTOGRAM = Plot(
-    histogram,
-    Cost.ROWS,
-    key="histogram",
-    suits=of_numbers,
-    title="Residual histogram",
-    tip="The residuals, under the normal curve with their mean and spread.",
-)

@@ -11,7 +11,7 @@ from fitscope.analysis.result import Result
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
 from fitscope.plots.common import class_keys
 from fitscope.plots.marks import Band, Line, Mark, Points, Rule, Shade
-from fitscope.plots.plot import Cost, Plot, Scene, of_classes
+from fitscope.plots.plot import Cost, Scene, of_classes, plot
 from fitscope.wording import listed, number
 
 PER_PAGE = 12
@@ -19,7 +19,9 @@ MARGIN = 0.12  # of each feature's range, shown past its data
 MODES = ((False, "others held"), (True, "partial dependence"))
 
 
-def chart(scene: Scene) -> Chart:
+@plot("What if", Cost.ROWS, "profile", "dependence", "profile_page")
+def profiler_plot(scene: Scene) -> Chart:
+    """The prediction as each feature varies. Drag a feature's value, and the rest follow."""
     result, view = scene.result, scene.view
     problem, pages = result.problem, -(-len(result.problem.columns) // PER_PAGE)
     page = min(view.profile_page, pages)
@@ -97,13 +99,3 @@ def _warning(result: Result, point: np.ndarray, features: list[int]) -> str:
     if slices.is_unusual(result.problem, point, features):
         return "⚠ No row has a combination like this one: this prediction is a guess."
     return "Drag in any plot to set that feature."
-
-
-PROFILER = Plot(
-    chart,
-    Cost.ROWS,
-    ("profile", "dependence", "profile_page"),
-    key="profiler",
-    title="What if",
-    tip="The prediction as each feature varies. Drag a feature's value, and the rest follow.",
-)

@@ -6,10 +6,12 @@ from fitscope.data.table import Column
 from fitscope.plots.chart import Axis, Chart, Option, Panel, named
 from fitscope.plots.common import framed, placed, row_points
 from fitscope.plots.marks import Rule
-from fitscope.plots.plot import Cost, Plot, Scene, of_numbers
+from fitscope.plots.plot import Cost, Scene, of_numbers, plot
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Residuals", Cost.ROWS, "residuals_against", suits=of_numbers)
+def residuals_plot(scene: Scene) -> Chart:
+    """Observed less predicted. A good fit leaves a shapeless, level band."""
     result, name = scene.result, scene.view.residuals_against
     table, groups = result.table, predictions(result)
     names = [column for column, kind in table.kinds.items() if kind is not Kind.TEXT]
@@ -24,14 +26,3 @@ def chart(scene: Scene) -> Chart:
     choices = (("", "fitted"), *named(names[:2000]))
     option = Option("residuals_against", "What to draw the residuals against.", name if name in names else "", choices)
     return Chart([Panel(x, y, [*points, Rule(y=0, width=1.5)])], options=[option])
-
-
-RESIDUALS = Plot(
-    chart,
-    Cost.ROWS,
-    ("residuals_against",),
-    key="residuals",
-    suits=of_numbers,
-    title="Residuals",
-    tip="Observed less predicted. A good fit leaves a shapeless, level band.",
-)

@@ -7,10 +7,12 @@ from fitscope.analysis.plot_data.diagnostics import effects
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import leading, room_for, term_colours, whiskers
 from fitscope.plots.marks import Mark, Points, Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Coefficients", Cost.ROWS, "enlarged")
+def coefficients_plot(scene: Scene) -> Chart:
+    """Each term's effect on a common scale. One whose interval crosses 0 may have none."""
     result = scene.result_as(OlsResult)
     terms, values, half = effects(result)
     shown = np.sort(np.argsort(-np.abs(values))[: room_for(scene, "coefficients", 14)])
@@ -28,13 +30,3 @@ def chart(scene: Scene) -> Chart:
     caption = f"{kind} intervals. {leading(len(shown), len(terms), 'terms')}"
     caption += " Centred terms; the table has raw powers." if result.spec.is_polynomial else ""
     return Chart([Panel(x, Axis.of_names("", names[::-1]), marks)], caption)
-
-
-COEFFICIENTS = Plot(
-    chart,
-    Cost.ROWS,
-    ("enlarged",),
-    key="coefficients",
-    title="Coefficients",
-    tip="Each term's effect on a common scale. One whose interval crosses 0 may have none.",
-)

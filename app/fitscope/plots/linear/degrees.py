@@ -6,10 +6,12 @@ from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.degrees import degree_errors
 from fitscope.plots.chart import Axis, Change, Chart, Panel
 from fitscope.plots.marks import Line, Mark, Points, Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Error against degree", Cost.SLOW)
+def degrees_plot(scene: Scene) -> Chart:
+    """Training error always falls with the degree. Where validation error turns up, overfitting begins."""
     result = scene.result_as(LinearResult)
     errors = degree_errors(result)
     x = errors.degrees.astype(float)
@@ -27,12 +29,3 @@ def chart(scene: Scene) -> Chart:
 
     panel = Panel(Axis("degree", 0.5, len(x) + 0.5, "whole"), y, marks, click=pick)
     return Chart([panel], f"Best: {errors.best}. Click a degree.")
-
-
-DEGREES = Plot(
-    chart,
-    Cost.SLOW,
-    key="degrees",
-    title="Error against degree",
-    tip="Training error always falls with the degree. Where validation error turns up, overfitting begins.",
-)

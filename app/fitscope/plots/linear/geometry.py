@@ -8,10 +8,12 @@ from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point, named
 from fitscope.plots.common import MOST_OPTIONS
 from fitscope.plots.marks import Line, Points, Rule, Shape
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Ridge versus lasso", Cost.QUICK, "first_term", "second_term")
+def geometry_plot(scene: Scene) -> Chart:
+    """The solution is where an ellipse of equal RSS first touches the budget. A diamond's corners make zeros."""
     result = scene.result_as(PenalisedResult)
     pair, names = pair_of(result, scene.view.first_term, scene.view.second_term), result.term_names
     offered = result.fitter.shared("offered", lambda: _offered(result))
@@ -63,13 +65,3 @@ def _panel(result: PenalisedResult, found: Geometry, side: Side, x: Axis, y: Axi
     return Panel(
         x, y, marks, title=title, square=True, shares_y=side is found.sides[1], handle=Handle(move, *side.region)
     )
-
-
-GEOMETRY = Plot(
-    chart,
-    Cost.QUICK,
-    ("first_term", "second_term"),
-    key="geometry",
-    title="Ridge versus lasso",
-    tip="The solution is where an ellipse of equal RSS first touches the budget. A diamond's corners make zeros.",
-)

@@ -8,10 +8,12 @@ from fitscope.analysis.plot_data.diagnostics import inflation
 from fitscope.plots.chart import Axis, Chart
 from fitscope.plots.common import leading, ranking, room_for, term_colours
 from fitscope.plots.marks import Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Collinearity (VIF)", Cost.SLOW, "enlarged")
+def inflation_plot(scene: Scene) -> Chart:
+    """How many times overlap with the other terms multiplies each coefficient's variance. Above 10 is a lot."""
     result = scene.result_as(LinearResult)
     factors = result.fitter.shared("inflation", lambda: inflation(result))
     shown = np.argsort(-factors)[: room_for(scene, "inflation")]
@@ -22,13 +24,3 @@ def chart(scene: Scene) -> Chart:
         [ranking(axis, names, factors[shown], colours, start=1, more=[limit])],
         leading(len(shown), len(factors), "terms"),
     )
-
-
-INFLATION = Plot(
-    chart,
-    Cost.SLOW,
-    ("enlarged",),
-    key="inflation",
-    title="Collinearity (VIF)",
-    tip="How many times overlap with the other terms multiplies each coefficient's variance. Above 10 is a lot.",
-)

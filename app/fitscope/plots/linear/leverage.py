@@ -9,11 +9,13 @@ from fitscope.analysis.plot_data.rows import TRAINING
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import row_points
 from fitscope.plots.marks import Line, Mark, Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Leverage", Cost.ROWS)
+def leverage_plot(scene: Scene) -> Chart:
+    """Rows far to the right have unusual features; those also far from 0 pull the fit, by Cook's distance."""
     result = scene.result_as(LinearResult)
     pull, rows = influence(result), result.problem.rows
     worst = int(np.nan_to_num(pull.cook).argmax())
@@ -29,12 +31,3 @@ def chart(scene: Scene) -> Chart:
     axes = Axis.around("leverage", 0, pull.leverage), Axis.around("studentised residual", pull.studentised)
     most = int(np.nan_to_num(pull.cook, nan=np.inf).argmax())
     return Chart([Panel(*axes, marks)], f"Row {rows[most] + 1:,} pulls most.")
-
-
-LEVERAGE = Plot(
-    chart,
-    Cost.ROWS,
-    key="leverage",
-    title="Leverage",
-    tip="Rows far to the right have unusual features; those also far from 0 pull the fit, by Cook's distance.",
-)

@@ -11,7 +11,7 @@ from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
 from fitscope.plots.common import term_colours
 from fitscope.plots.marks import EndLabels, Line, Mark, Rug, Rule
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
 COLOURED = 12
@@ -33,7 +33,9 @@ def penalty_line(scale: Scale, penalty: float) -> tuple[Rule, Handle]:
     return rule, Handle(lambda at, _: Change({"penalty": scale.penalty_at(at[0])}), x)
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Regularization path", Cost.QUICK, "path_axis", "first_term", "second_term")
+def path_plot(scene: Scene) -> Chart:
+    """Each coefficient as the penalty changes; ticks mark the lasso's knots. Drag the line, or click a curve."""
     result, scale, view = scene.result_as(PenalisedResult), scale_for(scene), scene.view
     panel, caption = result.fitter.shared(("path", scale.axis), lambda: _still(result, scale))
     rule, handle = penalty_line(scale, result.penalty)
@@ -68,13 +70,3 @@ def _still(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
         axis = replace(axis, low=axis.low / (axis.high / axis.low) ** room)
     caption = f"{found.omitted:,} smaller curves are not drawn." if found.omitted else ""
     return Panel(axis, Axis.around("standardised coefficient", np.append(paths, 0), pad=0.16), [], marks), caption
-
-
-PATH = Plot(
-    chart,
-    Cost.QUICK,
-    ("path_axis", "first_term", "second_term"),
-    key="path",
-    title="Regularization path",
-    tip="Each coefficient as the penalty changes; ticks mark the lasso's knots. Drag the line, or click a curve.",
-)

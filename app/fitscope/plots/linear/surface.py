@@ -6,11 +6,13 @@ from fitscope.analysis.linear.ols import OlsResult
 from fitscope.analysis.plot_data.surface import surface
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Panel
 from fitscope.plots.marks import Field, Line, Mark, Points
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Error surface", Cost.QUICK, "against", "trial", suits=lambda result: not result.spec.is_polynomial)
+def surface_plot(scene: Scene) -> Chart:
+    """The mean squared error of every straight line, with other features at their means. OLS is the lowest point."""
     result = scene.result_as(OlsResult)
     found = surface(result, scene.against)
     column, centre = result.problem.columns[found.feature], found.bowl.centre
@@ -45,14 +47,3 @@ def chart(scene: Scene) -> Chart:
     return Chart(
         [Panel(x, y, marks, result.fitter.shared(("surface", found.feature), backdrop), handle=handle)], caption
     )
-
-
-SURFACE = Plot(
-    chart,
-    Cost.QUICK,
-    ("against", "trial"),
-    key="surface",
-    suits=lambda result: not result.spec.is_polynomial,
-    title="Error surface",
-    tip="The mean squared error of every straight line, with other features at their means. OLS is the lowest point.",
-)

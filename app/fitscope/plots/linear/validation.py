@@ -9,10 +9,12 @@ from fitscope.analysis.plot_data.paths import Scale
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.linear.path import axis_of, penalty_line, scale_for
 from fitscope.plots.marks import Band, Line, Points
-from fitscope.plots.plot import Cost, Plot, Scene
+from fitscope.plots.plot import Cost, Scene, plot
 
 
-def chart(scene: Scene) -> Chart:
+@plot("Error against λ", Cost.QUICK, "path_axis")
+def validation_plot(scene: Scene) -> Chart:
+    """Error on rows that the fit did not see, within one standard error. Drag to set λ."""
     result, scale = scene.result_as(PenalisedResult), scale_for(scene)
     panel = result.fitter.shared(("validation", scale.axis), lambda: _still(result, scale))
     rule, handle = penalty_line(scale, result.penalty)
@@ -34,13 +36,3 @@ def _still(result: PenalisedResult, scale: Scale) -> Panel:
     ceiling = 3 * max(high[0], high.min())
     y = Axis.around("mean squared error", low.clip(0), high.clip(None, ceiling), curve.training, pad=0.1)
     return Panel(axis_of(scale), y, [], marks)
-
-
-VALIDATION = Plot(
-    chart,
-    Cost.QUICK,
-    ("path_axis",),
-    key="validation",
-    title="Error against λ",
-    tip="Error on rows that the fit did not see, within one standard error. Drag to set λ.",
-)
