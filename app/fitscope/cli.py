@@ -201,13 +201,8 @@ def _add_model_options(add: Callable[..., Any]) -> None:
     for name, option in OPTIONS.items():
         flag, values, tip = name.replace("_", "-"), option.values, option.tip.replace("%", "%%")
         if values is FLAG:
-            add(
-                f"--no-{flag}" if option.default else f"--{flag}",
-                dest=name,
-                action="store_const",
-                const=not option.default,
-                help=tip,
-            )
+            flag, action = (f"no-{flag}", "store_false") if option.default else (flag, "store_true")
+            add(f"--{flag}", dest=name, action=action, help=tip)
         elif isinstance(values, ColumnNames):
             add(f"--{flag}", nargs="+" if values.many else None, metavar="NAME", help=tip)
         else:

@@ -1,6 +1,6 @@
 """Values that are worked out when first asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -18,3 +18,12 @@ class lazy(Generic[T]):
         if instance is None:
             return self  # type: ignore[return-value]
         return instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
+
+
+class Memo(dict[Hashable, Any]):
+    """Called with a key and a way to make its value, it makes that only once."""
+
+    def __call__(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self:
+            self[key] = make()
+        return self[key]

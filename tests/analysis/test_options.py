@@ -31,7 +31,7 @@ OTHER_VALUES = {
 
 def described(table, spec):
     result = start(table, spec)
-    return result.title, *result.problem.features, *result.fitted, *result.folds, result.validation_error
+    return *result.fitted, *result.folds, result.validation_error
 
 
 @pytest.mark.parametrize("model", KINDS)

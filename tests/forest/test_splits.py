@@ -47,12 +47,14 @@ def test_every_node_takes_the_best_split_among_at_most_256_values(rows, missing,
         gains = [best_gain(column[here], y[here], weights, classes, min_leaf) for column in columns]
         assert branch.rows == weights.sum() >= min_leaf
         if classes:
-            assert branch.shares == pytest.approx(np.bincount(y[here].astype(int), weights, classes) / branch.rows)
+            assert branch.probabilities == pytest.approx(
+                np.bincount(y[here].astype(int), weights, classes) / branch.rows
+            )
         else:
             assert branch.mean == pytest.approx(np.average(y[here], weights=weights))
         if branch.feature is None:
             assert np.ptp(y[here]) == 0 or gains == [None] * 3
-            assert branch.shares[int(branch.value)] == max(branch.shares) if classes else True
+            assert branch.probabilities[int(branch.value)] == max(branch.probabilities) if classes else True
             assert classes or branch.value == pytest.approx(branch.mean)
             continue
         runner_up, best = sorted(each or 0 for each in gains)[-2:]

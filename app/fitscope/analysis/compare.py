@@ -95,8 +95,8 @@ def all_models(table: Table, spec: Spec) -> list[Spec]:
         forest, count = specs[0].but(m=None, max_depth=None), len(problem.columns)
         return [forest, forest.but(max_depth=3), *(forest.but(m=m) for m in (1, count) if count > 1), *specs[1:]]
     try:
-        line = start(table, specs[0])
-        crowded = isinstance(line, LinearResult) and 4 * len(line.design.basis) > len(line.problem.rows)
+        straight = start(table, specs[0])
+        crowded = isinstance(straight, LinearResult) and 4 * len(straight.design.basis) > len(straight.problem.rows)
         polynomial = specs[1 if crowded else 0].but(degree=2)
         specs.insert(3, polynomial.but(degree=_best_degree(start(table, polynomial))))
     except (InputError, NotApplicable):

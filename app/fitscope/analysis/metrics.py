@@ -13,15 +13,11 @@ MEASURES = {
     "rmse": Measure("RMSE", "Root mean squared error: the size of a typical miss, in the target's units."),
     "mae": Measure("MAE", "Mean absolute error: the average miss, which outliers move less than they move RMSE."),
     "rss": Measure("RSS", "Residual sum of squares: all the squared misses added up."),
-    "r2": Measure(
-        "R²", "The share of the target's variance that is predicted: 1 is perfect, 0 no better than its mean."
-    ),
+    "r2": Measure("R²", "The share of the target's variance that is predicted: 1 is all, and 0 none."),
     "error_rate": Measure("error rate", "The share of rows put in the wrong class.", percent),
 }
 ROWS = {
-    "training": Measure(
-        "training", "Training error is measured on the rows that were fitted, so it flatters the model."
-    ),
+    "training": Measure("training", "Training error is measured on the fitted rows, so it flatters the model."),
     "validation": Measure("validation", "Validation error is measured on rows that each fit did not see."),
     "out_of_bag": Measure("out of bag", "Out-of-bag error ignores the order of the rows."),
     "nested": Measure("nested", "Nested error also chooses λ without those rows, so it is the fairest."),

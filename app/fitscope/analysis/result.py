@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -23,10 +23,8 @@ from fitscope.analysis.stored import Stored
 from fitscope.analysis.threads import blas_threads
 from fitscope.data.reading import in_formats
 from fitscope.data.table import Table
-from fitscope.lazy import lazy
+from fitscope.lazy import Memo, lazy
 from fitscope.progress import steps
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -57,17 +55,11 @@ class Result(ABC):
         self._stored_predictor = stored and stored.predictor
         # The rest of what was stored speaks of certain rows.
         self._stored = stored if stored and np.array_equal(np.flatnonzero(stored.used), self.problem.rows) else None
-        self._kept: dict[Hashable, Any] = {}
+        self.kept = Memo()  # whatever else is worked out from this result
 
     @abstractmethod
     def fit(self) -> Predictor:
         """Learn from the training rows of `problem`."""
-
-    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Something worked out from this result, once."""
-        if key not in self._kept:
-            self._kept[key] = make()
-        return self._kept[key]
 
     def stages(self) -> Iterator[Self]:
         """Do the main work, yielding results that can be drawn. The last is this one."""

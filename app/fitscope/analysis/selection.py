@@ -71,11 +71,8 @@ def drop_constants(table: Table, spec: Spec, selection: Selection, rows: np.ndar
         value = table.column(target).text(table.values(target)[rows[0]])
         kind = "class" if table.kinds[target] is Kind.CATEGORY else "value"
         raise InputError(f"The target {target} has only one {kind} ({value}), so there is nothing to predict.")
-    constant = [
-        name
-        for name in roles.constants(table, features, table.glimpse(features, rows), rows)
-        if not _informative_anyway(table, spec, name, rows, selection.takes_missing)
-    ]
+    constant = roles.constants(table, features, table.glimpse(features, rows), rows)
+    constant = [name for name in constant if not _informative_anyway(table, spec, name, rows, selection.takes_missing)]
     if len(constant) == len(features):
         raise InputError(f"No feature varies: {listed(constant)} never changes in the rows used. Choose another.")
     text = f"Left out {listed(constant)}: only one value in the rows used."

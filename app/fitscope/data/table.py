@@ -153,7 +153,7 @@ class Table:
         return self._gaps[name]
 
     def glimpse(self, names: Sequence[str], rows: np.ndarray | None = None) -> np.ndarray:
-        """A few evenly spread rows, a column in each line: enough to rule most questions out without a full pass."""
+        """A few evenly spread rows, as columns × rows: enough to rule most questions out without a full pass."""
         count = len(self) if rows is None else len(rows)
         picks = np.linspace(0, count - 1, min(count, GLIMPSE)).round().astype(int)
         picks = picks if rows is None else rows[picks]

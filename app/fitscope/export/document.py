@@ -9,7 +9,7 @@ from fitscope.plots.plot import Plot, Scene
 
 @dataclass(frozen=True)
 class Facts:
-    lines: dict[str, str]
+    entries: dict[str, str]
 
 
 @dataclass(frozen=True)

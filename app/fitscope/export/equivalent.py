@@ -54,11 +54,8 @@ def equivalent(result: Result) -> str:
     y, loss = "frame[target]", "((model.predict(X.loc[test]) - y.loc[test]) ** 2)"
     if problem.target.levels:
         y, loss = 'frame[target].astype("str")', "(model.predict(X.loc[test]) != y.loc[test])"
-    steps = [
-        START,
-        "\n".join(f"from sklearn.{name}" for name in imports),
-        f"{ROWS}\nX, y = frame[features].copy(), {y}",
-    ]
+    steps = [START, "\n".join(f"from sklearn.{name}" for name in imports)]
+    steps.append(f"{ROWS}\nX, y = frame[features].copy(), {y}")
     if any(column.kind is Kind.DATE for column in problem.columns):
         steps.append(DATES)
     if len(problem.plan.held_out):

@@ -12,7 +12,7 @@ from fitscope.analysis.listing import Listing
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
 from fitscope.wording import number, shortened
 
-MOST_LINES = 60
+MOST_ENTRIES = 60
 LONGEST_NAME = 80
 BAR_LENGTH = 20  # in no-break spaces, since Qt gives a box no width
 STYLE = """
@@ -91,9 +91,9 @@ def page(document: Document, draw: Draw, style: str) -> str:
 
 def _block(block: Block, draw: Draw) -> str:
     match block:
-        case Facts(lines):
+        case Facts(entries):
             cells = '<td class="label" width="15%">{}</td><td>{}</td>'
-            return _table(cells.format(_text(name), _text(text)) for name, text in lines.items())
+            return _table(cells.format(_text(name), _text(text)) for name, text in entries.items())
         case Bullets(_, items, warns=True):
             return _table(f'<td class="warning">{_text(item)}</td>' for item in items)
         case Bullets("", items):
@@ -120,21 +120,21 @@ def _equation(equation: Equation) -> str:
 
 
 def _listing(listing: Listing) -> str:
-    """A long one keeps its weightiest lines. Those without a weight, such as an intercept, come before all."""
+    """A long one keeps its largest entries. Those without a bar, such as an intercept, come before all."""
     count, bars, note = len(listing.names), listing.bars, listing.note
-    lines = np.arange(min(count, MOST_LINES))
-    if bars is not None and (count > MOST_LINES or not np.isnan(bars[0])):
-        lines = np.argsort(-np.nan_to_num(np.abs(bars), nan=np.inf), kind="stable")[:MOST_LINES]
-    if count > MOST_LINES:
-        lines = lines if bars is None else lines[bars[lines] != 0]
-        note = f"The leading {len(lines)} of {count:,}; the exported workbook has them all. {note}"
+    entries = np.arange(min(count, MOST_ENTRIES))
+    if bars is not None and (count > MOST_ENTRIES or not np.isnan(bars[0])):
+        entries = np.argsort(-np.nan_to_num(np.abs(bars), nan=np.inf), kind="stable")[:MOST_ENTRIES]
+    if count > MOST_ENTRIES:
+        entries = entries if bars is None else entries[bars[entries] != 0]
+        note = f"The leading {len(entries)} of {count:,}; the exported workbook has them all. {note}"
     columns = {listing.title: listing.names, **listing.columns}
     sides = ["left" if isinstance(values[0], str) else "right" for values in columns.values()]
     head = "".join(f'<th align="{side}">{_text(name)}</th>' for name, side in zip(columns, sides, strict=True))
-    rows = ["".join(_cell(values[line]) for values in columns.values()) for line in lines]
+    rows = ["".join(_cell(values[at]) for values in columns.values()) for at in entries]
     if bars is not None and (longest := np.abs(np.nan_to_num(bars)).max()) > 0:
-        head += '<th align="left">weight</th>'
-        rows = [row + _bar(share) for row, share in zip(rows, np.nan_to_num(bars[lines]) / longest, strict=True)]
+        head += '<th align="left">size</th>'
+        rows = [row + _bar(share) for row, share in zip(rows, np.nan_to_num(bars[entries]) / longest, strict=True)]
     return f'<div class="listing">{_table(rows, head)}</div>{_note(note)}'
 
 

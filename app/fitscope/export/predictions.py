@@ -113,7 +113,7 @@ def _counts(added: pd.DataFrame, target: Column) -> str:
 
 
 def _skipped(reading: Reading) -> list[str]:
-    """A row that was taken for a remark or a total has no line in the result, so it must be mentioned."""
+    """A row that was taken for a remark or a total has no row in the result, so it must be mentioned."""
     said = [note.text.removeprefix("Skipped ").removesuffix(".") for note in reading.notes if note.code in SKIPPED]
     return [f"Skipped {'; '.join(said)}."] if said else []
 

@@ -42,15 +42,15 @@ def _summary(document: Document) -> Iterator[list[Any]]:
     yield [Styled(document.subtitle, "note")]
     yield [f"{document.headline} ({document.detail})"]
     for heading, blocks in document.sections.items():
-        lines: list[tuple[str, str]] = []
+        entries: list[tuple[str, str]] = []
         for block in blocks:
             match block:
                 case Facts():
-                    lines += block.lines.items()
+                    entries += block.entries.items()
                 case Bullets(title, items):
-                    lines += [("" if at else title, item) for at, item in enumerate(items)]
+                    entries += [("" if at else title, item) for at, item in enumerate(items)]
                 case Table(name, listing):
-                    lines.append(("", f"See the sheet {name}. {listing.note}".strip()))
-        if lines:
+                    entries.append(("", f"See the sheet {name}. {listing.note}".strip()))
+        if entries:
             yield from ([], headings(heading, ""))
-            yield from ([Styled(cell, "prose") for cell in line] for line in lines)
+            yield from ([Styled(cell, "prose") for cell in entry] for entry in entries)

@@ -8,17 +8,3 @@ from fitscope.forest.settings import Settings
 from fitscope.forest.tally import Curves
 from fitscope.forest.top import Branch
 from fitscope.forest.warming import warm_up
-
-__all__ = [
-    "Branch",
-    "Curves",
-    "Forest",
-    "Grower",
-    "Grown",
-    "Importance",
-    "Ranks",
-    "Settings",
-    "rank_features",
-    "require_room",
-    "warm_up",
-]

@@ -14,14 +14,14 @@ import numpy as np
 from fitscope.compiling import step
 from fitscope.forest.simd import (
     WIDTH,
+    broadcast,
+    broadcast_last,
     first_true,
     floats,
     lane_numbers,
     largest,
     load,
     running_sum,
-    spread,
-    spread_last,
     store,
     where,
     whole_root,
@@ -72,7 +72,7 @@ def score_cuts(sheet: Sheet, low: int, high: int, weights: np.ndarray, node: Nod
     rows = len(weights)
     if high - low < WIDTH:
         kind, cuts = BY_KEY, WIDTH
-        _sum_by_comparing(sheet, 0, spread(low) + lane_numbers(), weights, node, channels)
+        _sum_by_comparing(sheet, 0, broadcast(low) + lane_numbers(), weights, node, channels)
     elif rows <= WIDTH or (rows <= FEW_ROWS and high - low > 2 * rows):
         kind, cuts = BY_ROW, rows
         for start in range(0, rows, WIDTH):  # lanes past the last row can only repeat cuts
@@ -108,32 +108,32 @@ def refine_cut(
 
 @step
 def key_range(keys: np.ndarray, rows: int) -> tuple[int, int]:
-    store(keys, rows, spread(keys[0]))
+    store(keys, rows, broadcast(keys[0]))
     low = high = load(keys, 0)
     for start in range(WIDTH, rows, WIDTH):
         lanes = load(keys, start)
         low, high = where(low <= lanes, low, lanes), where(high <= lanes, lanes, high)
-    return -np.int64(largest(spread(0) - low)), np.int64(largest(high))  # type: ignore[return-value]
+    return -np.int64(largest(broadcast(0) - low)), np.int64(largest(high))  # type: ignore[return-value]
 
 
 @step
 def _sum_by_comparing(sheet: Sheet, start: int, cuts: Any, weights: np.ndarray, node: Node, channels: Channels) -> None:
     """The sums for WIDTH cuts at once, with no sorting: each row joins the lanes in which it goes left."""
-    keys, zero = sheet.keys, spread(0)
+    keys, zero = sheet.keys, broadcast(0)
     if node.regression:
-        weight, amount = spread(channels.before[0]), spread(channels.before[1])
+        weight, amount = broadcast(channels.before[0]), broadcast(channels.before[1])
         for row in range(len(weights)):
-            goes_left = spread(keys[row]) <= cuts
-            weight = weight + where(goes_left, spread(weights[row]), zero)
-            amount = amount + where(goes_left, spread(channels.amounts[row]), zero)
+            goes_left = broadcast(keys[row]) <= cuts
+            weight = weight + where(goes_left, broadcast(weights[row]), zero)
+            amount = amount + where(goes_left, broadcast(channels.amounts[row]), zero)
         store(sheet.left[0], start, weight)
         store(sheet.left[1], start, amount)
     else:
         member = np.uint64(0)
         for group in range(node.groups):
-            weight = spread(channels.before[group])
+            weight = broadcast(channels.before[group])
             while member < channels.ends[group]:
-                weight = weight + where(spread(keys[member]) <= cuts, spread(weights[member]), zero)
+                weight = weight + where(broadcast(keys[member]) <= cuts, broadcast(weights[member]), zero)
                 member += np.uint64(1)
             store(sheet.left[group], start, weight)
 
@@ -144,15 +144,15 @@ def _assign_buckets(sheet: Sheet, rows: int, low: int, high: int) -> None:
 
     With even buckets a useless feature would never peel off a few rows, and would cut the node in the middle instead.
     """
-    scale = spread((BUCKETS // 2 - 0.01) ** 2 * 2 / (high - low + 1))
+    scale = broadcast((BUCKETS // 2 - 0.01) ** 2 * 2 / (high - low + 1))
     for start in range(0, rows, WIDTH):
         keys = load(sheet.keys, start)
-        buckets = from_low = keys - spread(low)
+        buckets = from_low = keys - broadcast(low)
         if high - low >= BUCKETS:
-            from_high = spread(high) - keys
+            from_high = broadcast(high) - keys
             lower = from_low <= from_high
             inward = whole_root(floats(where(lower, from_low, from_high)) * scale)
-            buckets = where(lower, inward, spread(BUCKETS - 1) - inward)
+            buckets = where(lower, inward, broadcast(BUCKETS - 1) - inward)
         store(sheet.buckets, start, buckets)
 
 
@@ -175,48 +175,48 @@ def _fill_histogram(buckets: np.ndarray, weights: np.ndarray, node: Node, channe
 @step
 def _sum_by_bucket(sheet: Sheet, cuts: int, node: Node, channels: Channels) -> None:
     for channel in range(node.groups + node.regression):
-        carried = spread(channels.before[channel])
+        carried = broadcast(channels.before[channel])
         for start in range(0, cuts, WIDTH):
             sums = running_sum(load(channels.histogram[channel], start))
-            store(channels.histogram[channel], start, spread(0))
+            store(channels.histogram[channel], start, broadcast(0))
             store(sheet.left[channel], start, carried + sums)
-            carried = carried + spread_last(sums)
+            carried = carried + broadcast_last(sums)
 
 
 @step
 def _score(sheet: Sheet, cuts: int, node: Node, shares: np.ndarray) -> float:
     """Fill in the gains, and return the best."""
-    best = spread(-np.inf)
+    best = broadcast(-np.inf)
     for start in range(0, cuts, WIDTH):
-        weight = spread(0)
+        weight = broadcast(0)
         for group in range(node.groups):
             weight = weight + load(sheet.left[group], start)
-        left, right = floats(weight), floats(spread(node.weight) - weight)
-        squares = spread(0.0)
+        left, right = floats(weight), floats(broadcast(node.weight) - weight)
+        squares = broadcast(0.0)
         for channel in range(node.regression, node.groups + node.regression):
-            excess = floats(load(sheet.left[channel], start)) - left * spread(shares[channel])
+            excess = floats(load(sheet.left[channel], start)) - left * broadcast(shares[channel])
             squares = squares + excess * excess
         # If no cut is allowed, the most even one scores best, so that zooming may still find one next to it.
-        slack = where(left <= right, left, right) - floats(spread(node.min_leaf))
-        gains = where(spread(0.0) <= slack, squares / (left * right), slack)
+        slack = where(left <= right, left, right) - floats(broadcast(node.min_leaf))
+        gains = where(broadcast(0.0) <= slack, squares / (left * right), slack)
         store(sheet.gains, start, gains)
         best = where(best < gains, gains, best)
-    store(sheet.gains, cuts, spread(-np.inf))
+    store(sheet.gains, cuts, broadcast(-np.inf))
     return largest(best)
 
 
 @step
 def _locate(gains: np.ndarray, best: float) -> int:
     start = 0
-    while first_true(spread(best) <= load(gains, start)) == WIDTH:
+    while first_true(broadcast(best) <= load(gains, start)) == WIDTH:
         start += WIDTH
-    return start + first_true(spread(best) <= load(gains, start))
+    return start + first_true(broadcast(best) <= load(gains, start))
 
 
 @step
 def _next_filled(gains: np.ndarray, best: int) -> int:
     """The next bucket with rows in it, if that is near: an empty bucket repeats the gain before it."""
-    return best + 1 + first_true(load(gains, best + 1) < spread(gains[best]))
+    return best + 1 + first_true(load(gains, best + 1) < broadcast(gains[best]))
 
 
 @step

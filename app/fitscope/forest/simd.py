@@ -103,7 +103,7 @@ def prefetch(typing: Any, array: Any, start: Any) -> Lowered:
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Lowered:
+def broadcast(typing: Any, number: Any) -> Lowered:
     """The number in every lane, as int32 or float32."""
     dtype = types.float32 if isinstance(number, types.Float) else types.int32
 
@@ -158,7 +158,7 @@ def running_sum(typing: Any, integers: Any) -> Lowered:
 
 
 @intrinsic
-def spread_last(typing: Any, lanes: Any) -> Lowered:
+def broadcast_last(typing: Any, lanes: Any) -> Lowered:
     return lanes(lanes), lambda context, builder, signature, values: _shuffle(builder, values[0], [WIDTH - 1] * WIDTH)
 
 

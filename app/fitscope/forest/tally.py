@@ -11,7 +11,7 @@ from fitscope.forest.routing import list_rows
 WHOLE = 232_792_560  # one error. Divisible by 1 to 22, so that tied votes add and subtract exactly
 PAGE = 32  # trees whose votes on one row share a cache line
 
-ERROR, TREE_ERROR, STRENGTH, CORRELATION, VARIANCE, CLASS_ERROR = range(6)  # the columns of `Tally.lines`
+ERROR, TREE_ERROR, STRENGTH, CORRELATION, VARIANCE, CLASS_ERROR = range(6)  # the columns of `Tally.records`
 
 STANDING = np.dtype(  # of one row
     [
@@ -69,7 +69,7 @@ class Tally:
         rows = len(target)
         self.trees = 0
         self._target, self._classes = target, classes
-        self._lines = np.empty((0, CLASS_ERROR + classes))
+        self._records = np.empty((0, CLASS_ERROR + classes))
         self._scores = np.empty((3, 0))  # by tree: rows judged, their loss, and their votes for the rival
         self._history = np.empty((0, rows, PAGE), np.uint16)  # each vote plus one
         self._state: Poll | Residuals
@@ -83,7 +83,7 @@ class Tally:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self._state) + self._lines.nbytes + self._history.nbytes
+        return sum(array.nbytes for array in self._state) + self._records.nbytes + self._history.nbytes
 
     @staticmethod
     def bytes_needed(rows: int, classes: int, trees: int) -> int:
@@ -93,10 +93,10 @@ class Tally:
 
     def reserve(self, trees: int) -> None:
         """Make room for that many trees in all."""
-        if trees <= len(self._lines):
+        if trees <= len(self._records):
             return
         pages = -(-trees // PAGE)
-        self._lines = _enlarged(self._lines, (pages * PAGE, self._lines.shape[1]))
+        self._records = _enlarged(self._records, (pages * PAGE, self._records.shape[1]))
         self._scores = _enlarged(self._scores, (3, pages * PAGE))
         if self._classes > 2:  # with two, the rival never changes
             self._history = _enlarged(self._history, (pages, *self._history.shape[1:]))
@@ -104,15 +104,15 @@ class Tally:
     def add(self, ballots: Ballots) -> None:
         self.reserve(self.trees + len(ballots.judged))
         if self._classes:
-            _add_votes(ballots, self._target, self.trees, self._state, self._history, self._scores, self._lines)
+            _add_votes(ballots, self._target, self.trees, self._state, self._history, self._scores, self._records)
         else:
-            _add_numbers(ballots, self._target, self.trees, self._state, self._scores, self._lines)
+            _add_numbers(ballots, self._target, self.trees, self._state, self._scores, self._records)
         self.trees += len(ballots.judged)
 
     def curves(self, trees: int) -> Curves:
-        lines = self._lines[:trees]
-        lines.flags.writeable = False
-        return Curves(*lines.T[:CLASS_ERROR], lines[:, CLASS_ERROR:])  # type: ignore[call-arg]
+        records = self._records[:trees]
+        records.flags.writeable = False
+        return Curves(*records.T[:CLASS_ERROR], records[:, CLASS_ERROR:])  # type: ignore[call-arg]
 
 
 def _enlarged(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -123,7 +123,7 @@ def _enlarged(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 @kernel
 def _add_numbers(
-    ballots: Ballots, target: np.ndarray, first: int, state: Residuals, scores: np.ndarray, lines: np.ndarray
+    ballots: Ballots, target: np.ndarray, first: int, state: Residuals, scores: np.ndarray, records: np.ndarray
 ) -> None:
     voters, residuals, squares = state
     rows = np.empty(len(target), np.uint32)
@@ -144,11 +144,11 @@ def _add_numbers(
         for row in range(len(target)):
             total += squares[row]
             seen += voters[row] > 0
-        line = lines[tree]
-        line[TREE_ERROR], deviation = _tree_means(scores, tree + 1, True)
-        line[ERROR] = total / np.float64(seen)
-        line[CORRELATION] = line[ERROR] / deviation**2
-        line[STRENGTH] = line[VARIANCE] = np.nan
+        record = records[tree]
+        record[TREE_ERROR], deviation = _tree_means(scores, tree + 1, True)
+        record[ERROR] = total / np.float64(seen)
+        record[CORRELATION] = record[ERROR] / deviation**2
+        record[STRENGTH] = record[VARIANCE] = np.nan
 
 
 @kernel
@@ -159,7 +159,7 @@ def _add_votes(
     poll: Poll,
     history: np.ndarray,
     scores: np.ndarray,
-    lines: np.ndarray,
+    records: np.ndarray,
 ) -> None:
     rows = np.empty(len(target), np.uint32)
     done = 0
@@ -190,7 +190,7 @@ def _add_votes(
         poll.sums[1] += squares
         poll.sums[2] += noise
         scores[0, tree], scores[1, tree], scores[2, tree] = count, wrong, for_rival
-        _write_line(poll, scores, tree + 1, lines[tree])
+        _write_record(poll, scores, tree + 1, records[tree])
 
 
 @step
@@ -223,18 +223,18 @@ def _update_standing(standing: np.void, right: int, rival: int) -> None:
 
 
 @step
-def _write_line(poll: Poll, scores: np.ndarray, trees: int, line: np.ndarray) -> None:
+def _write_record(poll: Poll, scores: np.ndarray, trees: int, record: np.ndarray) -> None:
     errors = seen = 0.0
     for label in range(len(poll.seen)):
-        line[CLASS_ERROR + label] = poll.errors[label] / WHOLE / poll.seen[label]
+        record[CLASS_ERROR + label] = poll.errors[label] / WHOLE / poll.seen[label]
         errors += poll.errors[label] / WHOLE
         seen += poll.seen[label]
-    line[ERROR] = errors / seen
-    line[STRENGTH] = poll.sums[0] / seen
-    variance = (poll.sums[1] - poll.sums[2]) / seen - line[STRENGTH] ** 2
-    line[VARIANCE] = 0.0 if variance < 0 else variance
-    line[TREE_ERROR], deviation = _tree_means(scores, trees, False)
-    line[CORRELATION] = line[VARIANCE] / deviation**2 if deviation > 0 else np.nan
+    record[ERROR] = errors / seen
+    record[STRENGTH] = poll.sums[0] / seen
+    variance = (poll.sums[1] - poll.sums[2]) / seen - record[STRENGTH] ** 2
+    record[VARIANCE] = 0.0 if variance < 0 else variance
+    record[TREE_ERROR], deviation = _tree_means(scores, trees, False)
+    record[CORRELATION] = record[VARIANCE] / deviation**2 if deviation > 0 else np.nan
 
 
 @step

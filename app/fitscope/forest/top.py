@@ -23,7 +23,7 @@ class Branch:
     right: "Branch | None" = None
     rows: int | None = None  # bootstrap copies. This and the next two need the training data
     mean: float | None = None
-    shares: tuple[float, ...] | None = None
+    probabilities: tuple[float, ...] | None = None
 
 
 class Bag(NamedTuple):
@@ -72,7 +72,9 @@ def _contents(bag: Bag) -> Branch:
     target, copies = bag.target[present], bag.copies[present]
     rows = int(copies.sum())
     if bag.classes:
-        return Branch(rows=rows, shares=tuple((np.bincount(target.astype(int), copies, bag.classes) / rows).tolist()))
+        return Branch(
+            rows=rows, probabilities=tuple((np.bincount(target.astype(int), copies, bag.classes) / rows).tolist())
+        )
     return Branch(rows=rows, mean=float(np.average(target, weights=copies)))
 
 

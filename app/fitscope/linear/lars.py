@@ -27,11 +27,11 @@ class State(NamedTuple):
     status: np.ndarray
     due: np.ndarray  # how much further the fit and the level can travel before each term could reach the level
     slot: np.ndarray  # each term's column in the record, given when it first enters
-    lines: np.ndarray  # for each term: its rows, or its gram with the active terms
+    vectors: np.ndarray  # for each term: its rows, or its gram with the active terms
     fitted: np.ndarray  # with rows, the fitted values
     active: np.ndarray  # this and the rest: by position among the active terms
     sign: np.ndarray
-    weight: np.ndarray
+    beta: np.ndarray  # the coefficients
     forward: np.ndarray  # factor⁻¹ · sign
     factor: np.ndarray  # the lower Cholesky factor of the active terms' gram
 
@@ -48,11 +48,11 @@ def start(matrix: np.ndarray, has_rows: bool, ridge: float, xy: np.ndarray, most
         status=np.full(len(xy), FREE, np.int8),
         due=np.zeros(len(xy)),
         slot=np.full(len(xy), -1, np.int64),
-        lines=matrix if has_rows else np.empty((len(xy), most)),
+        vectors=matrix if has_rows else np.empty((len(xy), most)),
         fitted=np.zeros(matrix.shape[1]),
         active=np.zeros(most, np.int64),
         sign=np.zeros(most),
-        weight=np.zeros(most),
+        beta=np.zeros(most),
         forward=np.zeros(most),
         factor=np.empty((most, most)),
     )
@@ -67,11 +67,11 @@ def _dot(a: np.ndarray, b: np.ndarray, length: int) -> float:
 
 
 @kernel_with(fastmath={"reassoc", "contract"})
-def _two_dots(lines: np.ndarray, line: int, a: np.ndarray, b: np.ndarray, length: int) -> tuple[float, float]:
+def _two_dots(vectors: np.ndarray, term: int, a: np.ndarray, b: np.ndarray, length: int) -> tuple[float, float]:
     with_a = with_b = 0.0
     for i in range(length):
-        with_a += lines[line, i] * a[i]
-        with_b += lines[line, i] * b[i]
+        with_a += vectors[term, i] * a[i]
+        with_b += vectors[term, i] * b[i]
     return with_a, with_b
 
 
@@ -84,32 +84,32 @@ def _add(out: np.ndarray, multiple: float, a: np.ndarray, length: int) -> None:
 @kernel
 def _enter(state: State, k: int, term: int, sign: float) -> bool:
     """Make `term` the active one at position k, unless the others span it."""
-    matrix, factor, line, active, lines = state.matrix, state.factor, state.factor[k], state.active, state.lines
+    matrix, factor, new, active, vectors = state.matrix, state.factor, state.factor[k], state.active, state.vectors
     own, width = matrix[term], matrix.shape[1]
     variance = (_dot(own, own, width) if state.has_rows else own[term]) + state.ridge
     for i in range(k):
         shared = _dot(own, matrix[active[i]], width) if state.has_rows else own[active[i]]
-        line[i] = (shared - _dot(factor[i], line, i)) / factor[i, i]
-    rest = variance - _dot(line, line, k)
+        new[i] = (shared - _dot(factor[i], new, i)) / factor[i, i]
+    rest = variance - _dot(new, new, k)
     if rest <= DEPENDENT * variance:
         state.status[term] = SPANNED
         return False
-    line[k] = np.sqrt(rest)
-    state.status[term], active[k], state.sign[k], state.weight[k] = ACTIVE, term, sign, 0.0
-    state.forward[k] = (sign - _dot(line, state.forward, k)) / line[k]
+    new[k] = np.sqrt(rest)
+    state.status[term], active[k], state.sign[k], state.beta[k] = ACTIVE, term, sign, 0.0
+    state.forward[k] = (sign - _dot(new, state.forward, k)) / new[k]
     if not state.has_rows:
         for other in range(width):
-            lines[other, k] = own[other]
+            vectors[other, k] = own[other]
     return True
 
 
 @kernel
 def _leave(state: State, k: int, position: int) -> None:
     """Take one of the k active terms out, and rotate the factor back to triangular."""
-    factor, active, lines, status = state.factor, state.active, state.lines, state.status
+    factor, active, vectors, status = state.factor, state.active, state.vectors, state.status
     status[active[position]], state.due[active[position]] = FREE, 0.0
     for i in range(position, k - 1):
-        active[i], state.sign[i], state.weight[i] = active[i + 1], state.sign[i + 1], state.weight[i + 1]
+        active[i], state.sign[i], state.beta[i] = active[i + 1], state.sign[i + 1], state.beta[i + 1]
         upper, lower = factor[i], factor[i + 1]
         for j in range(i + 2):
             upper[j] = lower[j]
@@ -124,14 +124,14 @@ def _leave(state: State, k: int, position: int) -> None:
         if status[term] == SPANNED:
             status[term] = FREE
     for term in range(0 if state.has_rows else len(status)):
-        tail = lines[term, position:k]
+        tail = vectors[term, position:k]
         for i in range(len(tail) - 1):
             tail[i] = tail[i + 1]
 
 
 @kernel
 def _head(state: State, k: int, direction: np.ndarray, heading: np.ndarray) -> None:
-    """For a unit fall in the level: how the active weights grow and, with rows, how the fitted values do."""
+    """For a unit fall in the level: how the active coefficients grow and, with rows, how the fitted values do."""
     factor, matrix, active = state.factor, state.matrix, state.active
     for i in range(k):
         direction[i] = state.forward[i]
@@ -149,7 +149,7 @@ def _next_to_enter(
     state: State, now: np.ndarray, heading: np.ndarray, length: int, speed: float, level: float, step: float
 ) -> tuple[int, float, float]:
     """The term, its sign and the step. The overdue come first: they shorten the step, so fewer others are due."""
-    status, due, lines, xy = state.status, state.due, state.lines, state.xy
+    status, due, vectors, xy = state.status, state.due, state.vectors, state.xy
     found, found_sign, candidates = -1, 0.0, np.empty(len(due), np.int32)
     seen = np.zeros(len(due), np.bool_)
     for ahead in (0.0, 1.0):
@@ -160,7 +160,7 @@ def _next_to_enter(
         for term in candidates[:count]:
             if due[term] > speed * step + 1e-12 * level:
                 continue
-            explained, slope = _two_dots(lines, term, now, heading, length)
+            explained, slope = _two_dots(vectors, term, now, heading, length)
             correlation = xy[term] - explained
             due[term], seen[term], reached = level - abs(correlation), True, correlation - step * slope
             if abs(reached) > level - step:
@@ -174,11 +174,11 @@ def _next_to_enter(
 
 @kernel
 def _next_to_leave(state: State, k: int, direction: np.ndarray, step: float) -> tuple[int, float]:
-    found, sign, weight = -1, state.sign, state.weight
+    found, sign, beta = -1, state.sign, state.beta
     for i in range(k):
         closing = -sign[i] * direction[i]
-        if (closing > 0) & (sign[i] * weight[i] < step * closing):
-            found, step = i, max(sign[i] * weight[i], 0.0) / closing
+        if (closing > 0) & (sign[i] * beta[i] < step * closing):
+            found, step = i, max(sign[i] * beta[i], 0.0) / closing
     return found, step
 
 
@@ -186,24 +186,24 @@ def _next_to_leave(state: State, k: int, direction: np.ndarray, step: float) -> 
 def advance(
     state: State, k: int, slots: int, level: float, floor: float, levels: np.ndarray, record: np.ndarray
 ) -> tuple[int, int, float, int]:
-    """Step until `floor` or until `levels` is full, noting each level and its weights.
+    """Step until `floor` or until `levels` is full, noting each level and its coefficients.
 
     Returns the new k, slots and level, and the number of steps.
     """
     direction, heading = np.empty(len(state.active)), np.zeros(len(state.fitted))
-    due, slot, active, weight = state.due, state.slot, state.active, state.weight
+    due, slot, active, beta = state.due, state.slot, state.active, state.beta
     for done in range(len(levels)):
         _head(state, k, direction, heading)
         speed = 1.001 * (1 + state.longest * np.sqrt(_dot(state.forward, state.forward, k)))
         leaving, step = _next_to_leave(state, k, direction, level - floor)
         entering, sign = -1, 0.0
         if k < len(active):
-            now, ahead, length = (state.fitted, heading, len(heading)) if state.has_rows else (weight, direction, k)
+            now, ahead, length = (state.fitted, heading, len(heading)) if state.has_rows else (beta, direction, k)
             entering, sign, step = _next_to_enter(state, now, ahead, length, speed, level, step)
         if step < 1e-14 * level:
             step = 0.0
         level = floor if entering < 0 and leaving < 0 else level - step
-        _add(weight, step, direction, k)
+        _add(beta, step, direction, k)
         _add(state.fitted, step, heading, len(heading))
         for term in range(len(due)):
             due[term] -= speed * step
@@ -217,7 +217,7 @@ def advance(
             k -= 1
         levels[done] = level
         for i in range(k):
-            record[done, slot[active[i]]] = weight[i]
+            record[done, slot[active[i]]] = beta[i]
         if level <= floor or (state.ridge > 0 and k == len(active) < len(due)):
             return k, slots, level, done + 1
     return k, slots, level, len(levels)

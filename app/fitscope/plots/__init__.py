@@ -1,1 +1,1 @@
-"""One plot a file. Each turns a scene into a chart, which is plain data, off the GUI thread; `drawing` shows it."""
+"""Each plot turns a scene into a chart, which is plain data, off the GUI thread; `drawing` shows it."""

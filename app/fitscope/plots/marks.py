@@ -31,7 +31,7 @@ class Line(Mark):
 
     @classmethod
     def through(cls, points: np.ndarray, width: float = 1, **style: Any) -> "Line":
-        """`points` holds x in its first line and y in its second."""
+        """`points` holds the x values, and then the y values."""
         return cls(points[0], points[1], width, **style)
 
 
@@ -128,7 +128,7 @@ class EndLabels(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Field(Mark):
-    """A grid of cells, each tinted with its colour by its strength from 0 to 1. The first line is the lowest."""
+    """A grid of cells, each tinted with its colour by its strength from 0 to 1. The first row is the lowest."""
 
     x: tuple[float, float]
     y: tuple[float, float]

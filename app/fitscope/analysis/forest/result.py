@@ -28,9 +28,7 @@ from fitscope.wording import counted
 
 IMPORTANCES: dict[Importance, Measure] = {
     "permutation": Measure("permutation", "How much a tree's out-of-bag error rises when the feature is shuffled."),
-    "impurity": Measure(
-        "impurity", "How much the feature's splits purify a tree; it favours columns with many values."
-    ),
+    "impurity": Measure("impurity", "How much the feature's splits purify a tree. It favours many values."),
     "advantage": Measure("advantage", "How much better those splits were than the next best feature drawn."),
 }
 
@@ -139,11 +137,9 @@ class ForestResult(Result):
 
     @lazy
     def score(self) -> Score:
-        return (
-            self.problem.family.score(self.problem.observed, self.validated)
-            if self.validates_by_folds
-            else self.out_of_bag_score
-        )
+        if self.validates_by_folds:
+            return self.problem.family.score(self.problem.observed, self.validated)
+        return self.out_of_bag_score
 
     def single_tree(self, k: int) -> ForestPredictor:
         return replace(self.fit(), forest=self.trees.forest.single(k))

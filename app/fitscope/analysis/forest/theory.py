@@ -13,9 +13,7 @@ MEASURES = {
     "strength": Measure("strength s", "The mean margin: how clearly the trees vote for the right class."),
     "correlation": Measure("correlation ρ̄", "How alike the trees' mistakes are; lower is better."),
     "ratio": Measure("ρ̄/s²", "Correlation over squared strength; smaller is better."),
-    "chebyshev": Measure(
-        "Chebyshev's bound", "The error cannot exceed the margins' variance over s², if that is under 1."
-    ),
+    "chebyshev": Measure("Chebyshev's bound", "The error cannot exceed the margins' variance over s²."),
     "bound": Measure("Breiman's bound", "The error cannot exceed ρ̄(1 − s²)/s²; above 1 this says nothing."),
     "tree_term": Measure("one tree's MSE", "The error of a single tree. Times ρ̄, it is the forest's."),
 }
@@ -42,11 +40,7 @@ class Theory:
         return cls(curves.strength, curves.correlation, ratio, *bounds, tree_term, curves.class_error.shape[1] > 0)
 
     def statistics(self) -> dict[Measure, float]:
-        names = (
-            ("strength", "correlation", "ratio", "chebyshev", "bound")
-            if self.has_margins
-            else ("correlation", "tree_term")
-        )
+        names = [name for name in MEASURES if name != "tree_term"] if self.has_margins else ["correlation", "tree_term"]
         return {MEASURES[name]: getattr(self, name)[-1] for name in names}
 
     def verdict(self) -> str:

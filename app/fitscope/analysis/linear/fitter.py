@@ -1,6 +1,6 @@
 """The work that every λ of a linear model shares: its path on the training rows, and on those of each fold."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from fitscope.analysis.spec import Spec
 from fitscope.analysis.splitting import Splits
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
+from fitscope.lazy import Memo
 from fitscope.linear.path import Path
 from fitscope.linear.summary import LostPrecision
 from fitscope.linear.system import System
@@ -31,7 +32,7 @@ class PathFitter(Generic[P]):
 
     def __init__(self, _: Table, design: Design, spec: Spec, solve: Callable[[Design, Spec, bool, System], P]) -> None:
         self.design, self._solve = design, partial(solve, design, spec)
-        self._fits, self._shared = Attempts(), Attempts()
+        self._fits, self.shared = Attempts(), Memo()  # the latter for whatever does not depend on λ
 
     @property
     def nbytes(self) -> int:
@@ -42,10 +43,6 @@ class PathFitter(Generic[P]):
             return work(self._fit(precise=False))
         except LostPrecision:
             return work(self._fit(precise=True))
-
-    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Something that does not depend on λ, worked out once for all."""
-        return self._shared.once(key, make)
 
     @property
     def path(self) -> P:

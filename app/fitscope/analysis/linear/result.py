@@ -157,13 +157,8 @@ class LinearResult(Result, Generic[P]):
         def make() -> str:
             marked = {(term.feature, term.level) for term in self.design.basis.factors if isinstance(term, Dummy)}
             columns, seen = [column for column in self.problem.columns if column.levels], self.problem.domain.seen
-            absent = [
-                f"{c.name} = {c.text(level)}"
-                for c in columns
-                for level in seen[c.name]
-                if (c.name, level) not in marked
-            ]
-            return f"Compared with {listed(absent, 4)}." if absent else ""
+            absent = [(column, at) for column in columns for at in seen[column.name] if (column.name, at) not in marked]
+            return f"Compared with {listed((f'{c.name} = {c.text(at)}' for c, at in absent), 4)}." if absent else ""
 
         return self.fitter.shared("references", make)
 

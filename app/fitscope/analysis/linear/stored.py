@@ -51,19 +51,14 @@ class StoredLinear(Stored):
 
 
 def _basis(arrays: Arrays, domain: Domain) -> Basis:
-    described, pairs, factors = (
-        [arrays[name] for name in ("source", "level", "centre", "scale")],
-        arrays["products"],
-        [],
-    )
+    described, pairs = [arrays[name] for name in ("source", "level", "centre", "scale")], arrays["products"]
     for array, kind in zip(described, "iiff", strict=True):
         require_array(array, kind, len(arrays["source"]))
     require_array(pairs, "i", len(pairs), 2)
     require((np.diff(arrays["source"], prepend=0) >= 0).all() and (arrays["scale"] > 0).all() and (pairs >= 0).all())
-    labels = [column.labels for column in domain.columns]
+    labels, factors = [column.labels for column in domain.columns], list[Factor]()
     for source, level, centre, scale in zip(*(array.tolist() for array in described), strict=True):
         name = domain.columns[source].name
         require(level >= 0 if labels[source] else level == NUMBER)
-        factor: Factor = Dummy(name, level, labels[source][level]) if labels[source] else Number(name, centre, scale)
-        factors.append(factor)
+        factors.append(Dummy(name, level, labels[source][level]) if labels[source] else Number(name, centre, scale))
     return Basis([column.name for column in domain.columns], factors, pairs.tolist())

@@ -66,9 +66,5 @@ def effects(result: OlsResult) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The kept terms, their coefficients per standard deviation, and 95% half-widths."""
     if result.df_resid < 1:
         raise NotApplicable("With no more rows than terms, the coefficients have no intervals. Try ridge or the lasso.")
-    terms, covariance = result.estimable, result.covariance
-    return (
-        terms,
-        result.standardised[terms],
-        covariance.t * covariance.standard_errors()[1:] / result.path.scaling.gain[terms],
-    )
+    terms, half = result.estimable, result.covariance.t * result.covariance.standard_errors()[1:]
+    return terms, result.standardised[terms], half / result.path.scaling.gain[terms]

@@ -1,4 +1,4 @@
-"""How much the current model depends on the luck of its rows."""
+"""How much the current model depends on the luck of its rows, and on their number."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,10 +8,11 @@ import numpy as np
 from fitscope.analysis import resample
 from fitscope.analysis.linear.penalised import LassoResult
 from fitscope.analysis.plot_data import slices
+from fitscope.analysis.resample import learning_curve
 from fitscope.plots.chart import Axis, Chart, Option, Panel
-from fitscope.plots.common import leading, ranking, room_for, term_colours
+from fitscope.plots.common import error_axis, leading, ranking, room_for, term_colours
 from fitscope.plots.general import fit
-from fitscope.plots.marks import Line
+from fitscope.plots.marks import Line, Mark, Points
 from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
@@ -67,3 +68,19 @@ def _chosen(scene: Scene) -> Iterator[Chart]:
     )
     panel = ranking(axis, names, shares[shown], term_colours(result)[shown].tolist())
     yield Chart([panel], leading(len(shown), len(shares), "terms"))
+
+
+@plot("Learning curve", Cost.SLOW)
+def learning_plot(scene: Scene) -> Iterator[Chart]:
+    """The current model on ever more rows. If validation error is still falling at the right, more data would help."""
+    result = scene.result
+    for curve in learning_curve(result):
+        marks: list[Mark] = []
+        for name, y, colour in (("training", curve.training, "muted"), ("validation", curve.validation, "accent")):
+            marks += [
+                Line(curve.rows, y, colour=colour, name=name, legend=True),
+                Points(curve.rows, y, size=6, colour=colour),
+            ]
+        x = Axis.around("rows learned from", curve.rows, len(result.problem.rows), style="log")
+        ceiling = 1 if result.problem.target.levels else 4 * curve.validation.min()
+        yield Chart([Panel(x, error_axis(result, 0, curve.training, curve.validation.clip(None, ceiling)), marks)])

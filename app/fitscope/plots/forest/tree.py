@@ -53,9 +53,9 @@ def _words(problem: Problem, branch: Branch, leads_on: bool) -> tuple[list[str],
     colour: str | int = "accent"
     if not problem.target.levels:
         outcome = [number(branch.value if branch.mean is None else branch.mean)]
-    elif branch.shares is not None:
-        colour = int(np.argmax(branch.shares))
-        outcome = [problem.target.labels[colour], f"{max(branch.shares):.0%}"]
+    elif branch.probabilities is not None:
+        colour = int(np.argmax(branch.probabilities))
+        outcome = [problem.target.labels[colour], f"{max(branch.probabilities):.0%}"]
     else:  # a tree read from a project has its leaves, but not its rows
         outcome = ["…" if branch.value is None else problem.target.labels[int(branch.value)]]
     rows = [f"n={branch.rows}"] if branch.rows else []

@@ -1,13 +1,14 @@
-"""Leverage, with Cook's distance."""
+"""The rows that pull on a fit, and the terms that overlap."""
 
 import numpy as np
 
+from fitscope.analysis.linear.findings import HIGH_VIF
 from fitscope.analysis.linear.influence import influence
 from fitscope.analysis.linear.result import LinearResult
-from fitscope.analysis.plot_data.diagnostics import cook_contour
+from fitscope.analysis.plot_data.diagnostics import cook_contour, inflation
 from fitscope.analysis.plot_data.rows import TRAINING
 from fitscope.plots.chart import Axis, Chart, Panel
-from fitscope.plots.common import row_points
+from fitscope.plots.common import leading, ranking, room_for, row_points, term_colours
 from fitscope.plots.marks import Line, Mark, Rule
 from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
@@ -31,3 +32,18 @@ def leverage_plot(scene: Scene) -> Chart:
     axes = Axis.around("leverage", 0, pull.leverage), Axis.around("studentised residual", pull.studentised)
     most = int(np.nan_to_num(pull.cook, nan=np.inf).argmax())
     return Chart([Panel(*axes, marks)], f"Row {rows[most] + 1:,} pulls most.")
+
+
+@plot("Collinearity (VIF)", Cost.SLOW, "enlarged")
+def inflation_plot(scene: Scene) -> Chart:
+    """How many times overlap with the other terms multiplies each coefficient's variance. Above 10 is a lot."""
+    result = scene.result_as(LinearResult)
+    factors = result.fitter.shared("inflation", lambda: inflation(result))
+    shown = np.argsort(-factors)[: room_for(scene, "inflation")]
+    axis = Axis("variance inflation factor", 1, 1.5 * max(factors.max(), HIGH_VIF), "log")
+    names, colours = [result.term_names[term] for term in shown], term_colours(result)[shown].tolist()
+    limit = Rule(x=HIGH_VIF, colour="warning", dashed=True)
+    return Chart(
+        [ranking(axis, names, factors[shown], colours, start=1, more=[limit])],
+        leading(len(shown), len(factors), "terms"),
+    )

@@ -1,4 +1,4 @@
-"""The regularization path."""
+"""The coefficients and the validation error against the penalty, with a line to drag along them."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from fitscope.analysis.plot_data.paths import AXES, Scale, curves, scale_of
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
 from fitscope.plots.common import term_colours
-from fitscope.plots.marks import EndLabels, Line, Mark, Rug, Rule
+from fitscope.plots.marks import Band, EndLabels, Line, Mark, Points, Rug, Rule
 from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
@@ -37,7 +37,7 @@ def penalty_line(scale: Scale, penalty: float) -> tuple[Rule, Handle]:
 def path_plot(scene: Scene) -> Chart:
     """Each coefficient as the penalty changes; ticks mark the lasso's knots. Drag the line, or click a curve."""
     result, scale, view = scene.result_as(PenalisedResult), scale_for(scene), scene.view
-    panel, caption = result.fitter.shared(("path", scale.axis), lambda: _still(result, scale))
+    panel, caption = result.fitter.shared(("path", scale.axis), lambda: _paths(result, scale))
     rule, handle = penalty_line(scale, result.penalty)
 
     def pick(_: Point, name: str) -> Change | None:
@@ -51,7 +51,7 @@ def path_plot(scene: Scene) -> Chart:
     return Chart([replace(panel, marks=[rule], handle=handle, click=pick)], caption, [option])
 
 
-def _still(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
+def _paths(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
     found, axis = curves(scale), axis_of(scale)
     if not len(found.terms):
         raise NotApplicable("No term is correlated with the target, so every coefficient is 0 at any λ.")
@@ -70,3 +70,29 @@ def _still(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
         axis = replace(axis, low=axis.low / (axis.high / axis.low) ** room)
     caption = f"{found.omitted:,} smaller curves are not drawn." if found.omitted else ""
     return Panel(axis, Axis.around("standardised coefficient", np.append(paths, 0), pad=0.16), [], marks), caption
+
+
+@plot("Error against λ", Cost.QUICK, "path_axis")
+def validation_plot(scene: Scene) -> Chart:
+    """Error on rows that the fit did not see, within one standard error. Drag to set λ."""
+    result, scale = scene.result_as(PenalisedResult), scale_for(scene)
+    panel = result.fitter.shared(("validation", scale.axis), lambda: _errors(result, scale))
+    rule, handle = penalty_line(scale, result.penalty)
+    here = Points(scale.place(result.penalty), np.array([result.validation_error]), size=9, colour="text")
+    return Chart([replace(panel, marks=[rule, here], handle=replace(handle, anywhere=True))])
+
+
+def _errors(result: PenalisedResult, scale: Scale) -> Panel:
+    curve = result.curve
+    x, low, high = scale.place(curve.penalties), *(curve.validation + s * curve.standard_error for s in (-1, 1))
+    marks = [
+        Band(x, low, high, opacity=0.15, name="± 1 SE"),
+        Line(x, curve.validation, name="validation", legend=True),
+        Line(x, curve.training, 1.5, colour="muted", name="training", legend=True),
+    ]
+    for rule, name, colour in (("min", "best", "accent"), ("1se", "1 SE", "second")):
+        at = curve.penalties == curve.choose(rule)
+        marks.append(Points(x[at], curve.validation[at], size=9, hollow=True, colour=colour, name=name, legend=True))
+    ceiling = 3 * max(high[0], high.min())
+    y = Axis.around("mean squared error", low.clip(0), high.clip(None, ceiling), curve.training, pad=0.1)
+    return Panel(axis_of(scale), y, [], marks)

@@ -37,13 +37,8 @@ def surface_plot(scene: Scene) -> Chart:
     if trial is not None:
         name, caption = f"trial {number(float(found.error(np.array(trial))))}", ""
         marks.append(Points.one(trial, 12, colour="trial", name=name, legend=True))
-    slope, intercept = trial or centre
-    handle = Handle(
-        lambda at, _: Change(view={"trial": at, "against": column.name}),
-        slope,
-        intercept,
-        anywhere=True,
-    )
+    slope, level = trial or centre
+    handle = Handle(lambda at, _: Change(view={"trial": at, "against": column.name}), slope, level, anywhere=True)
     return Chart(
         [Panel(x, y, marks, result.fitter.shared(("surface", found.feature), backdrop), handle=handle)], caption
     )
