@@ -12,18 +12,10 @@ from rdata.parser import CharFlags, RObject, RObjectType
 
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.durations import DAY, HOUR, MINUTE
+from fitscope.data.reading.formats import typed
 from fitscope.data.reading.formats.containers import choose_sheet
 from fitscope.data.reading.formats.r_parsing import parse_r
-from fitscope.data.reading.formats.typed import (
-    TypedTable,
-    Variable,
-    durations,
-    labelled_strings,
-    table_of,
-    timestamps,
-    with_missing,
-    with_value_labels,
-)
+from fitscope.data.reading.formats.typed import TypedTable, Variable
 from fitscope.data.reading.limits import require_room
 from fitscope.data.reading.model import Declared
 from fitscope.data.reading.strings import TEXT, tidy
@@ -51,7 +43,7 @@ def read_r(
             raise InputError("The R file holds no data frame, matrix or time series.")
         name = max(tables, key=lambda name: tables[name].size)
         name = name if wanted is None or len(tables) == 1 else choose_sheet(tuple(tables), wanted)
-        return table_of(list(_variables(tables[name], name))), tuple(tables), name
+        return typed.table_of(list(_variables(tables[name], name))), tuple(tables), name
     except InputError:
         raise
     except _FAULTS as error:
@@ -155,7 +147,7 @@ def _variable(name: str, value: _Value) -> Variable:
     if value.type is RObjectType.STR:
         codes = value.attribute("labels")
         labels = dict(zip(codes.strings(), codes.words("names"), strict=False)) if codes else {}
-        return labelled_strings(name, value.strings(), labels | dict.fromkeys(value.words("na_values")), declared)
+        return typed.labelled_strings(name, value.strings(), labels | dict.fromkeys(value.words("na_values")), declared)
     if "integer64" in classes:  # its bits are kept in those of a double
         whole = np.asarray(value.node.value, float).view(np.int64)
         return Variable(name, pa.array(whole, mask=whole == np.iinfo(np.int64).min), declared)
@@ -166,9 +158,9 @@ def _variable(name: str, value: _Value) -> Variable:
         declared = replace(declared, kind=Kind.CATEGORY, levels=tuple(map(tidy, filter(None, levels))))
         cells = pa.array(levels, TEXT).take(pc.subtract(cells, 1).cast(pa.int64()))
     elif "Date" in classes or "POSIXct" in classes:
-        cells = timestamps(numbers * (DAY if "Date" in classes else 1))
+        cells = typed.timestamps(numbers * (DAY if "Date" in classes else 1))
     elif "difftime" in classes:
-        cells = durations(numbers * _SECONDS[value.words("units")[0]])
+        cells = typed.durations(numbers * _SECONDS[value.words("units")[0]])
     elif value.type is RObjectType.LGL:
         cells = cells.cast(pa.bool_())
     else:
@@ -179,10 +171,12 @@ def _variable(name: str, value: _Value) -> Variable:
 def _as_haven_has_it(value: _Value, numbers: np.ndarray, declared: Declared) -> Declared:
     """The package haven keeps the value labels and missing codes of SPSS, Stata and SAS in attributes."""
     codes, span, labels = (value.attribute(name) for name in ("na_values", "na_range", "labels"))
-    declared = with_missing(declared, numbers, *(each.numbers().tolist() if each else [] for each in (codes, span)))
+    declared = typed.with_missing(
+        declared, numbers, *(each.numbers().tolist() if each else [] for each in (codes, span))
+    )
     if not labels or labels.type is RObjectType.STR:
         return declared
-    return with_value_labels(
+    return typed.with_value_labels(
         declared, numbers, dict(zip(labels.numbers().tolist(), labels.words("names"), strict=False))
     )
 

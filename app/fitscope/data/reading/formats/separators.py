@@ -7,16 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitscope.data.reading.cells.cell_types import (
-    COLUMNS_JUDGED,
-    VALUES,
-    CellType,
-    Row,
-    cell_type,
-    filled,
-    is_comment,
-    is_rule,
-)
+from fitscope.data.reading.cells import cell_types
+from fitscope.data.reading.cells.cell_types import VALUES, CellType, Row, cell_type, filled
 from fitscope.data.reading.formats.splitting import Splitter, is_wrapped
 
 # Between equally good tables, the character that is least likely to be part of a cell wins.
@@ -28,8 +20,8 @@ _WIDE_GAP = re.compile(r"\S(  |\t)\s*\S")
 
 def choose_splitter(lines: Sequence[str], separator: str | None, *, pasted: bool = False) -> Splitter:
     """How to split `lines`, by `separator` if that is given."""
-    lines = [line for line in lines if line.strip() and not is_rule([line])]
-    bare = [line for line in lines if not is_comment(line.lstrip().partition(",")[0])]
+    lines = [line for line in lines if line.strip() and not cell_types.is_rule([line])]
+    bare = [line for line in lines if not cell_types.is_comment(line.lstrip().partition(",")[0])]
     lines = bare if len(bare) > 1 else lines
     if separator:
         return _splitter(separator, lines)
@@ -80,7 +72,9 @@ def _score(splitter: Splitter, lines: Sequence[str]) -> float:
     usual = max(lengths, key=lambda length: (lengths[length] * min(length, 3), length))
     spanned = [at for at, row in enumerate(rows) if len(row) >= usual]
     table = rows[spanned[0] : max(spanned[-1], spanned[0] + 1) + 1]
-    cells = [cell for row in table[:: len(table) // _ROWS_JUDGED + 1] for cell in row[:COLUMNS_JUDGED] if cell]
+    cells = [
+        cell for row in table[:: len(table) // _ROWS_JUDGED + 1] for cell in row[: cell_types.COLUMNS_JUDGED] if cell
+    ]
     values = sum(cell_type(cell) in VALUES for cell in cells)
     if not cells or _is_prose(splitter, rows, lines, usual, values / len(cells)):
         return 0

@@ -12,17 +12,9 @@ import pyarrow.compute as pc
 import pyreadstat
 
 from fitscope.data.reading.cells.durations import DAY
+from fitscope.data.reading.formats import typed
 from fitscope.data.reading.formats.containers import Format
-from fitscope.data.reading.formats.typed import (
-    TypedTable,
-    Variable,
-    durations,
-    labelled_strings,
-    table_of,
-    timestamps,
-    with_missing,
-    with_value_labels,
-)
+from fitscope.data.reading.formats.typed import TypedTable, Variable
 from fitscope.data.reading.limits import require_room
 from fitscope.data.reading.model import Declared
 from fitscope.data.reading.strings import tidy
@@ -72,7 +64,7 @@ def read_statistical(
             "Name the encoding with encoding= (--encoding on the command line), or save the file again."
         ) from error
     names = steps("Reading the variables", list(columns))
-    return table_of([_variable(name, columns.pop(name), labels.get(name, {}), about, format) for name in names])
+    return typed.table_of([_variable(name, columns.pop(name), labels.get(name, {}), about, format) for name in names])
 
 
 def _labels_in_catalogue(path: Path, about: Any) -> dict[str, Any]:
@@ -88,17 +80,17 @@ def _variable(name: str, values: Sequence[Any], labels: Mapping[Any, str], about
     declared = Declared(description=tidy(about.column_names_to_labels.get(name) or ""))
     missing = [(span["lo"], span["hi"]) for span in about.missing_ranges.get(name, ())]
     if about.readstat_variable_types[name] == "string":
-        return labelled_strings(name, values, {**labels, **{code: None for code, _ in missing}}, declared)
+        return typed.labelled_strings(name, values, {**labels, **{code: None for code, _ in missing}}, declared)
     numbers = np.array(values, float)
     span = next((ends for ends in missing if ends[0] != ends[1]), ())  # SPSS allows one
-    coded = with_missing(declared, numbers, [low for low, high in missing if low == high], span)
+    coded = typed.with_missing(declared, numbers, [low for low, high in missing if low == high], span)
     shown = about.original_variable_types.get(name) or ""
     if (
         times := _as_times(np.where(np.isin(numbers, coded.missing_codes), np.nan, numbers), shown, format)
     ) is not None:
         return Variable(name, times, declared)
     codes = {float(code): label for code, label in labels.items() if not isinstance(code, str)}
-    return Variable(name, pa.array(numbers), with_value_labels(coded, numbers, codes) if codes else coded)
+    return Variable(name, pa.array(numbers), typed.with_value_labels(coded, numbers, codes) if codes else coded)
 
 
 def _as_times(numbers: np.ndarray, shown: str, format: Format) -> pa.Array | None:
@@ -107,13 +99,13 @@ def _as_times(numbers: np.ndarray, shown: str, format: Format) -> pa.Array | Non
     if unit is None:
         return None
     if unit == "duration":
-        return durations(numbers)
+        return typed.durations(numbers)
     if unit == "week":  # Stata's years have 52
         years, weeks = np.divmod(numbers, 52)
-        return pc.add(_months_after(epoch, 12 * years), durations(7 * DAY * weeks))
+        return pc.add(_months_after(epoch, 12 * years), typed.durations(7 * DAY * weeks))
     if unit.endswith("M"):
         return _months_after(epoch, numbers * int(unit[:-1] or 1))
-    return timestamps(numbers * {"ms": 0.001, "s": 1, "D": DAY}[unit] + np.datetime64(epoch, "s").astype(float))
+    return typed.timestamps(numbers * {"ms": 0.001, "s": 1, "D": DAY}[unit] + np.datetime64(epoch, "s").astype(float))
 
 
 def _months_after(epoch: str, months: np.ndarray) -> pa.Array:

@@ -7,16 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.reading.cells.cell_types import (
-    COLUMNS_JUDGED,
-    CellType,
-    Row,
-    ValueColumns,
-    cell_type,
-    filled,
-    is_comment,
-    is_rule,
-)
+from fitscope.data.reading.cells import cell_types
+from fitscope.data.reading.cells.cell_types import CellType, Row, cell_type, filled, is_comment, is_rule
 from fitscope.data.reading.cells.columns import rough_numbers
 from fitscope.data.reading.grid import Grid
 from fitscope.data.reading.layout.start import Layout
@@ -63,8 +55,8 @@ class _Body:
         self.called_totals = np.zeros(len(grid), bool)
         self.overlong = dict(grid.overlong)
         self.notes: list[Note] = []
-        self.width = min(len(layout.names), COLUMNS_JUDGED)
-        self.values = ValueColumns(layout.sample[:50])
+        self.width = min(len(layout.names), cell_types.COLUMNS_JUDGED)
+        self.values = cell_types.ValueColumns(layout.sample[:50])
         self.usual_width = int(np.median(grid.filled[self.kept][:1000])) if self.kept.any() else 0
 
     def _row(self, at: int) -> list[str]:

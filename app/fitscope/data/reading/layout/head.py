@@ -5,16 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high, mode
 
-from fitscope.data.reading.cells.cell_types import (
-    COLUMNS_JUDGED,
-    CellType,
-    Row,
-    ValueColumns,
-    cell_type,
-    filled,
-    is_comment,
-    is_rule,
-)
+from fitscope.data.reading.cells import cell_types
+from fitscope.data.reading.cells.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type, filled, is_comment, is_rule
 from fitscope.data.reading.layout.names import uncommented
 from fitscope.data.reading.layout.subheader import are_answers
 from fitscope.errors import InputError
@@ -55,7 +47,7 @@ class Head:
         full = [at for at in alike if self._is_full(filled(rows[at]))]
         lower = full[len(full) // 3 + (len(full) > 1) :] or full
         self.body = [rows[at] for at in lower[:: len(lower) // _ROWS_JUDGED + 1]]
-        self.values = ValueColumns(self.body)
+        self.values = cell_types.ValueColumns(self.body)
 
     def _is_full(self, width: int) -> bool:
         return 2 * width > self.usual_width
