@@ -17,6 +17,13 @@ DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 HOURS_FIRST, MINUTES_FIRST = "h:mm", "m:ss"
 EVERY_COLUMN = ""
 
+# The options that choose between two ways to read a cell: each one's values, and how notes word them.
+WAYS = {
+    "decimal": {".": "with a decimal point", ",": "with a decimal comma"},
+    "date_order": {DAY_FIRST: "day first", MONTH_FIRST: "month first"},
+    "durations": {HOURS_FIRST: "as hours and minutes", MINUTES_FIRST: "as minutes and seconds"},
+}
+
 Codes = tuple[float, ...]
 
 
@@ -43,12 +50,10 @@ class ReadOptions:
         if self.as_labels is not None:
             names = (self.as_labels,) if isinstance(self.as_labels, str) else tuple(self.as_labels)
             object.__setattr__(self, "as_labels", names or None)
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f'The decimal mark must be "." or ",", not "{self.decimal}".')
-        if self.date_order not in (None, DAY_FIRST, MONTH_FIRST):
-            raise InputError(f'The date order must be "{DAY_FIRST}" or "{MONTH_FIRST}", not "{self.date_order}".')
-        if self.durations not in (None, HOURS_FIRST, MINUTES_FIRST):
-            raise InputError(f'Durations must be "{HOURS_FIRST}" or "{MINUTES_FIRST}", not "{self.durations}".')
+        for option, what in zip(WAYS, ("The decimal mark", "The date order", "Durations"), strict=True):
+            one, other = WAYS[option]
+            if (given := getattr(self, option)) not in (None, one, other):
+                raise InputError(f'{what} must be "{one}" or "{other}", not "{given}".')
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"The separator must be one character, and no quote or line end, not {self.separator!r}.")
         if self.header_row is not None and self.header_row < 0:

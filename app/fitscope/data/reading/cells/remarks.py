@@ -5,16 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from fitscope.data.kinds import label_of
-from fitscope.data.reading.model import (
-    DAY_FIRST,
-    HOURS_FIRST,
-    MINUTES_FIRST,
-    MONTH_FIRST,
-    Choice,
-    Codes,
-    Note,
-    ReadOptions,
-)
+from fitscope.data.reading.model import HOURS_FIRST, WAYS, Choice, Codes, Note, ReadOptions
 from fitscope.data.reading.phrases import first_few, named, quoted
 from fitscope.wording import counted, listed
 
@@ -38,22 +29,6 @@ _SENTENCES = {
     "time-zones": "Times in {columns} were converted to UTC.",
     "overruled": "The cells of {columns} can only be read {details}, so the option was not applied there.",
     "merged": "Labels that differ only in case were merged in {columns}: {details}.",
-}
-_CHOICES = {
-    ".": Choice("Decimal point", "decimal", "."),
-    ",": Choice("Decimal comma", "decimal", ","),
-    DAY_FIRST: Choice("Day first", "date_order", DAY_FIRST),
-    MONTH_FIRST: Choice("Month first", "date_order", MONTH_FIRST),
-    HOURS_FIRST: Choice("Hours and minutes", "durations", HOURS_FIRST),
-    MINUTES_FIRST: Choice("Minutes and seconds", "durations", MINUTES_FIRST),
-}
-HOW = {
-    ".": "with a decimal point",
-    ",": "with a decimal comma",
-    DAY_FIRST: "day first",
-    MONTH_FIRST: "month first",
-    HOURS_FIRST: "as hours and minutes",
-    MINUTES_FIRST: "as minutes and seconds",
 }
 _DETAILS_KEPT = 10
 _MOST_CHOICES = 4
@@ -115,13 +90,16 @@ class Remarks:
 
 
 def _assumption(value: str, examples: dict[str, str], doubt: bool) -> Note:
-    taken = _CHOICES[value]
-    other = next(choice for choice in _CHOICES.values() if choice.option == taken.option and choice != taken)
-    text = f"Cells such as {quoted(next(iter(examples.values())))} in {named(examples)} were read {HOW[value]}"
-    text += f", but could as well be read {HOW[str(other.value)]}." if doubt else "."
-    code, choices = taken.option.replace("_", "-"), (taken, other) if doubt else (other,)
+    option, how = next((option, how) for option, how in WAYS.items() if value in how)
+    (other,) = how.keys() - {value}
+    text = f"Cells such as {quoted(next(iter(examples.values())))} in {named(examples)} were read {how[value]}"
+    text += f", but could as well be read {how[other]}." if doubt else "."
+    labels = {way: how[way].removeprefix("with a ").removeprefix("as ").capitalize() for way in how}
+    choices = tuple(Choice(labels[way], option, way) for way in ((value, other) if doubt else (other,)))
     prominent = value == HOURS_FIRST  # the other reading only changes the unit, so it is no cause to refuse
-    return Note(code, text, tuple(examples), choices, doubt, (), tuple(examples.values()), prominent)
+    return Note(
+        option.replace("_", "-"), text, tuple(examples), choices, doubt, (), tuple(examples.values()), prominent
+    )
 
 
 def _codes_read(found: dict[str, tuple[Codes, int]], is_guess: bool, options: ReadOptions) -> Note:

@@ -17,9 +17,9 @@ from fitscope.data.reading.cells.dates import NO_DATE, DateCells, dates_from_num
 from fitscope.data.reading.cells.durations import DurationCells
 from fitscope.data.reading.cells.labels import LabelStore, read_labels
 from fitscope.data.reading.cells.numbers import NumberCells
-from fitscope.data.reading.cells.remarks import HOW, Remarks
+from fitscope.data.reading.cells.remarks import Remarks
 from fitscope.data.reading.grid import Column
-from fitscope.data.reading.model import EVERY_COLUMN, HOURS_FIRST, Codes, ColumnFormat, ReadOptions
+from fitscope.data.reading.model import EVERY_COLUMN, HOURS_FIRST, WAYS, Codes, ColumnFormat, ReadOptions
 from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.strings import blanked, flags, mentions, name_key, renamed, spelled
 from fitscope.lazy import lazy
@@ -54,7 +54,7 @@ class Typist:
 
     def agreed(self, option: str) -> str | None:
         """The user's value for `option`, or else the one on which all columns that show one agree."""
-        shown = [value for value in self.evident if value in HOW and (len(value) == 1) == (option == "decimal")]
+        shown = [value for value in self.evident if value in WAYS[option]]
         return getattr(self.options, option) or (shown[0] if len(shown) == 1 else None)
 
     def read(self, name: str, column: Column, judged: Values | Words, like: ColumnFormat | None) -> Typed:
@@ -141,12 +141,12 @@ class Typist:
 
     def _settle(self, name: str, cells: NumberCells | DateCells, like: ColumnFormat | None) -> str | None:
         """The column's decimal mark or date order."""
-        asked = getattr(self.options, cells.option)
+        asked, how = getattr(self.options, cells.option), WAYS[cells.option]
         if cells.evident:
-            if cells.evident not in HOW:
+            if cells.evident not in how:  # year first, which is no option
                 self.remarks.add(cells.evident, name)
             elif asked and asked != cells.evident:
-                self.remarks.add("overruled", name, [HOW[cells.evident]])
+                self.remarks.add("overruled", name, [how[cells.evident]])
             return cells.evident
         if asked or not (example := cells.open_example):
             return asked
@@ -177,7 +177,7 @@ class Typist:
         self._point_out(name, column, _unread(column, rows, np.isnat(dates)), like)
         if cells.zoned:
             self.remarks.add("time-zones", name)
-        return dates, ColumnFormat(Kind.DATE, date_order=order if order in HOW else None, last_year=last)
+        return dates, ColumnFormat(Kind.DATE, date_order=order if order in WAYS[cells.option] else None, last_year=last)
 
     def _dates_in(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> np.ndarray | None:
         if not (like.kind is Kind.DATE if like else mentions(name, _DATE) or is_run_of_days(name, numbers)):

@@ -41,27 +41,20 @@ SAVE_AS = "Save the table as CSV or xlsx and open that."
 
 
 class Format(Enum):
-    TEXT = "text"
-    WORKBOOK = "workbook"
-    PARQUET = "Parquet"
-    SPSS = "SPSS"
-    SPSS_PORTABLE = "SPSS portable"
-    STATA = "Stata"
-    SAS = "SAS"
-    SAS_TRANSPORT = "SAS transport"
-    R = "R"
+    """Each has its name in messages, and a pattern for a file's first bytes. The first that matches applies."""
 
+    WORKBOOK = "workbook", rb"PK\x03\x04|\xd0\xcf\x11\xe0"
+    PARQUET = "Parquet", rb"PAR1\x15"
+    SPSS = "SPSS", rb"\$FL[23]"
+    SPSS_PORTABLE = "SPSS portable", rb".{40}ASCII SPSS PORT FILE"
+    STATA = "Stata", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00 ]"
+    SAS = "SAS", rb"\x00{12}\xc2\xea\x81\x60"
+    SAS_TRANSPORT = "SAS transport", rb"HEADER RECORD\*{7}LIB"
+    R = "R", rb"RD[ABX][23]\r?\n|[BX]\n[\x00-\x03]\x00\x00|A\r?\n[23]\r?\n\d{6}\r?\n1[39]\d{4}\r?\n"
+    TEXT = "text", rb""
 
-_STARTS = {
-    Format.WORKBOOK: rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    Format.PARQUET: rb"PAR1\x15",
-    Format.SPSS: rb"\$FL[23]",
-    Format.SPSS_PORTABLE: rb".{40}ASCII SPSS PORT FILE",
-    Format.STATA: rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00 ]",
-    Format.SAS: rb"\x00{12}\xc2\xea\x81\x60",
-    Format.SAS_TRANSPORT: rb"HEADER RECORD\*{7}LIB",
-    Format.R: rb"RD[ABX][23]\r?\n|[BX]\n[\x00-\x03]\x00\x00|A\r?\n[23]\r?\n\d{6}\r?\n1[39]\d{4}\r?\n",
-}
+    def __init__(self, label: str, start: bytes) -> None:
+        self.label, self.start = label, start
 
 
 @dataclass(frozen=True)
@@ -130,7 +123,7 @@ def _format_of(stream: IO[bytes]) -> Format:
             raise InputError(f"The file is {what}, which fitscope does not read. {SAVE_AS}")
     if start[257:262] == b"ustar":
         raise InputError("The file is a tar archive. Unpack it first.")
-    return next((found for found, magic in _STARTS.items() if re.match(magic, start, re.DOTALL)), Format.TEXT)
+    return next(found for found in Format if re.match(found.start, start, re.DOTALL))
 
 
 def _is_workbook(archive: zipfile.ZipFile) -> bool:

@@ -52,7 +52,7 @@ def read_statistical(
     options = {"output_format": "dict", "disable_datetime_conversion": True}
     read = partial(_READERS[format], **options, **({"encoding": encoding} if encoding else {}))
     try:
-        report(f"Reading the {format.value} file")
+        report(f"Reading the {format.label} file")
         about = read(stream, metadataonly=True)[1]
         require_room(_BYTES_PER_CELL * (preview or about.number_rows or 0) * about.number_columns)
         stream.seek(0)
@@ -60,7 +60,7 @@ def read_statistical(
         labels = about.variable_value_labels | (_labels_in_catalogue(path, about) if format is Format.SAS else {})
     except _FAULTS as error:
         raise InputError(
-            f"The {format.value} file is damaged, or its text is in another encoding than it says ({error}). "
+            f"The {format.label} file is damaged, or its text is in another encoding than it says ({error}). "
             "Name the encoding with encoding= (--encoding on the command line), or save the file again."
         ) from error
     names = steps("Reading the variables", list(columns))
