@@ -7,8 +7,7 @@ import numpy as np
 from fitscope.data.reading.model import Codes
 from fitscope.data.reading.strings import mentions
 
-_REPEATED = {float(digit * count + last) for digit in "789" for count in range(1, 9) for last in {digit, "7", "8"}}
-_REPEATED = {code for code in _REPEATED if len(set(f"{code:.0f}")) == 1 or f"{code:.0f}"[0] == "9"}
+_REPEATED = {float(digit * count + last) for digit, last in ("77", "88", "99", "97", "98") for count in range(1, 9)}
 _WITH_DECIMALS = {float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 7) for decimals in (1, 2, 3)}
 _HIGH = {code for code in _REPEATED | _WITH_DECIMALS if code > 10}
 _LOW = {-code for code in _REPEATED | _WITH_DECIMALS} | {-7.0, -8.0, -9.0, -32767.0, -32768.0}
@@ -47,9 +46,8 @@ def _is_round(low: float) -> bool:
 def _judge(name: str, values: np.ndarray, counts: np.ndarray, size: int) -> Suspects | None:
     """Whether the first `size` of the distinct `values`, which run inwards from one end, are codes."""
     codes, rest, weights = values[:size], values[size:], counts[size:]
-    if weights.sum() < _FEWEST_OTHERS or (
-        abs(codes[0]) < 100 and not {9, 99, 1, 9.9, 9.99, 99.9, 99.99} & {*abs(codes)}
-    ):
+    is_unusual = abs(codes[0]) < 100 and not {9, 99, 1, 9.9, 9.99, 99.9, 99.99} & {*abs(codes)}
+    if is_unusual or weights.sum() < _FEWEST_OTHERS:
         return None
     times, gap, span = counts[:size].sum(), abs(codes[-1] - rest[0]), abs(rest[0] - rest[-1])
     middle = rest[np.searchsorted(np.cumsum(weights), weights.sum() / 2)]

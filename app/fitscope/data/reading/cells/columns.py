@@ -11,7 +11,7 @@ from fitscope.data.reading.cells.cell_types import VALUES, cell_type
 from fitscope.data.reading.cells.dates import DateCells
 from fitscope.data.reading.cells.durations import DurationCells, duration_form
 from fitscope.data.reading.cells.missing import AMONG_LABELS, AMONG_VALUES_ARRAY
-from fitscope.data.reading.cells.numbers import NumberCells, is_infinity
+from fitscope.data.reading.cells.numbers import INFINITY, NumberCells
 from fitscope.data.reading.cells.shapes import Shapes, shape_of
 from fitscope.data.reading.grid import Column
 from fitscope.data.reading.model import HOURS_FIRST, ColumnFormat, Declared
@@ -71,9 +71,8 @@ def judge(column: Column, like: ColumnFormat | None = None) -> Values | Words:
         strays = cells.filter(~is_date)
         if dates.are_seasons and is_date.sum() > 1:
             return Words()
-        return (
-            Values(dates, rows, missing) if _are_few(len(strays) + len(known), is_date.sum()) else _mixed(strays, rows)
-        )
+        are_few = _are_few(len(strays) + len(known), is_date.sum())
+        return Values(dates, rows, missing) if are_few else _mixed(strays, rows)
     good, strays = np.concatenate([known, as_numbers[is_number]]), cells.filter(~is_number)
     if not _are_strays(strays, good):
         return replace(_mixed(strays, rows, len(known)), numbers=numbers)
@@ -124,7 +123,7 @@ def _are_strays(cells: pa.Array, numbers: np.ndarray) -> bool:
     words = pc.unique(cells)
     if len(words) > 3:
         return _are_few(len(cells), len(numbers))
-    if pc.count_distinct(numbers).as_py() >= _FEW_LEVELS or all(map(is_infinity, words.to_pylist())):
+    if pc.count_distinct(numbers).as_py() >= _FEW_LEVELS or all(map(INFINITY.fullmatch, words.to_pylist())):
         return len(numbers) > 0  # one remark, such as "<0.1", may stand in many cells
     if len(cells) > 2 * len(words) and all(word[0].isdigit() for word in words.to_pylist()):
         return False  # 0, 1, 2 and 3+

@@ -44,10 +44,8 @@ def _repeat(cells: pa.Array) -> bool:
 
 def _are_codes(column: Column, judged: Values) -> bool:
     """Few, or counting the groups from 0 or 1, and repeated. A run of years is a clock, however it is written."""
-    numbers = column.known_numbers()
-    if isinstance(cells := judged.cells, NumberCells) and all(
-        map(str.isdigit, filter(number_form, cells.shapes.names))
-    ):
+    numbers, cells = column.known_numbers(), judged.cells
+    if isinstance(cells, NumberCells) and all(map(str.isdigit, filter(number_form, cells.shapes.names))):
         numbers = np.concatenate([numbers, cells.values(None)])
     elif cells:
         return False

@@ -85,8 +85,7 @@ class DurationCells:
 
     def pair_units(self, name: str) -> str:
         """What a cell such as 12:30 most likely holds. A spreadsheet takes it for hours and minutes."""
-        is_short = mentions(name, _SHORT) or self.are_minutes_evident
-        return MINUTES_FIRST if is_short else HOURS_FIRST
+        return MINUTES_FIRST if mentions(name, _SHORT) or self.are_minutes_evident else HOURS_FIRST
 
     @property
     def are_minutes_evident(self) -> bool:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,8 @@ import pyarrow.compute as pc
 
 from fitscope.data.kinds import Kind, as_category, as_labels, kind_of
 from fitscope.data.reading.cells.missing import AMONG_LABELS, missing_labels
+from fitscope.data.reading.cells.remarks import Remarks
+from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.strings import TEXT, flags, tidy
 
 _MOST_LEVELS = 5000  # beyond this a column is free text, whose case is left alone
@@ -25,16 +26,8 @@ _NO_CODE = pa.scalar(-1, pa.int32())
 _MISSING = pa.array(sorted(AMONG_LABELS), TEXT)
 
 
-@dataclass(frozen=True)
-class Labels:
-    cells: pa.Array
-    missing: list[str]  # the spellings read as no value
-    merged: list[tuple[str, str]]  # a spelling, and the label that it joined
-    apart: tuple[tuple[str, ...], ...]  # codes that differ only in case
-
-
-def read_labels(cells: pa.Array, levels: Sequence[str] = ()) -> Labels:
-    """Even out trimmed `cells`. A spelling among the known `levels` is a label, and its variants join it."""
+def read_labels(name: str, cells: pa.Array, levels: Sequence[str], remarks: Remarks) -> pa.Array:
+    """Trimmed `cells` with one spelling for each label, which is that of the known `levels` if it is among them."""
     encoded = cells.dictionary_encode()
     distinct = encoded.dictionary
     are_few = len(distinct) <= _MOST_LEVELS
@@ -46,16 +39,21 @@ def read_labels(cells: pa.Array, levels: Sequence[str] = ()) -> Labels:
     labels = [tidy(_FORMULA_GUARD.sub(r"\1", cell)) for cell in written]
     labels = _without_wide_twins(labels, levels)
     missing = missing_labels({*labels, *levels}).intersection(labels).difference(levels)
-    joins, apart = dict[str, str](), list[tuple[str, ...]]()
+    remarks.cite("missing", name, sorted(missing))
+    joins: dict[str, str] = {}
     if are_few:
         counts = dict.fromkeys([*levels, *labels], 0)
         for label, count in zip(labels, np.bincount(encoded.indices.drop_null().to_numpy()), strict=True):
             counts[label] += count
         joins, apart = _compare_case({label: n for label, n in counts.items() if label not in missing}, set(levels))
+        if joins:
+            remarks.add("merged", name, (f"{quoted(was)} into {quoted(now)}" for was, now in joins.items()))
+        if apart:
+            remarks.keep_apart(name, tuple(apart))
     evened = [None if not label or label in missing else joins.get(label, label) for label in labels]
-    if evened != written:
-        cells = pc.replace_with_mask(distinct, picked, pa.array(evened, TEXT)).take(encoded.indices)
-    return Labels(cells, sorted(missing), list(joins.items()), tuple(apart))
+    if evened == written:
+        return cells
+    return pc.replace_with_mask(distinct, picked, pa.array(evened, TEXT)).take(encoded.indices)
 
 
 def _without_wide_twins(labels: list[str], levels: Sequence[str]) -> list[str]:
@@ -84,9 +82,8 @@ class LabelStore:
                 return series.array
             self._types[key] = series.dtype, pa.array(series.cat.categories.tolist(), TEXT)
         dtype, levels = self._types[key]
-        return pd.Categorical.from_codes(
-            pc.index_in(cells, levels).fill_null(_NO_CODE).to_numpy(), dtype=dtype, validate=False
-        )
+        codes = pc.index_in(cells, levels).fill_null(_NO_CODE).to_numpy()
+        return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def _series(cells: pa.Array, kind: Kind | None, order: tuple[str, ...]) -> pd.Series:

@@ -14,29 +14,14 @@ _ERRORS = (
 )
 _NEVER_LABELS = {*_ERRORS, "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "nan", "NaT", "<NA>", "NULL", "null", r"\N"}
 _SIGNS = {"?", "-", "–", "—", ".", "..", "...", "…", "--", "---"}
-_WORDS = (
-    "na",
-    "n.a",
-    "nan",
-    "-nan",
-    "null",
-    "(null)",
-    "none",
-    "nil",
-    "missing",
-    "unknown",
-    "nd",
-    "n.d.",
-    "n/d",
-    "k.a.",
-)
+_WORDS = "na n.a nan -nan null (null) none nil missing unknown nd n.d. n/d k.a."
 
 FLAG_LETTERS = "bcdefnpruz"  # a break in the series, confidential, estimated, provisional and so on
 
 # Among numbers and dates much more means "no value" than among labels.
 AMONG_VALUES = frozenset(
     {*_NEVER_LABELS, *_SIGNS, "−", ":", "/", "_", "??", "(blank)", "(X)", "(D)", "(S)", "(NA)"}
-    | {spelling for word in _WORDS for spelling in (word, word.upper(), word.title())}
+    | {spelling for word in _WORDS.split() for spelling in (word, word.upper(), word.title())}
     | {sign * count for sign in "*#" for count in range(1, 13)}
     | {f".{letter}" for letter in string.ascii_letters + "_"}  # as Stata and SAS tell the reasons apart
     | {f": {flag}" for flag in FLAG_LETTERS}  # as Eurostat does

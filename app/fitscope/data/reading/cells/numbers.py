@@ -47,11 +47,12 @@ _PERCENT = {"%", "‰"}
 # After a currency these are multiples, in any case. Without one, m is as likely to be metres.
 _OF_MONEY = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "tn": 12}
 _ACCOUNTING_ZERO = re.compile(rf"(?P<before>{_CURRENCY})\s*[{_MINUS}—]|[{_MINUS}—]\s+(?P<after>{_CURRENCY})")
+_is_currency = re.compile(_CURRENCY).fullmatch
 _SIDE = re.compile(r"[CD][Rr]")  # credit or debit, one of which is negative
 # 2nd, 4C and 12 Main are labels; 2g and 4 V are amounts.
 _CODE_ENDING = re.compile(r"st|nd|rd|th|[^\W\d_gmslhx]|\s?[A-Z][a-z]{3,}|\s?[AaPp]\.?[Mm]\.?")
 _SPACED = re.compile(r"[09]\s[09]")
-_INFINITY = re.compile(rf"[{_MINUS}+]?(?:inf|infinity|∞)", re.IGNORECASE)
+INFINITY = re.compile(rf"[{_MINUS}+]?(?:inf|infinity|∞)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -109,10 +110,6 @@ def number_form(shape: str) -> NumberForm | None:
     )
 
 
-def is_infinity(cell: str) -> bool:
-    return bool(_INFINITY.fullmatch(cell))
-
-
 class NumberCells:
     """A column's cells, taken as numbers. Its other cells are `known` as numbers already.
 
@@ -145,6 +142,8 @@ class NumberCells:
             if len(form.decimals) == 1:
                 marks[next(iter(form.decimals))] += counts[shape]
         self.scales = {form.scale for form in self._forms.values()} - {""}
+        self.unit = self.units[0] if len(self.units) == 1 else ""
+        self.has_multiples = bool(self.scales - _PERCENT)
         self.flags = sorted({form.flag for form in self._forms.values()} - {""})
         self.evident = max(marks, key=marks.__getitem__, default=None)
         self._open = next((shape for shape, form in self._forms.items() if form.two_way), None)
@@ -159,14 +158,6 @@ class NumberCells:
         bare = [label_of(self._known[0])] if is_sided and len(self._known) else []
         cells = [*map(self.shapes.example, islice(shapes.values(), _UNITS_CITED)), *bare]
         return cells if len(cells) > 1 else []
-
-    @property
-    def unit(self) -> str:
-        return self.units[0] if len(self.units) == 1 else ""
-
-    @property
-    def has_multiples(self) -> bool:
-        return bool(self.scales - _PERCENT)
 
     @property
     def open_example(self) -> str | None:
@@ -253,7 +244,3 @@ def _with_flag_words(forms: dict[str, NumberForm], has_bare: bool) -> dict[str, 
 def _suits(form: NumberForm, like: ColumnFormat) -> bool:
     """5% is no amount of kilograms, and the m of £5m is trusted only where multiples are usual."""
     return not (like.unit and form.scale in _PERCENT) and (like.multiples or form.scale not in ("m", "mm"))
-
-
-def _is_currency(unit: str) -> bool:
-    return bool(re.fullmatch(_CURRENCY, unit))

@@ -1,7 +1,7 @@
 """What was done to the cells of each column, gathered into one note for each matter."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from fitscope.data.kinds import label_of
@@ -53,6 +53,11 @@ class Remarks:
         self._columns[code][column] = None
         self._details[code] |= shown
         self._unlisted[code] += max(0, total - len(shown))
+
+    def cite(self, code: str, column: str, texts: Sequence[str]) -> None:
+        """Remark on `column` with `texts` in quotes, if there are any."""
+        if texts:
+            self.add(code, column, map(quoted, texts))
 
     def assume(self, value: str, column: str, example: str, *, doubt: bool) -> None:
         """Record a decimal mark, date order or unit of durations that the column's own cells leave open."""
@@ -120,9 +125,8 @@ def _codes_kept(found: dict[str, tuple[Codes, Codes]], is_settled: bool, options
 
 def _for_all_and_each(label: str, each: str, codes: dict[str, Codes], options: ReadOptions) -> tuple[Choice, ...]:
     singly = {f"{each} {name}": {name: own} for name, own in codes.items() if 1 < len(codes) < _MOST_CHOICES}
-    return tuple(
-        Choice(text, "missing_codes", options.with_codes(own)) for text, own in ({label: codes} | singly).items()
-    )
+    offered = {label: codes} | singly
+    return tuple(Choice(text, "missing_codes", options.with_codes(own)) for text, own in offered.items())
 
 
 def _codes(codes: Codes) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -22,23 +22,21 @@ from fitscope.data.reading.grid import Column
 from fitscope.data.reading.model import EVERY_COLUMN, HOURS_FIRST, WAYS, Codes, ColumnFormat, ReadOptions
 from fitscope.data.reading.phrases import quoted
 from fitscope.data.reading.strings import blanked, flags, mentions, name_key, renamed, spelled
-from fitscope.lazy import lazy
 
 _DATE = "date|datum|fecha|yyyymmdd"
 
 Typed = tuple[np.ndarray | pd.api.extensions.ExtensionArray, ColumnFormat]
 
 
-@dataclass
 class Typist:
     """Reads the columns of one table, which settle each other's decimal mark and date order."""
 
-    options: ReadOptions
-    separator: str | None
-    evident: Counter[str] = field(default_factory=Counter)  # the marks and orders that columns show beyond doubt
-    remarks: Remarks = field(default_factory=Remarks)
-    _negative_codes: set[float] = field(default_factory=set)
-    _store: LabelStore = field(default_factory=LabelStore)
+    def __init__(self, options: ReadOptions, separator: str | None) -> None:
+        self.options, self.separator = options, separator
+        self.evident = Counter[str]()  # the marks and orders that columns show beyond doubt
+        self.remarks, self._store = Remarks(), LabelStore()
+        self._negative_codes = set[float]()
+        self._asked = {name_key(name): codes for name, codes in options.missing_codes or ()}
 
     def observe(self, judgements: Iterable[Values | Words]) -> None:
         for judged in judgements:
@@ -63,8 +61,7 @@ class Typist:
                 self.remarks.add(judged.code, name, judged.details)
             labels, format = self._labels(name, column, like, Kind.CATEGORY if judged.code == "quoted" else None)
             return labels, _with_unit(format, judged.numbers)
-        if judged.missing:
-            self.remarks.add("missing", name, map(quoted, judged.missing))
+        self.remarks.cite("missing", name, judged.missing)
         if isinstance(judged.cells, DateCells):
             return self._dates(name, column, judged.cells, judged.rows, like)
         if isinstance(judged.cells, DurationCells):
@@ -77,14 +74,18 @@ class Typist:
             numbers = numbers.copy()
             numbers[judged.rows] = judged.cells.values(mark)
             self._point_out(name, column, judged.rows[np.isnan(numbers[judged.rows])], like)
-            self._describe_numbers(name, judged.cells)
+            for scale in judged.cells.scales:
+                self.remarks.add("percent" if scale in "%‰" else "multiples", name)
+            self.remarks.cite("unit", name, judged.cells.units)
+            self.remarks.cite("flags", name, judged.cells.flags)
         if codes := self._missing_codes(name, column, numbers, like):
             numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
         if (dates := self._dates_in(name, column, numbers, like)) is not None:
             return dates, ColumnFormat(Kind.DATE, missing_codes=codes)
         if np.isnan(numbers[0]) and np.isnan(numbers).all():
             self.remarks.add("empty-columns", name)
-        return numbers, _with_unit(_number_format(mark, codes, self._missing_range(name, column)), judged.cells)
+        span = () if self._is_overruled(name) else column.declared.missing_range
+        return numbers, _with_unit(_number_format(mark, codes, span), judged.cells)
 
     def _missing_codes(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> Codes:
         """Those that are declared and, unless the user or a training file has had its say, those that stand out."""
@@ -105,18 +106,11 @@ class Typist:
             return asked
         return tuple(sorted({*asked, *column.declared.missing_codes, *(like.codes_for(numbers) if like else ())}))
 
-    def _missing_range(self, name: str, column: Column) -> tuple[float, ...]:
-        return () if column.declared.missing_range and self._is_overruled(name) else column.declared.missing_range
-
     def _is_overruled(self, name: str) -> bool:
         return bool(self._asked) and (name_key(name) in self._asked or self._asked.get(EVERY_COLUMN) == ())
 
     def _codes_asked(self, name: str) -> Codes | None:
         return self._asked.get(name_key(name), self._asked.get(EVERY_COLUMN)) if self._asked else None
-
-    @lazy
-    def _asked(self) -> dict[str, Codes]:
-        return {name_key(name): codes for name, codes in self.options.missing_codes or ()}
 
     def _note_codes(self, name: str, numbers: np.ndarray, codes: Codes, is_guess: bool = False) -> None:
         if counts := {code: count for code in codes if (count := int((numbers == code).sum()))}:
@@ -127,9 +121,7 @@ class Typist:
     ) -> Typed:
         told = self.options.durations or (like and like.durations)
         pair_units = told if told and not cells.are_minutes_evident else cells.pair_units(name)
-        seconds = np.full(column.height, np.nan)
-        seconds[rows] = cells.seconds(pair_units)
-        self._point_out(name, column, _unread(column, rows, np.isnan(seconds)), like)
+        seconds = self._in_rows(name, column, rows, cells.seconds(pair_units), like)
         if example := not told and cells.open_example:
             self.remarks.assume(pair_units, name, example, doubt=False)
         values, format = self._in_seconds(name, seconds, pair_units, like)
@@ -157,14 +149,6 @@ class Typist:
             self.remarks.assume(value, name, example, doubt=not sure)
         return value
 
-    def _describe_numbers(self, name: str, cells: NumberCells) -> None:
-        for scale in cells.scales:
-            self.remarks.add("percent" if scale in "%‰" else "multiples", name)
-        if cells.units:
-            self.remarks.add("unit", name, map(quoted, cells.units))
-        if cells.flags:
-            self.remarks.add("flags", name, map(quoted, cells.flags))
-
     def _dates(self, name: str, column: Column, cells: DateCells, rows: np.ndarray, like: ColumnFormat | None) -> Typed:
         order = self._settle(name, cells, like)
         last = None
@@ -172,9 +156,7 @@ class Typist:
             last = (like and like.last_year) or last_year(name, cells, order)
             cells = cells if last == cells.last_year else DateCells(cells.shapes, last)
             self.remarks.add("short-years", name, [f"{last - 99} to {last}"])
-        dates = np.full(column.height, NO_DATE)
-        dates[rows] = cells.values(order)
-        self._point_out(name, column, _unread(column, rows, np.isnat(dates)), like)
+        dates = self._in_rows(name, column, rows, cells.values(order), like)
         if cells.zoned:
             self.remarks.add("time-zones", name)
         return dates, ColumnFormat(Kind.DATE, date_order=order if order in WAYS[cells.option] else None, last_year=last)
@@ -191,6 +173,16 @@ class Typist:
             return np.full(len(numbers), NO_DATE)
         return dates
 
+    def _in_rows(
+        self, name: str, column: Column, rows: np.ndarray, values: np.ndarray, like: ColumnFormat | None
+    ) -> np.ndarray:
+        """A whole column with the dates or seconds `values` at `rows`. A plain number among them is a stray."""
+        whole = np.full(column.height, NO_DATE if values.dtype.kind == "M" else np.nan)
+        is_stray = ~np.isnan(column.known_numbers())
+        whole[rows], is_stray[rows] = values, np.isnan(values)
+        self._point_out(name, column, np.flatnonzero(is_stray), like)
+        return whole
+
     def _point_out(self, name: str, column: Column, strays: np.ndarray, like: ColumnFormat | None) -> None:
         if len(strays):
             cells = (f"{quoted(column.cell(at))} (row {at + 1} of {quoted(name)})" for at in strays)
@@ -204,27 +196,12 @@ class Typist:
             self._note_codes(name, column.known_numbers(), codes)
             spellings = spelled(np.array(codes), column.declared.value_labels)
             cells = blanked(cells, flags(pc.is_in(cells, spellings)) | np.isin(column.known_numbers(), codes))
-        labels = read_labels(renamed(cells, like.labels_by_code()) if like and like.value_labels else cells, levels)
-        if labels.missing:
-            self.remarks.add("missing", name, map(quoted, labels.missing))
-        if labels.merged:
-            self.remarks.add("merged", name, (f"{quoted(was)} into {quoted(now)}" for was, now in labels.merged))
-        if labels.apart:
-            self.remarks.keep_apart(name, labels.apart)
-        values = self._store.array(labels.cells, like.kind if like else kind, levels)
-        if isinstance(values, pd.Categorical):
-            named = tuple(column.declared.value_labels.items())
-            return values, ColumnFormat(
-                Kind.CATEGORY, levels=values.categories.tolist(), missing_codes=codes, value_labels=named
-            )
-        return values, ColumnFormat(Kind.TEXT)
-
-
-def _unread(column: Column, rows: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
-    """The rows that have a number, or text at `rows`, and yet got no value."""
-    written = ~np.isnan(column.known_numbers())
-    written[rows] = True
-    return np.flatnonzero(written & is_blank)
+        cells = renamed(cells, like.labels_by_code()) if like and like.value_labels else cells
+        values = self._store.array(read_labels(name, cells, levels, self.remarks), like.kind if like else kind, levels)
+        if not isinstance(values, pd.Categorical):
+            return values, ColumnFormat(Kind.TEXT)
+        found, named = values.categories.tolist(), tuple(column.declared.value_labels.items())
+        return values, ColumnFormat(Kind.CATEGORY, levels=found, missing_codes=codes, value_labels=named)
 
 
 @cache
