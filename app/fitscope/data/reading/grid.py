@@ -1,6 +1,6 @@
 """A table's cells before its columns have kinds. Those that can only be numbers are numbers already."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -29,6 +29,9 @@ class Column:
     def known_numbers(self) -> np.ndarray:
         return np.full(self.height, np.nan) if self.numbers is None else self.numbers
 
+    def has_numbers(self) -> bool:
+        return self.numbers is not None and not np.isnan(self.numbers).all()
+
     def extremes_of(self, numbers: np.ndarray) -> tuple[float, float]:
         return (numbers is self.numbers and self.extremes) or (np.fmin.reduce(numbers), np.fmax.reduce(numbers))
 
@@ -55,7 +58,7 @@ class Grid:
     short: np.ndarray  # for each row, whether it ended before the last column
     overlong: dict[int, str] = field(default_factory=dict)  # rows with too many cells; they are blank in the grid
     missing: dict[int, set[str]] = field(default_factory=dict)  # by column, the spellings that became NaN
-    declared: Mapping[int, Declared] = field(default_factory=dict)
+    declared: dict[int, Declared] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.filled)
@@ -93,37 +96,28 @@ def stack(parts: Iterable[Part]) -> Grid | None:
 
     Numbers go straight to their place in room reserved for the whole table, so they are never in memory twice.
     """
-    kept, height, text_bytes = list[tuple[int, Grid]](), 0, 0
-    numbers = np.empty((0, 0))
+    grids, height, text_bytes = list[Grid](), 0, 0
+    numbers, overlong, missing = np.empty((0, 0)), dict[int, str](), dict[int, set[str]]()
     for part, share in parts:
         report("Reading the rows", share)
         start, height = height, height + len(part)
         text_bytes += sum(text.nbytes for text in part.texts.values())
-        if not kept or height > numbers.shape[1]:
+        if not grids or height > numbers.shape[1]:
             room = max(int(_ROOM_TO_SPARE * height / share) if share < 1 else height, start + start // 2)
             require_room(8 * room * len(part.numeric) + 2 * text_bytes / share)
             numbers, earlier = np.empty((len(part.numeric), room)), numbers
-            if kept:
+            if grids:
                 numbers[:, :start] = earlier[:, :start]
         numbers[:, start:height] = part.numbers
-        kept.append((start, replace(part, numbers=np.empty((0, 0)))))
-    return _joined(kept, numbers[:, :height]) if height else None
-
-
-def _joined(parts: Sequence[tuple[int, Grid]], numbers: np.ndarray) -> Grid:
-    grids = [grid for _, grid in parts]
-    whole = Grid(
-        grids[0].numeric,
-        numbers,
-        texts={},
-        filled=np.concatenate([grid.filled for grid in grids]),
-        short=np.concatenate([grid.short for grid in grids]),
-    )
+        grids.append(replace(part, numbers=np.empty((0, 0))))
+        overlong |= {start + row: text for row, text in part.overlong.items()}
+        for at, spellings in part.missing.items():
+            missing.setdefault(at, set()).update(spellings)
+    if not height:
+        return None
+    texts = {}
     for at in steps("Joining the rows", sorted({at for grid in grids for at in grid.texts})):
         pieces = [grid.texts.pop(at) if at in grid.texts else pa.nulls(len(grid), TEXT) for grid in grids]
-        whole.texts[at] = pa.concat_arrays(pieces)
-    for start, grid in parts:
-        whole.overlong |= {start + row: text for row, text in grid.overlong.items()}
-        for at, spellings in grid.missing.items():
-            whole.missing.setdefault(at, set()).update(spellings)
-    return whole
+        texts[at] = pa.concat_arrays(pieces)
+    filled, short = np.concatenate([grid.filled for grid in grids]), np.concatenate([grid.short for grid in grids])
+    return Grid(grids[0].numeric, numbers[:, :height], texts, filled, short, overlong, missing)

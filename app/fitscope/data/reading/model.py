@@ -156,10 +156,6 @@ class Declared:
     is_duration: bool = False  # its numbers are seconds
     is_quoted: bool = False  # its digits are written as text, while other columns have bare numbers
 
-    @property
-    def format(self) -> ColumnFormat | None:
-        return ColumnFormat(self.kind, levels=self.levels) if self.kind else None
-
 
 UNDECLARED = Declared()
 

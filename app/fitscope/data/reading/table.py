@@ -23,18 +23,8 @@ from fitscope.data.reading.grid import Column, Grid, Part, stack
 from fitscope.data.reading.layout.body import NO_ROWS, data_rows
 from fitscope.data.reading.layout.names import match_names, matches, unique_names
 from fitscope.data.reading.layout.start import Layout, find_layout
-from fitscope.data.reading.model import (
-    EVERY_COLUMN,
-    UNDECLARED,
-    Choice,
-    ColumnFormat,
-    Declared,
-    Formats,
-    Note,
-    Reading,
-    ReadOptions,
-)
-from fitscope.data.reading.phrases import named, quoted
+from fitscope.data.reading.model import EVERY_COLUMN, Choice, ColumnFormat, Formats, Note, Reading, ReadOptions
+from fitscope.data.reading.phrases import named
 from fitscope.data.reading.strings import TEXT, name_key
 from fitscope.errors import InputError
 from fitscope.progress import steps
@@ -56,19 +46,18 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
     mark = typist.agreed("decimal")
     if not (mark or typist.evident[","]) and source.separator == ",":
         mark = "."
-    as_text = _unlike_numbers(layout) | {
-        at for at, known in enumerate(formats) if known and known.kind is not Kind.NUMBER
-    }
+    as_text = _unlike_numbers(layout)
+    as_text |= {at for at, known in enumerate(formats) if known and known.kind is not Kind.NUMBER}
     while True:
         grid, whole = _gather(source, layout, PlainNumbers(len(layout.names), as_text, mark), preview)
-        rows, notes = data_rows(
-            grid, layout, whole=whole, keep_footer=bool(options.keep_footer), kinds_known=kinds_known
-        )
-        grid = replace(grid.take(rows), declared=_declared(source, layout))
+        rows, notes = data_rows(grid, layout, whole=whole, keep_footer=options.keep_footer, kinds_known=kinds_known)
+        grid = replace(grid.take(rows), declared=source.declared(layout))
+        for at, text in layout.descriptions.items():
+            grid.declared[at] = replace(grid.column(at).declared, description=text)
         judged = _judge_columns(grid, formats)
         # Far down a long file, a column may turn out not to be the plain numbers that its first blocks were taken for.
-        hasty = {at for at in grid.texts if source.separator and _was_hasty(grid, at, judged[at], mark)} - as_text
-        if not hasty:
+        hasty = {at for at in grid.texts if source.separator and _was_hasty(grid.column(at), judged[at], mark)}
+        if hasty <= as_text:
             break
         as_text |= hasty
     reading = _type_columns(grid, layout.names, judged, formats, typist, preview)
@@ -82,20 +71,14 @@ def read_source(source: Source, options: ReadOptions, preview: int | None, like:
 
 def read_typed(table: TypedTable, options: ReadOptions, preview: int | None, like: Formats) -> Reading:
     """A table whose layout needs no judging."""
-    declared = (table.grid.column(at).declared.format for at in range(len(table.names)))
-    formats = [known or own for known, own in zip(match_names(table.names, like), declared, strict=True)]
+    formats = match_names(table.names, like)
+    for at, declared in table.grid.declared.items():
+        if declared.kind and not formats[at]:
+            formats[at] = ColumnFormat(declared.kind, levels=declared.levels)
     formats, asked = _with_labels(table.names, formats, options)
     typist = Typist(replace(options, sheet=None, separator=None, header_row=None, keep_footer=None), ",")
     reading = _type_columns(table.grid, table.names, _judge_columns(table.grid, formats), formats, typist, preview)
     return replace(reading, notes=(*table.notes, *asked, *reading.notes))
-
-
-def _declared(source: Source, layout: Layout) -> dict[int, Declared]:
-    declared = source.declared(layout)
-    described = {
-        at: replace(declared.get(at, UNDECLARED), description=text) for at, text in layout.descriptions.items()
-    }
-    return declared | described
 
 
 def _with_labels(
@@ -157,9 +140,8 @@ def _first(parts: Iterator[Part], rows: int) -> Iterator[Part]:
             return
 
 
-def _was_hasty(grid: Grid, at: int, judged: Values | Words, mark: str | None) -> bool:
-    numbers = grid.column(at).numbers
-    if numbers is None or np.isnan(numbers).all():
+def _was_hasty(column: Column, judged: Values | Words, mark: str | None) -> bool:
+    if not column.has_numbers():
         return False
     return isinstance(judged, Words) or bool(mark and judged.cells and judged.cells.evident not in (None, mark))
 
@@ -177,7 +159,8 @@ def _type_columns(
     preview: int | None,
 ) -> Reading:
     """Give each column its name and its values."""
-    used = [at for at, name in enumerate(written) if name or _holds_something(grid, at)]
+    with_text = grid.texts.keys() | grid.missing.keys()
+    used = [at for at, name in enumerate(written) if name or at in with_text or grid.column(at).has_numbers()]
     names, notes = unique_names([written[at] for at in used])
     if inner := used[-1] - used[0] + 1 - len(used):
         notes.append(Note("blank-columns", f"Skipped {counted(inner, 'column')} with no name and no values."))
@@ -185,8 +168,7 @@ def _type_columns(
     typist.observe_codes(cells := list(grid.columns(used)))
     columns, found = {}, {}
     for name, at, column in zip(names, steps("Reading the columns", used), cells, strict=True):
-        if at in grid.missing:
-            typist.remarks.add("missing", name, map(quoted, sorted(grid.missing[at])))
+        typist.remarks.cite("missing", name, sorted(grid.missing.get(at, ())))
         own = judged[at] if formats[at] else in_context(name, column, judged[at], judged[max(at - 1, 0) : at + 2])
         values, found[name] = typist.read(name, column, own, formats[at])
         columns[name] = grid.numeric[at] if at in grid.numeric and values is column.numbers else values
@@ -195,7 +177,7 @@ def _type_columns(
     for name, clock in _times_of_day(columns, [formats[at] for at in used], found):
         if (dates := with_time_of_day(np.asarray(columns[name]), pd.Series(columns[clock]))) is not None:
             columns[name], found[name] = dates, replace(found[name], time_column=clock)
-            typist.remarks.add("time-of-day", name, [quoted(clock)])
+            typist.remarks.cite("time-of-day", name, [clock])
     notes += _absent_codes(names, typist.options)
     options = replace(
         typist.options,
@@ -232,18 +214,11 @@ def _absent_codes(names: Sequence[str], options: ReadOptions) -> list[Note]:
     return [Note("no-such-column", text, (), (undo,))] if absent else []
 
 
-def _holds_something(grid: Grid, at: int) -> bool:
-    numbers = grid.column(at).numbers
-    return at in grid.texts or at in grid.missing or (numbers is not None and not np.isnan(numbers).all())
-
-
 def _commonest(values: list[str | None]) -> str | None:
     return next((value for value, _ in Counter(values).most_common() if value), None)
 
 
-def _frame(
-    columns: dict[str, int | np.ndarray | pd.api.extensions.ExtensionArray], numbers: np.ndarray
-) -> pd.DataFrame:
+def _frame(columns: Mapping[str, Any], numbers: np.ndarray) -> pd.DataFrame:
     """Columns that are given as lines of `numbers` go in side by side, uncopied, which keeps wide tables quick."""
     pieces = []
     offsets = [values - at if isinstance(values, int) else None for at, values in enumerate(columns.values())]

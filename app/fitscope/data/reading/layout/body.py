@@ -29,7 +29,7 @@ _REMARK = re.compile(r"[*†©]|\(\w\) |(sources?|notes?|quelle|fonte|fuente|cop
 
 
 def data_rows(
-    grid: Grid, layout: Layout, *, whole: bool, keep_footer: bool, kinds_known: bool
+    grid: Grid, layout: Layout, *, whole: bool, keep_footer: bool | None, kinds_known: bool
 ) -> tuple[np.ndarray, list[Note]]:
     """The rows of `grid` that are data, and notes on the others.
 
@@ -78,11 +78,9 @@ class _Body:
         found = [at for at, text in self.overlong.items() if is_comment(text)]
         first = next((at for at, name in enumerate(self.layout.names) if name), 0)
         if (text := self.grid.texts.get(first)) is not None:
-            suspect = pc.or_(
-                pc.match_substring_regex(text, r"^(#|//|```|%|---|===|\+--)"),
-                pc.equal(text, pa.scalar(self.layout.names[first], TEXT)),
-            )
-            suspects = np.flatnonzero(flags(suspect))
+            is_marked = pc.match_substring_regex(text, r"^(#|//|```|%|---|===|\+--)")
+            is_name = pc.equal(text, pa.scalar(self.layout.names[first], TEXT))
+            suspects = np.flatnonzero(flags(pc.or_(is_marked, is_name)))
             if len(suspects) <= max(10, len(self.grid) // 2):
                 found += [at for at in suspects.tolist() if self._is_interjection(self._row(at))]
         self._skip(sorted(found), "comments", "with a comment, a ruled line or the header again")
@@ -141,9 +139,8 @@ class _Body:
 
     def _is_whole(self, at: int) -> bool:
         row = self._row(at)
-        return bool(
-            self.values.fitting(row) or 2 * self.grid.filled[at] > self.usual_width
-        ) and not self.values.foreign(row)
+        is_full = 2 * self.grid.filled[at] > self.usual_width
+        return bool(is_full or self.values.fitting(row)) and not self.values.foreign(row)
 
     def _is_remark(self, at: int) -> bool:
         row = self._row(at)
@@ -161,8 +158,7 @@ class _Body:
         peers = [other[column] for other in self.layout.sample if len(other) > column and other[column] != text]
         is_prose = text.count(" ") >= 3 and len(text) > max(map(len, peers), default=0)
         is_sparse = 2 * self.grid.filled[at] <= self.usual_width
-        is_worded = is_prose or bool(_REMARK.match(text)) or ": " in text
-        if is_worded:
+        if is_prose or _REMARK.match(text) or ": " in text:
             return bool(is_sparse or is_foreign)
         return bool(is_sparse and is_foreign) and not self.kinds_known
 
@@ -206,10 +202,8 @@ class _Body:
 
     def describe(self, rows: np.ndarray) -> None:
         """Note the empty rows between the `rows` of data, and those of them that are short or look like totals."""
-        empty = [
-            at for at in np.flatnonzero(self.grid.filled[: rows[-1]] == 0).tolist() if at not in self.grid.overlong
-        ]
-        if empty:
+        blank = np.flatnonzero(self.grid.filled[: rows[-1]] == 0).tolist()
+        if empty := [at for at in blank if at not in self.grid.overlong]:
             self.notes.append(Note("empty-rows", f"Skipped the empty {self._named(empty)}."))
         short = np.flatnonzero(self.grid.short[rows]).tolist()
         if short and (self.layout.names[-1] or self.layout.header is None):

@@ -102,11 +102,8 @@ class Head:
         """Whether the row at `place` is the header, and the rows from `first` down to it only lead up to it."""
         row, upper = self.rows[self.used[place]], [self.rows[at] for at in self.used[first:place]]
         width, top = self.widths[place], upper[0]
-        if (
-            row == top
-            or (len(upper) == 1 and are_answers(top, row))
-            or not (self._is_full(width) and self._has_names(place))
-        ):
+        is_second_row = len(upper) == 1 and are_answers(top, row)
+        if row == top or is_second_row or not (self._is_full(width) and self._has_names(place)):
             return False
         if len(row) > len(top) == self.length == self.widths[first] and self.used[place - 1] + 1 == self.used[place]:
             return False  # a row of data with a separator too many
@@ -167,15 +164,14 @@ class Head:
         if not (numbers and (_is_monotonic(numbers) or _are_years(numbers))):
             return False
         others = [self._numbers(other) for other in self.body[:12] if other is not row]
-        steps = {after - before for before, after in pairwise(numbers)}
         if not others:
             return False
         if _are_years(numbers):
             apart = not any(1700 <= number <= 2300 for other in others for number in other)
-            is_run = len(numbers) > 1 and steps <= {1, -1, 5, 10}
+            is_run = len(numbers) > 1 and _steps(numbers) <= {1, -1, 5, 10}
             return (is_run or apart or bool(self.values.foreign(row))) and not all(map(_are_years, others))
         has_corner = not row[0] or bool(self.values.foreign(row))
-        is_count = len(numbers) > 1 and steps == {1} and numbers[0].is_integer() and not all(map(_counts_up, others))
+        is_count = _steps(numbers) == {1} and numbers[0].is_integer() and any(_steps(other) != {1} for other in others)
         counts_up = is_count and (has_corner or (numbers[0] == 0 and len(numbers) > 2))
         alike = sum(map(_is_monotonic, filter(None, others)))
         if has_corner or len(numbers) >= 8:
@@ -217,8 +213,8 @@ def _is_monotonic(numbers: list[float]) -> bool:
     return all(a < b for a, b in pairwise(numbers)) or all(a > b for a, b in pairwise(numbers))
 
 
-def _counts_up(numbers: list[float]) -> bool:
-    return {after - before for before, after in pairwise(numbers)} == {1}
+def _steps(numbers: list[float]) -> set[float]:
+    return {after - before for before, after in pairwise(numbers)}
 
 
 def _are_years(numbers: list[float]) -> bool:

@@ -30,9 +30,7 @@ class Layout:
     descriptions: dict[int, str]  # by column, from the row below the header
 
 
-def find_layout(
-    rows: Sequence[Row], header_row: int | None = None, *, in_sheet: bool = False, known: Collection[str] = ()
-) -> Layout:
+def find_layout(rows: Sequence[Row], header_row: int | None, *, in_sheet: bool, known: Collection[str]) -> Layout:
     """Judge `rows`, whose cells are trimmed. `header_row` is the user's word, as in ReadOptions.
 
     With `known` names, as for rows to predict, a sparse first row of a table with no header is data, not a title.
@@ -67,15 +65,13 @@ def find_layout(
     if units:
         cells = [cell for cell in rows[units[0]] if cell]
         what = "more of the header" if second else "units or descriptions"
-        text = f"Skipped {lines_named(units, in_sheet)}, with {what}: {named(cells)}."
-        notes.append(Note("units", text))
+        notes.append(Note("units", f"Skipped {lines_named(units, in_sheet)}, with {what}: {named(cells)}."))
     if header is None:
         names = [""] * max(map(len, sample))
         if header_row is None:
             choice = Choice("It holds the names", "header_row", start + 1)
-            notes.append(
-                Note("no-header", "The first row looks like data, so the columns were numbered.", (), (choice,))
-            )
+            text = "The first row looks like data, so the columns were numbered."
+            notes.append(Note("no-header", text, (), (choice,)))
     else:
         names = header_names(rows, header, sample)
         if second:  # a model may have been trained on the names of the first row alone

@@ -19,12 +19,11 @@ def is_subheader(header: Row, row: Row, data: Sequence[Row], values: ValueColumn
         return True
     columns = list(zip_longest(*data, fillvalue=""))
     words = {at: cell for at, cell in enumerate(row[: len(columns)]) if cell_type(cell) is CellType.WORD}
-    # In a column of numbers, or of labels that recur, a word that never comes again is no answer.
-    strange = [
-        at for at, word in words.items() if word not in columns[at] and (at in values.types or _recur(columns[at]))
-    ]
-    if any(_ANSWER.fullmatch(word) and word not in columns[at] for at, word in words.items()):
+    unseen = [at for at, word in words.items() if word not in columns[at]]
+    if any(_ANSWER.fullmatch(words[at]) for at in unseen):
         return True
+    # In a column of numbers, or of labels that recur, a word that never comes again is not data.
+    strange = [at for at in unseen if at in values.types or 2 * len(set(columns[at])) <= len(data)]
     lacks_key = any(all(columns[at]) and not any(row[at : at + 1]) for at in values.types if at < len(columns))
     fills_gaps = any(not any(header[at : at + 1]) for at in words if at)
     return lacks_key and (fills_gaps or (not row[0] and len(strange) > 1 and 2 * len(strange) > len(words)))
@@ -35,10 +34,6 @@ def are_answers(header: Row, row: Row) -> bool:
     return bool(header[0] and not row[0]) and any(map(_ANSWER.fullmatch, row))
 
 
-def _recur(cells: Sequence[str]) -> bool:
-    return 2 * len(set(cells)) <= len(cells)
-
-
 def _names_the_rows(header: Row, row: Row, values: ValueColumns) -> bool:
     """As in a cross table, whose corner says what the other names are: TIME, and below it GEO."""
     is_across = len(values.fitting(header)) > 1 or sum(cell_type(name) is CellType.DATE for name in header) > 1
@@ -47,10 +42,11 @@ def _names_the_rows(header: Row, row: Row, values: ValueColumns) -> bool:
 
 def joined_names(names: Sequence[str], below: Row, values: ValueColumns) -> list[str]:
     """A question that spans several columns is put before each one's option."""
+    pairs = list(zip_longest(names, below[: len(names)], fillvalue=""))
     if _names_the_rows(names, below, values):
-        return [own or name for name, own in zip(names, [*below, *[""] * len(names)], strict=False)]
+        return [own or name for name, own in pairs]
     joined, question = [], ""
-    for at, (name, own) in enumerate(zip_longest(names, below[: len(names)], fillvalue="")):
+    for at, (name, own) in enumerate(pairs):
         question = name or question
         spans = not name or (not any(names[at + 1 : at + 2]) and any(below[at + 1 : at + 2]))
         joined.append(f"{question} {own}".strip() if own and spans and not _ANSWER.fullmatch(own) else name)
