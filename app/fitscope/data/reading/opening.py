@@ -116,7 +116,7 @@ def _read_text(
         arff = Arff(chunks)
         chunks, like = arff.as_csv, {**arff.formats, **like}
         options = replace(options, separator=",", header_row=1, keep_footer=True)
-    return read_source(DelimitedText(chunks, share_read, options, pasted=pasted), options, preview, like)
+    return read_source(DelimitedText(chunks, share_read, options, pasted), options, preview, like)
 
 
 def _read_text_file(content: Content, options: ReadOptions, preview: int | None, like: Formats) -> Reading:

@@ -139,9 +139,8 @@ def _is_workbook(archive: zipfile.ZipFile) -> bool:
 
 
 def _tables_in(archive: zipfile.ZipFile) -> tuple[str, ...]:
-    names = [
-        name for name in archive.namelist() if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
-    ]
+    files = (name for name in archive.namelist() if not name.endswith("/"))
+    names = [name for name in files if not PurePosixPath(name).name.startswith(".")]
     tables = [name for name in names if name.lower().endswith(_TABLE_SUFFIXES)] or (names if len(names) == 1 else [])
     # Beside other tables, JSON mostly describes them.
     tables = [name for name in tables if not name.lower().endswith(".json")] or tables
@@ -166,10 +165,9 @@ def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 def choose_sheet(names: tuple[str, ...], wanted: str | int) -> str:
     """The sheet with this name, in any case, or else with this index."""
     for fold in (str, str.casefold):
-        if isinstance(wanted, str) and (
-            found := [name for name in names if fold(name).strip() == fold(wanted).strip()]
-        ):
-            return found[0]
+        for name in names:
+            if isinstance(wanted, str) and fold(name).strip() == fold(wanted).strip():
+                return name
     if str(wanted).isdecimal() and int(wanted) < len(names):
         return names[int(wanted)]
     raise InputError(f"There is no sheet {wanted!r}. The sheets are {', '.join(map(repr, names))}.")

@@ -34,9 +34,7 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|head|meta|table[\s>])", re.IGNOR
 
 
 class DelimitedText:
-    def __init__(
-        self, chunks: Chunks, share_read: Callable[[], float], options: ReadOptions, *, pasted: bool = False
-    ) -> None:
+    def __init__(self, chunks: Chunks, share_read: Callable[[], float], options: ReadOptions, pasted: bool) -> None:
         self._chunks, self._share_read = chunks, share_read
         self._raw_lines = self._first_lines(options.header_row or 0)
         lines = lines_of(b"".join(self._raw_lines))
@@ -45,14 +43,11 @@ class DelimitedText:
         separator = options.separator
         if lines and (declared := _SEPARATOR_LINE.fullmatch(lines[0])):
             separator, lines[0] = separator or declared[1], ""
-        self._splitter = choose_splitter(lines[max(0, (options.header_row or 0) - 1) :], separator, pasted=pasted)
+        self._splitter = choose_splitter(lines[max(0, (options.header_row or 0) - 1) :], separator, pasted)
+        self.separator: str | None = self._splitter.separator
         records = list(self._splitter.records(lines))
         self.head: Sequence[Row] = [cells for cells, _ in records]
         self._lines_before = [0, *(count for _, count in records)]
-
-    @property
-    def separator(self) -> str:
-        return self._splitter.separator
 
     def _first_lines(self, skipped: int) -> list[bytes]:
         lines: list[bytes] = []

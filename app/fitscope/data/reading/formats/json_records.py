@@ -86,13 +86,13 @@ def _columns(value: Any) -> Columns | None:
         return _of_records(value)
     if isinstance(value, list) and _all(value, list) and not any(isinstance(cell, dict) for cell in value[0]):
         has_names = _all(value[0], str) and len(value) > 1
-        return _of_rows(value[0] if has_names else [], value[has_names:])
+        return _of_rows(value[0], value[1:]) if has_names else _of_rows([], value)
     if not (isinstance(value, dict) and value):
         return None
     parts = list(value.values())
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list) and _all(value["data"], list):
-        index = {_INDEX: value["index"]} if _is_as_long(value.get("index"), value["data"]) else {}
-        return index | _of_rows(value["columns"], value["data"])
+        has_index = isinstance(value.get("index"), list) and len(value["index"]) == len(value["data"])
+        return ({_INDEX: value["index"]} if has_index else {}) | _of_rows(value["columns"], value["data"])
     if isinstance(schema := value.get("schema"), dict) and schema.get("primaryKey") == ["index"]:
         columns = _columns(value.get("data")) or {}
         return {_INDEX if name == "index" else name: cells for name, cells in columns.items()}
@@ -111,10 +111,6 @@ def _as_index(keys: list[str]) -> tuple[bool, bool, int]:
     """How much `keys` look like those of rows, rather than the names of columns."""
     are_numbered = all(key.lstrip("-")[:1].isdigit() for key in keys)
     return are_numbered, keys[:1] == ["0"] and are_numbered, len(keys)
-
-
-def _is_as_long(value: Any, rows: list[Any]) -> bool:
-    return isinstance(value, list) and len(value) == len(rows)
 
 
 def _index(cells: list[Any]) -> list[Variable]:

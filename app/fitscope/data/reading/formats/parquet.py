@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fitscope.data.kinds import Kind
-from fitscope.data.reading.formats.typed import TypedTable, as_index, table_of_batches
+from fitscope.data.reading.formats.typed import TypedTable, Variable, as_index, table_of
 from fitscope.data.reading.model import UNDECLARED, Declared
 from fitscope.data.reading.strings import TEXT, tidy
 from fitscope.errors import InputError
@@ -39,12 +39,12 @@ def _read(file: pq.ParquetFile, preview: int | None, wanted: Container[str]) -> 
     batches = ([_without_periods(field, batch.column(at)) for at, field in kept] for batch in stored)
     first = next(batches, [])
     written = {column.get("field_name"): column for column in (schema.pandas_metadata or {}).get("columns", ())}
-    fields = [
-        (_name(field, wanted), cells.type, _declared(field, cells, written.get(field.name, {})))
+    variables = [
+        Variable(_name(field, wanted), cells, _declared(field, cells, written.get(field.name, {})))
         for (_, field), cells in zip(kept, first, strict=False)
     ]
     parts = enumerate(chain([first], batches), 1)
-    return table_of_batches(fields, ((batch, min(1, count * size / max(height, 1))) for count, batch in parts))
+    return table_of(variables, ((batch, min(1, count * size / max(height, 1))) for count, batch in parts))
 
 
 def _is_row_numbers(field: pa.Field) -> bool:

@@ -80,7 +80,7 @@ class PlainNumbers:
             int(plain.sum()) if written.all() else block.as_columns(written)[plain].sum(axis=0, dtype=np.int32)
         )
         grid.missing = {int(columns[line]): spellings for line, spellings in gaps.items() if plain[line]}
-        return list(columns[~plain].tolist())
+        return columns[~plain].tolist()
 
     def _respelled(self, cells: pa.Array) -> pa.Array:
         offsets, data = buffers(cells)

@@ -176,9 +176,8 @@ def _as_haven_has_it(value: _Value, numbers: np.ndarray, declared: Declared) -> 
     )
     if not labels or labels.type is RObjectType.STR:
         return declared
-    return typed.with_value_labels(
-        declared, numbers, dict(zip(labels.numbers().tolist(), labels.words("names"), strict=False))
-    )
+    by_code = dict(zip(labels.numbers().tolist(), labels.words("names"), strict=False))
+    return typed.with_value_labels(declared, numbers, by_code)
 
 
 def _clock(start: float, end: float, frequency: float) -> Variable:

@@ -18,7 +18,7 @@ _UNSPLIT = re.compile(r'[\t;|"]|,(?! )|\d, [-\d]|\S  +\S|^[-+.\d]+( [-+.\d]+)+$'
 _WIDE_GAP = re.compile(r"\S(  |\t)\s*\S")
 
 
-def choose_splitter(lines: Sequence[str], separator: str | None, *, pasted: bool = False) -> Splitter:
+def choose_splitter(lines: Sequence[str], separator: str | None, pasted: bool) -> Splitter:
     """How to split `lines`, by `separator` if that is given."""
     lines = [line for line in lines if line.strip() and not cell_types.is_rule([line])]
     bare = [line for line in lines if not cell_types.is_comment(line.lstrip().partition(",")[0])]
@@ -82,13 +82,8 @@ def _score(splitter: Splitter, lines: Sequence[str]) -> float:
     covered = sum(len(row) > 1 for row in rows) / len(rows)
     clean = 1 - sum(cell_type(cell) not in VALUES and bool(_UNSPLIT.search(cell)) for cell in cells) / len(cells)
     overflows = any(any(row[max(usual, len(table[0])) :]) for row in table)
-    return (
-        regular
-        * (0.5 + covered / 2)
-        * (0.2 + 0.8 * clean)
-        * (0.85 if overflows else 1)
-        * (1 + values / len(cells) / 20)
-    )
+    score = regular * (0.5 + covered / 2) * (0.2 + 0.8 * clean) * (0.85 if overflows else 1)
+    return score * (1 + values / len(cells) / 20)
 
 
 def _is_prose(splitter: Splitter, rows: Sequence[Row], lines: Sequence[str], usual: int, values: float) -> bool:

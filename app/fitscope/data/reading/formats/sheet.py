@@ -4,15 +4,15 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import python_calamine as calamine
 
 from fitscope.data.reading.cells.durations import DAY
-from fitscope.data.reading.formats.sheet_markup import Cell, SheetMarkup
+from fitscope.data.reading.formats.sheet_markup import SheetMarkup
 from fitscope.data.reading.model import Note
 from fitscope.data.reading.phrases import lines_named, named
-from fitscope.lazy import lazy
 
 _DAY_ZERO = dt.datetime(1899, 12, 30)
 
@@ -27,6 +27,7 @@ class Sheet:
         self._merged = defaultdict[int, list[tuple[int, int]]](list)  # by top row: the column, and the bottom row
         self._uncalculated = defaultdict[int, list[int]](list)  # by row
         self._filled_down = set[int]()
+        self._early_days = cache(markup.early_days)
         with suppress(calamine.MergedCellsNotLoaded, calamine.MergedCellsNotSupported):  # an ods has them in `markup`
             markup.merges = cells.merged_cell_ranges
         for (top, left), (bottom, _) in markup.merges:
@@ -54,12 +55,8 @@ class Sheet:
 
     def time_at(self, row: int, column: int, time: dt.time) -> dt.time | dt.datetime:
         """calamine gives a date before 1900, which LibreOffice stores as a negative number, as a time of day."""
-        days = self._early_days.get((row, column + self._left), 0)
+        days = self._early_days().get((row, column + self._left), 0)
         return _DAY_ZERO + dt.timedelta(seconds=round(DAY * days)) if days and days > -693_000 else time
-
-    @lazy
-    def _early_days(self) -> dict[Cell, float]:
-        return self._markup.early_days()
 
     def notes(self, names: Sequence[str], start: int) -> list[Note]:
         """On the rows from `start` on, whose columns have these `names`."""

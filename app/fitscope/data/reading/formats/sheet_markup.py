@@ -25,10 +25,8 @@ _DAYS_TO_1904 = 1462
 
 _ATTRIBUTE = re.compile(rb"""(\w+)=(?:"([^"]*)"|'([^']*)')""")
 _HIDDEN = re.compile(rb'hidden="(?:1|true)"')
-_CELL_START, _ROW_START = (
-    re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"'),
-    re.compile(rb'<(?:\w+:)?row [^>]*?\br="(\d+)"'),
-)
+_CELL_START = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"')
+_ROW_START = re.compile(rb'<(?:\w+:)?row [^>]*?\br="(\d+)"')
 _FILLED = re.compile(_CELL_START.pattern + rb"[^>]*(?<!/)><(?!/)")
 _CALCULATED = re.compile(
     _CELL_START.pattern
@@ -67,9 +65,8 @@ class Markup:
             self._book = self._read(main)
             links = _elements(self._read(f"xl/_rels/{posixpath.basename(main)}.rels"), "Relationship")
             targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
-            self._parts = {
-                each.get("name", ""): targets.get(each.get("id"), "") for each in _elements(self._book, "sheet")
-            }
+            sheets = _elements(self._book, "sheet")
+            self._parts = {each.get("name", ""): targets.get(each.get("id"), "") for each in sheets}
 
     def of(self, sheet: str) -> SheetMarkup:
         if sheet in self._parts:

@@ -12,18 +12,13 @@ from fitscope.data.reading.model import Declared, Note
 
 class Source(Protocol):
     head: Sequence[Row]  # the first rows, as trimmed text
-
-    @property
-    def separator(self) -> str | None: ...
+    separator: str | None  # None for a sheet
 
     def parts(self, layout: Layout, plain: PlainNumbers, *, hurry: bool) -> Generator[Part]:
         """The rows from `layout.start` on. In a `hurry` only the first parts are wanted, so none is read ahead."""
-        ...
 
     def declared(self, layout: Layout) -> dict[int, Declared]:
         """What the source says of the columns in those rows, beyond their cells."""
-        ...
 
     def notes(self, names: Sequence[str]) -> list[Note]:
         """What was assumed in giving those rows, whose columns have these `names`."""
-        ...

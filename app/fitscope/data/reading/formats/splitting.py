@@ -92,22 +92,21 @@ class Splitter:
                     yield [cell.strip(PADDING) for cell in cells], done
             except csv.Error:  # a stray quote must not swallow the rows below it
                 done += 1
-                yield [cell.strip(PADDING) for cell in self._split_leniently(lines[done - 1])], done
+                yield self._split_leniently(lines[done - 1]), done
 
     def _are_rows(self, lines: Sequence[str], widths: set[int]) -> bool:
         """Whether `lines`, which a pair of quotes would join, are alike, and of one of the `widths` of the rows above:
         then the quotes are ditto marks, inches or slips."""
         lines = [line for line in lines if line.strip()]
-        rows = [[cell.strip(PADDING) for cell in self._split_leniently(line)] for line in lines]
+        rows = list(map(self._split_leniently, lines))
         spacings = Counter(
             (len(row), line.count(", ") if self.separator == "," else 0) for row, line in zip(rows, lines, strict=True)
         )
         (width, _), count = spacings.most_common(1)[0]
         if width < 2 or width not in (widths or {width}) or count < max(2, 0.8 * len(rows)):
             return False
-        values = [
-            (cell_type(top) in VALUES) + (cell_type(end) in VALUES) for top, end in zip(rows[0], rows[-1], strict=False)
-        ]
+        ends = zip(rows[0], rows[-1], strict=False)
+        values = [(cell_type(top) in VALUES) + (cell_type(end) in VALUES) for top, end in ends]
         return values.count(2) >= max(values.count(1), self.separator == " ")
 
     def _split_leniently(self, line: str) -> list[str]:
@@ -115,7 +114,7 @@ class Splitter:
         cells = next(csv.reader([line + "\n"], delimiter=self.separator, skipinitialspace=True))
         if cells[-1].endswith("\n"):  # its quote was never closed
             cells[-1:] = f'"{cells[-1]}'.split(None if self.separator == " " else self.separator)
-        return cells
+        return [cell.strip(PADDING) for cell in cells]
 
     def _cut(self, line: str) -> list[str]:
         line = line.expandtabs()

@@ -85,9 +85,8 @@ def _variable(name: str, values: Sequence[Any], labels: Mapping[Any, str], about
     span = next((ends for ends in missing if ends[0] != ends[1]), ())  # SPSS allows one
     coded = typed.with_missing(declared, numbers, [low for low, high in missing if low == high], span)
     shown = about.original_variable_types.get(name) or ""
-    if (
-        times := _as_times(np.where(np.isin(numbers, coded.missing_codes), np.nan, numbers), shown, format)
-    ) is not None:
+    uncoded = np.where(np.isin(numbers, coded.missing_codes), np.nan, numbers)
+    if (times := _as_times(uncoded, shown, format)) is not None:
         return Variable(name, times, declared)
     codes = {float(code): label for code, label in labels.items() if not isinstance(code, str)}
     return Variable(name, pa.array(numbers), typed.with_value_labels(coded, numbers, codes) if codes else coded)

@@ -24,6 +24,8 @@ _NO_ANSWER = re.compile(
     r"|no (answer|response)|missing|unknown|prefer not|weiß nicht|keine angabe|ne sait pas|no sabe)|^(dk|n/?a|iap)$"
 )
 
+Batch = tuple[Sequence[pa.Array], float]  # an array for each column, and the share of the rows read by its end
+
 
 @dataclass(frozen=True)
 class TypedTable:
@@ -41,27 +43,20 @@ class Variable:
     declared: Declared = UNDECLARED
 
 
-def table_of(variables: Sequence[Variable]) -> TypedTable:
-    types = [pa.binary() if each.cells is None else each.cells.type for each in variables]
-    fields = [(each.name, kind, each.declared) for each, kind in zip(variables, types, strict=True)]
-    return table_of_batches(fields, [([each.cells for each in variables], 1.0)])
-
-
-def table_of_batches(
-    fields: Sequence[tuple[str, pa.DataType, Declared]], batches: Iterable[tuple[Sequence[pa.Array], float]]
-) -> TypedTable:
-    """Each batch has an array for each of the `fields`, and the share of the rows that has been read by its end."""
-    kept = [at for at, (_, kind, _) in enumerate(fields) if _is_simple(kind)]
+def table_of(variables: Sequence[Variable], batches: Iterable[Batch] | None = None) -> TypedTable:
+    """If the rows come in `batches`, the cells of `variables` serve only to show each column's type."""
+    kept = {at: each.cells.type for at, each in enumerate(variables) if each.cells is not None}
+    kept = {at: kind for at, kind in kept.items() if _is_simple(kind)}
     require_width(len(kept))
-    names, types, declared = zip(*(fields[at] for at in kept), strict=True) if kept else ((), (), ())
-    numeric = {at: line for line, at in enumerate(at for at, kind in enumerate(types) if _is_number(kind))}
+    numeric = {at: row for row, at in enumerate(at for at, kind in enumerate(kept.values()) if _is_number(kind))}
+    batches = batches or [([each.cells for each in variables], 1.0)]
     parts = ((_grid([cells[at] for at in kept], numeric), share) for cells, share in batches if kept)
     if (grid := stack(parts)) is None:
         raise InputError("There is no table: the file has no rows, or no column of single values.")
-    grid.declared = dict(enumerate(map(_by_type, declared, types)))
-    skipped = [name for name, kind, _ in fields if not _is_simple(kind)]
+    grid.declared = dict(enumerate(_by_type(variables[at].declared, kind) for at, kind in kept.items()))
+    skipped = [each.name for at, each in enumerate(variables) if at not in kept]
     note = Note("nested", f"Left out {named(skipped)}, whose cells are lists, records or binary data.")
-    return TypedTable(list(map(tidy, names)), grid, [note] if skipped else [])
+    return TypedTable([tidy(variables[at].name) for at in kept], grid, [note] if skipped else [])
 
 
 def as_index(kind: pa.DataType) -> Declared | None:

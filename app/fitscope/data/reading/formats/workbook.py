@@ -39,7 +39,7 @@ _MAY_BE_CONTENTS = re.compile(
 class Workbook:
     """The chosen sheet of a workbook."""
 
-    separator = None
+    separator: str | None = None
 
     def __init__(self, stream: IO[bytes], options: ReadOptions) -> None:
         report("Opening the workbook")
