@@ -18,14 +18,14 @@ _NOTED = "fitscope.formats"
 
 
 def with_formats_noted(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
-    """So that a model of `frame` reads new rows as its file was read."""
+    """Keep `formats` in `frame.attrs`, so that a model reads new rows as the file was read."""
     if noted := {name: asdict(format) for name, format in formats.items() if _has_conventions(format)}:
         frame.attrs[_NOTED] = noted
     return frame
 
 
 def formats_of(frame: pd.DataFrame) -> dict[str, ColumnFormat]:
-    """For those of its columns that have conventions."""
+    """The formats of the columns that have codes, labels, durations or a time of day."""
     may_be_durations = (name for name, dtype in frame.dtypes.items() if dtype.kind in "mO")
     timed = [name for name in may_be_durations if holds_durations(frame[name])]
     return _noted(frame) | dict.fromkeys(timed, ColumnFormat(Kind.NUMBER, unit="", durations=HOURS_FIRST))
@@ -73,6 +73,6 @@ def _has_conventions(format: ColumnFormat) -> bool:
 
 
 def _noted(frame: pd.DataFrame) -> dict[str, ColumnFormat]:
-    """Of the columns that are still there, and still of their kind."""
+    """The formats in `frame.attrs`, for columns that are still there and of the same kind."""
     formats = {name: ColumnFormat(**fields) for name, fields in frame.attrs.get(_NOTED, {}).items() if name in frame}
     return {name: format for name, format in formats.items() if kind_of(frame[name]) is format.kind}

@@ -51,7 +51,7 @@ class Column:
 class Grid:
     """Some or all of a table's rows."""
 
-    numeric: dict[int, int]  # for the columns that have a line in `numbers`, which one
+    numeric: dict[int, int]  # for each column that is in `numbers`, its index on the first axis
     numbers: np.ndarray
     texts: dict[int, pa.Array]  # trimmed; only for columns that have any
     filled: np.ndarray  # for each row, how many of its cells hold something

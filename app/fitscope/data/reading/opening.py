@@ -63,7 +63,7 @@ def read_file(
     """Read a table, or only its first `preview` rows. Columns that are named in `like` are read in those formats."""
     path, like = Path(path).expanduser(), like or {}
     with open_content(path, options.sheet) as content:
-        if content.members:  # the choice of sheet was spent on the archive
+        if content.members:  # `sheet` chose a file in the archive, not a sheet in that file
             options = replace(options, sheet=None)
         reading = _read_content(content, path, options, preview, like)
         return _among(content.members, content.member, reading) if content.members and content.member else reading

@@ -30,6 +30,6 @@ def rows_named(rows: Collection[int], noun: str = "row") -> str:
     return f"{noun}{'s' if len(rows) > 1 else ''} {first_few((row + 1 for row in rows), len(rows))}"
 
 
-def lines_named(rows: Collection[int], in_sheet: bool) -> str:
+def places_named(rows: Collection[int], in_sheet: bool) -> str:
     """Places in the source, which must not be taken for rows of the table: "line 3", or "row 3 of the sheet"."""
     return f"{rows_named(rows)} of the sheet" if in_sheet else rows_named(rows, "line")

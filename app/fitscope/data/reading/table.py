@@ -84,7 +84,7 @@ def read_typed(table: TypedTable, options: ReadOptions, preview: int | None, lik
 def _with_labels(
     names: Sequence[str], formats: Sequence[ColumnFormat | None], options: ReadOptions
 ) -> tuple[list[ColumnFormat | None], list[Note]]:
-    """`formats`, with the columns that the user wants as labels made so, and notes that offer the way back."""
+    """`formats`, with the columns that the user wants as labels made so, and notes that offer to undo it."""
     found = dict(zip(options.as_labels or (), matches(names, options.as_labels or ()), strict=True))
     undo, notes = (Choice("Work out the kinds", "as_labels", None),), []
     if present := tuple(names[at] for at in found.values() if at is not None):
@@ -105,7 +105,7 @@ def _row_naming(like: Formats, head: Sequence[Row]) -> int | None:
 
 
 def _sample_columns(sample: Sequence[Row]) -> list[Column]:
-    """Those of the first columns that have something to say about the decimal mark."""
+    """Some of the first columns with a point or comma, which may show the decimal mark."""
     rows = [row[:COLUMNS_JUDGED] for row in sample[:_ROWS_SAMPLED]]
     marked = [cells for cells in zip_longest(*rows, fillvalue="") if any("." in cell or "," in cell for cell in cells)]
     marked = marked[:: len(marked) // 12 + 1]
@@ -219,7 +219,7 @@ def _commonest(values: list[str | None]) -> str | None:
 
 
 def _frame(columns: Mapping[str, Any], numbers: np.ndarray) -> pd.DataFrame:
-    """Columns that are given as lines of `numbers` go in side by side, uncopied, which keeps wide tables quick."""
+    """Columns that are given as indexes into `numbers` share its memory, which keeps wide tables quick."""
     pieces = []
     offsets = [values - at if isinstance(values, int) else None for at, values in enumerate(columns.values())]
     for offset, run in groupby(zip(offsets, columns, strict=True), key=lambda pair: pair[0]):
@@ -227,6 +227,6 @@ def _frame(columns: Mapping[str, Any], numbers: np.ndarray) -> pd.DataFrame:
         if offset is None:
             pieces.append(pd.DataFrame({name: columns[name] for name in names}, copy=False))
         else:
-            lines = numbers[columns[names[0]] :][: len(names)]
-            pieces.append(pd.DataFrame(lines.T, columns=names, copy=False))
+            block = numbers[columns[names[0]] :][: len(names)]
+            pieces.append(pd.DataFrame(block.T, columns=names, copy=False))
     return pd.concat(pieces, axis=1)

@@ -56,7 +56,7 @@ def is_comment(cell: str) -> bool:
 
 
 def is_rule(row: Row) -> bool:
-    """Whether the row is a line drawn with dashes."""
+    """Whether the row is a rule drawn with dashes."""
     return any(len(cell) >= 3 for cell in row[:3]) and not any(cell.strip("-=_+:|─ ") for cell in row)
 
 

@@ -13,7 +13,7 @@ _FUTURE = re.compile(r"matur|expir|\bdue\b|forecast|projected", re.IGNORECASE)
 
 
 def last_year(name: str, cells: DateCells, order: str | None) -> int:
-    """The last of those years: soon, unless the column's name, its full years or its run of dates say otherwise."""
+    """The latest year that two digits can mean: a few years ahead, unless the name or the dates suggest another."""
     now, words = date.today().year, name.replace("_", " ")
     if _PAST.search(words):
         return now

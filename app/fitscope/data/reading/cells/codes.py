@@ -22,7 +22,7 @@ class Suspects:
 
 
 def find_codes(name: str, numbers: np.ndarray, extremes: tuple[float, float], known: Codes = ()) -> list[Suspects]:
-    """Those below the column's other values and those above them, beyond any that are `known`."""
+    """Likely codes at the low and the high end of the column, apart from those that are `known`."""
     if not (extremes[0] in _LOW or _is_round(extremes[0]) or extremes[1] in _HIGH or known):
         return []  # as for most columns, at no cost
     values, counts = np.unique(numbers[~np.isnan(numbers) & ~np.isin(numbers, known)], return_counts=True)

@@ -131,7 +131,7 @@ def _are_strays(cells: pa.Array, numbers: np.ndarray) -> bool:
 
 
 def _are_grades(numbers: np.ndarray) -> bool:
-    """Among these, 2* is another grade than 2."""
+    """Whether these are a few repeated whole numbers, among which 2* is a grade of its own."""
     distinct = np.unique(numbers)
     return len(distinct) < _FEW_LEVELS and 2 * len(distinct) <= len(numbers) and not (distinct % 1).any()
 

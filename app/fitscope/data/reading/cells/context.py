@@ -43,7 +43,7 @@ def _repeat(cells: pa.Array) -> bool:
 
 
 def _are_codes(column: Column, judged: Values) -> bool:
-    """Few, or counting the groups from 0 or 1, and repeated. A run of years is a clock, however it is written."""
+    """Whether these are codes for groups: whole, repeated, and few or counted from 0 or 1. Years are not."""
     numbers, cells = column.known_numbers(), judged.cells
     if isinstance(cells, NumberCells) and all(map(str.isdigit, filter(number_form, cells.shapes.names))):
         numbers = np.concatenate([numbers, cells.values(None)])

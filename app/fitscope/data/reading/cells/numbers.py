@@ -149,7 +149,7 @@ class NumberCells:
         self._open = next((shape for shape, form in self._forms.items() if form.two_way), None)
 
     def _clash(self) -> list[str]:
-        """A cell in each unit, if there are several. 900k beside 1.2m is in another, and so is 5 beside 7 CR."""
+        """An example of each unit, if there are several. 900k and 1.2m differ in unit, as do 5 and 7 CR."""
         is_measure, is_sided = not all(map(_is_currency, self.units)), any(map(_SIDE.fullmatch, self.units))
         shapes: dict[str, str] = {}
         for shape, form in self._forms.items() if self.units else ():

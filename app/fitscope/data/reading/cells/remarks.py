@@ -64,7 +64,7 @@ class Remarks:
         self._assumed[value, doubt][column] = example
 
     def offer_labels(self, column: str, already: tuple[str, ...]) -> None:
-        """Offer to keep a column's strays, by reading it as labels like those that are `already`."""
+        """Offer to keep a column's strays, by reading it as labels along with the columns `already` read so."""
         if len(self._as_labels) < _MOST_CHOICES:
             self._as_labels.append(Choice(f"Read {column} as labels", "as_labels", (*already, column)))
 

@@ -44,7 +44,7 @@ class Typist:
                 self.evident[judged.cells.evident] += 1
 
     def observe_codes(self, columns: Iterable[Column]) -> None:
-        """A negative code that is beyond doubt in one column is the same code where it merely stands out."""
+        """Collect the negative codes that are certain in one column, so that they count in the others too."""
         for column in columns:
             if column.numbers is not None and (low := column.extremes_of(column.numbers)[0]) < 0:
                 sure = (found.codes for found in find_codes("", column.numbers, (low, 0)) if found.sure)
@@ -88,7 +88,7 @@ class Typist:
         return numbers, _with_unit(_number_format(mark, codes, span), judged.cells)
 
     def _missing_codes(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> Codes:
-        """Those that are declared and, unless the user or a training file has had its say, those that stand out."""
+        """The declared codes, plus those that stand out if neither the user nor a training file settled them."""
         codes = declared = self._declared_codes(name, column, numbers, like)
         is_settled = self._codes_asked(name) is not None
         for found in () if like else find_codes(name, numbers, column.extremes_of(numbers), declared):
@@ -100,7 +100,7 @@ class Typist:
         return codes
 
     def _declared_codes(self, name: str, column: Column, numbers: np.ndarray, like: ColumnFormat | None) -> Codes:
-        """The user's for all columns add to those of the file and of training."""
+        """The user's codes for this column replace those of the file and of training; general ones add to them."""
         asked = self._codes_asked(name) or ()
         if self._is_overruled(name):
             return asked

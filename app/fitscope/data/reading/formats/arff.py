@@ -31,7 +31,7 @@ def is_arff(chunks: Chunks) -> bool:
 class Arff:
     def __init__(self, chunks: Chunks) -> None:
         self._chunks = chunks
-        attributes = _attributes(self._lines(HEAD_BYTES))
+        attributes = _attributes(self._records(HEAD_BYTES))
         self._names = [name for name, _, _ in attributes]
         self.formats: dict[str, ColumnFormat] = {}  # numbers are judged like any others
         self._dates: dict[int, Callable[[str], str]] = {}
@@ -45,9 +45,9 @@ class Arff:
 
     def as_csv(self, size: int) -> Iterator[bytes]:
         yield _csv([self._names])
-        lines = self._lines(size)
-        _attributes(lines)  # the rows follow them
-        while rows := list(islice(lines, _CELLS_AT_ONCE // len(self._names) + 1)):
+        records = self._records(size)
+        _attributes(records)  # the rows follow them
+        while rows := list(islice(records, _CELLS_AT_ONCE // len(self._names) + 1)):
             for row in rows:
                 if len(row) != len(self._names) or row[0] == "{":
                     raise InputError(
@@ -58,15 +58,15 @@ class Arff:
                     row[at] = rewritten(row[at])
             yield _csv(rows)
 
-    def _lines(self, size: int) -> Iterator[list[str]]:
+    def _records(self, size: int) -> Iterator[list[str]]:
         """The words of each line that has any."""
         return filter(None, (_words(line) for block in whole_lines(self._chunks(size)) for line in lines_of(block)))
 
 
-def _attributes(lines: Iterator[list[str]]) -> list[tuple[str, str, list[str]]]:
-    """Each one's name, the first word of its type, and the other words. This takes the `lines` up to the rows."""
+def _attributes(records: Iterator[list[str]]) -> list[tuple[str, str, list[str]]]:
+    """Each one's name, the first word of its type, and the other words. This reads `records` up to @data."""
     attributes = []
-    for keyword, *words in lines:
+    for keyword, *words in records:
         if keyword.lower() == "@attribute" and len(words) > 1:
             attributes.append((words[0], words[1].lower(), words[2:]))
         elif keyword.lower() == "@data" and attributes:

@@ -162,7 +162,7 @@ def _variable(name: str, cells: list[Any]) -> Variable:
 
 
 def _are_milliseconds(name: str, cells: list[int | None], largest: int) -> bool:
-    """Since 1970: of whole days or, under a fitting name, of recent years or whole seconds, as 201811021230 is not."""
+    """Whether these are Unix times: whole days or, if the name fits, recent or whole seconds (not 201811021230)."""
     if not 1e10 < largest < 1e14:
         return False
     step = math.gcd(*filter(None, cells))

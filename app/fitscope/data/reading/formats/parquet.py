@@ -68,7 +68,7 @@ def _declared(field: pa.Field, cells: pa.Array, by_pandas: dict[str, Any]) -> De
 
 
 def _frequency(field: pa.Field) -> str | None:
-    """Of a column of pandas' periods, whose type Arrow knows only once pandas has taught it."""
+    """That of a column of pandas periods. It is in the metadata until pandas registers the type with Arrow."""
     if getattr(field.type, "extension_name", None) == _PERIOD:
         return str(field.type.freq)
     notes = field.metadata or {}

@@ -32,7 +32,7 @@ class PlainNumbers:
         self._as_text = sorted(as_text)
         self._is_tried = ~np.isin(np.arange(width), self._as_text)
         self._columns = np.flatnonzero(self._is_tried)
-        self._numeric = {at: line for line, at in enumerate(self._columns.tolist())}
+        self._numeric = {at: place for place, at in enumerate(self._columns.tolist())}
 
     def grid(self, block: Block) -> Grid:
         grid = Grid(
@@ -59,10 +59,10 @@ class PlainNumbers:
             cells = trimmed(cells)
             written, missing = lengths(cells) > 0, flags(pc.is_in(cells, AMONG_VALUES_ARRAY))
             spellings = cells.filter(missing).dictionary_encode()
-            lines, codes = block.columns_of(np.flatnonzero(missing)), spellings.indices.to_numpy()
+            places, codes = block.columns_of(np.flatnonzero(missing)), spellings.indices.to_numpy()
             for code, spelling in enumerate(spellings.dictionary.to_pylist()):
-                for line in np.flatnonzero(np.bincount(lines[codes == code])):
-                    gaps[line].add(spelling)
+                for place in np.flatnonzero(np.bincount(places[codes == code])):
+                    gaps[place].add(spelling)
             cells = blanked(cells, missing)
             numbers = self._cast(cells)
         if numbers is None:
@@ -79,7 +79,7 @@ class PlainNumbers:
         grid.filled += (
             int(plain.sum()) if written.all() else block.as_columns(written)[plain].sum(axis=0, dtype=np.int32)
         )
-        grid.missing = {int(columns[line]): spellings for line, spellings in gaps.items() if plain[line]}
+        grid.missing = {int(columns[place]): spellings for place, spellings in gaps.items() if plain[place]}
         return columns[~plain].tolist()
 
     def _respelled(self, cells: pa.Array) -> pa.Array:

@@ -77,7 +77,7 @@ class _Value:
         return found.strings() if found else []
 
     def items(self) -> Iterator[tuple[str, "_Value"]]:
-        """Of a list, or of the linked list that R keeps attributes and workspaces in."""
+        """The named items of a list, or of the linked list that holds attributes and workspaces."""
         node = self.node
         if self.type is RObjectType.VEC:
             names = self.words("names") or [""] * len(node.value)

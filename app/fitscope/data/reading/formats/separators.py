@@ -106,7 +106,7 @@ def _by_spaces(lines: Sequence[str]) -> Splitter:
     if 2 * len(spaced) <= len(lines) or len({len(cells) for cells, _ in runs.records(spaced)}) == 1:
         return runs
     top = next(at for at, line in enumerate(lines) if _WIDE_GAP.search(line))
-    # A row of the longest cells has no wide gap, but a note seldom is as long as the header to the letter.
+    # A row of the longest cells has no wide gap, but a note is seldom exactly as long as the header.
     spaced += [line for line in lines[top:] if len(line) == len(spaced[0]) and not _WIDE_GAP.search(line)]
     aligned = Splitter(" ", _gutters(spaced))
     cells = [cell for row, _ in aligned.records(spaced[1:]) for cell in row]

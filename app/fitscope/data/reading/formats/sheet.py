@@ -12,7 +12,7 @@ import python_calamine as calamine
 from fitscope.data.reading.cells.durations import DAY
 from fitscope.data.reading.formats.sheet_markup import SheetMarkup
 from fitscope.data.reading.model import Note
-from fitscope.data.reading.phrases import lines_named, named
+from fitscope.data.reading.phrases import named, places_named
 
 _DAY_ZERO = dt.datetime(1899, 12, 30)
 
@@ -72,6 +72,6 @@ class Sheet:
             )
             notes.append(Note("uncalculated", text, columns, prominent=True))
         if hidden := [at for span in self._markup.hidden_rows for at in span if start <= at < self.height]:
-            text = f"Read {lines_named(hidden, in_sheet=True)} too, though hidden or filtered out there."
+            text = f"Read {places_named(hidden, in_sheet=True)} too, though hidden or filtered out there."
             notes.append(Note("hidden-rows", text, prominent=True))
         return notes

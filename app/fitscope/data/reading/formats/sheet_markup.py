@@ -87,7 +87,7 @@ def _with_mimetype(stream: IO[bytes]) -> IO[bytes]:
 
 
 def _attributes(tag: bytes) -> dict[str, str]:
-    """By their names without a prefix, or without the words before the last hyphen."""
+    """Keyed by the last word of each name: table:number-rows-repeated is "repeated"."""
     return {
         name.decode(): unescape((one + other).decode(errors="replace")) for name, one, other in _ATTRIBUTE.findall(tag)
     }

@@ -40,14 +40,14 @@ class Block:
         return self.cells.slice(at * self.height, self.height)
 
     def only(self, columns: np.ndarray) -> "Block":
-        """`columns` has a flag for each."""
+        """The block of the `columns` that are True."""
         if columns.all():
             return self
         picked = np.tile(columns, self.height) if self.by_rows else np.repeat(columns, self.height)
         return Block(self.cells.filter(picked), int(columns.sum()), self.by_rows)
 
     def as_columns(self, values: np.ndarray) -> np.ndarray:
-        """A value for each cell, arranged with a column in each line."""
+        """A value for each cell, in an array of shape (width, height)."""
         return values.reshape(-1, self.width).T if self.by_rows else values.reshape(self.width, -1)
 
     def columns_of(self, cells: np.ndarray) -> np.ndarray:
@@ -95,8 +95,8 @@ class Splitter:
                 yield self._split_leniently(lines[done - 1]), done
 
     def _are_rows(self, lines: Sequence[str], widths: set[int]) -> bool:
-        """Whether `lines`, which a pair of quotes would join, are alike, and of one of the `widths` of the rows above:
-        then the quotes are ditto marks, inches or slips."""
+        """Whether `lines`, which a pair of quotes would join, are really separate rows: alike, and of one of the
+        `widths` above. The quotes are then ditto marks, inches or slips."""
         lines = [line for line in lines if line.strip()]
         rows = list(map(self._split_leniently, lines))
         spacings = Counter(
@@ -118,7 +118,7 @@ class Splitter:
 
     def _cut(self, line: str) -> list[str]:
         line = line.expandtabs()
-        if any(line[cut : cut + 1].strip() for cut in self.cuts):  # prose, or a row that is out of line
+        if any(line[cut : cut + 1].strip() for cut in self.cuts):  # prose, or a row that is not aligned
             return [line.strip()]
         return [line[start:end].strip(PADDING) for start, end in pairwise([0, *self.cuts, None])]
 

@@ -36,7 +36,7 @@ class TypedTable:
 
 @dataclass(frozen=True)
 class Variable:
-    """A whole column. `cells` is None if they are no single values."""
+    """A whole column. `cells` is None if they are lists or records."""
 
     name: str
     cells: pa.Array | None
@@ -48,7 +48,7 @@ def table_of(variables: Sequence[Variable], batches: Iterable[Batch] | None = No
     kept = {at: each.cells.type for at, each in enumerate(variables) if each.cells is not None}
     kept = {at: kind for at, kind in kept.items() if _is_simple(kind)}
     require_width(len(kept))
-    numeric = {at: row for row, at in enumerate(at for at, kind in enumerate(kept.values()) if _is_number(kind))}
+    numeric = {at: place for place, at in enumerate(at for at, kind in enumerate(kept.values()) if _is_number(kind))}
     batches = batches or [([each.cells for each in variables], 1.0)]
     parts = ((_grid([cells[at] for at in kept], numeric), share) for cells, share in batches if kept)
     if (grid := stack(parts)) is None:
@@ -60,7 +60,7 @@ def table_of(variables: Sequence[Variable], batches: Iterable[Batch] | None = No
 
 
 def as_index(kind: pa.DataType) -> Declared | None:
-    """What an unnamed index is: None for the rows' numbers, and text for their names, neither being a feature."""
+    """How to read an unnamed index: None drops row numbers, and row names are text, so neither becomes a feature."""
     if pa.types.is_integer(kind):
         return None
     return UNDECLARED if pa.types.is_temporal(kind) or pa.types.is_floating(kind) else Declared(Kind.TEXT)
@@ -105,7 +105,7 @@ def timestamps(seconds: np.ndarray) -> pa.Array:
 
 
 def _by_type(declared: Declared, kind: pa.DataType) -> Declared:
-    """Truths are 0 and 1, and durations seconds, as they are in a DataFrame."""
+    """Booleans are 0 and 1, and durations seconds, as they are in a DataFrame."""
     if pa.types.is_boolean(kind):
         return replace(declared, value_labels=dict(enumerate(TRUTHS)))
     return replace(declared, is_duration=True) if pa.types.is_duration(kind) else declared
@@ -142,6 +142,6 @@ def _spellable(cells: pa.Array) -> pa.Array:
 
 
 def _fits_a_float(cells: pa.Array) -> bool:
-    """Infinities and long identifiers go the way of text, where they are pointed out."""
+    """Infinities and long identifiers are read as text, so that a note reports them."""
     most = 2**53 if pa.types.is_integer(cells.type) else np.inf
     return not pc.any(pc.greater_equal(pc.abs(cells.cast(pa.float64(), safe=False)), float(most))).as_py()

@@ -14,7 +14,7 @@ from fitscope.data.reading.grid import Grid
 from fitscope.data.reading.layout.start import Layout
 from fitscope.data.reading.layout.totals import TOLERANCE, TOTAL_WORDS, adding_up, are_called_totals, may_be_totals
 from fitscope.data.reading.model import Choice, Note
-from fitscope.data.reading.phrases import lines_named, quoted, rows_named
+from fitscope.data.reading.phrases import places_named, quoted, rows_named
 from fitscope.data.reading.strings import TEXT, flags
 from fitscope.errors import InputError
 
@@ -63,7 +63,7 @@ class _Body:
         return [self.grid.overlong[at]] if at in self.grid.overlong else self.grid.row(at, self.width)
 
     def _named(self, rows: Collection[int]) -> str:
-        return lines_named([self.layout.start + int(at) for at in rows], self.layout.in_sheet)
+        return places_named([self.layout.start + int(at) for at in rows], self.layout.in_sheet)
 
     def _skip(self, rows: list[int], code: str, why: str, *choices: Choice) -> None:
         if rows:
@@ -74,7 +74,7 @@ class _Body:
                 self.overlong.pop(at, None)
 
     def skip_interjections(self) -> None:
-        """Comments, ruled lines, and the header again, as where files were joined."""
+        """Comments, rules of dashes, and the header again, as where files were joined."""
         found = [at for at, text in self.overlong.items() if is_comment(text)]
         first = next((at for at, name in enumerate(self.layout.names) if name), 0)
         if (text := self.grid.texts.get(first)) is not None:
@@ -107,7 +107,7 @@ class _Body:
         self._skip(rows[end:].tolist(), "footer", "with notes, totals or another table below the table", _KEEP)
 
     def find_subtotals(self, *, skip: bool) -> None:
-        """Rows among the data whose label speaks of a total. Those whose numbers bear it out are no data."""
+        """Rows among the data that are labelled as totals. Those whose numbers add up are not data."""
         labelled = [at for at in sorted(self.grid.texts) if at == 0 or at not in self.values.types]
         suspect = np.zeros(len(self.grid), bool)
         for text in (self.grid.texts[at] for at in labelled[:_LABEL_COLUMNS]):

@@ -23,7 +23,7 @@ _UNIT = re.compile(
 
 
 class Head:
-    """The first rows from `top` on. `used` lists those that are not blank, comments or ruled lines."""
+    """The first rows from `top` on. `used` lists those that are not blank, comments or rules of dashes."""
 
     def __init__(self, rows: Sequence[Row], top: int) -> None:
         self.rows = rows
@@ -39,7 +39,7 @@ class Head:
         )
         self.used = written if are_labels else bare
         self.widths = [filled(rows[at]) for at in self.used]
-        # Rows count by their cells, up to a few, so that many short lines of details do not outweigh a small table.
+        # Rows with more cells weigh more, so that many short rows of details do not outweigh a small table.
         weights = {at: min(width, 4) ** 2 for at, width in zip(self.used, self.widths, strict=True)}
         self.length = mode(len(rows[at]) for at in reversed(self.used) for _ in range(weights[at]))
         alike = [at for at in self.used if len(rows[at]) == self.length]

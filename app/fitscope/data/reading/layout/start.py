@@ -9,7 +9,7 @@ from fitscope.data.reading.layout.names import header_names, unique_names
 from fitscope.data.reading.layout.subheader import is_subheader, joined_names
 from fitscope.data.reading.limits import require_width
 from fitscope.data.reading.model import Choice, Note
-from fitscope.data.reading.phrases import lines_named, named, quoted
+from fitscope.data.reading.phrases import named, places_named, quoted
 from fitscope.data.reading.strings import tidy
 from fitscope.errors import InputError
 
@@ -31,13 +31,13 @@ class Layout:
 
 
 def find_layout(rows: Sequence[Row], header_row: int | None, *, in_sheet: bool, known: Collection[str]) -> Layout:
-    """Judge `rows`, whose cells are trimmed. `header_row` is the user's word, as in ReadOptions.
+    """Judge `rows`, whose cells are trimmed. `header_row` is the user's choice, as in ReadOptions.
 
     With `known` names, as for rows to predict, a sparse first row of a table with no header is data, not a title.
     """
     if header_row and header_row > len(rows):
-        line = lines_named([header_row - 1], in_sheet).capitalize()
-        raise InputError(f"{line} cannot be the header: there are only {len(rows):,}.")
+        place = places_named([header_row - 1], in_sheet).capitalize()
+        raise InputError(f"{place} cannot be the header: there are only {len(rows):,}.")
     head = Head(rows, max(0, (header_row or 0) - 1))
     if header_row is None:
         first = head.first_of_table()
@@ -60,12 +60,12 @@ def find_layout(rows: Sequence[Row], header_row: int | None, *, in_sheet: bool, 
 
     notes = []
     if above := [at for at in range(start if header is None else header) if filled(rows[at])]:
-        text = f"Skipped {lines_named(above, in_sheet)} above the table, starting {quoted(' '.join(rows[above[0]]))}."
+        text = f"Skipped {places_named(above, in_sheet)} above the table, starting {quoted(' '.join(rows[above[0]]))}."
         notes.append(Note("above", text))
     if units:
         cells = [cell for cell in rows[units[0]] if cell]
         what = "more of the header" if second else "units or descriptions"
-        notes.append(Note("units", f"Skipped {lines_named(units, in_sheet)}, with {what}: {named(cells)}."))
+        notes.append(Note("units", f"Skipped {places_named(units, in_sheet)}, with {what}: {named(cells)}."))
     if header is None:
         names = [""] * max(map(len, sample))
         if header_row is None:

@@ -35,7 +35,7 @@ def are_answers(header: Row, row: Row) -> bool:
 
 
 def _names_the_rows(header: Row, row: Row, values: ValueColumns) -> bool:
-    """As in a cross table, whose corner says what the other names are: TIME, and below it GEO."""
+    """Whether this is a cross table, whose corner labels the header (TIME) and, in `row`, the rows (GEO)."""
     is_across = len(values.fitting(header)) > 1 or sum(cell_type(name) is CellType.DATE for name in header) > 1
     return bool(is_across and _NAMES_THE_HEADER.fullmatch(header[0]) and row[0] and not values.foreign(row))
 
