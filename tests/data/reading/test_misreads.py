@@ -53,7 +53,7 @@ def test_two_numbers_in_a_cell_are_a_stray():
 
 
 def test_a_cross_table_names_its_rows_below_its_corner():
-    rows = lines(lambda i: f"Land {i},{50 + i},{51 + i},{'p' * (i == 0)},{52 + i}")
+    rows = lines(lambda i: f"Land {i},{50 + i},{51 + i},{'p' if i == 0 else ''},{52 + i}")
     table = read(f"TIME,2018,2019,,2020\nGEO (Labels),,,,\n{rows}").frame
     assert list(table) == ["GEO (Labels)", "2018", "2019", "column 4", "2020"]
     assert table["2019"].tolist() == list(range(51, 63))
@@ -65,7 +65,9 @@ def test_a_first_row_with_no_numbers_is_still_data():
 
 
 def test_a_surveys_second_header_names_the_options():
-    rows = lines(lambda i: f"{101 + i},{['No', 'Yes'][i % 2]},{'Cat' * (i % 2)},{'Dog' * (i % 3 > 0)},{20 + i}")
+    rows = lines(
+        lambda i: f"{101 + i},{['No', 'Yes'][i % 2]},{'Cat' if i % 2 else ''},{'Dog' if i % 3 else ''},{20 + i}"
+    )
     reading = read(f"Respondent,Smokes?,Pets?,,Age\n,Response,Cat,Dog,Open-Ended Response\n{rows}")
     assert list(reading.frame) == ["Respondent", "Smokes?", "Pets? Cat", "Pets? Dog", "Age"]
     assert (len(reading.frame), codes(reading)) == (12, {"units"})
@@ -247,7 +249,8 @@ def test_a_first_row_with_nothing_measured_is_data(top):
 
 def test_a_survey_with_few_identity_columns_keeps_its_questions():
     top = "ID,Collector,Age?,Pets?,,,Rate us\n,,Open-Ended Response,Dog,Cat,Other,Response\n"
-    table = read(top + lines(lambda i: f"{100 + i},4,{20 + i},{'Dog' * (i % 2)},{'Cat' * (i % 3 > 0)},,{i % 5}")).frame
+    rows = lines(lambda i: f"{100 + i},4,{20 + i},{'Dog' if i % 2 else ''},{'Cat' if i % 3 else ''},,{i % 5}")
+    table = read(top + rows).frame
     assert list(table)[2:] == ["Age?", "Pets? Dog", "Pets? Cat", "Pets? Other", "Rate us"]
 
 
