@@ -63,7 +63,7 @@ def read_file(
     """Read a table, or only its first `preview` rows. Columns that are named in `like` are read in those formats."""
     path, like = Path(path).expanduser(), like or {}
     with open_content(path, options.sheet) as content:
-        if content.members:  # the choice of sheet was spent on the archive
+        if content.members:  # `sheet` chose a file in the archive, not a sheet in that file
             options = replace(options, sheet=None)
         reading = _read_content(content, path, options, preview, like)
         return _among(content.members, content.member, reading) if content.members and content.member else reading
@@ -116,7 +116,7 @@ def _read_text(
         arff = Arff(chunks)
         chunks, like = arff.as_csv, {**arff.formats, **like}
         options = replace(options, separator=",", header_row=1, keep_footer=True)
-    return read_source(DelimitedText(chunks, share_read, options, pasted=pasted), options, preview, like)
+    return read_source(DelimitedText(chunks, share_read, options, pasted), options, preview, like)
 
 
 def _read_text_file(content: Content, options: ReadOptions, preview: int | None, like: Formats) -> Reading:

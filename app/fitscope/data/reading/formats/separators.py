@@ -7,16 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitscope.data.reading.cells.cell_types import (
-    COLUMNS_JUDGED,
-    VALUES,
-    CellType,
-    Row,
-    cell_type,
-    filled,
-    is_comment,
-    is_rule,
-)
+from fitscope.data.reading.cells import cell_types
+from fitscope.data.reading.cells.cell_types import VALUES, CellType, Row, cell_type, filled
 from fitscope.data.reading.formats.splitting import Splitter, is_wrapped
 
 # Between equally good tables, the character that is least likely to be part of a cell wins.
@@ -26,10 +18,10 @@ _UNSPLIT = re.compile(r'[\t;|"]|,(?! )|\d, [-\d]|\S  +\S|^[-+.\d]+( [-+.\d]+)+$'
 _WIDE_GAP = re.compile(r"\S(  |\t)\s*\S")
 
 
-def choose_splitter(lines: Sequence[str], separator: str | None, *, pasted: bool = False) -> Splitter:
+def choose_splitter(lines: Sequence[str], separator: str | None, pasted: bool) -> Splitter:
     """How to split `lines`, by `separator` if that is given."""
-    lines = [line for line in lines if line.strip() and not is_rule([line])]
-    bare = [line for line in lines if not is_comment(line.lstrip().partition(",")[0])]
+    lines = [line for line in lines if line.strip() and not cell_types.is_rule([line])]
+    bare = [line for line in lines if not cell_types.is_comment(line.lstrip().partition(",")[0])]
     lines = bare if len(bare) > 1 else lines
     if separator:
         return _splitter(separator, lines)
@@ -80,7 +72,9 @@ def _score(splitter: Splitter, lines: Sequence[str]) -> float:
     usual = max(lengths, key=lambda length: (lengths[length] * min(length, 3), length))
     spanned = [at for at, row in enumerate(rows) if len(row) >= usual]
     table = rows[spanned[0] : max(spanned[-1], spanned[0] + 1) + 1]
-    cells = [cell for row in table[:: len(table) // _ROWS_JUDGED + 1] for cell in row[:COLUMNS_JUDGED] if cell]
+    cells = [
+        cell for row in table[:: len(table) // _ROWS_JUDGED + 1] for cell in row[: cell_types.COLUMNS_JUDGED] if cell
+    ]
     values = sum(cell_type(cell) in VALUES for cell in cells)
     if not cells or _is_prose(splitter, rows, lines, usual, values / len(cells)):
         return 0
@@ -88,13 +82,8 @@ def _score(splitter: Splitter, lines: Sequence[str]) -> float:
     covered = sum(len(row) > 1 for row in rows) / len(rows)
     clean = 1 - sum(cell_type(cell) not in VALUES and bool(_UNSPLIT.search(cell)) for cell in cells) / len(cells)
     overflows = any(any(row[max(usual, len(table[0])) :]) for row in table)
-    return (
-        regular
-        * (0.5 + covered / 2)
-        * (0.2 + 0.8 * clean)
-        * (0.85 if overflows else 1)
-        * (1 + values / len(cells) / 20)
-    )
+    score = regular * (0.5 + covered / 2) * (0.2 + 0.8 * clean) * (0.85 if overflows else 1)
+    return score * (1 + values / len(cells) / 20)
 
 
 def _is_prose(splitter: Splitter, rows: Sequence[Row], lines: Sequence[str], usual: int, values: float) -> bool:
@@ -117,7 +106,7 @@ def _by_spaces(lines: Sequence[str]) -> Splitter:
     if 2 * len(spaced) <= len(lines) or len({len(cells) for cells, _ in runs.records(spaced)}) == 1:
         return runs
     top = next(at for at, line in enumerate(lines) if _WIDE_GAP.search(line))
-    # A row of the longest cells has no wide gap, but a note seldom is as long as the header to the letter.
+    # A row of the longest cells has no wide gap, but a note is seldom exactly as long as the header.
     spaced += [line for line in lines[top:] if len(line) == len(spaced[0]) and not _WIDE_GAP.search(line)]
     aligned = Splitter(" ", _gutters(spaced))
     cells = [cell for row, _ in aligned.records(spaced[1:]) for cell in row]

@@ -40,14 +40,14 @@ class Block:
         return self.cells.slice(at * self.height, self.height)
 
     def only(self, columns: np.ndarray) -> "Block":
-        """`columns` has a flag for each."""
+        """The block of the `columns` that are True."""
         if columns.all():
             return self
         picked = np.tile(columns, self.height) if self.by_rows else np.repeat(columns, self.height)
         return Block(self.cells.filter(picked), int(columns.sum()), self.by_rows)
 
     def as_columns(self, values: np.ndarray) -> np.ndarray:
-        """A value for each cell, arranged with a column in each line."""
+        """A value for each cell, in an array of shape (width, height)."""
         return values.reshape(-1, self.width).T if self.by_rows else values.reshape(self.width, -1)
 
     def columns_of(self, cells: np.ndarray) -> np.ndarray:
@@ -92,22 +92,21 @@ class Splitter:
                     yield [cell.strip(PADDING) for cell in cells], done
             except csv.Error:  # a stray quote must not swallow the rows below it
                 done += 1
-                yield [cell.strip(PADDING) for cell in self._split_leniently(lines[done - 1])], done
+                yield self._split_leniently(lines[done - 1]), done
 
     def _are_rows(self, lines: Sequence[str], widths: set[int]) -> bool:
-        """Whether `lines`, which a pair of quotes would join, are alike, and of one of the `widths` of the rows above:
-        then the quotes are ditto marks, inches or slips."""
+        """Whether `lines`, which a pair of quotes would join, are really separate rows: alike, and of one of the
+        `widths` above. The quotes are then ditto marks, inches or slips."""
         lines = [line for line in lines if line.strip()]
-        rows = [[cell.strip(PADDING) for cell in self._split_leniently(line)] for line in lines]
+        rows = list(map(self._split_leniently, lines))
         spacings = Counter(
             (len(row), line.count(", ") if self.separator == "," else 0) for row, line in zip(rows, lines, strict=True)
         )
         (width, _), count = spacings.most_common(1)[0]
         if width < 2 or width not in (widths or {width}) or count < max(2, 0.8 * len(rows)):
             return False
-        values = [
-            (cell_type(top) in VALUES) + (cell_type(end) in VALUES) for top, end in zip(rows[0], rows[-1], strict=False)
-        ]
+        ends = zip(rows[0], rows[-1], strict=False)
+        values = [(cell_type(top) in VALUES) + (cell_type(end) in VALUES) for top, end in ends]
         return values.count(2) >= max(values.count(1), self.separator == " ")
 
     def _split_leniently(self, line: str) -> list[str]:
@@ -115,11 +114,11 @@ class Splitter:
         cells = next(csv.reader([line + "\n"], delimiter=self.separator, skipinitialspace=True))
         if cells[-1].endswith("\n"):  # its quote was never closed
             cells[-1:] = f'"{cells[-1]}'.split(None if self.separator == " " else self.separator)
-        return cells
+        return [cell.strip(PADDING) for cell in cells]
 
     def _cut(self, line: str) -> list[str]:
         line = line.expandtabs()
-        if any(line[cut : cut + 1].strip() for cut in self.cuts):  # prose, or a row that is out of line
+        if any(line[cut : cut + 1].strip() for cut in self.cuts):  # prose, or a row that is not aligned
             return [line.strip()]
         return [line[start:end].strip(PADDING) for start, end in pairwise([0, *self.cuts, None])]
 

@@ -7,22 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.reading.cells.cell_types import (
-    COLUMNS_JUDGED,
-    CellType,
-    Row,
-    ValueColumns,
-    cell_type,
-    filled,
-    is_comment,
-    is_rule,
-)
+from fitscope.data.reading.cells import cell_types
+from fitscope.data.reading.cells.cell_types import CellType, Row, cell_type, filled, is_comment, is_rule
 from fitscope.data.reading.cells.columns import rough_numbers
 from fitscope.data.reading.grid import Grid
 from fitscope.data.reading.layout.start import Layout
 from fitscope.data.reading.layout.totals import TOLERANCE, TOTAL_WORDS, adding_up, are_called_totals, may_be_totals
 from fitscope.data.reading.model import Choice, Note
-from fitscope.data.reading.phrases import lines_named, quoted, rows_named
+from fitscope.data.reading.phrases import places_named, quoted, rows_named
 from fitscope.data.reading.strings import TEXT, flags
 from fitscope.errors import InputError
 
@@ -37,7 +29,7 @@ _REMARK = re.compile(r"[*†©]|\(\w\) |(sources?|notes?|quelle|fonte|fuente|cop
 
 
 def data_rows(
-    grid: Grid, layout: Layout, *, whole: bool, keep_footer: bool, kinds_known: bool
+    grid: Grid, layout: Layout, *, whole: bool, keep_footer: bool | None, kinds_known: bool
 ) -> tuple[np.ndarray, list[Note]]:
     """The rows of `grid` that are data, and notes on the others.
 
@@ -63,15 +55,15 @@ class _Body:
         self.called_totals = np.zeros(len(grid), bool)
         self.overlong = dict(grid.overlong)
         self.notes: list[Note] = []
-        self.width = min(len(layout.names), COLUMNS_JUDGED)
-        self.values = ValueColumns(layout.sample[:50])
+        self.width = min(len(layout.names), cell_types.COLUMNS_JUDGED)
+        self.values = cell_types.ValueColumns(layout.sample[:50])
         self.usual_width = int(np.median(grid.filled[self.kept][:1000])) if self.kept.any() else 0
 
     def _row(self, at: int) -> list[str]:
         return [self.grid.overlong[at]] if at in self.grid.overlong else self.grid.row(at, self.width)
 
     def _named(self, rows: Collection[int]) -> str:
-        return lines_named([self.layout.start + int(at) for at in rows], self.layout.in_sheet)
+        return places_named([self.layout.start + int(at) for at in rows], self.layout.in_sheet)
 
     def _skip(self, rows: list[int], code: str, why: str, *choices: Choice) -> None:
         if rows:
@@ -82,15 +74,13 @@ class _Body:
                 self.overlong.pop(at, None)
 
     def skip_interjections(self) -> None:
-        """Comments, ruled lines, and the header again, as where files were joined."""
+        """Comments, rules of dashes, and the header again, as where files were joined."""
         found = [at for at, text in self.overlong.items() if is_comment(text)]
         first = next((at for at, name in enumerate(self.layout.names) if name), 0)
         if (text := self.grid.texts.get(first)) is not None:
-            suspect = pc.or_(
-                pc.match_substring_regex(text, r"^(#|//|```|%|---|===|\+--)"),
-                pc.equal(text, pa.scalar(self.layout.names[first], TEXT)),
-            )
-            suspects = np.flatnonzero(flags(suspect))
+            is_marked = pc.match_substring_regex(text, r"^(#|//|```|%|---|===|\+--)")
+            is_name = pc.equal(text, pa.scalar(self.layout.names[first], TEXT))
+            suspects = np.flatnonzero(flags(pc.or_(is_marked, is_name)))
             if len(suspects) <= max(10, len(self.grid) // 2):
                 found += [at for at in suspects.tolist() if self._is_interjection(self._row(at))]
         self._skip(sorted(found), "comments", "with a comment, a ruled line or the header again")
@@ -117,7 +107,7 @@ class _Body:
         self._skip(rows[end:].tolist(), "footer", "with notes, totals or another table below the table", _KEEP)
 
     def find_subtotals(self, *, skip: bool) -> None:
-        """Rows among the data whose label speaks of a total. Those whose numbers bear it out are no data."""
+        """Rows among the data that are labelled as totals. Those whose numbers add up are not data."""
         labelled = [at for at in sorted(self.grid.texts) if at == 0 or at not in self.values.types]
         suspect = np.zeros(len(self.grid), bool)
         for text in (self.grid.texts[at] for at in labelled[:_LABEL_COLUMNS]):
@@ -149,9 +139,8 @@ class _Body:
 
     def _is_whole(self, at: int) -> bool:
         row = self._row(at)
-        return bool(
-            self.values.fitting(row) or 2 * self.grid.filled[at] > self.usual_width
-        ) and not self.values.foreign(row)
+        is_full = 2 * self.grid.filled[at] > self.usual_width
+        return bool(is_full or self.values.fitting(row)) and not self.values.foreign(row)
 
     def _is_remark(self, at: int) -> bool:
         row = self._row(at)
@@ -169,8 +158,7 @@ class _Body:
         peers = [other[column] for other in self.layout.sample if len(other) > column and other[column] != text]
         is_prose = text.count(" ") >= 3 and len(text) > max(map(len, peers), default=0)
         is_sparse = 2 * self.grid.filled[at] <= self.usual_width
-        is_worded = is_prose or bool(_REMARK.match(text)) or ": " in text
-        if is_worded:
+        if is_prose or _REMARK.match(text) or ": " in text:
             return bool(is_sparse or is_foreign)
         return bool(is_sparse and is_foreign) and not self.kinds_known
 
@@ -214,10 +202,8 @@ class _Body:
 
     def describe(self, rows: np.ndarray) -> None:
         """Note the empty rows between the `rows` of data, and those of them that are short or look like totals."""
-        empty = [
-            at for at in np.flatnonzero(self.grid.filled[: rows[-1]] == 0).tolist() if at not in self.grid.overlong
-        ]
-        if empty:
+        blank = np.flatnonzero(self.grid.filled[: rows[-1]] == 0).tolist()
+        if empty := [at for at in blank if at not in self.grid.overlong]:
             self.notes.append(Note("empty-rows", f"Skipped the empty {self._named(empty)}."))
         short = np.flatnonzero(self.grid.short[rows]).tolist()
         if short and (self.layout.names[-1] or self.layout.header is None):

@@ -5,16 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high, mode
 
-from fitscope.data.reading.cells.cell_types import (
-    COLUMNS_JUDGED,
-    CellType,
-    Row,
-    ValueColumns,
-    cell_type,
-    filled,
-    is_comment,
-    is_rule,
-)
+from fitscope.data.reading.cells import cell_types
+from fitscope.data.reading.cells.cell_types import COLUMNS_JUDGED, CellType, Row, cell_type, filled, is_comment, is_rule
 from fitscope.data.reading.layout.names import uncommented
 from fitscope.data.reading.layout.subheader import are_answers
 from fitscope.errors import InputError
@@ -31,7 +23,7 @@ _UNIT = re.compile(
 
 
 class Head:
-    """The first rows from `top` on. `used` lists those that are not blank, comments or ruled lines."""
+    """The first rows from `top` on. `used` lists those that are not blank, comments or rules of dashes."""
 
     def __init__(self, rows: Sequence[Row], top: int) -> None:
         self.rows = rows
@@ -47,7 +39,7 @@ class Head:
         )
         self.used = written if are_labels else bare
         self.widths = [filled(rows[at]) for at in self.used]
-        # Rows count by their cells, up to a few, so that many short lines of details do not outweigh a small table.
+        # Rows with more cells weigh more, so that many short rows of details do not outweigh a small table.
         weights = {at: min(width, 4) ** 2 for at, width in zip(self.used, self.widths, strict=True)}
         self.length = mode(len(rows[at]) for at in reversed(self.used) for _ in range(weights[at]))
         alike = [at for at in self.used if len(rows[at]) == self.length]
@@ -55,7 +47,7 @@ class Head:
         full = [at for at in alike if self._is_full(filled(rows[at]))]
         lower = full[len(full) // 3 + (len(full) > 1) :] or full
         self.body = [rows[at] for at in lower[:: len(lower) // _ROWS_JUDGED + 1]]
-        self.values = ValueColumns(self.body)
+        self.values = cell_types.ValueColumns(self.body)
 
     def _is_full(self, width: int) -> bool:
         return 2 * width > self.usual_width
@@ -110,11 +102,8 @@ class Head:
         """Whether the row at `place` is the header, and the rows from `first` down to it only lead up to it."""
         row, upper = self.rows[self.used[place]], [self.rows[at] for at in self.used[first:place]]
         width, top = self.widths[place], upper[0]
-        if (
-            row == top
-            or (len(upper) == 1 and are_answers(top, row))
-            or not (self._is_full(width) and self._has_names(place))
-        ):
+        is_second_row = len(upper) == 1 and are_answers(top, row)
+        if row == top or is_second_row or not (self._is_full(width) and self._has_names(place)):
             return False
         if len(row) > len(top) == self.length == self.widths[first] and self.used[place - 1] + 1 == self.used[place]:
             return False  # a row of data with a separator too many
@@ -175,15 +164,14 @@ class Head:
         if not (numbers and (_is_monotonic(numbers) or _are_years(numbers))):
             return False
         others = [self._numbers(other) for other in self.body[:12] if other is not row]
-        steps = {after - before for before, after in pairwise(numbers)}
         if not others:
             return False
         if _are_years(numbers):
             apart = not any(1700 <= number <= 2300 for other in others for number in other)
-            is_run = len(numbers) > 1 and steps <= {1, -1, 5, 10}
+            is_run = len(numbers) > 1 and _steps(numbers) <= {1, -1, 5, 10}
             return (is_run or apart or bool(self.values.foreign(row))) and not all(map(_are_years, others))
         has_corner = not row[0] or bool(self.values.foreign(row))
-        is_count = len(numbers) > 1 and steps == {1} and numbers[0].is_integer() and not all(map(_counts_up, others))
+        is_count = _steps(numbers) == {1} and numbers[0].is_integer() and any(_steps(other) != {1} for other in others)
         counts_up = is_count and (has_corner or (numbers[0] == 0 and len(numbers) > 2))
         alike = sum(map(_is_monotonic, filter(None, others)))
         if has_corner or len(numbers) >= 8:
@@ -225,8 +213,8 @@ def _is_monotonic(numbers: list[float]) -> bool:
     return all(a < b for a, b in pairwise(numbers)) or all(a > b for a, b in pairwise(numbers))
 
 
-def _counts_up(numbers: list[float]) -> bool:
-    return {after - before for before, after in pairwise(numbers)} == {1}
+def _steps(numbers: list[float]) -> set[float]:
+    return {after - before for before, after in pairwise(numbers)}
 
 
 def _are_years(numbers: list[float]) -> bool:
