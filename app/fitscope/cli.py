@@ -151,7 +151,7 @@ def _json(value: Any) -> str:
 
 def _number_or_word(text: str) -> float | str:
     try:
-        return int(text) if text.isdigit() else float(text)
+        return int(text) if text.lstrip("-").isdigit() else float(text)
     except ValueError:
         return text
 
@@ -207,7 +207,8 @@ def _add_model_options(add: Callable[..., Any]) -> None:
             add(f"--{flag}", nargs="+" if values.many else None, metavar="NAME", help=tip)
         else:
             words = ["N", *values.words] if isinstance(values, Range) else filter(None, values.labels)
-            tip += "" if option.default is None or name == "model" else f" Default: {option.default}."
+            default = values.unset if isinstance(values, Range) and option.default is None else option.default
+            tip += f" Default: {default}." if default and name != "model" else ""
             add(f"--{flag}", type=_number_or_word, metavar="|".join(words), help=tip)
 
 

@@ -144,7 +144,7 @@ def test_a_sweep_equals_a_forest_at_each_setting(sonar):
 def test_useless_columns_hurt_and_rank_low(sonar):
     found = experiments.noise_experiment(sonar, 1000)
     assert found.error > found.error_before
-    assert found.importances.mean.argmax() < 60
+    assert found.importances.argmax() < 60
     assert sonar.table.frame.shape == (208, 61)
 
 
@@ -167,3 +167,13 @@ def test_a_number_with_two_values_is_classes_unless_told_otherwise():
     assert list(got) == ["prediction", "share[0]", "share[5]", "note"]
     assert (got.prediction == frame.y).mean() > 0.95
     assert fitscope.fit(frame, "y", "forest", trees=20, task="regression").to_dict()["task"] == "regression"
+
+
+def test_a_column_may_be_called_as_a_dummy_is(rng):
+    frame = plain().assign(k=rng.choice(["p", "q"], 80), **{"k[q]": rng.normal(size=80)})
+    assert len(resample.selection_shares(fitscope.fit(frame, "y", "lasso"))) == 5
+
+
+def test_try_all_repeats_no_forest_that_is_pinned():
+    spec = Spec(target="shop", model="forest", trees=5)
+    assert spec in all_models(Table.of(mixed()), spec)

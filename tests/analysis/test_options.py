@@ -1,5 +1,6 @@
 """The option table, and what is made from it."""
 
+import re
 import sys
 import warnings
 from abc import ABC, abstractmethod
@@ -31,7 +32,7 @@ OTHER_VALUES = {
 
 def described(table, spec):
     result = start(table, spec)
-    return *result.fitted, *result.folds, result.validation_error
+    return [*result.fitted, *result.folds, *map(float, re.findall(r"-?\d+\.\d+(?:e-?\d+)?", str(result.to_dict())))]
 
 
 @pytest.mark.parametrize("model", KINDS)
@@ -41,13 +42,15 @@ def test_no_option_gives_a_stale_fit_and_an_ignored_one_changes_nothing(model):
     before = described(table, spec)
     for name, value in OTHER_VALUES.items():
         after = described(table, spec.but(**{name: value}))
-        assert after == pytest.approx(described(Table.of(mixed()), spec.but(**{name: value})), rel=1e-9), name
-        assert (after != before) == (spec.uses(name) and name not in ("robust", "task", "threads")), name
+        assert after == pytest.approx(described(Table.of(mixed()), spec.but(**{name: value})), rel=1e-7, abs=1e-12), (
+            name
+        )
+        assert (after != before) == (spec.uses(name) and name not in ("task", "threads")), name
 
 
 def test_a_stage_cannot_read_an_option_that_is_not_in_its_key():
     with pytest.raises(RuntimeError, match="degree"):
-        _ = Spec(degree=2).until(Stage.COLUMNS).degree
+        _ = Spec(degree=2).until(Stage.COLUMNS).but(seed=1).degree
 
 
 @pytest.mark.parametrize(
@@ -113,3 +116,9 @@ def test_the_last_window_puts_the_switch_interval_back(qapp):
     assert sys.getswitchinterval() < before
     second.close()
     assert sys.getswitchinterval() == pytest.approx(before, rel=1e-3)
+
+
+def test_compare_leaves_one_out_where_every_model_can():
+    spec = Spec(target="y", folds="loo")
+    *_, found = compare(Table.of(plain()), spec, [spec, spec.but(model="ridge", penalty=1)])
+    assert "leave-one-out" in found.basis

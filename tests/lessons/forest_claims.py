@@ -10,7 +10,7 @@ from lessons.learner import checks
 
 def importance(me, kind="permutation"):
     assert me.session.view.importance == kind
-    return dict(zip(me.result.problem.features, me.result.importances(kind).mean, strict=True))
+    return dict(zip(me.result.problem.features, me.result.importances(kind).mean(axis=0), strict=True))
 
 
 def shading(me):
@@ -154,4 +154,4 @@ def copies_take_credit(me):
     x, *copies = importance(me).values()
     assert x < 0.75 * before["x"] and min(copies) > x / 5 and (me.result.problem.observed == y).all()
     me.choose("importance", "advantage")
-    assert importance(me, "advantage")["x"] < me.result.importances("impurity").mean[0] / 4
+    assert importance(me, "advantage")["x"] < me.result.importances("impurity").mean(axis=0)[0] / 4

@@ -34,8 +34,12 @@ ODD_ARRAYS = [
 ]
 
 
-def members_of(name):
-    with zipfile.ZipFile(FIXTURES / f"{name}.fitscope") as archive:
+def members_of(name, folder):
+    """One in format 1, and one as it is saved today."""
+    path = FIXTURES / f"{name}.fitscope"
+    if name == "homes":
+        fitscope.open_project(path).save(path := folder / "today.fitscope")
+    with zipfile.ZipFile(path) as archive:
         return {member: archive.read(member) for member in archive.namelist()}
 
 
@@ -64,7 +68,7 @@ def use(members, path, name):
 
 @pytest.mark.parametrize("name", ["homes", "load"])
 def test_any_value_changed(name, tmp_path, rng):
-    members, worked = members_of(name), 0
+    members, worked = members_of(name, tmp_path), 0
     places = list(places_in(json.loads(members["project.json"])))[1:]
     for _ in range(TRIALS):
         saved, (*parents, key) = json.loads(members["project.json"]), places[rng.integers(len(places))]
@@ -76,7 +80,7 @@ def test_any_value_changed(name, tmp_path, rng):
 @pytest.mark.parametrize("name", ["homes", "load"])
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 def test_any_array_changed(name, tmp_path, rng):
-    members, worked = members_of(name), 0
+    members, worked = members_of(name, tmp_path), 0
     for member in rng.choice([member for member in members if member.endswith(".npy")], TRIALS):
         np.save(content := io.BytesIO(), rng.choice(ODD_ARRAYS)(np.load(io.BytesIO(members[member]))))
         worked += use(members | {member: content.getvalue()}, tmp_path / "p.fitscope", name)

@@ -56,8 +56,15 @@ def test_new_rows_are_edited_as_the_table_was(edits):
 def test_a_cell_that_an_edit_cannot_take_is_no_gap_to_a_forest(cell):
     frame = pd.DataFrame({"x": np.arange(40.0) + 1, "y": np.arange(40.0)})
     state = State.of_frame(frame, Source(""), target="y", model="forest", trees=5).editing("logarithm", column="x")
-    assert Project(state).predict(pd.DataFrame({"x": [2, cell, None]})).prediction.isna().tolist() == [
+    got = Project(state).predict(pd.DataFrame({"x": [2, cell, None, "NA"]}))
+    assert (got.prediction.isna().tolist(), f"log({cell})" in got.note[1]) == ([False, True, False, False], True)
+
+
+def test_one_stray_cell_costs_only_its_own_row():
+    text = "x,y\n" + "".join(f"{row % 3},{row % 7}\n" for row in range(40))
+    state = State.of_source(Source("", pasted=text), target="y").editing("kind", column="x", kind="category")
+    assert Project(state).predict(pd.DataFrame({"x": [1, 2, "oops"]})).prediction.isna().tolist() == [
+        False,
         False,
         True,
-        False,
     ]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import fitscope
+from fitscope.analysis import models
 from fitscope.export.formats import export
 from fitscope.export.predictions import predict_file
 from fitscope.project.file import Project
@@ -45,6 +46,7 @@ def test_the_table_opens_whole(name):
 
 def test_each_model_is_the_one_that_was_stored(name):
     for project, wanted in each_model(opened(name), name):
+        assert project.result.predictor is models.stored(project.state.table, project.state.spec).predictor
         described = project.result.to_dict()
         assert project.result.validation_error == pytest.approx(wanted["validation_error"], rel=1e-9)
         for key in ("model", "task", "target", "features", "validation", "rows_used"):

@@ -1,8 +1,10 @@
 """Models side by side, on the same rows and the same folds."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -61,7 +63,7 @@ class Comparison:
 def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Comparison]:
     """Score `pins` by the folds of `current`, on the rows that all of them can use. Yields after each model."""
     skipped: dict[int, str] = {}
-    specs = {pin: spec.but(**_folds_of(current)) for pin, spec in enumerate(pins)}
+    specs = {pin: spec.but(**_folds_of(current, pins)) for pin, spec in enumerate(pins)}
     results = _started(table, specs, current, skipped)
     used = np.zeros(len(table), int)
     for result in results.values():
@@ -89,33 +91,35 @@ def all_models(table: Table, spec: Spec) -> list[Spec]:
     """One of each kind for the target and features of `spec`. For classes, forests of different m and depth."""
     problem = start(table, spec).problem
     spec = spec.but(degree=1, interactions=False, penalty="min", ridge_penalty=0, robust=False, task=None)
-    specs = [spec.but(model=model) for model, kind in KINDS.items() if problem.family.key in kind.families]
-    specs = [each.but(task=problem.family.task) if each.uses("task") else each for each in specs]
-    if problem.target.levels:
-        forest, count = specs[0].but(m=None, max_depth=None), len(problem.columns)
-        return [forest, forest.but(max_depth=3), *(forest.but(m=m) for m in (1, count) if count > 1), *specs[1:]]
-    try:
-        straight = start(table, specs[0])
-        crowded = isinstance(straight, LinearResult) and 4 * len(straight.design.basis) > len(straight.problem.rows)
-        polynomial = specs[1 if crowded else 0].but(degree=2)
-        specs.insert(3, polynomial.but(degree=_best_degree(start(table, polynomial))))
-    except (InputError, NotApplicable):
-        pass  # these features have no polynomial, and the others still compare
-    return specs
+    specs = {model: spec.but(model=model) for model, kind in KINDS.items() if problem.family.key in kind.families}
+    if start(table, specs["forest"]).problem.family.task != problem.family.task:
+        specs["forest"] = specs["forest"].but(task=problem.family.task)
+    if "ols" not in specs:
+        forest, count = specs.pop("forest").but(m=None, max_depth=None), len(problem.columns)
+        return [forest, forest.but(max_depth=3), *(forest.but(m=m) for m in (1, count) if count > 1), *specs.values()]
+    with suppress(InputError, NotApplicable):  # these features have no polynomial, and the others still compare
+        straight = _linear(table, specs["ols"])
+        is_crowded = 4 * len(straight.design.basis) > len(straight.problem.rows)
+        curved = specs["ridge" if is_crowded else "ols"].but(degree=2)
+        specs["polynomial"] = curved.but(degree=degree_errors(_linear(table, curved)).best_curved)
+        specs["forest"] = specs.pop("forest")  # the slowest goes last
+    return list(specs.values())
 
 
 def name_of(result: Result) -> str:
     changed, features = result.spec.changed, result.problem.features
-    extras = [f"{name.replace('_', ' ')} {changed[name]}" for name in changed if name in result.untitled_options]
+    named = [(name.replace("_", " "), value) for name, value in changed.items() if name in result.untitled_options]
+    extras = [f"no {name}" if value is False else f"{name} {value}" for name, value in named]
     chosen = listed(features) if len(features) <= 2 else counted(len(features), "feature")
     return f"{', '.join([result.title, *extras])} on {chosen}"
 
 
-def _folds_of(spec: Spec) -> dict[str, Any]:
-    """The options that divide the rows, with no more folds than every model will use."""
+def _folds_of(spec: Spec, pins: Sequence[Spec]) -> dict[str, Any]:
+    """The options that divide the rows, with no more folds than every pin will use. Tuning is nested in few."""
     names = [name for name, option in OPTIONS.items() if option.is_common and option.stage is Stage.ROWS]
-    folds = MOST_REFITS if spec.folds == LEAVE_ONE_OUT else min(int(spec.folds), MOST_REFITS)
-    return {name: getattr(spec, name) for name in names if name != "target"} | {"folds": folds}
+    most = min(MOST_REFITS if pin.is_tuned or pin.is_polynomial else pin.kind.most_folds for pin in pins)
+    is_many = (math.inf if spec.folds == LEAVE_ONE_OUT else int(spec.folds)) > most
+    return {name: getattr(spec, name) for name in names if name != "target"} | ({"folds": most} if is_many else {})
 
 
 def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[int, str]) -> dict[int, Result]:
@@ -133,18 +137,15 @@ def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[
     return results
 
 
-def _best_degree(result: Result) -> int:
-    """Of the curved ones."""
-    assert isinstance(result, LinearResult)
-    errors = degree_errors(result)
-    return int(errors.degrees[1:][np.argmin(errors.validation[1:])])
+def _linear(table: Table, spec: Spec) -> LinearResult[Any]:
+    return cast(LinearResult[Any], start(table, spec))
 
 
 def _predictions(result: Result) -> tuple[np.ndarray, bool]:
     """A degree that is the best by these same folds counts as tuned, however it was reached."""
     if isinstance(result, LinearResult) and result.design.basis.products and result.spec.degree > 1:
         candidates = ladder(result)[1:]
-        if len(candidates) > 1 and result.spec.degree == _best_degree(result):
+        if len(candidates) > 1 and result.spec.degree == degree_errors(result).best_curved:
             return nested_among(candidates), True
     return result.cross_validated, result.spec.is_tuned
 

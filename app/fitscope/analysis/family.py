@@ -50,7 +50,7 @@ class Family(ABC):
         return gap
 
     def blank(self, rows: int) -> np.ndarray:
-        return np.full((rows, len(self.target.levels)) if self.target.levels else rows, np.nan)
+        return np.full(rows, np.nan)
 
     def chosen(self, predicted: np.ndarray) -> np.ndarray:
         """One value of the target for each row, coded as the observed ones are."""
@@ -59,6 +59,10 @@ class Family(ABC):
     def columns(self, predicted: np.ndarray) -> dict[str, Any]:
         """As users are given them."""
         return {"prediction": predicted}
+
+    def residuals(self, observed: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        """As columns to set beside the predictions."""
+        return {"residual": observed - predicted}
 
     def adopted(self, predicted: np.ndarray, other: "Family") -> np.ndarray:
         """The predictions of a model that learned from other rows, in this family's shape."""
@@ -123,6 +127,12 @@ class Classes(Family):
     def text(self, score: Score) -> str:
         margin = f" ± {percent(score.standard_error)}" if score.standard_error > 0 else ""
         return f"Error {percent(score.error)}{margin}"
+
+    def blank(self, rows: int) -> np.ndarray:
+        return np.full((rows, len(self.target.levels)), np.nan)
+
+    def residuals(self, observed: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        return {}
 
     def chosen(self, predicted: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(predicted[:, 0]), np.nan, predicted.argmax(axis=1))

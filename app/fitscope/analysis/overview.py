@@ -26,7 +26,7 @@ def overview(result: Result, complete: bool = True) -> Overview:
     """If not `complete`, only what is known at once."""
     errors = result.errors if complete else result.first_errors()
     chief = next(name for name in ("nested", "validation", "out_of_bag") if name in errors)
-    score = score_of(result.honest_losses) if chief == "nested" else result.score if complete else result.first_score
+    score = score_of(result.honest_losses) if chief == "nested" else result.first_score
     plan, rows = result.plan, counted(len(result.problem.rows), "row")
     how = "out of bag" if chief == "out_of_bag" else result.validation_name
     how = f"nested in {plan.at_most(MOST_REFITS).describe()}" if chief == "nested" else how

@@ -25,11 +25,11 @@ class Spec:
         "The columns to predict from; by default, all that suit.", is_common=True)
 
     degree = Option(1, Range(int, 1, MOST_DEGREE), Stage.TERMS,
-        "The highest power of each number; 1 is a straight line.", "Polynomial degree")
+        "The highest power of each number, up to 20; 1 is a straight line.", "Polynomial degree")
     interactions = Option(False, FLAG, Stage.TERMS, "Add the products of features with each other.", "Interactions")
     intercept = Option(True, FLAG, Stage.COLUMNS, "Without an intercept, the fit goes through the origin.", "Intercept")
     robust = Option(False, FLAG, Stage.POINT,
-        "Huber's fit gives outliers less weight, and shows what they did.", "Overlay a robust fit")
+        "Add Huber's fit to OLS. It gives outliers less weight, and shows what they did.", "Overlay a robust fit")
     penalty = Option[float | str]("min", Range(float, 0, words=RULES), Stage.POINT,
         "λ, the weight of the penalty in RSS/N + λ·P(w).", unless="budget")
     budget = Option[float | None](None, Range(float, 0, unset="by λ"), Stage.POINT,
@@ -65,7 +65,7 @@ class Spec:
         OneOf({None: "automatic", "classification": "classification", "regression": "regression"}), Stage.COLUMNS,
         "Whether the target's values are classes or amounts.", "Task")
     threads = Option[int | None](None, Range(int, 1, 1024, unset="all cores"), Stage.RUN,
-        "How many cores to use; by default, all.", is_common=True)
+        "How many cores to use.", is_common=True)
     # fmt: on
 
     def __init__(self, **options: Any) -> None:
@@ -96,7 +96,7 @@ class Spec:
     def but(self, **changes: Any) -> "Spec":
         """A copy with `changes`. Setting an option clears the one that would take its place."""
         replaced = {OPTIONS[name].unless for name in changes if name in OPTIONS}
-        return Spec(**{name: value for name, value in self.changed.items() if name not in replaced} | changes)
+        return Spec(**{n: value for n, value in self.changed.items() if n not in replaced} | changes).until(self.stage)
 
     def renamed(self, rename: Callable[[str], str]) -> "Spec":
         """With `rename` applied to each column that it names."""

@@ -111,6 +111,13 @@ class Table:
         table._gaps |= {name: gaps for name, gaps in self._gaps.copy().items() if name not in changed}
         return table
 
+    def labelled_frame(self) -> pd.DataFrame:
+        """With each category's levels as text, since Parquet keeps the order of no others."""
+        frame = self.frame.copy(deep=False)
+        for name in (name for name, kind in self.kinds.items() if kind is Kind.CATEGORY):
+            frame[name] = frame[name].cat.rename_categories(pd.Index(self.column(name).labels, dtype="str"))
+        return frame
+
     def spelling(self, name: str) -> str:
         """`name` as the table spells it, if just one column differs from it only in case or padding."""
         if name in self.kinds:

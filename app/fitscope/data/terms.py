@@ -17,6 +17,7 @@ from fitscope.errors import InputError
 from fitscope.lazy import lazy
 
 MOST_PRODUCTS = 100_000
+NO_LEVEL = -1
 Rows = np.ndarray | slice
 
 
@@ -45,7 +46,7 @@ class Term(ABC):
     @property
     def key(self) -> Hashable:
         """What it shares with the same term, learned from other rows."""
-        return tuple(factor.name(centred=False) for factor in self.factors)
+        return tuple((factor.feature, factor.level) for factor in self.factors)
 
     @property
     def features(self) -> list[str]:
@@ -56,6 +57,7 @@ class Factor(Term):
     """A term of one feature: (what it reads − centre) / scale. Scales are powers of two, so they cost no digits."""
 
     feature: str
+    level: int = NO_LEVEL
     centre: float = 0.0
     scale: float = 1.0
 
@@ -93,8 +95,8 @@ class Number(Factor):
 @dataclass(frozen=True)
 class Dummy(Factor):
     feature: str
-    level: int
     label: str
+    level: int
 
     @staticmethod
     def read(factors: Sequence["Dummy"], cells: np.ndarray, rows: Rows, out: np.ndarray) -> None:
@@ -217,7 +219,7 @@ def make_basis(
     for name, middle, scale in zip(features, centre.tolist(), scales, strict=True):
         if table.kinds[name] is Kind.CATEGORY:
             labels, seen = table.column(name).labels, np.bincount(present(table.values(name)[rows]).astype(int))
-            factors += [Dummy(name, level, labels[level]) for level in np.flatnonzero(seen)[needs_reference:].tolist()]
+            factors += [Dummy(name, labels[level], level) for level in np.flatnonzero(seen)[needs_reference:].tolist()]
             needs_reference = True
         else:
             factors.append(Number(name, middle if intercept else 0.0, scale))

@@ -9,6 +9,7 @@ from fitscope.analysis.predictor import matching_names
 from fitscope.data.kinds import Kind
 from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Reading, ReadOptions, matches
 from fitscope.errors import InputError
+from fitscope.project.edits import names_over_time
 from fitscope.project.file import Project
 from fitscope.project.state import State
 
@@ -35,7 +36,7 @@ class NewRows:
 def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_header: bool = False) -> NewRows:
     state, predictor = project.state, project.result.predictor
     features = [column.name for column in predictor.domain.columns]
-    names = _names_over_time(state, [*features, predictor.family.target.name])
+    names = {name: names_over_time(name, state.edits) for name in [*features, predictor.family.target.name]}
     formats = {name: _format(state, name, earlier[0]) for name, earlier in names.items()}
     like = {name: AS_TEXT for name, was in state.source.formats.items() if was.kind in (Kind.CATEGORY, Kind.TEXT)}
     like |= {alias: formats[name] for name, earlier in names.items() for alias in earlier}
@@ -64,16 +65,6 @@ def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_h
     strays = {renaming.get(name, name): cells for name, cells in strays.items()}
     units = {column: formats[name].unit for name, column in found.items()}
     return NewRows(reading, given, values, found, strays, units, in_order)
-
-
-def _names_over_time(state: State, columns: list[str]) -> dict[str, list[str]]:
-    """What each column has been called, from its name in the source to its name now."""
-    names = {name: [name] for name in columns}
-    for edit in reversed(state.edits):
-        for old, new in edit.renaming.items():
-            for earlier in names.values():
-                earlier[:0] = [old] if earlier[0] == new else []
-    return names
 
 
 def _format(state: State, name: str, first_name: str) -> ColumnFormat:

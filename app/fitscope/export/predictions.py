@@ -59,10 +59,9 @@ def training_table(project: Project) -> pd.DataFrame:
 
     added: dict[str, Any] = {"used_for": pd.Categorical.from_codes(use, USES)}
     added |= {"fold": fold} if result.validates_by_folds else {}
-    added["fitted"] = family.columns(fitted)["prediction"]
-    added |= {} if problem.target.levels else {"residual": problem.y - fitted}
-    added |= {f"validation_{name}": values for name, values in family.columns(validated).items()}
-    added |= {} if problem.target.levels else {"validation_residual": problem.y - validated}
+    added |= {"fitted": family.columns(fitted)["prediction"], **family.residuals(problem.y, fitted)}
+    unseen = family.columns(validated) | family.residuals(problem.y, validated)
+    added |= {f"validation_{name}": values for name, values in unseen.items()}
     return side_by_side(result.table.frame, pd.DataFrame(added))
 
 

@@ -5,11 +5,8 @@ from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
-import pandas as pd
-
 from fitscope import __version__
 from fitscope.analysis.result import Result
-from fitscope.data.kinds import Kind
 from fitscope.data.reading import read_table
 from fitscope.data.table import Table
 from fitscope.errors import InputError
@@ -50,7 +47,8 @@ def save_script(project: Project, path: Path) -> None:
         if reading := _reading_the_source(state, path):
             columns = state.table.names
         else:
-            rows = _rows(result)
+            rows, left_out = result.table.labelled_frame(), result.table.left_out
+            rows = rows if left_out is None else rows[~left_out]
             content = rows.to_parquet(index=False)
             data = _place_for(content, path)
             if not data.exists():
@@ -110,13 +108,3 @@ def _reading_the_source(state: State, script: Path) -> str | None:
     except (InputError, ValueError):  # it has gone, or is on another drive
         return None
     return call("frame = fitscope.read_table", f"Path(__file__).parent / {literal(place)}", **options)
-
-
-def _rows(result: Result) -> pd.DataFrame:
-    """Parquet keeps the order of a category's levels only if they are text."""
-    table = result.table
-    frame = table.frame.copy(deep=False) if table.left_out is None else table.frame[~table.left_out]
-    for name, kind in table.kinds.items():
-        if kind is Kind.CATEGORY:
-            frame[name] = frame[name].cat.rename_categories(pd.Index(table.column(name).labels, dtype="str"))
-    return frame

@@ -9,7 +9,6 @@ from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.rows import HELD_OUT, LEFT_OUT, TRAINING
 from fitscope.analysis.result import Result
 from fitscope.data.table import Column
-from fitscope.data.terms import Dummy
 from fitscope.plots.chart import Axis, Panel
 from fitscope.plots.marks import Bars, Colour, Line, Mark, Points, Rule
 from fitscope.plots.plot import Scene
@@ -76,7 +75,7 @@ def term_colours(result: LinearResult[Any]) -> np.ndarray:
         for name in table.names:
             start[name] = count
             count += 0 if name == result.spec.target else max(len(table.column(name).levels) - 1, 1)
-        places = [start[f.feature] + (max(f.level - 1, 0) if isinstance(f, Dummy) else 0) for f in basis.factors]
+        places = [start[f.feature] + max(f.level - 1, 0) for f in basis.factors]
         return np.append(places, count + np.arange(len(basis.products)))
 
     return result.fitter.shared("colours", make)

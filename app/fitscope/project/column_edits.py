@@ -26,7 +26,7 @@ class ColumnEdit(ABC):
         """The new ones. Those that it cannot be made to become missing."""
         return cells
 
-    def unusable(self, cells: pd.Series) -> pd.Series | float:
+    def unusable(self, cells: pd.Series) -> pd.Series:
         """What stands in new rows for such cells, so that no model takes them for values or for gaps."""
         return cells
 
@@ -58,8 +58,8 @@ class Logarithm(ColumnEdit):
         numbers = convert(cells, Kind.NUMBER).astype(float)
         return np.log(numbers.where(numbers > 0))
 
-    def unusable(self, cells: pd.Series) -> pd.Series | float:
-        return -np.inf
+    def unusable(self, cells: pd.Series) -> pd.Series:
+        return cells.astype(object).map(lambda cell: f"log({label_of(cell)})")
 
     def account(self, table: Table, lost: np.ndarray) -> str:
         if table.kinds[self.column] is not Kind.NUMBER:

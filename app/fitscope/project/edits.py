@@ -1,6 +1,6 @@
 """The interpreter of edits. An edit is plain data, so it can be listed, saved, and repeated on other rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import standardised
-from fitscope.data.reading import ColumnFormat, Formats, matches
+from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Formats, matches
 from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.project.column_edits import COLUMN_EDITS, ColumnEdit, Rename
@@ -80,10 +80,18 @@ def as_in_training(frame: pd.DataFrame, edits: Iterable[Edit]) -> pd.DataFrame:
                 new = edit.cells(old)
             except InputError:  # no cell fits
                 new = old.where(np.zeros(len(old), bool))
-            if (lost := new.isna() & old.notna()).any():
+            if (lost := new.isna() & old.notna() & ~old.isin([*AMONG_VALUES, ""])).any():
                 new = new.astype(object).mask(lost, edit.unusable(old))
             frame[frame.columns[at] if edit.new_name == edit.column else edit.new_name] = new
     return frame
+
+
+def names_over_time(name: str, edits: Sequence[Edit]) -> list[str]:
+    """What a column has been called, from its name in the source to its `name` now."""
+    names = [name]
+    for edit in reversed(edits):
+        names[:0] = [old for old, new in edit.renaming.items() if new == names[0]]
+    return names
 
 
 def _with_column(table: Table, edit: ColumnEdit) -> tuple[Table, str]:

@@ -205,12 +205,8 @@ def _edit(saved: Mapping[str, Any]) -> Edit:
 
 def _write_table(table: Table, member: Any) -> None:
     """Parquet keeps a category's labels. Their order and type, and those that no row has, are in the JSON."""
-    frame, worded = table.frame.copy(deep=False), []
-    for name, kind in table.kinds.items():
-        if kind is Kind.CATEGORY:
-            frame[name] = frame[name].cat.rename_categories(pd.Index(table.column(name).labels, dtype="str"))
-        worded += [name] if kind is not Kind.NUMBER else []
-    stored = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    stored = pa.Table.from_pandas(table.labelled_frame(), preserve_index=False).replace_schema_metadata()
+    worded = [name for name, kind in table.kinds.items() if kind is not Kind.NUMBER]
     parquet.write_table(stored, member, use_dictionary=worded, write_statistics=False)
 
 

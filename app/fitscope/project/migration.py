@@ -5,7 +5,7 @@ from typing import Any
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.durations import DAY
 from fitscope.data.table import Table
-from fitscope.project.edits import Edit
+from fitscope.project.edits import Edit, names_over_time
 
 FORMAT = 2
 
@@ -21,8 +21,6 @@ def migrate(saved: dict[str, Any], arrays: dict[str, Any], table: Table) -> None
     saved["view"]["tab"], source = str(saved["view"].get("tab")).lower(), saved["source"]
     source["asked"]["missing_codes"] = []  # 999 was a number, and stays one when the file is read again
     if not (source["formats"] or source["recipe"]):  # a DataFrame, whose durations became days
-        numbers = [name for name, kind in table.kinds.items() if kind is Kind.NUMBER]
-        for edit in reversed(saved["edits"]):
-            earlier = {new: old for old, new in Edit(**edit).renaming.items()}
-            numbers = [earlier.get(name, name) for name in numbers]
+        edits = [Edit(**edit) for edit in saved["edits"]]
+        numbers = [names_over_time(name, edits)[0] for name, kind in table.kinds.items() if kind is Kind.NUMBER]
         source["formats"] = {name: {"kind": "number", "seconds": DAY} for name in numbers}

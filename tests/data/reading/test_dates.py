@@ -93,3 +93,8 @@ def test_the_century_of_two_digit_years(name, ahead):
     years = [date.today().year + count for count in ahead]
     reading = read(f"{name},n\n" + "".join(f"12/25/{year % 100:02},1\n" for year in years))
     assert reading.frame[name].dt.year.tolist() == years
+
+
+def test_a_day_ends_at_24_00():
+    written = ["2024-01-01 10:00", "2024-01-01 24:00", "2024-01-01 24:59"]
+    assert content(column_of(*written))["x"] == ["2024-01-01 10:00:00", "2024-01-02", None]

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from fitscope.analysis.cache import CACHE
-from fitscope.analysis.forest.result import ForestResult, Importances, spread_over_trees
+from fitscope.analysis.forest.result import ForestResult
 from fitscope.analysis.forest.theory import chance_of_informative
 from fitscope.errors import NotApplicable
 from fitscope.forest import Grower, Settings
@@ -36,7 +36,7 @@ class Noise:
     m: int
     error_before: float
     error: float
-    importances: Importances  # the features first, then the noise
+    importances: np.ndarray  # the features first, then the noise
     informative: int
     chance_before: float
     chance: float
@@ -65,8 +65,8 @@ def noise_experiment(result: ForestResult, added: int) -> Noise:
     settings = result.settings_for(count + added)
     ranks = result.rank([*problem.training_values, *noise])
     grown = result.grow(Grower(ranks, problem.observed, len(problem.target.levels), settings), trees)
-    importances = spread_over_trees(grown.importance("permutation", result.spec.threads))
-    informative = max(int((before.mean > 3 * before.deviation / np.sqrt(result.spec.trees)).sum()), 1)
+    importances = grown.importance("permutation", result.spec.threads).mean(axis=0)
+    informative = max(int((before.mean(axis=0) > 3 * before.std(axis=0) / np.sqrt(result.spec.trees)).sum()), 1)
     return Noise(
         added, trees, settings.m, float(result.trees.curves.error[trees - 1]), float(grown.curves.error[-1]),
         importances, informative, chance_of_informative(count, informative, result.settings.m),

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -31,12 +31,6 @@ IMPORTANCES: dict[Importance, Measure] = {
     "impurity": Measure("impurity", "How much the feature's splits purify a tree. It favours many values."),
     "advantage": Measure("advantage", "How much better those splits were than the next best feature drawn."),
 }
-
-
-@dataclass(frozen=True)
-class Importances:
-    mean: np.ndarray
-    deviation: np.ndarray  # between trees
 
 
 class ForestResult(Result):
@@ -133,7 +127,7 @@ class ForestResult(Result):
 
     @property
     def first_score(self) -> Score:
-        return self.score if "validation" in self.first_errors() else self.out_of_bag_score
+        return self.out_of_bag_score if self.is_growing else self.score
 
     @lazy
     def score(self) -> Score:
@@ -175,11 +169,12 @@ class ForestResult(Result):
         rows = self.plan.held_out
         return self.trees.forest.error_by_trees(self.problem.values_at(rows), self.problem.y[rows], self.spec.threads)
 
-    def importances(self, kind: Importance) -> Importances:
+    def importances(self, kind: Importance) -> np.ndarray:
+        """Trees × features."""
         by_tree = self.trees.importance(kind, self.spec.threads)
         if by_tree is None:  # the project was saved before these were worked out
             by_tree = self.grow(self.grower).importance(kind, self.spec.threads)
-        return spread_over_trees(by_tree)
+        return by_tree
 
     def first_errors(self) -> dict[str, Errors]:
         errors = partial(self.problem.family.errors, self.problem.observed)
@@ -188,7 +183,7 @@ class ForestResult(Result):
 
     def listing(self, complete: bool = True) -> Listing:
         features, theory = self.problem.features, self.theory
-        means = {kind: self.importances(kind).mean for kind in IMPORTANCES if complete or kind != "permutation"}
+        means = {kind: self.importances(kind).mean(axis=0) for kind in IMPORTANCES if complete or kind != "permutation"}
         order = np.argsort(-means.get("permutation", means["impurity"]), kind="stable")
         columns: dict[str, np.ndarray] = {
             label: means.get(kind, np.full(len(order), np.nan))[order] for kind, label in IMPORTANCES.items()
@@ -206,7 +201,7 @@ class ForestResult(Result):
         return {"Trees": f"{depth}, {leaves}, no split of fewer than {settings.min_split:,}"}
 
     def ranked_features(self) -> list[int]:
-        return np.argsort(-self.importances("impurity").mean, kind="stable").tolist()
+        return np.argsort(-self.importances("impurity").mean(axis=0), kind="stable").tolist()
 
     def _errors(self) -> dict[str, Errors]:
         return super()._errors() | self.first_errors()
@@ -228,7 +223,9 @@ class ForestResult(Result):
             "correlation": theory.correlation[-1],
             "chebyshev_bound": theory.chebyshev[-1],
             "bound": theory.bound[-1],
-            "importance": {kind: dict(zip(features, self.importances(kind).mean, strict=True)) for kind in IMPORTANCES},
+            "importance": {
+                kind: dict(zip(features, self.importances(kind).mean(axis=0), strict=True)) for kind in IMPORTANCES
+            },
         }
         return {"forest": forest}
 
@@ -249,7 +246,3 @@ class ForestResult(Result):
         problem, ranks = self.problem, self.rank(self.problem.values_at(learn))
         grown = self.grow(Grower(ranks, problem.y[learn], len(problem.target.levels), self.settings))
         return grown.forest.predict(values, self.spec.threads)
-
-
-def spread_over_trees(by_tree: np.ndarray) -> Importances:
-    return Importances(by_tree.mean(axis=0), by_tree.std(axis=0))

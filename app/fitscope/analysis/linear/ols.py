@@ -112,7 +112,7 @@ class OlsResult(LinearResult[LeastSquares]):
         return self._refined() if self._needs_refining(rough) else rough
 
     def standard_errors(self, covariance: Covariance) -> np.ndarray:
-        return self.kept(covariance.name, lambda: self._where_estimable(covariance.standard_errors(self._to_raw)))
+        return self.kept(id(covariance), lambda: self._where_estimable(covariance.standard_errors(self._to_raw)))
 
     def inference(self, covariance: Covariance) -> Inference:
         return covariance.inference(self.coefficients, self.standard_errors(covariance))

@@ -21,7 +21,6 @@ from fitscope.analysis.result import Result
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Stored
 from fitscope.data.table import Table
-from fitscope.data.terms import Dummy
 from fitscope.lazy import lazy
 from fitscope.linear.system import System
 from fitscope.linear.tuning import Fits
@@ -36,7 +35,7 @@ COEFFICIENT = Measure(
 class LinearResult(Result, Generic[P]):
     """One point on a fitter's path."""
 
-    stored_as, listing_name, is_smooth, untitled_options = StoredLinear, "Coefficients", True, ()
+    stored_as, listing_name, is_smooth, untitled_options = StoredLinear, "Coefficients", True, ("intercept",)
     is_penalised = False
     on_overlap = ""  # what collinear features do to it
 
@@ -155,7 +154,7 @@ class LinearResult(Result, Generic[P]):
         """The levels that the dummies are compared with."""
 
         def make() -> str:
-            marked = {(term.feature, term.level) for term in self.design.basis.factors if isinstance(term, Dummy)}
+            marked = {(factor.feature, factor.level) for factor in self.design.basis.factors}
             columns, seen = [column for column in self.problem.columns if column.levels], self.problem.domain.seen
             absent = [(column, at) for column in columns for at in seen[column.name] if (column.name, at) not in marked]
             return f"Compared with {listed((f'{c.name} = {c.text(at)}' for c, at in absent), 4)}." if absent else ""

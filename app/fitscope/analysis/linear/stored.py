@@ -12,9 +12,7 @@ from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.predictor import Domain
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Arrays, Facts, Stored, require, require_array
-from fitscope.data.terms import Basis, Dummy, Factor, Number
-
-NUMBER = -1  # in place of a level
+from fitscope.data.terms import NO_LEVEL, Basis, Dummy, Factor, Number
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class StoredLinear(Stored):
 
     def _pack(self) -> tuple[Facts, Arrays]:
         model, basis, facts = self.predictor, self.predictor.basis, {"penalty": self.penalty}
-        level = np.array([factor.level if isinstance(factor, Dummy) else NUMBER for factor in basis.factors])
+        level = np.array([factor.level for factor in basis.factors])
         arrays = {"source": basis.source, "level": level, "centre": basis.centre, "scale": basis.scale}
         arrays |= {"products": np.array(basis.pairs, int).reshape(-1, 2), "coefficients": model.coefficients.values}
         arrays |= {
@@ -59,6 +57,6 @@ def _basis(arrays: Arrays, domain: Domain) -> Basis:
     labels, factors = [column.labels for column in domain.columns], list[Factor]()
     for source, level, centre, scale in zip(*(array.tolist() for array in described), strict=True):
         name = domain.columns[source].name
-        require(level >= 0 if labels[source] else level == NUMBER)
-        factors.append(Dummy(name, level, labels[source][level]) if labels[source] else Number(name, centre, scale))
+        require(level >= 0 if labels[source] else level == NO_LEVEL)
+        factors.append(Dummy(name, labels[source][level], level) if labels[source] else Number(name, centre, scale))
     return Basis([column.name for column in domain.columns], factors, pairs.tolist())

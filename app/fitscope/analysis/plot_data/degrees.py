@@ -25,6 +25,10 @@ class Degrees:
     def best(self) -> int:
         return int(self.degrees[np.argmin(self.validation)])
 
+    @property
+    def best_curved(self) -> int:
+        return int(self.degrees[1:][np.argmin(self.validation[1:])])
+
 
 def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
     """The same model at degrees 1, 2, …, as far past its own as is affordable."""

@@ -45,5 +45,4 @@ def by_table_row(result: Result) -> dict[str, np.ndarray]:
     predicted = np.full(len(result.table), np.nan)
     for group in predictions(result):
         predicted[group.rows] = result.problem.family.chosen(group.predicted)
-    residuals = {} if result.problem.target.levels else {"residual": result.problem.y - predicted}
-    return {"prediction": predicted, **residuals}
+    return {"prediction": predicted, **result.problem.family.residuals(result.problem.y, predicted)}

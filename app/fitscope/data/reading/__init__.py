@@ -12,24 +12,3 @@ from fitscope.data.reading.layout.names import matches
 from fitscope.data.reading.model import Choice, ColumnFormat, Formats, Note, Reading, ReadOptions
 from fitscope.data.reading.opening import read_file, read_pasted, read_table
 from fitscope.data.reading.strings import FORMULA_START, name_key
-
-__all__ = [
-    "AMONG_VALUES",
-    "FORMULA_START",
-    "SUFFIXES",
-    "Choice",
-    "ColumnFormat",
-    "Formats",
-    "Note",
-    "ReadOptions",
-    "Reading",
-    "convert",
-    "formats_of",
-    "in_formats",
-    "matches",
-    "name_key",
-    "parse_cell",
-    "read_file",
-    "read_pasted",
-    "read_table",
-]

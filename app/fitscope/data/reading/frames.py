@@ -64,7 +64,7 @@ def _as_numbers(cells: pd.Series, format: ColumnFormat, own: ColumnFormat | None
         numbers = numbers / MINUTE if own.durations == HOURS_FIRST else numbers * MINUTE
     is_stray = numbers.isna() & given.notna()
     numbers = numbers.mask(numbers.isin(format.codes_for(np.asarray(numbers))))
-    return numbers.astype(object).mask(is_stray, given) if is_stray.any() else numbers
+    return numbers.map(label_of, na_action="ignore").astype(object).mask(is_stray, given) if is_stray.any() else numbers
 
 
 def _has_conventions(format: ColumnFormat) -> bool:

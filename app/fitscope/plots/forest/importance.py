@@ -22,8 +22,8 @@ def importance_plot(scene: Scene) -> Chart:
     result = scene.result_as(ForestResult)
     kind = next((kind for kind in IMPORTANCES if kind == scene.view.importance), next(iter(IMPORTANCES)))
     found, features = result.importances(kind), result.problem.features
-    shown = np.argsort(-found.mean, kind="stable")[: room_for(scene, "importance")]
-    mean, half = found.mean[shown], found.deviation[shown]
+    shown = np.argsort(-found.mean(axis=0), kind="stable")[: room_for(scene, "importance")]
+    mean, half = found.mean(axis=0)[shown], found.std(axis=0)[shown]
     panel = ranking(
         Axis.around(MEANINGS[kind], 0, mean - half, mean + half), [features[i] for i in shown], mean, (), half
     )
@@ -36,7 +36,7 @@ def noise_plot(scene: Scene) -> Chart:
     """The forest grown again beside columns of pure noise. Your table stays as it is."""
     result = scene.result_as(ForestResult)
     found, features = noise_experiment(result, scene.view.useless), result.problem.features
-    mean, room = found.importances.mean, room_for(scene, "noise", 8)
+    mean, room = found.importances, room_for(scene, "noise", 8)
     order = np.argsort(-mean, kind="stable")
     useless = order[order >= len(features)][: max(room // 4, room - len(features))]
     shown = order[np.isin(order, [*order[order < len(features)][: room - len(useless)], *useless])]

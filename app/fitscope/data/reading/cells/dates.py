@@ -112,7 +112,7 @@ class DateCells:
         hour, minute, second, zone_hour, zone_minute = (
             self._field(form, rows, name) for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
         )
-        valid = (hour <= 24) & (minute < 60) & (second <= 60)
+        valid = (60 * hour + minute <= 24 * 60) & (minute < 60) & (second <= 60)
         if form.half:
             hour = np.where(hour > 12, hour, hour % 12 + (12 if form.half == "p" else 0))
         minutes = 60 * hour + minute - form.zone_sign * (60 * zone_hour + zone_minute)
