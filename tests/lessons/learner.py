@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLa
 
 from driver import User
 from fitscope.ui.lessons.panel import Panel
-from fitscope.ui.widgets.basics import Line
+from fitscope.ui.widgets.basics import ElidedLabel
 from fitscope.ui.workspace.results import Statistics
 
 CHECKS = {}
@@ -90,7 +90,7 @@ class Learner(User):
         for widget in (within or self.window.centralWidget()).findChildren(QWidget):
             if not widget.isVisible():
                 continue
-            if isinstance(widget, QLabel | QAbstractButton | Line):
+            if isinstance(widget, QLabel | QAbstractButton | ElidedLabel):
                 found.add(widget.text().lstrip("▸▾ "))
             elif isinstance(widget, Statistics):
                 found.update(widget.texts)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QFil
 import fitscope
 from driver import LEFT, PLAIN, User, until
 from fitscope.plots.marks import Rule
+from fitscope.plots.plot import PLOTS
 from fitscope.progress import report
 from fitscope.ui.flow import refitting
 from fitscope_resources import samples
@@ -45,7 +46,7 @@ def test_a_file_is_a_cross_validated_lasso_in_three_actions(user, tmp_path, monk
     user.click("Lasso")
     assert drawn(user) == {"fit", "path", "geometry", "validation"}
     assert user.result.to_dict() == fitscope.fit(fitscope.read_table(path), "y", "lasso").to_dict()
-    assert results(user).errors.lines.headings[1:] == ["training", "validation", "nested"]
+    assert results(user).errors.contents.headings[1:] == ["training", "validation", "nested"]
 
 
 def test_a_dropped_file_opens(user, tmp_path):
@@ -63,6 +64,7 @@ def test_every_sample_fills_every_plot_of_every_tab(user, key):
     assert len(drawn(user)) == 4
     for tab in ("Diagnostics", "Data", "Profiler"):
         user.tab(tab)
+        assert drawn(user)
         assert set(user.plots()) - drawn(user) <= {"inflation"}  # which needs two features, and says so
 
 
@@ -159,7 +161,11 @@ def test_keys_work_a_plot(lasso):
 
 def test_a_double_click_enlarges_and_changes_nothing_else(lasso):
     before = lasso.spec
-    QTest.mouseDClick(lasso.plot("validation").viewport(), LEFT, pos=lasso.pixel("validation", 1))
+    view, at = lasso.plot("validation"), lasso.pixel("validation", 1)
+    QTest.mouseClick(view.viewport(), LEFT, pos=at)  # mouseDClick alone sends no first click
+    assert view.is_deciding
+    QTest.mouseDClick(view.viewport(), LEFT, pos=at)
+    until(lambda: not view.is_deciding)
     lasso.wait()
     assert (set(lasso.plots()), lasso.spec) == ({"validation"}, before)
     lasso.press(Qt.Key.Key_Escape)
@@ -168,9 +174,10 @@ def test_a_double_click_enlarges_and_changes_nothing_else(lasso):
 
 def test_the_coefficients_sort(lasso):
     listing = results(lasso).listing
-    header = listing.horizontalHeader()
+    header, before = listing.horizontalHeader(), listing.contents.order.tolist()
     QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(1) + 20, 8))
-    values = [float(listing.lines.text(line, 1)) for line in range(11)]
+    values = [float(listing.contents.text(row, 1)) for row in range(11)]
+    assert listing.contents.order.tolist() != before
     assert values in (sorted(values), sorted(values, reverse=True))
 
 
@@ -259,13 +266,11 @@ def test_earlier_runs_stay_and_a_click_on_the_sweep_adopts_a_setting(user):
 
 
 def test_hidden_tabs_compute_nothing(lasso):
-    from fitscope.plots.linear.leverage import LEVERAGE
-
     lasso.tab("Diagnostics")
-    assert lasso.session.value(LEVERAGE) is not None
+    assert lasso.session.value(PLOTS["leverage"]) is not None
     lasso.tab("Fit")
     lasso.click("best")
-    assert lasso.session.value(LEVERAGE) is None
+    assert lasso.session.value(PLOTS["leverage"]) is None
 
 
 def test_the_profiler_follows_a_drag_and_warns_outside_the_data(user):
@@ -283,14 +288,14 @@ def test_try_all_ranks_the_models_and_a_click_brings_one_back(user):
     user.tab("Compare")
     user.click("Try all")
     table = user.find("Pinned models", type(results(user).listing))
-    names = table.lines.listing.names
+    names = table.contents.listing.names
     assert (len(names), names[-1], drawn(user)) == (6, "Baseline: the mean", {"overlay", "learning", "resampling"})
-    forest = table.lines.index(next(line for line, name in enumerate(names) if name.startswith("Forest")), 0)
+    forest = table.contents.index(next(row for row, name in enumerate(names) if name.startswith("Forest")), 0)
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(forest).center())
     user.wait()
     assert user.result.spec.model == "forest"
     user.click("Unpin")
-    assert len(table.lines.listing.names) == 5
+    assert len(table.contents.listing.names) == 5
 
 
 def test_show_takes_the_options_of_fit(user):

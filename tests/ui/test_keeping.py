@@ -126,7 +126,7 @@ def test_pasted_rows_are_predicted_and_saved(working, saves_to):
     QApplication.clipboard().setText(new.to_csv(sep="\t", index=False))
     working.run("predict_pasted")
     dialog, path = working.window.findChild(QDialog), saves_to("predicted.csv")
-    assert dialog.table.lines.names[0] == "prediction"
+    assert dialog.table.contents.names[0] == "prediction"
     working.click("Save…", dialog)
     assert pd.read_csv(path).prediction.tolist() == pytest.approx(working.result.predict(new).prediction.tolist())
 
@@ -222,7 +222,7 @@ def test_two_windows_on_one_project_ask_before_overwriting(working, saves_to):
 def start_typing(user, text):
     user.tab("Data")
     table = user.find("The table")
-    index = table.lines.index(2, table.lines.names.index("x1"))
+    index = table.contents.index(2, table.contents.names.index("x1"))
     table.setCurrentIndex(index)
     table.edit(index)
     QTest.keyClicks(QApplication.focusWidget(), text)

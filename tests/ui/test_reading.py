@@ -48,7 +48,7 @@ def test_a_variables_label_is_its_tooltip_under_any_name(survey):
 def test_levels_can_be_put_in_order_and_keep_it(survey):
     survey.tab("Data")
     table = survey.find("The table")
-    table.setCurrentIndex(table.lines.index(0, table.lines.names.index("grade")))
+    table.setCurrentIndex(table.contents.index(0, table.contents.names.index("grade")))
     survey.click("Column ▾")
     survey.pick("Order of levels…")
     dialog = survey.window.findChild(QDialog)

@@ -23,9 +23,9 @@ def sheet(user):
     return user.find("The table")
 
 
-def cell(user, line, name):
-    lines = sheet(user).lines
-    return lines.index(line, lines.names.index(name))
+def cell(user, position, name):
+    contents = sheet(user).contents
+    return contents.index(position, contents.names.index(name))
 
 
 def on_heading(user, name):
@@ -122,7 +122,7 @@ def test_the_sandbox_follows_its_sliders_and_draws_the_truth(user):
 
 
 def test_the_table_shows_predictions_sorts_and_selects(data):
-    assert sheet(data).lines.names[:3] == ["prediction", "residual", "x0"]
+    assert sheet(data).contents.names[:3] == ["prediction", "residual", "x0"]
     assert float(cell(data, 0, "residual").data()) == pytest.approx(data.result.residuals[0], rel=1e-3)
     for _ in range(2):
         header, at = on_heading(data, "x1")
@@ -139,7 +139,7 @@ def test_rows_are_left_out_by_condition(data):
     data.choose("Filter condition", "<")
     data.type("Filter value", "1 Jan 2021")
     early = (mixed().day < "2021-01-01").to_numpy()
-    assert sheet(data).lines.rowCount() == early.sum()
+    assert sheet(data).contents.rowCount() == early.sum()
     data.click("Leave these out")
     assert (data.result.table.left_out == early).all()
 
@@ -199,7 +199,7 @@ def test_reading_is_overridden_against_a_preview(user, tmp_path):
     user.run("reading")
     dialog = user.window.findChild(QDialog)
     user.type("header_row", "2", dialog)
-    until(lambda: dialog.preview.lines.rowCount() == 7)
+    until(lambda: dialog.preview.contents.rowCount() == 7)
     assert len(user.session.state.table) == 8
     user.click("Read it this way", dialog)
     assert len(user.session.state.table) == 7
@@ -214,7 +214,7 @@ def test_pasted_cells_become_the_table(user):
 def test_an_open_editor_keeps_its_row_while_the_table_is_sorted_again(data):
     data.session.look(sort=("residual", False))
     data.wait()
-    row = sheet(data).lines.row_at(0)
+    row = sheet(data).contents.row_at(0)
     sheet(data).edit(cell(data, 0, "x1"))
     data.session.set(features=["day"])
     data.wait()

@@ -35,7 +35,7 @@ def run(path: str | None = None) -> int:
     window.show()
     window.start(path)
     if sys.platform == "darwin":
-        os.environ.setdefault("LANGUAGE", QLocale.system().name())  # the Finder sets none, and the reader needs it
+        os.environ.setdefault("LANGUAGE", QLocale.system().name())  # unset under the Finder; reading files uses it
         app.installEventFilter(_FinderFiles(window))
     return app.exec()
 

@@ -36,7 +36,7 @@ class Commands:
 
     def __init__(self, window: Frame, lessons: Callable[..., object]) -> None:
         self._window = window
-        window.while_any_is_open.enter_context(blas_threads(1))  # idle ones spin, and would take the window's core
+        window.while_any_is_open.enter_context(blas_threads(1))  # idle BLAS threads spin and slow the window
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
         self.saving = saving = Saving(window, session)
         self.documents, self.exporting = Documents(window, session, saving), Exporting(window, session, saving)
@@ -82,7 +82,7 @@ class Commands:
         return self.saving.is_unsaved or bool(self.session.editing.running) or self._window.files.is_writing
 
     def cancel(self) -> None:
-        """A file that is being read or written is what the user is waiting for, if there is one."""
+        """Cancel the reading or writing of a file if there is any, and otherwise the fit."""
         if (job := self._window.files.running) and job.label:
             self._window.files.cancel()
         elif not self.session.is_idle:
@@ -141,7 +141,7 @@ class Commands:
         self._window.status.showMessage(f"Saved {Path(path).name}", 4000)
 
     def _announce(self) -> None:
-        """A banner's ways out belong to the state that it spoke of. A change of kind can lose cells, so it is told."""
+        """Hide the banners about the previous state. Changing a column's kind can lose cells, so offer to undo it."""
         self._window.refusal.hide()
         self._window.message.hide()
         if (edit := self.session.history.latest_edit) and isinstance(edit.of_column, ChangeKind):

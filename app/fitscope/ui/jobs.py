@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Job:
-    """`work` runs on the lane's thread. What it yields goes to `deliver`, and the rest, on the GUI thread."""
+    """`work` runs on the lane's thread. `deliver` gets what it yields; all callbacks run on the GUI thread."""
 
     label: str
     work: Callable[[], Iterable[Any]]
@@ -113,7 +113,7 @@ class Lane(QObject):
             self._thread.submit(self._run, job)
 
     def _set_running(self, job: Job | None) -> None:
-        """The cycle collector would destroy widgets on whichever thread set it off, so it rests while any works."""
+        """The cycle collector is off while any lane works, since it could destroy widgets on a worker thread."""
         self.running = job
         (Lane._working.add if job else Lane._working.discard)(self)
         (gc.disable if Lane._working else gc.enable)()

@@ -49,7 +49,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         self.set_chart(self.chart)
 
     def set_chart(self, chart: Chart, steady: bool = False, held: bool = False) -> None:
-        """During a drag the axes stay `steady`, and stay put if this very chart is `held`."""
+        """`steady` is set during any drag, and `held` during a drag in this chart: see `PanelItem.set_panel`."""
         before, self.chart = self.chart, chart
         if len(chart.panels) != len(self.panels):
             self._clear()

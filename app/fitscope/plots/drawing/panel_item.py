@@ -78,13 +78,13 @@ class PanelItem(pg.PlotItem):
         return [*self.panel.still, *self.panel.marks]
 
     def set_panel(self, panel: Panel, steady: bool = False, held: bool = False) -> None:
-        """While `steady` the axes move only if they have to, and while `held` not at all."""
+        """With `steady` the axes move only if the marks no longer fit them well; with `held` they never move."""
         before, self.panel = self.panel, panel
         axes = (panel.x, panel.y)
         if self._shown is None or any(_meaning(a) != _meaning(b) for a, b in zip(axes, self._shown, strict=True)):
             self.reset_zoom()
         elif axes != self._shown and not (self.is_zoomed or held or (steady and self._shows_enough())):
-            self.reset_zoom(margin=0.15 * steady)
+            self.reset_zoom(margin=0.15 if steady else 0)
         if (panel.still or before.still) and panel.still is not before.still:
             self._still.update()
         if panel.title != self._labels.get("title", ""):
@@ -137,15 +137,19 @@ class PanelItem(pg.PlotItem):
 
     def _range_changed(self) -> None:
         frame, metrics = self.frame, self._metrics
-        line, whole = metrics.height(), max(self.width(), 120)
-        left = self._ticks_of(frame.y, frame.y_range, frame.height, lambda _: line, 0.36 * whole, line - 2)
+        text_height, whole = metrics.height(), max(self.width(), 120)
+        left = self._ticks_of(
+            frame.y, frame.y_range, frame.height, lambda _: text_height, 0.36 * whole, text_height - 2
+        )
         each = frame.width / (frame.x_range[1] - frame.x_range[0])
-        bottom = self._ticks_of(frame.x, frame.x_range, frame.width, metrics.horizontalAdvance, each - 4, 3 * line)
+        bottom = self._ticks_of(
+            frame.x, frame.x_range, frame.width, metrics.horizontalAdvance, each - 4, 3 * text_height
+        )
         widest = max((metrics.horizontalAdvance(text) for _, text in left), default=0)
         # A square panel's ticks depend on its width, so its width must not depend on them.
         widest = metrics.horizontalAdvance("-0.00") if self.panel.square else widest
-        width = 8 * -(-(widest + 9 + (line + 2 if frame.y.label else 0)) // 8)
-        height = line + 6 + (line + 1 if frame.x.label else 0)
+        width = 8 * -(-(widest + 9 + (text_height + 2 if frame.y.label else 0)) // 8)
+        height = text_height + 6 + (text_height + 1 if frame.x.label else 0)
         for side, axis, found, length in (
             ("left", frame.y, left, frame.height),
             ("bottom", frame.x, bottom, frame.width),

@@ -44,7 +44,7 @@ def in_view(frame: Frame, mark: Points) -> Points:
 
 
 def image_of(rgb: np.ndarray, alpha: np.ndarray) -> QImage:
-    """From 0xRRGGBB and opacities from 0 to 255, a line of the arrays for each line of the image."""
+    """From 0xRRGGBB and opacities from 0 to 255, a row of the arrays for each row of the image."""
     pixels = np.ascontiguousarray(alpha.astype(np.uint32) << 24 | rgb, np.uint32)
     return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_ARGB32).copy()
 
@@ -89,7 +89,7 @@ def _cell_rect(frame: Frame) -> QRectF:
 
 
 def _cells(frame: Frame, mark: Points) -> np.ndarray:
-    """The pixel of each point, counted line by line; -1 outside the frame."""
+    """The pixel of each point, counted row by row; -1 outside the frame."""
     (height, width), cells = _shape(frame), np.empty(len(mark.x), np.int32)
     with np.errstate(invalid="ignore", over="ignore"):
         for start in range(0, len(cells), CHUNK):

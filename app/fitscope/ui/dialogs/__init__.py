@@ -1,1 +1,1 @@
-"""Windows that come and go."""
+"""Dialogs."""

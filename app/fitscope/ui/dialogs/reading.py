@@ -85,7 +85,7 @@ class ReadingDialog(QDialog):
         self._change()
 
     def _applies(self, field: str, _: object) -> bool:
-        """Until a file has been read, any option may."""
+        """Whether the option means anything for this kind of file. All do until the file has been read."""
         found = self._found
         is_read = found.header_row is not None or bool(self._source.formats)
         needs = {"encoding": found.encoding, "separator": found.separator, "header_row": found.header_row}

@@ -63,7 +63,7 @@ class Documents(QObject):
         text, focus = QApplication.clipboard().text(), QApplication.focusWidget()
         is_one_cell = len(text.strip().splitlines()) == 1
         if is_one_cell and isinstance(focus, SheetView) and focus.currentIndex().isValid() and "\t" not in text:
-            focus.lines.setData(focus.currentIndex(), text.strip())
+            focus.contents.setData(focus.currentIndex(), text.strip())
         elif text.strip() and not is_one_cell:
             self._read(Source("Pasted cells", pasted=text))
         else:
@@ -137,11 +137,11 @@ class Documents(QObject):
     def _load(
         self, make: Callable[[], Project], project: str | None = None, failed: Callable[[Exception], None] | None = None
     ) -> None:
-        """Read first and ask after, so that nothing is given up for a file that will not open."""
+        """Ask about unsaved work only after reading, so that none is given up for a file that will not open."""
         file = project, stamp_of(project) if project else None
 
         def begin(loaded: Project) -> None:
-            if project and stamp_of(project) != file[1]:  # as when the answer was to save this very project
+            if project and stamp_of(project) != file[1]:  # the user has just saved over it, for example
                 self._load(make, project, failed)
                 return
             self.begin(loaded.state, loaded.view, file)

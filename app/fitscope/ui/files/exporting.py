@@ -43,7 +43,7 @@ class Exporting(QObject):
             return
 
         def finish() -> None:
-            self._window.files.when_idle(lambda: self._has_failed or then())  # a failure has to be read first
+            self._window.files.when_idle(lambda: self._has_failed or then())  # stay open to show a failure
 
         self._has_failed = False
         text = f"{Path(self._latest).name} is still being written."

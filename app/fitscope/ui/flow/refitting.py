@@ -24,8 +24,8 @@ OVERDUE = 0.5  # seconds; a drag lets a quicker fit finish, so that it keeps pai
 class Fed(NamedTuple):
     feed: Feed[Any]
     inputs: tuple[Any, ...]
-    numbering: object  # of the rows that the value speaks of
-    value: Any  # None: the one before stands
+    numbering: object  # of the table that the value's row numbers refer to
+    value: Any  # None keeps the previous value
     is_last: bool = True
     fault: Exception | None = None
 
@@ -41,7 +41,7 @@ class Refitter(QObject):
         self.view = view
         self.result: Result | None = None
         self.gesture: object | None = None  # the drag in progress
-        self.seconds = 0.0  # that the last fit took
+        self.seconds = 0.0  # how long the last fit took
         self.fitting, self.analysing = Lane("fit", self), Lane("analysis", self)
         self.analysing.failed.connect(self.failed)
         self._slow_timer = QTimer(self, singleShot=True)
@@ -131,7 +131,7 @@ class Refitter(QObject):
         if self.result is not before:
             self._runs = _runs_after(self._runs, before, self.result)
             showing = feeds_for(self.scene)
-            # What is catching up may stay, faded, if it is at least a picture of the same model and target.
+            # Old values stay, faded, until replaced, but only if the model and the target are the same.
             alike = before and self.result and _subject(before) == _subject(self.result)
             staying = showing if alike else [fed.feed for fed in values]
             self._drop([feed for feed in self._shown if feed not in staying and not self.is_fresh(feed)])
@@ -167,7 +167,7 @@ class Refitter(QObject):
             self._slow_timer.start(PAUSE if self.gesture else 0)
 
     def _refuse(self, wanted: tuple[Any, ...], refit: bool, error: Exception) -> None:
-        """What was on screen stays, unless it is a sandbox whose points have gone."""
+        """The fit failed. Keep the last result on screen, except in a sandbox with fewer than three points."""
         if not refit:
             self.failed.emit(error)
         elif wanted == self._wanted:

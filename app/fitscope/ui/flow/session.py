@@ -39,8 +39,8 @@ class Session(Refitter):
         self.history = History(state)
         self.selection: np.ndarray | None = None
         self._cut_short: State | None = None  # the state that Cancel made of a growing forest
-        self.errands = Lane("errands", self)  # what the user asked for outright, which a refit must not displace
-        self.editing = Lane("edits", self)  # of a long table; a save waits for these, so they wait for nothing
+        self.errands = Lane("errands", self)  # Try all, and copying: a refit must not cancel them
+        self.editing = Lane("edits", self)  # edits of a long table; saves wait for them, so they share no lane
         for lane in (self.errands, self.editing):
             lane.failed.connect(self.failed)
         self.lanes = self.fitting, self.editing, self.errands, self.analysing

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWidget
 from fitscope.project.lessons import Lesson
 from fitscope.ui.lessons.formula import Formula
 from fitscope.ui.look import look
-from fitscope.ui.widgets.basics import Line, button, column, holding, label, row, scrolling
+from fitscope.ui.widgets.basics import ElidedLabel, button, column, holding, label, row, scrolling
 from fitscope.ui.widgets.picker import Picker
 
 LARGER = 1.22  # than the window's own text, to be read from the back of a room
@@ -29,7 +29,7 @@ class Panel(QWidget):
         super().__init__()
         self._lessons = lessons
         self._chooser = Picker("Lesson", "Choose a lesson.", 30)
-        self._title, self._count, self.formula = Line(style="title"), label(style="muted"), Formula()
+        self._title, self._count, self.formula = ElidedLabel(style="title"), label(style="muted"), Formula()
         self._idea, self._do, self._notice = _paragraph(), _paragraph(), _paragraph()
         self._back = self._mover("Back", "Go to the step before", -1, "Alt+Left")
         self._next = self._mover("Next", "Go to the next step", 1, "Alt+Right", "primary")

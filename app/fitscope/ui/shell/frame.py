@@ -30,8 +30,9 @@ class Frame(QMainWindow):
         self._may_close, self.files = False, Lane("files", self)
         self.setWindowTitle("fitscope")
         self.setAcceptDrops(True)
+        # In order: recovering unsaved work, an error, a doubt about the file, and why there is no fit.
         banners = [Banner() for _ in range(4)]
-        self.offer, self.message, self.question, self.refusal = banners  # of recovery; an error; a doubt; the fit's
+        self.offer, self.message, self.question, self.refusal = banners
         self.pages, welcome = QStackedWidget(), Welcome()
         self.pages.addWidget(welcome)
         self.setCentralWidget(holding(column(*banners, self.pages, margins=(6, 4, 6, 0))))

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from fitscope.ui.jobs import Job, Lane
-from fitscope.ui.widgets.basics import Line, button, label
+from fitscope.ui.widgets.basics import ElidedLabel, button, label
 
 NOTICEABLE = 0.15  # seconds; shorter work shows no progress, which would only flicker
 
@@ -17,7 +17,7 @@ class Status(QStatusBar):
     def __init__(self, cancel: Callable[[], None]) -> None:
         super().__init__(sizeGripEnabled=False)
         self.lanes: list[Lane] = []
-        self.summary, self._doing = Line(style="muted"), label(style="muted")
+        self.summary, self._doing = ElidedLabel(style="muted"), label(style="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMaximumWidth(160)
         self._bar.setAccessibleName("Progress")

@@ -1,4 +1,4 @@
-"""A message across the window, with its ways out."""
+"""A message across the window, with buttons for what the user can do about it."""
 
 from collections.abc import Callable, Sequence
 

@@ -87,7 +87,7 @@ def clear(layout: QLayout) -> None:
             clear(inner)
 
 
-class Line(QWidget):
+class ElidedLabel(QWidget):
     """One line of text, elided to fit, with all of it on hover. Changing it never moves its neighbours."""
 
     def __init__(self, text: str = "", style: str = "", tip: str = "") -> None:

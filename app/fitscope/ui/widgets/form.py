@@ -81,21 +81,21 @@ class Form(QWidget):
             update(shown)
 
     def add(self, name: str, control: QWidget | QLayout, when: Callable[[Any], object] | None = None) -> None:
-        """A line of the form, shown only `when` that is true of the object."""
-        line, holder = self._grid.rowCount(), QWidget()
+        """Add a row. With `when`, it shows only while `when(object)` is true."""
+        at, holder = self._grid.rowCount(), QWidget()
         holder.setLayout(row(control, margins=(0, 3, 0, 3)))
         parts = [holder]
         if name:
             parts.append(label(name))
             parts[1].setToolTip(control.toolTip() if isinstance(control, QWidget) else "")
-            self._grid.addWidget(parts[1], line, 0)
-        self._grid.addWidget(holder, line, 1 if name else 0, 1, 1 if name else 2)
+            self._grid.addWidget(parts[1], at, 0)
+        self._grid.addWidget(holder, at, 1 if name else 0, 1, 1 if name else 2)
         if when:
             self._updates += [partial(_show_when, part, when) for part in parts]
 
     def spin(self, field: str, name: str, tip: str, low: int, high: int, unset: str = "", scale: int = 1) -> Spin:
-        """With `unset`, one step below `low` stands for None. The field is the number shown, over `scale`."""
-        spin = Spin(name, tip, low - bool(unset), high)
+        """With `unset`, the step below `low` shows that text and means None. It shows the field times `scale`."""
+        spin = Spin(name, tip, low - 1 if unset else low, high)
         spin.setSpecialValueText(unset)
         spin.valueChanged.connect(lambda n: self._write(**{field: None if n < low else n if scale == 1 else n / scale}))
         self._show(

@@ -21,7 +21,7 @@ Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
 
 
-def selected_lines(view: QTableView) -> np.ndarray:
+def selected_positions(view: QTableView) -> np.ndarray:
     """By ranges, since asking for each selected index is slow in a long table."""
     selection = view.selectionModel().selection()
     spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
@@ -62,11 +62,11 @@ class ListingModel(QAbstractTableModel):
             self.endResetModel()
         return reshaped
 
-    def text(self, line: int, column: int) -> str:
-        value = self.cells[column][self.order[line]]
+    def text(self, position: int, column: int) -> str:
+        value = self.cells[column][self.order[position]]
         if isinstance(value, str):
             return str(value)
-        labels = self.cells[0][self.order[line]], self.headings[column]
+        labels = self.cells[0][self.order[position]], self.headings[column]
         return next((label.write for label in labels if isinstance(label, Measure)), number)(value)
 
     def is_worded(self, column: int) -> bool:
@@ -113,10 +113,10 @@ class ListingView(QTableView):
     def __init__(self, name: str, sortable: bool = True) -> None:
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
-        self.lines = ListingModel()
+        self.contents = ListingModel()
         self.colours: Sequence[Colour | None] = ()
         self.longest_bar = 0.0
-        self.setModel(self.lines)
+        self.setModel(self.contents)
         self.setItemDelegate(_Cells(self))
         self.setAccessibleName(name)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -132,26 +132,24 @@ class ListingView(QTableView):
         copy_with(self, self.copy)
         look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
-    def height_for(self, lines: int) -> int:
+    def height_for(self, rows: int) -> int:
         """With room for a scroll bar, if the columns need one."""
         bar = self.horizontalScrollBar().sizeHint().height() * (self.horizontalHeader().length() > self.width())
-        return (
-            lines * self.verticalHeader().defaultSectionSize() + self.horizontalHeader().sizeHint().height() + bar + 2
-        )
+        return rows * self.verticalHeader().defaultSectionSize() + self.horizontalHeader().sizeHint().height() + bar + 2
 
     def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = (), steady: bool = False) -> None:
         """While `steady`, the columns keep their widths."""
         self.colours = colours
         self.longest_bar = 0.0 if listing.bars is None else float(np.nan_to_num(np.abs(listing.bars)).max(initial=0))
-        if self.lines.set_listing(listing) or not steady:
+        if self.contents.set_listing(listing) or not steady:
             self._fit_columns()
         self.viewport().update()
 
     def copy(self) -> None:
-        """The selected lines or, if there is at most one, all of them; at full precision."""
-        chosen = selected_lines(self)
-        order = self.lines.order[chosen] if len(chosen) > 1 else self.lines.order
-        QApplication.clipboard().setText(local_cells(self.lines.listing.to_frame().iloc[order]))
+        """The selected rows or, if there is at most one, all of them; at full precision."""
+        chosen = selected_positions(self)
+        order = self.contents.order[chosen] if len(chosen) > 1 else self.contents.order
+        QApplication.clipboard().setText(local_cells(self.contents.listing.to_frame().iloc[order]))
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.minimumHeight())
@@ -162,18 +160,18 @@ class ListingView(QTableView):
 
     def _fit_columns(self) -> None:
         """As many whole columns as fit, stretched to fill the width; the rest scroll."""
-        lines, metrics, room = self.lines, self.fontMetrics(), self.viewport().width()
+        contents, metrics, room = self.contents, self.fontMetrics(), self.viewport().width()
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
         widths = []
-        for column, heading in enumerate(lines.headings):
-            texts = [lines.text(line, column) for line in range(min(lines.rowCount(), 60))]
+        for column, heading in enumerate(contents.headings):
+            texts = [contents.text(position, column) for position in range(min(contents.rowCount(), 60))]
             texts += [heading] + (["-0.000"] if column > 0 else [])
             widths.append(
                 max(map(metrics.horizontalAdvance, texts)) + 11 + (12 if column == 0 and len(self.colours) else 0)
             )
         if widths:
             widths[0] = min(
-                widths[0], max(room - sum(widths[1:]), room * (13 if lines.is_worded(len(widths) - 1) else 9) // 20)
+                widths[0], max(room - sum(widths[1:]), room * (13 if contents.is_worded(len(widths) - 1) else 9) // 20)
             )
             whole = max(int(np.searchsorted(np.cumsum(widths), room, side="right")), 1)
             spare = max(room - sum(widths[:whole]), 0) // whole
@@ -189,9 +187,9 @@ class _Cells(QStyledItemDelegate):
         self._view = view
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, lines, theme = self._view, self._view.lines, look().theme
-        column, line, rect = index.column(), lines.order[index.row()], QRectF(option.rect)
-        colour = view.colours[line] if line < len(view.colours) else None
+        view, contents, theme = self._view, self._view.contents, look().theme
+        column, entry, rect = index.column(), contents.order[index.row()], QRectF(option.rect)
+        colour = view.colours[entry] if entry < len(view.colours) else None
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(rect, theme.colour("wash"))
         rect.adjust(5, 0, -5, 0)
@@ -199,10 +197,10 @@ class _Cells(QStyledItemDelegate):
             if colour is not None:
                 painter.fillRect(QRectF(rect.left(), rect.center().y() - 4, 7, 8), theme.colour(colour))
             rect.adjust(12, 0, 0, 0)
-        if column == 1 and lines.listing.bars is not None and (size := abs(lines.listing.bars[line])) > 0:
+        if column == 1 and contents.listing.bars is not None and (size := abs(contents.listing.bars[entry])) > 0:
             bar = rect.adjusted(rect.width() * (1 - size / view.longest_bar), 2, 2, -2)
             painter.fillRect(bar, theme.colour("accent" if colour is None else colour, 0.2))
-        text, worded = lines.text(index.row(), column), lines.is_worded(column)
+        text, worded = contents.text(index.row(), column), contents.is_worded(column)
         painter.setPen(theme.colour("absent" if text in ("0", "–") else "text"))
         if worded:
             text = option.fontMetrics.elidedText(

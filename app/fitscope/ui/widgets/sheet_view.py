@@ -15,7 +15,7 @@ from fitscope.data.table import Table
 from fitscope.project.sheet import Sheet
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
-from fitscope.ui.widgets.listing import ROOT, Align, Index, Role, selected_lines
+from fitscope.ui.widgets.listing import ROOT, Align, Index, Role, selected_positions
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
 from fitscope.wording import number
 
@@ -48,8 +48,8 @@ class SheetModel(QAbstractTableModel):
         if reshaped:
             self.endResetModel()
 
-    def row_at(self, line: int) -> int:
-        return line if self.sheet.order is None else int(self.sheet.order[line])
+    def row_at(self, position: int) -> int:
+        return position if self.sheet.order is None else int(self.sheet.order[position])
 
     def rowCount(self, _: Index = ROOT) -> int:
         return self._length
@@ -99,19 +99,19 @@ class SheetModel(QAbstractTableModel):
 class SheetHeader(QHeaderView):
     """Each column's name, kind, missing count and histogram."""
 
-    def __init__(self, lines: SheetModel, with_bars: bool) -> None:
+    def __init__(self, contents: SheetModel, with_bars: bool) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._lines, self._with_bars = lines, with_bars
+        self._contents, self._with_bars = contents, with_bars
         self.profiles: Mapping[str, Profile] = {}
         self.sorted_by: tuple[str, bool] | None = None
         self.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0" * 15))
 
     def sizeHint(self) -> QSize:
-        return QSize(100, 2 * self.fontMetrics().height() + 8 + 20 * self._with_bars)
+        return QSize(100, 2 * self.fontMetrics().height() + 8 + (20 if self._with_bars else 0))
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        theme, metrics, sheet = look().theme, self.fontMetrics(), self._lines.sheet
-        name, line = self._lines.names[section], metrics.height()
+        theme, metrics, sheet = look().theme, self.fontMetrics(), self._contents.sheet
+        name, text_height = self._contents.names[section], metrics.height()
         profile = self.profiles.get(name) if section >= sheet.added else None
         painter.fillRect(rect, theme.colour("card"))
         painter.setPen(theme.colour("border"))
@@ -127,7 +127,7 @@ class SheetHeader(QHeaderView):
         ):
             painter.setPen(theme.colour(colour))
             painter.drawText(box, 0, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width())))
-            box.adjust(0, line, 0, 0)
+            box.adjust(0, text_height, 0, 0)
         if gaps:
             painter.setPen(theme.colour("warning"))
             painter.drawText(box, Align.AlignRight | Align.AlignBottom, gaps)
@@ -137,7 +137,7 @@ class SheetHeader(QHeaderView):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (section := self.logicalIndexAt(event.pos())) >= 0:
-            name = self._lines.names[section]
+            name = self._contents.names[section]
             QToolTip.showText(event.globalPos(), tooltip(summary_of(name, self.profiles.get(name))), self)
             return True
         return super().viewportEvent(event)
@@ -147,10 +147,10 @@ class SheetView(QTableView):
     def __init__(self, name: str, editable: bool = False) -> None:
         super().__init__(wordWrap=False, cornerButtonEnabled=False)
         self.setTabKeyNavigation(False)
-        self.lines = SheetModel()
-        self.header = SheetHeader(self.lines, with_bars=editable)
+        self.contents = SheetModel()
+        self.header = SheetHeader(self.contents, with_bars=editable)
         self.setHorizontalHeader(self.header)
-        self.setModel(self.lines)
+        self.setModel(self.contents)
         self.setAccessibleName(name)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -161,9 +161,9 @@ class SheetView(QTableView):
         self.verticalHeader().setHighlightSections(False)
 
     def show_sheet(self, sheet: Sheet) -> None:
-        names = self.lines.names
-        self.lines.set_sheet(sheet)
-        if self.lines.names != names:
+        names = self.contents.names
+        self.contents.set_sheet(sheet)
+        if self.contents.names != names:
             self._make_room_for_times(sheet.frame.head(100))
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{len(sheet.frame)}0") + 8)
         for part in (self, self.header, self.verticalHeader()):
@@ -182,7 +182,7 @@ class SheetView(QTableView):
                 self.setColumnWidth(at, self.fontMetrics().horizontalAdvance("0" * 20))
 
     def selected_rows(self) -> np.ndarray:
-        return self.lines.sheet.rows(selected_lines(self))
+        return self.contents.sheet.rows(selected_positions(self))
 
 
 def _text(cell: Any, digits: int) -> str:

@@ -12,9 +12,10 @@ def paint_bars(painter: QPainter, box: QRectF, heights: np.ndarray) -> None:
     if box.width() < len(heights):
         return
     width, colour = min(box.width() / max(len(heights), 1), 12), look().theme.colour("points", 0.55)
+    bar = width - 1 if width > 3 else width
     for index, share in enumerate(heights.tolist()):
         height = max(share * box.height(), 1) if share else 0
-        painter.fillRect(QRectF(box.left() + index * width, box.bottom() - height, width - (width > 3), height), colour)
+        painter.fillRect(QRectF(box.left() + index * width, box.bottom() - height, bar, height), colour)
 
 
 def summary_of(name: str, profile: Profile | None) -> str:

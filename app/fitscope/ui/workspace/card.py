@@ -1,4 +1,4 @@
-"""A plot in its frame: the title, its own controls, and what a figure can be taken away as."""
+"""A plot in its frame: the title, its own controls, and a menu to export it."""
 
 from functools import partial
 from itertools import pairwise
@@ -14,7 +14,7 @@ from fitscope.plots.drawing.touch import TouchView
 from fitscope.plots.plot import Feed, Plot
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
-from fitscope.ui.widgets.basics import Line, button, clear, column, holding, row
+from fitscope.ui.widgets.basics import ElidedLabel, button, clear, column, holding, row
 from fitscope.ui.widgets.form import Spin
 from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.workspace.fading import Fading
@@ -39,7 +39,7 @@ class Card(QFrame):
         self._holder = holding(self._options)
         self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
         self._more.setAccessibleName(f"Menu of {plot.title}")
-        self._title = Line(plot.title, "title", plot.tip)
+        self._title = ElidedLabel(plot.title, "title", plot.tip)
         self._header = header = row(self._title, self._more, spacing=3, margins=(8, 2, 2, 0))
         self._below = row(margins=(8, 0, 8, 0))
         header.insertWidget(1, self._holder)
@@ -139,7 +139,7 @@ class Card(QFrame):
                     control.setValue(option.value)
 
     def _place_options(self) -> None:
-        """Beside the title if they can be read there, and otherwise on a line of their own."""
+        """Beside the title if they can be read there, and otherwise in a row of their own."""
         least = self.fontMetrics().horizontalAdvance("0" * 10) * len(self._controls)
         beside = not self._controls or self._title.sizeHint().width() + least + 44 <= self.width()
         if beside != (self._header.indexOf(self._holder) >= 0):

@@ -1,4 +1,4 @@
-"""What is out of date must not pass for current."""
+"""Fades a widget while what it shows is out of date."""
 
 from typing import Any
 

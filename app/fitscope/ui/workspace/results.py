@@ -17,16 +17,16 @@ from fitscope.plots.plot import Feed
 from fitscope.ui.flow.feeds import FIRST_OVERVIEW, OVERVIEW
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
-from fitscope.ui.widgets.basics import Line, button, clear, column, holding, label, row, scrolling, tooltip
+from fitscope.ui.widgets.basics import ElidedLabel, button, clear, column, holding, label, row, scrolling, tooltip
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.ui.workspace.fading import Fading
 from fitscope.wording import shortened
 
-LEAST_LINES = 5
+LEAST_ROWS = 5
 
 
 class Statistics(QWidget):
-    """Names and values, two to a line where they fit. It paints itself, so that new values cause no new layout."""
+    """Names and values, in two columns where they fit. It paints itself, so that new values cause no new layout."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -60,14 +60,14 @@ class Statistics(QWidget):
     def _boxes(self) -> dict[Measure, QRect]:
         metrics, room = self.fontMetrics(), self.width() - 10
         needs = [metrics.horizontalAdvance(f"{name} {'0' * max(len(text), 7)}") for name, text in self.texts.items()]
-        left, right, line = max(needs[::2], default=0), max(needs[1::2], default=0), metrics.height() + 2
+        left, right, row_height = max(needs[::2], default=0), max(needs[1::2], default=0), metrics.height() + 2
         spare = room - left - right - 12
         spans = (
             [(5, left + spare // 2), (5 + room - right - spare // 2, right + spare // 2)] if spare >= 0 else [(5, room)]
         )
         places = (divmod(index, len(spans)) for index in range(len(needs)))
         return {
-            name: QRect(spans[x][0], y * line, spans[x][1], line)
+            name: QRect(spans[x][0], y * row_height, spans[x][1], row_height)
             for name, (y, x) in zip(self.texts, places, strict=True)
         }
 
@@ -91,9 +91,9 @@ class Findings(QWidget):
             if finding.rows:
                 select = partial(self._select, np.array(finding.rows))
                 ways.insert(0, button("Show", "Select these rows in every plot.", select, "link"))
-            lines = [row(*ways[first : first + 2], None, spacing=2) for first in range(0, len(ways), 2)]
+            rows = [row(*ways[first : first + 2], None, spacing=2) for first in range(0, len(ways), 2)]
             text = label(shortened(finding.text, 600), wrap=True)
-            self._list.addWidget(holding(column(text, *lines, spacing=1, margins=(8, 5, 6, 5)), "notice"))
+            self._list.addWidget(holding(column(text, *rows, spacing=1, margins=(8, 5, 6, 5)), "notice"))
 
     def _apply(self, remedy: Remedy) -> None:
         """A remedy holds rows and features of the fit that it was found in, so it waits for the current one."""
@@ -112,8 +112,8 @@ class ResultPanel(QFrame):
         super().__init__()
         self._session = session
         self.setObjectName("card")
-        self.title = Line(style="title")
-        self.headline = Line(
+        self.title = ElidedLabel(style="title")
+        self.headline = ElidedLabel(
             style="headline", tip="The error on rows that the model had not seen, ± one standard error."
         )
         self.detail, self._note = label(style="muted", wrap=True), label(style="muted", wrap=True)
@@ -170,7 +170,7 @@ class ResultPanel(QFrame):
         self.errors.setFixedHeight(self.errors.height_for(len(seen.errors.names)))
         self.statistics.show_values(seen.statistics)
         self.listing.show_listing(seen.listing, colours, steady)
-        self.listing.setMinimumHeight(self.listing.height_for(min(len(seen.listing.names), LEAST_LINES)))
+        self.listing.setMinimumHeight(self.listing.height_for(min(len(seen.listing.names), LEAST_ROWS)))
         self.listing.setMaximumHeight(self.listing.height_for(len(seen.listing.names)))
         self._note.setText(seen.listing.note)
         self._note.setVisible(bool(seen.listing.note))

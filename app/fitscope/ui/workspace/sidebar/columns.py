@@ -74,7 +74,7 @@ class FeatureModel(QStringListModel):
 
 
 class _Feature(QStyledItemDelegate):
-    """A tick, the kind, the name and a histogram. A click anywhere on the line ticks it."""
+    """A tick, the kind, the name and a histogram. A click anywhere in the row ticks it."""
 
     def __init__(self, features: FeatureModel, parent: QWidget) -> None:
         super().__init__(parent)
@@ -85,11 +85,13 @@ class _Feature(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         features, theme, rect = self._features, look().theme, QRectF(option.rect)
-        name, line = features.names[index.row()], option.fontMetrics.height()
+        name, text_height = features.names[index.row()], option.fontMetrics.height()
         ticked, profile = name in features.ticked, features.profiles.get(name)
         if option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus):
             painter.fillRect(rect, theme.colour("wash"))
-        box = QRectF(rect.left() + 4.5, int(rect.center().y() - line / 2) + 1.5, line - 2, line - 2)
+        box = QRectF(
+            rect.left() + 4.5, int(rect.center().y() - text_height / 2) + 1.5, text_height - 2, text_height - 2
+        )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(theme.colour("accent" if ticked else "muted"))
         painter.setBrush(theme.colour("accent" if ticked else "card"))
@@ -101,9 +103,11 @@ class _Feature(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(theme.colour("muted"))
         painter.drawText(
-            QRectF(box.right() + 2, rect.top(), line + 2, rect.height()), Align.AlignCenter, SIGNS[features.kinds[name]]
+            QRectF(box.right() + 2, rect.top(), text_height + 2, rect.height()),
+            Align.AlignCenter,
+            SIGNS[features.kinds[name]],
         )
-        text = rect.adjusted(2 * line + 9, 0, -56, 0)
+        text = rect.adjusted(2 * text_height + 9, 0, -56, 0)
         painter.setPen(theme.colour("text" if ticked else "muted"))
         shown = option.fontMetrics.elidedText(" ".join(name.split()), Qt.TextElideMode.ElideMiddle, int(text.width()))
         painter.drawText(text, Align.AlignVCenter, shown)
@@ -135,7 +139,7 @@ class Columns(QWidget):
         self._list.setAccessibleName("Features")
         self._list.setModel(self.features)
         self._list.setItemDelegate(_Feature(self.features, self))
-        self._list.setLayoutMode(QListView.LayoutMode.Batched)  # each line's turn waits for Python's lock
+        self._list.setLayoutMode(QListView.LayoutMode.Batched)  # laying out each row waits for the GIL
         self._list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         labels = label("Predict", "title"), label("From", "title")
         labels[1].setMinimumWidth(labels[0].sizeHint().width() + 4)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
 
 from fitscope.analysis.registry import KINDS
 from fitscope.ui.flow.session import Session
-from fitscope.ui.widgets.basics import Line, button, column, holding, row, scrolling
+from fitscope.ui.widgets.basics import ElidedLabel, button, column, holding, row, scrolling
 from fitscope.ui.workspace.sidebar.columns import Columns
 from fitscope.ui.workspace.sidebar.forms import model_form, sandbox_form, validation_form
 from fitscope.ui.workspace.sidebar.penalty import PenaltyControls
@@ -48,7 +48,7 @@ class Sidebar(QFrame):
         super().__init__()
         self._session = session
         self.setObjectName("card")
-        self._name, self._shape = Line(style="title"), Line(style="muted")
+        self._name, self._shape = ElidedLabel(style="title"), ElidedLabel(style="muted")
         self._notes = button(
             "notes", "What was skipped, merged or assumed in reading.", self.reading_requested.emit, "link"
         )

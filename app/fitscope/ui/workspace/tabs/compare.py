@@ -12,7 +12,7 @@ from fitscope.analysis.spec import Spec
 from fitscope.plots.comparing.comparison import RANKING
 from fitscope.plots.plot import Feed
 from fitscope.ui.flow.session import Session
-from fitscope.ui.widgets.basics import Line, button, column, label, row
+from fitscope.ui.widgets.basics import ElidedLabel, button, column, label, row
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.ui.workspace.fading import Fading
 
@@ -27,7 +27,9 @@ class Ranking(QFrame):
         self._unpin = button("Unpin", "Take the selected model out of the comparison.", self._unpin_selected)
         self._clear = button("Clear", "Unpin every model.", lambda: self._keep(()))
         header = row(
-            Line("Ranking", "title", "The pinned models on the same rows and folds. Click one to bring it back."),
+            ElidedLabel(
+                "Ranking", "title", "The pinned models on the same rows and folds. Click one to bring it back."
+            ),
             button("Try all", "Pin OLS, ridge, lasso, a polynomial and a forest.", session.try_all, "primary"),
             button("Pin this fit", "Add the current model to the comparison.", session.pin),
             self._unpin,
@@ -57,7 +59,7 @@ class Ranking(QFrame):
         self._unpin.setEnabled(self._session.state.spec.identity in (pin.identity for pin in pins))
 
     def _bring_back(self, index: QModelIndex) -> None:
-        if spec := self._pins[self.table.lines.order[index.row()]]:
+        if spec := self._pins[self.table.contents.order[index.row()]]:
             self._session.change("Bring back a pinned model", lambda state: replace(state, spec=spec))
             self._unpin.setEnabled(True)
 

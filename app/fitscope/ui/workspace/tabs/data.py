@@ -20,7 +20,7 @@ from fitscope.ui.dialogs.levels import LevelsDialog
 from fitscope.ui.flow.feeds import PROFILES, SHEET
 from fitscope.ui.flow.session import Session
 from fitscope.ui.jobs import Job
-from fitscope.ui.widgets.basics import Line, button, column, describe, label, literal, row
+from fitscope.ui.widgets.basics import ElidedLabel, button, column, describe, label, literal, row
 from fitscope.ui.widgets.listing import copy_with, local_cells
 from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.widgets.sheet_view import SheetView
@@ -38,7 +38,7 @@ class Rows(QFrame):
         super().__init__()
         self._session, self._selecting = session, False
         self.setObjectName("card")
-        self.table, self._count = SheetView("The table", editable=True), Line(style="muted")
+        self.table, self._count = SheetView("The table", editable=True), ElidedLabel(style="muted")
         self._column = Picker("Filter column", "Show only the rows that meet a condition on this column.", 10)
         self._condition = Picker("Filter condition", "The condition that a row must meet.", 8)
         self._value = QLineEdit(placeholderText="value", clearButtonEnabled=True)
@@ -65,7 +65,7 @@ class Rows(QFrame):
         header.sectionClicked.connect(self._sort)
         header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         header.customContextMenuRequested.connect(self._column_menu)
-        self.table.lines.cell_typed.connect(self._type, Qt.ConnectionType.QueuedConnection)
+        self.table.contents.cell_typed.connect(self._type, Qt.ConnectionType.QueuedConnection)
         self.table.selectionModel().selectionChanged.connect(self._select)
         copy_with(self.table, self._copy)
         self.table.addAction("Leave out, or bring back\tX", session.toggle_selection)
@@ -127,24 +127,24 @@ class Rows(QFrame):
         )
 
     def _leave_out(self) -> None:
-        sheet, chosen = self.table.lines.sheet, self._session.view.filter
+        sheet, chosen = self.table.contents.sheet, self._session.view.filter
         if chosen and sheet.order is not None and self._session.is_fresh(SHEET):
             why = " ".join(chosen[:2] if "missing" in chosen[1] else chosen)
             self._session.edit("leave_out", rows=sheet.order, why=why)
 
     def _sort(self, section: int) -> None:
-        name = self.table.lines.names[section]
+        name = self.table.contents.names[section]
         after = {(name, False): (name, True), (name, True): None}
         self._session.look(sort=after.get(self._session.view.sort or ("", False), (name, False)))
 
     def _select(self) -> None:
-        if not self._selecting and self.table.lines.sheet.table.numbering is self._session.state.table.numbering:
+        if not self._selecting and self.table.contents.sheet.table.numbering is self._session.state.table.numbering:
             self._selecting = True
             self._session.select(self.table.selected_rows())
             self._selecting = False
 
     def _show_selection(self) -> None:
-        selection = self.table.lines.selection = self._session.selection
+        selection = self.table.contents.selection = self._session.selection
         own = self.table.selected_rows()
         if not self._selecting and (
             selection is None or len(own) != selection.sum() or not selection.take(own, mode="clip").all()
@@ -152,8 +152,8 @@ class Rows(QFrame):
             self._selecting = True
             self.table.clearSelection()
             self._selecting = False
-            if selection is not None and self.table.lines.sheet.order is None:
-                self.table.scrollTo(self.table.lines.index(int(selection.argmax()), max(self.table.columnAt(0), 0)))
+            if selection is not None and self.table.contents.sheet.order is None:
+                self.table.scrollTo(self.table.contents.index(int(selection.argmax()), max(self.table.columnAt(0), 0)))
         self.table.viewport().update()
 
     def _type(self, shown: Table, at: int, name: str, text: str) -> None:
@@ -166,7 +166,7 @@ class Rows(QFrame):
         self._fed(SHEET)
 
     def _copy(self) -> None:
-        sheet, selection = self.table.lines.sheet, self._session.selection
+        sheet, selection = self.table.contents.sheet, self._session.selection
         rows = sheet.rows(np.arange(len(sheet)))
         rows = rows if selection is None else rows[selection.take(rows, mode="clip")]
         if len(rows) * len(sheet.frame.columns) > MOST_COPIED:
@@ -179,12 +179,15 @@ class Rows(QFrame):
             )
 
     def _column_menu(self, at: QPoint | None) -> None:
-        lines, session = self.table.lines, self._session
+        contents, session = self.table.contents, self._session
         section = self.table.currentIndex().column() if at is None else self.table.header.logicalIndexAt(at)
-        section = max(section, lines.sheet.added) if at is None else section
-        if not lines.sheet.added <= section < len(lines.names) or lines.names[section] not in session.state.table.kinds:
+        section = max(section, contents.sheet.added) if at is None else section
+        if (
+            not contents.sheet.added <= section < len(contents.names)
+            or contents.names[section] not in session.state.table.kinds
+        ):
             return
-        own = session.state.table.column(lines.names[section])
+        own = session.state.table.column(contents.names[section])
         edit: Callable[..., Callable[[], None]] = partial(partial, session.edit, column=own.name)
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
