@@ -20,10 +20,9 @@ GOOD_ASPECT = 1.15
 class ChartView(pg.GraphicsLayoutWidget):
     """With `title`, it is a figure for export: it has a heading, and keeps no cached pictures."""
 
-    def __init__(self, theme: Theme, title: str | None = None, parent: QWidget | None = None) -> None:
+    def __init__(self, theme: Theme, title: str | None = None) -> None:
         self.panels: list[PanelItem] = []
-        self._notes: QGraphicsTextItem | None = None
-        super().__init__(parent)
+        super().__init__()
         self.chart, self._title = Chart([]), title
         self._selection: np.ndarray | None = None
         self._noted, self._columns, self._top = ("", QSize()), 0, 0.0
@@ -40,7 +39,6 @@ class ChartView(pg.GraphicsLayoutWidget):
         return bool(QWidget.close(self))
 
     def set_theme(self, theme: Theme) -> None:
-        assert self._notes is not None
         self.theme, self._font = theme, QFont(QApplication.font())
         self._font.setPointSizeF(self._font.pointSizeF() * 0.9)
         self._notes.setFont(self._font)
@@ -74,7 +72,7 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
-        if self._notes is not None:
+        if event is not None:  # pyqtgraph's constructor passes None, before there is anything to arrange
             self._arrange()
             self._even_out()
 
@@ -92,7 +90,6 @@ class ChartView(pg.GraphicsLayoutWidget):
         self.panels, self._columns = [], 0
 
     def _arrange(self, steady: bool = False) -> None:
-        assert self._notes is not None
         if ((text := self._notes_html()), self.size()) != self._noted:
             self._noted = text, self.size()
             self._notes.setTextWidth(self.width() - 12)
@@ -132,9 +129,8 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def _notes_html(self, brief: bool = False) -> str:
         chart, colour = self.chart, self._span
-        keys = {
-            name: ("●", key) for name, key in (*chart.keys, *(chart.figure_keys if self._title is not None else ()))
-        }
+        extra = chart.figure_keys if self._title is not None else ()
+        keys = {name: ("●", key) for name, key in (*chart.keys, *extra)}
         keys |= {mark.name: (_glyph(mark), mark.colour) for _, mark in chart.marks() if mark.legend}
         opacities = {mark.name: max(2 * mark.opacity, 0.25) for _, mark in chart.marks() if mark.legend}
         entries = [

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF
 
 from fitscope.plots.chart import Axis, Point
 from fitscope.plots.theme import Theme
@@ -30,10 +30,6 @@ class Frame:
     width: float
     height: float
     theme: Theme
-
-    @property
-    def rect(self) -> QRectF:
-        return QRectF(0, 0, self.width, self.height)
 
     def across(self, x: Any) -> Any:
         low, high = self.x_range

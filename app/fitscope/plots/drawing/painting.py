@@ -5,13 +5,18 @@ from functools import singledispatch
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen
+from PySide6.QtGui import QFontMetrics, QPainter, QPainterPath, QPen
 
 from fitscope.plots.drawing.frame import Frame
 from fitscope.plots.drawing.scatter import image_of, paint_points, palette_of
-from fitscope.plots.marks import Band, Bars, EndLabels, Field, Line, Mark, Points, Rug, Rule, Shade, Shape, Text
+from fitscope.plots.marks import Band, Bars, EndLabels, Field, Line, Mark, Rug, Rule, Shade, Shape, Text
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+def elided(metrics: QFontMetrics, text: str, width: float) -> str:
+    """On one line, and cut in the middle to fit."""
+    return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(width))
 
 
 @singledispatch
@@ -19,9 +24,7 @@ def paint(mark: Mark, painter: QPainter, frame: Frame) -> None:
     raise TypeError(f"{type(mark).__name__} cannot be painted")
 
 
-@paint.register
-def _points(mark: Points, painter: QPainter, frame: Frame) -> None:
-    paint_points(painter, frame, mark)
+paint.register(paint_points)
 
 
 @paint.register
@@ -35,9 +38,8 @@ def _line(mark: Line, painter: QPainter, frame: Frame) -> None:
 @paint.register
 def _band(mark: Band, painter: QPainter, frame: Frame) -> None:
     known = np.isfinite(mark.low + mark.high)
-    x, y = frame.pixels(
-        np.append(mark.x[known], mark.x[known][::-1]), np.append(mark.low[known], mark.high[known][::-1])
-    )
+    x, low, high = mark.x[known], mark.low[known], mark.high[known]
+    x, y = frame.pixels(np.append(x, x[::-1]), np.append(low, high[::-1]))
     painter.fillPath(_path(x, y), frame.theme.colour(mark.colour, mark.opacity))
 
 
@@ -57,10 +59,8 @@ def bar_rects(mark: Bars, frame: Frame) -> list[QRectF]:
 @paint.register
 def _bars(mark: Bars, painter: QPainter, frame: Frame) -> None:
     for index, rect in enumerate(bar_rects(mark, frame)):
-        colour = mark.colours[index] if mark.colours else mark.colour
-        painter.fillRect(
-            rect.adjusted(0, 0, -1 if rect.width() > 4 else 0, 0), frame.theme.colour(colour, mark.opacity)
-        )
+        colour = frame.theme.colour(mark.colours[index] if mark.colours else mark.colour, mark.opacity)
+        painter.fillRect(rect.adjusted(0, 0, -1 if rect.width() > 4 else 0, 0), colour)
 
 
 @paint.register
@@ -139,7 +139,7 @@ def _end_labels(mark: EndLabels, painter: QPainter, frame: Frame) -> None:
     for index, y in zip(order.tolist(), _apart(ends[order], step, frame.height).tolist(), strict=True):
         painter.setPen(QPen(frame.theme.colour(mark.colours[index], 0.5), 1))
         painter.drawLine(QLineF(start + 2 * way, ends[index], start + 9 * way, y))
-        text = metrics.elidedText(" ".join(mark.names[index].split()), Qt.TextElideMode.ElideMiddle, room)
+        text = elided(metrics, mark.names[index], room)
         left = start + 11 if mark.on_right else start - 11 - metrics.horizontalAdvance(text)
         painter.setPen(frame.theme.colour(mark.colours[index]))
         painter.drawText(QPointF(left, y + (metrics.ascent() - metrics.descent()) / 2), text)

@@ -13,12 +13,10 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsWidget
 
 from fitscope.plots.chart import Axis, Panel
 from fitscope.plots.drawing.frame import Frame, linear
-from fitscope.plots.drawing.painting import paint
+from fitscope.plots.drawing.painting import elided, paint
 from fitscope.plots.drawing.ticks import Ticks, ticks
 from fitscope.plots.marks import Mark, Points
 from fitscope.plots.theme import Theme
-
-ELIDE = Qt.TextElideMode.ElideMiddle
 
 
 class Layer(QGraphicsWidget):
@@ -106,7 +104,7 @@ class PanelItem(pg.PlotItem):
         self.vb.setMouseEnabled(panel.x.style != "hidden", panel.y.style != "hidden")
         ends = np.array([linear(axis, np.array([axis.low, axis.high])) for axis in (panel.x, panel.y)])
         if panel.square:
-            pixels = np.array([max(self.vb.width(), 1), max(self.vb.height(), 1)])
+            pixels = np.array([self.frame.width, self.frame.height])
             half = pixels * (np.ptp(ends, axis=1) / pixels).max() / 2
             ends = ends.mean(axis=1)[:, None] + half[:, None] * [-1, 1]
         self.vb.setRange(xRange=ends[0], yRange=ends[1], padding=margin)
@@ -150,20 +148,10 @@ class PanelItem(pg.PlotItem):
         widest = metrics.horizontalAdvance("-0.00") if self.panel.square else widest
         width = 8 * -(-(widest + 9 + (text_height + 2 if frame.y.label else 0)) // 8)
         height = text_height + 6 + (text_height + 1 if frame.x.label else 0)
-        for side, axis, found, length in (
-            ("left", frame.y, left, frame.height),
-            ("bottom", frame.x, bottom, frame.width),
-        ):
-            item = self.getAxis(side)
-            if found != self._ticks[side] or side not in self._labels:
-                self._ticks[side] = found
-                item.setTicks([found])
-            label = metrics.elidedText(" ".join(axis.label.split()), ELIDE, int(length + 24))
-            if label != self._labels.get(side):
-                self._labels[side] = label
-                item.setLabel(html.escape(label), color=self._theme.colour("muted").name())
-        width *= frame.y.style != "hidden" and not self.panel.shares_y
-        height *= frame.x.style != "hidden"
+        self._label_axis("left", frame.y, left, frame.height)
+        self._label_axis("bottom", frame.x, bottom, frame.width)
+        width = 0 if frame.y.style == "hidden" or self.panel.shares_y else width
+        height = 0 if frame.x.style == "hidden" else height
         if self.getAxis("left").fixedWidth != width:
             self.showAxis("left", width > 0)
             self.getAxis("left").setWidth(width)
@@ -172,6 +160,14 @@ class PanelItem(pg.PlotItem):
             self.getAxis("bottom").setHeight(height)
         self._still.update()
         self._live.update()
+
+    def _label_axis(self, side: str, axis: Axis, found: Ticks, length: float) -> None:
+        if found != self._ticks[side] or side not in self._labels:
+            self._ticks[side] = found
+            self.getAxis(side).setTicks([found])
+        if (label := elided(self._metrics, axis.label, length + 24)) != self._labels.get(side):
+            self._labels[side] = label
+            self.getAxis(side).setLabel(html.escape(label), color=self._theme.colour("muted").name())
 
     def _ticks_of(
         self, axis: Axis, ends: Sequence[float], pixels: float, size: Callable[[str], float], room: float, least: float
@@ -184,10 +180,7 @@ class PanelItem(pg.PlotItem):
         least = min(least, max((size(axis.names[place]) + 4 for place in places[:50]), default=least))
         stride = max(int(np.ceil(least * (high - low) / pixels)), 1)
         room = max(room, least - 4)
-        return [
-            (place, self._metrics.elidedText(" ".join(axis.names[place].split()), ELIDE, int(room)))
-            for place in places[::stride]
-        ]
+        return [(place, elided(self._metrics, axis.names[place], room)) for place in places[::stride]]
 
     def _paint_still(self, painter: QPainter) -> None:
         frame = self.frame
@@ -203,12 +196,11 @@ class PanelItem(pg.PlotItem):
 
     def _paint_live(self, painter: QPainter) -> None:
         marks, selection = list(self.panel.marks), self._selection
-        for mark in self.panel.marks if selection is not None else ():
-            if isinstance(mark, Points) and mark.rows is not None and selection is not None:
+        for mark in self.panel.marks:
+            if selection is not None and isinstance(mark, Points) and mark.rows is not None:
                 chosen = selection.take(mark.rows, mode="clip") & (mark.rows < len(selection))
-                marks.append(
-                    Points(mark.x[chosen], mark.y[chosen], size=9, hollow=True, pinned=mark.pinned, colour="selected")
-                )
+                x, y = mark.x[chosen], mark.y[chosen]
+                marks.append(Points(x, y, size=9, hollow=True, pinned=mark.pinned, colour="selected"))
         self._paint(painter, marks)
 
     def _paint(self, painter: QPainter, marks: Sequence[Mark]) -> None:

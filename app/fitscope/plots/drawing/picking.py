@@ -75,13 +75,8 @@ def _hits(mark: Mark, frame: Frame, pixel: QPointF) -> Iterator[Hit]:
         for name, rect in zip(mark.names, bar_rects(mark, frame), strict=False):
             if rect.top() <= pixel.y() <= rect.bottom():
                 yield Hit(0, pixel, name, name)
-    elif isinstance(mark, Text) and text_room(mark, frame).contains(pixel):
-        yield Hit(
-            abs(text_room(mark, frame).center().y() - pixel.y()) / frame.height,
-            pixel,
-            mark.name,
-            mark.name or mark.text,
-        )
+    elif isinstance(mark, Text) and (room := text_room(mark, frame)).contains(pixel):
+        yield Hit(abs(room.center().y() - pixel.y()) / frame.height, pixel, mark.name, mark.name or mark.text)
 
 
 def _distances(x: np.ndarray, y: np.ndarray, pixel: QPointF) -> np.ndarray:

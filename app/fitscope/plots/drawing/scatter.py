@@ -14,13 +14,14 @@ MOST_DOTS = 1200
 CHUNK = 2**16  # points at a time, which stay in the processor's cache
 
 
-def paint_points(painter: QPainter, frame: Frame, mark: Points) -> None:
+def paint_points(mark: Points, painter: QPainter, frame: Frame) -> None:
     mark = in_view(frame, mark)
     x, y, classes = mark.x, mark.y, mark.classes
     if len(x) > MOST_DOTS:
         cells = _cells(frame, mark)
         if np.count_nonzero(inside := cells >= 0) > MOST_DOTS:
-            painter.drawImage(_cell_rect(frame), _density(frame, mark, cells))
+            image = _density(frame, mark, cells)
+            painter.drawImage(QRectF(image.rect()), image)
             return
         x, y, classes = x[inside], y[inside], None if classes is None else classes[inside]  # zoomed in
     size = mark.size or float(np.clip(11 - 2.1 * np.log10(len(x) + 1), 4.5, 8))
@@ -54,9 +55,6 @@ def palette_of(theme: Theme) -> np.ndarray:
 
 
 def _dots(painter: QPainter, across: np.ndarray, down: np.ndarray, colour: QColor, size: float, hollow: bool) -> None:
-    def circle(on: QPainter, centre: QPointF) -> None:
-        on.drawEllipse(centre, size / 2, size / 2)
-
     def prepare(on: QPainter) -> None:
         on.setRenderHint(QPainter.RenderHint.Antialiasing)
         on.setPen(QPen(colour, 1.8) if hollow else QPen(Qt.PenStyle.NoPen))
@@ -66,7 +64,7 @@ def _dots(painter: QPainter, across: np.ndarray, down: np.ndarray, colour: QColo
     if len(across) < 30 or painter.transform().m11() != 1 or painter.paintEngine().type().name != "Raster":
         prepare(painter)
         for x, y in centres:
-            circle(painter, QPointF(x, y))
+            painter.drawEllipse(QPointF(x, y), size / 2, size / 2)
         return
     # On screen, stamping one ready-made dot is several times quicker than drawing each.
     half, ratio = int(size / 2) + 2, painter.device().devicePixelRatioF()
@@ -75,17 +73,13 @@ def _dots(painter: QPainter, across: np.ndarray, down: np.ndarray, colour: QColo
     stamp.fill(Qt.GlobalColor.transparent)
     with QPainter(stamp) as stamper:
         prepare(stamper)
-        circle(stamper, QPointF(half, half))
+        stamper.drawEllipse(QPointF(half, half), size / 2, size / 2)
     for x, y in centres:
         painter.drawPixmap(QPointF(x - half, y - half), stamp)
 
 
 def _shape(frame: Frame) -> tuple[int, int]:
     return max(int(frame.height), 1), max(int(frame.width), 1)
-
-
-def _cell_rect(frame: Frame) -> QRectF:
-    return QRectF(0, 0, *_shape(frame)[::-1])
 
 
 def _cells(frame: Frame, mark: Points) -> np.ndarray:

@@ -1,13 +1,13 @@
 """A chart that answers the mouse: hovering, dragging handles, selecting rows and editing points."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from fitscope.plots.chart import Change, Chart, Editor, Handle, Point
 from fitscope.plots.drawing import picking
@@ -44,11 +44,11 @@ class TouchView(ChartView):
     double_clicked = Signal()
     menu_requested = Signal(object)
 
-    def __init__(self, theme: Theme, parent: QWidget | None = None) -> None:
+    def __init__(self, theme: Theme) -> None:
         self._press: Press | None = None
         self._active, self._ringed = 0, False  # the panel that keys act on, and whether that is shown
-        self._hover: tuple[QPointF, picking.Hit] | None = None
-        super().__init__(theme, parent=parent)
+        self._hover: picking.Hit | None = None  # placed in the pixels of the whole view
+        super().__init__(theme)
         self.editing = False
         self._pointer, self._clicked = QPointF(), Change()
         self._hover_timer = QTimer(self, singleShot=True, interval=30)
@@ -59,7 +59,7 @@ class TouchView(ChartView):
 
     @property
     def hover_text(self) -> str:
-        return self._hover[1].text if self._hover else ""
+        return self._hover.text if self._hover else ""
 
     @property
     def is_deciding(self) -> bool:
@@ -77,9 +77,8 @@ class TouchView(ChartView):
         item, pixel = found
         panel, press, self._active = item.panel, Press(item, pixel, event.button()), self.panels.index(item)
         if press.button == LEFT and self.editing and panel.editor:
-            hit = picking.nearest(item.marks, item.frame, pixel)
-            if hit and hit.row is not None:
-                press.move = partial(_moved_point, panel.editor, hit.row)
+            if (row := _row_at(item, pixel)) is not None:
+                press.move = partial(_moved_point, panel.editor, row)
         elif press.button == LEFT and panel.handle and _takes_hold(panel.handle, item, pixel):
             press.move = panel.handle.move
         self._press = press
@@ -129,14 +128,8 @@ class TouchView(ChartView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self._release()  # a menu swallows the release of a drag
         found = self._panel_at(QPointF(event.pos()))
-        hit = (
-            found
-            and self.editing
-            and found[0].panel.editor
-            and picking.nearest(found[0].marks, found[0].frame, found[1])
-        )
-        if hit and hit.row is not None:
-            self.changed.emit(Change(edit=("delete_rows", {"rows": [hit.row]})))
+        if found and self.editing and found[0].panel.editor and (row := _row_at(*found)) is not None:
+            self.changed.emit(Change(edit=("delete_rows", {"rows": [row]})))
         else:
             self.menu_requested.emit(event.globalPos())
 
@@ -184,19 +177,19 @@ class TouchView(ChartView):
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(self.panels[self._active % len(self.panels)].box_rect())
         if self._hover:
-            self._paint_hover(painter, self._hover[0] + self._hover[1].at, self._hover[1])
+            self._paint_hover(painter, self._hover)
 
-    def _paint_hover(self, painter: QPainter, at: QPointF, hit: picking.Hit) -> None:
+    def _paint_hover(self, painter: QPainter, hit: picking.Hit) -> None:
         painter.setFont(self._font)
         text = "\n".join(shortened(line, int(self.width() / 7)) for line in hit.text.split("\n"))
         box = painter.boundingRect(QRectF(), 0, text).adjusted(-6, -4, 6, 4)
-        box.moveBottomLeft(at + QPointF(10, -8))
+        box.moveBottomLeft(hit.at + QPointF(10, -8))
         box.moveLeft(max(min(box.left(), self.width() - box.width() - 2), 2))
-        box.moveTop(box.top() if box.top() > 2 else at.y() + 14)
+        box.moveTop(box.top() if box.top() > 2 else hit.at.y() + 14)
         painter.setPen(QPen(self.theme.colour("text"), 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if hit.row is not None:
-            painter.drawEllipse(at, 5.5, 5.5)
+            painter.drawEllipse(hit.at, 5.5, 5.5)
         painter.setBrush(self.theme.colour("text"))
         painter.drawRoundedRect(box, 4, 4)
         painter.setPen(self.theme.colour("card"))
@@ -205,13 +198,12 @@ class TouchView(ChartView):
     def _click(self, press: Press, adding: bool) -> None:
         panel, frame = press.item.panel, press.item.frame
         hit, at = picking.nearest(press.item.marks, frame, press.pixel), frame.point(press.pixel)
+        name = hit.name if hit else ""
         if hit and hit.row is not None:
             self.rows_picked.emit(np.array([hit.row]), adding)
         elif self.editing and panel.editor and panel.editor.added:
             self.changed.emit(Change(edit=("add_row", {"cells": panel.editor.added(at)})))
-        elif change := (press.move and press.move(at, at)) or (
-            panel.click and panel.click(at, hit.name if hit else "")
-        ):
+        elif change := (press.move and press.move(at, at)) or (panel.click and panel.click(at, name)):
             self._clicked = change
             self._click_timer.start()
         elif _has_rows(press.item) and not adding:
@@ -238,7 +230,7 @@ class TouchView(ChartView):
         if found := self._panel_at(self._pointer):
             (item, pixel), panel = found, found[0].panel
             hit = picking.nearest(item.marks, item.frame, pixel)
-            hover = (item.box_rect().topLeft(), hit) if hit else None
+            hover = replace(hit, at=item.box_rect().topLeft() + hit.at) if hit else None
             if self.editing and panel.editor:
                 cursor = Qt.CursorShape.SizeAllCursor if hit and hit.row is not None else Qt.CursorShape.CrossCursor
             elif panel.handle and _takes_hold(panel.handle, item, pixel):
@@ -248,10 +240,15 @@ class TouchView(ChartView):
         self.viewport().setCursor(cursor)
         self._set_hover(hover)
 
-    def _set_hover(self, hover: tuple[QPointF, picking.Hit] | None) -> None:
+    def _set_hover(self, hover: picking.Hit | None) -> None:
         if hover or self._hover:
             self._hover = hover
             self.viewport().update()
+
+
+def _row_at(item: PanelItem, pixel: QPointF) -> int | None:
+    hit = picking.nearest(item.marks, item.frame, pixel)
+    return hit.row if hit else None
 
 
 def _takes_hold(handle: Handle, item: PanelItem, pixel: QPointF) -> bool:

@@ -1,6 +1,7 @@
 """A message across the window, with buttons for what the user can do about it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy
@@ -18,9 +19,8 @@ class Banner(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._text, self._ways = label(wrap=True), row()
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        layout = row(
-            self._text, self._ways, button("Dismiss", "Hide this message.", self.hide, "link"), margins=(12, 6, 8, 6)
-        )
+        dismiss = button("Dismiss", "Hide this message.", self.hide, "link")
+        layout = row(self._text, self._ways, dismiss, margins=(12, 6, 8, 6))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
@@ -34,7 +34,7 @@ class Banner(QFrame):
         self.setAccessibleName(text)
         clear(self._ways)
         for name, action in ways:
-            self._ways.addWidget(button(shortened(name, 36), name, lambda action=action: self._take(action)))  # type: ignore[misc]
+            self._ways.addWidget(button(shortened(name, 36), name, partial(self._take, action)))
         self.show()
 
     def _take(self, action: Callable[[], object]) -> None:

@@ -2,23 +2,14 @@
 
 import html
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QFrame,
-    QHBoxLayout,
-    QLabel,
-    QLayout,
-    QPushButton,
-    QScrollArea,
-    QSizePolicy,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 Item = QWidget | QLayout | None  # None stretches
+Margins = tuple[int, int, int, int]
 
 
 def tooltip(text: str) -> str:
@@ -36,10 +27,9 @@ def describe(widget: QWidget, name: str, tip: str) -> None:
     widget.setToolTip(tooltip(tip))
 
 
-def label(text: str = "", style: str = "", wrap: bool = False, tip: str = "") -> QLabel:
+def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setObjectName(style)
-    made.setToolTip(tooltip(tip))
     if wrap:
         made.setMinimumWidth(40)  # or one long word would widen the whole panel
     return made
@@ -54,12 +44,21 @@ def button(text: str, tip: str, action: Callable[[], object], style: str = "") -
     return made
 
 
-def row(*items: Item, spacing: int = 6, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:
-    return _filled(QHBoxLayout(), items, spacing, margins)
+def _box(way: QBoxLayout.Direction, *items: Item, spacing: int = 6, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    layout = QBoxLayout(way)
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
 
 
-def column(*items: Item, spacing: int = 6, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:
-    return _filled(QVBoxLayout(), items, spacing, margins)
+row, column = partial(_box, QBoxLayout.Direction.LeftToRight), partial(_box, QBoxLayout.Direction.TopToBottom)
 
 
 def holding(layout: QLayout, style: str = "") -> QFrame:
@@ -79,12 +78,10 @@ def scrolling(content: QWidget) -> QScrollArea:
 
 
 def clear(layout: QLayout) -> None:
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
-        elif inner := item.layout():
-            clear(inner)
+    """Empty a layout that holds only widgets."""
+    while (item := layout.takeAt(0)) and (widget := item.widget()):
+        widget.hide()
+        widget.deleteLater()
 
 
 class ElidedLabel(QWidget):
@@ -114,23 +111,6 @@ class ElidedLabel(QWidget):
         return self.sizeHint().boundedTo(QSize(140, 1000))
 
     def paintEvent(self, _: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(" ".join(self._text.split()), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
-            shown = self.fontMetrics().elidedText(
-                " ".join(self._text.split()), Qt.TextElideMode.ElideRight, self.width()
-            )
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
-
-
-def _filled(
-    layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: tuple[int, int, int, int]
-) -> QBoxLayout:
-    layout.setSpacing(spacing)
-    layout.setContentsMargins(*margins)
-    for item in items:
-        if item is None:
-            layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
-        else:
-            layout.addWidget(item)
-    return layout

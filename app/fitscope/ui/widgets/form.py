@@ -1,19 +1,19 @@
 """Labelled controls that hold no setting: each shows a field of some object, and asks for changes to it."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit, QSlider, QSpinBox, QWidget
 
 from fitscope.ui.widgets.basics import describe, label, row
-from fitscope.ui.widgets.picker import Choices, Picker
+from fitscope.ui.widgets.picker import Choices, Picker, WheelNeedsFocus
 from fitscope.wording import number
 
+W = TypeVar("W", bound=QWidget)
 
-class Spin(QSpinBox):
+
+class Spin(WheelNeedsFocus, QSpinBox):
     def __init__(self, name: str, tip: str, low: int, high: int) -> None:
         super().__init__()
         self.setKeyboardTracking(False)
@@ -23,13 +23,6 @@ class Spin(QSpinBox):
         self.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)
         self.setMinimumWidth(56)
         describe(self, name, tip)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """Scrolling a panel must not change what happens to pass under the pointer."""
-        if self.hasFocus():
-            super().wheelEvent(event)
-        else:
-            event.ignore()
 
 
 class NumberField(QLineEdit):
@@ -69,7 +62,8 @@ class Form(QWidget):
     def __init__(self, read: Callable[[], Any], write: Callable[..., object]) -> None:
         super().__init__()
         self._read, self._write = read, write
-        self._updates: list[Callable[[Any], object]] = []
+        self._bound: list[tuple[QWidget, str, Callable[[Any], object]]] = []
+        self._conditions: list[tuple[QWidget, Callable[[Any], object]]] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(0)
@@ -77,8 +71,11 @@ class Form(QWidget):
 
     def refresh(self) -> None:
         shown = self._read()
-        for update in self._updates:
-            update(shown)
+        for control, field, show in self._bound:
+            with QSignalBlocker(control):
+                show(getattr(shown, field))
+        for part, when in self._conditions:
+            part.setVisible(bool(when(shown)))
 
     def add(self, name: str, control: QWidget | QLayout, when: Callable[[Any], object] | None = None) -> None:
         """Add a row. With `when`, it shows only while `when(object)` is true."""
@@ -91,27 +88,24 @@ class Form(QWidget):
             self._grid.addWidget(parts[1], at, 0)
         self._grid.addWidget(holder, at, 1 if name else 0, 1, 1 if name else 2)
         if when:
-            self._updates += [partial(_show_when, part, when) for part in parts]
+            self._conditions += [(part, when) for part in parts]
 
     def spin(self, field: str, name: str, tip: str, low: int, high: int, unset: str = "", scale: int = 1) -> Spin:
         """With `unset`, the step below `low` shows that text and means None. It shows the field times `scale`."""
         spin = Spin(name, tip, low - 1 if unset else low, high)
         spin.setSpecialValueText(unset)
+
+        def show(value: object) -> None:
+            spin.setValue(min(round(value * scale), high) if isinstance(value, int | float) else low - 1)
+
         spin.valueChanged.connect(lambda n: self._write(**{field: None if n < low else n if scale == 1 else n / scale}))
-        self._show(
-            spin,
-            field,
-            lambda value: spin.setValue(min(round(value * scale), high) if isinstance(value, int | float) else low - 1),
-        )
-        return spin
+        return self._bind(spin, field, show)
 
     def slider(self, field: str, name: str, tip: str, stops: Sequence[float]) -> QSlider:
         slider = self.plain_slider(name, tip, len(stops) - 1)
         slider.valueChanged.connect(lambda position: self._write(**{field: stops[position]}))
-        self._show(
-            slider, field, lambda value: slider.setValue(min(range(len(stops)), key=lambda i: abs(stops[i] - value)))
-        )
-        return slider
+        positions = range(len(stops))
+        return self._bind(slider, field, lambda to: slider.setValue(min(positions, key=lambda i: abs(stops[i] - to))))
 
     def plain_slider(self, name: str, tip: str, steps: int) -> QSlider:
         slider = QSlider(Qt.Orientation.Horizontal)
@@ -126,36 +120,26 @@ class Form(QWidget):
     def readout(self, field: str) -> QWidget:
         text = label(style="muted")
         text.setFixedWidth(text.fontMetrics().horizontalAdvance("00000"))
-        self._updates.append(lambda shown: text.setText(number(getattr(shown, field))))
+        self._bound.append((text, field, lambda value: text.setText(number(value))))
         return text
 
     def choice(self, field: str, name: str, tip: str, choices: Choices | Callable[[], Choices]) -> Picker:
         box = Picker(name, tip)
         box.chosen.connect(lambda value: self._write(**{field: value}))
-        self._show(box, field, lambda value: box.offer(choices() if callable(choices) else choices, value))
-        return box
+        return self._bind(box, field, lambda value: box.offer(choices() if callable(choices) else choices, value))
 
     def check(self, field: str, name: str, tip: str, values: tuple[Any, Any] = (False, True)) -> QCheckBox:
         box = QCheckBox(name)
         describe(box, name, tip)
         box.toggled.connect(lambda on: self._write(**{field: values[on]}))
-        self._show(box, field, lambda value: box.setChecked(value == values[1]))
-        return box
+        return self._bind(box, field, lambda value: box.setChecked(value == values[1]))
 
     def number(self, field: str, name: str, tip: str) -> NumberField:
         edit = NumberField(name, tip)
         edit.entered.connect(lambda value: self._write(**{field: value}))
-        self._show(edit, field, edit.show_number)
-        return edit
+        return self._bind(edit, field, edit.show_number)
 
-    def _show(self, control: QWidget, field: str, show: Callable[[Any], object]) -> None:
-        def update(shown: Any) -> None:
-            with QSignalBlocker(control):
-                show(getattr(shown, field))
-
+    def _bind(self, control: W, field: str, show: Callable[[Any], object]) -> W:
         control.setObjectName(field)
-        self._updates.append(update)
-
-
-def _show_when(part: QWidget, when: Callable[[Any], object], shown: Any) -> None:
-    part.setVisible(bool(when(shown)))
+        self._bound.append((control, field, show))
+        return control

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtGui import QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.export.cells import as_cells
+from fitscope.plots.drawing.painting import elided
 from fitscope.plots.marks import Colour
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
@@ -21,24 +22,32 @@ Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
 
 
-def selected_positions(view: QTableView) -> np.ndarray:
-    """By ranges, since asking for each selected index is slow in a long table."""
-    selection = view.selectionModel().selection()
-    spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
-    return np.sort(np.concatenate([np.zeros(0, int), *spans]))
-
-
 def local_cells(frame: pd.DataFrame) -> str:
     """With the decimal mark that the user's spreadsheet expects."""
     return as_cells(frame, QLocale().decimalPoint())
 
 
-def copy_with(view: QTableView, copy: Callable[[], None]) -> None:
-    action = QAction("Copy", view, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
-    action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-    action.triggered.connect(copy)
-    view.addAction(action)
-    view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+class RowsView(QTableView):
+    """A table whose rows are all of one height, and are selected whole."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(wordWrap=False)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def selected_positions(self) -> np.ndarray:
+        """By ranges, since asking for each selected index is slow in a long table."""
+        selection = self.selectionModel().selection()
+        spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
+        return np.sort(np.concatenate([np.zeros(0, int), *spans]))
+
+    def copy_with(self, copy: Callable[[], None]) -> None:
+        action = self.addAction("Copy", QKeySequence(QKeySequence.StandardKey.Copy), copy)
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
 
 class ListingModel(QAbstractTableModel):
@@ -103,33 +112,27 @@ class ListingModel(QAbstractTableModel):
         column, order = self._sorting
         self.order = np.arange(len(self.listing.names))
         if 0 <= column < len(self.cells):
-            cells = self.listing.to_frame().iloc[:, column]
-            self.order = cells.sort_values(
-                ascending=order == Qt.SortOrder.AscendingOrder, kind="stable"
-            ).index.to_numpy()
+            cells, rising = self.listing.to_frame().iloc[:, column], order == Qt.SortOrder.AscendingOrder
+            self.order = cells.sort_values(ascending=rising, kind="stable").index.to_numpy()
 
 
-class ListingView(QTableView):
+class ListingView(RowsView):
     def __init__(self, name: str, sortable: bool = True) -> None:
-        super().__init__(showGrid=False, wordWrap=False)
-        self.setTabKeyNavigation(False)
+        super().__init__(name)
+        self.setShowGrid(False)
         self.contents = ListingModel()
         self.colours: Sequence[Colour | None] = ()
         self.longest_bar = 0.0
         self.setModel(self.contents)
         self.setItemDelegate(_Cells(self))
-        self.setAccessibleName(name)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(10)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
-        copy_with(self, self.copy)
+        self.copy_with(self.copy)
         look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
     def height_for(self, rows: int) -> int:
@@ -147,7 +150,7 @@ class ListingView(QTableView):
 
     def copy(self) -> None:
         """The selected rows or, if there is at most one, all of them; at full precision."""
-        chosen = selected_positions(self)
+        chosen = self.selected_positions()
         order = self.contents.order[chosen] if len(chosen) > 1 else self.contents.order
         QApplication.clipboard().setText(local_cells(self.contents.listing.to_frame().iloc[order]))
 
@@ -166,13 +169,11 @@ class ListingView(QTableView):
         for column, heading in enumerate(contents.headings):
             texts = [contents.text(position, column) for position in range(min(contents.rowCount(), 60))]
             texts += [heading] + (["-0.000"] if column > 0 else [])
-            widths.append(
-                max(map(metrics.horizontalAdvance, texts)) + 11 + (12 if column == 0 and len(self.colours) else 0)
-            )
+            swatch = 12 if column == 0 and len(self.colours) else 0
+            widths.append(max(map(metrics.horizontalAdvance, texts)) + 11 + swatch)
         if widths:
-            widths[0] = min(
-                widths[0], max(room - sum(widths[1:]), room * (13 if contents.is_worded(len(widths) - 1) else 9) // 20)
-            )
+            share = room * (13 if contents.is_worded(len(widths) - 1) else 9) // 20
+            widths[0] = min(widths[0], max(room - sum(widths[1:]), share))
             whole = max(int(np.searchsorted(np.cumsum(widths), room, side="right")), 1)
             spare = max(room - sum(widths[:whole]), 0) // whole
             for column, width in enumerate(widths):
@@ -203,8 +204,6 @@ class _Cells(QStyledItemDelegate):
         text, worded = contents.text(index.row(), column), contents.is_worded(column)
         painter.setPen(theme.colour("absent" if text in ("0", "–") else "text"))
         if worded:
-            text = option.fontMetrics.elidedText(
-                " ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(rect.width()) + 1
-            )
+            text = elided(option.fontMetrics, text, rect.width() + 1)
         align = Align.AlignVCenter | (Align.AlignLeft if worded else Align.AlignRight)
         painter.drawText(rect, align | Qt.TextFlag.TextDontClip, text)

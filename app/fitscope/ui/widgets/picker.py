@@ -12,7 +12,17 @@ from fitscope.ui.widgets.basics import describe, tooltip
 Choices = Sequence[tuple[Any, str]]
 
 
-class Picker(QComboBox):
+class WheelNeedsFocus:
+    """Scrolling a panel must not change a control that happens to pass under the pointer."""
+
+    def wheelEvent(self: Any, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)  # type: ignore[misc]
+        else:
+            event.ignore()
+
+
+class Picker(WheelNeedsFocus, QComboBox):
     """As wide as about `letters` letters, whatever its items. A long one is elided, and whole on hover."""
 
     chosen = Signal(object)
@@ -45,19 +55,11 @@ class Picker(QComboBox):
             self.setCurrentIndex(next((index for index, (value, _) in enumerate(choices) if value == current), -1))
         self.setToolTip(tooltip(f"{self.currentText()}\n{self._tip}".strip()))
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """Scrolling a panel must not change what happens to pass under the pointer."""
-        if self.hasFocus():
-            super().wheelEvent(event)
-        else:
-            event.ignore()
-
     def paintEvent(self, _: QPaintEvent) -> None:
-        option, painter = QStyleOptionComboBox(), QStylePainter(self)
+        option = QStyleOptionComboBox()
         self.initStyleOption(option)
-        option.currentText = self.fontMetrics().elidedText(
-            option.currentText, Qt.TextElideMode.ElideMiddle, self.width() - 26
-        )
-        painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
-        painter.end()
+        room = self.width() - 26
+        option.currentText = self.fontMetrics().elidedText(option.currentText, Qt.TextElideMode.ElideMiddle, room)
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)

@@ -12,10 +12,11 @@ from PySide6.QtWidgets import QHeaderView, QTableView, QToolTip
 from fitscope.analysis.plot_data.columns import Profile
 from fitscope.data.kinds import date_text, kind_of, label_of
 from fitscope.data.table import Table
+from fitscope.plots.drawing.painting import elided
 from fitscope.project.sheet import Sheet
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
-from fitscope.ui.widgets.listing import ROOT, Align, Index, Role, selected_positions
+from fitscope.ui.widgets.listing import ROOT, Align, Index, Role, RowsView
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
 from fitscope.wording import number
 
@@ -121,12 +122,10 @@ class SheetHeader(QHeaderView):
         arrow = {(name, False): "▲ ", (name, True): "▼ "}.get(self.sorted_by or ("", False), "")
         kind = "from the fit" if section < sheet.added else str(kind_of(sheet.frame.iloc[:, section]))
         gaps = f"{profile.missing:,} missing" if profile and profile.missing else ""
-        for text, colour in (
-            (arrow + " ".join(name.split()), "accent" if section < sheet.added else "text"),
-            (kind, "muted"),
-        ):
+        heading = arrow + name, "accent" if section < sheet.added else "text"
+        for text, colour in (heading, (kind, "muted")):
             painter.setPen(theme.colour(colour))
-            painter.drawText(box, 0, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width())))
+            painter.drawText(box, 0, elided(metrics, text, box.width()))
             box.adjust(0, text_height, 0, 0)
         if gaps:
             painter.setPen(theme.colour("warning"))
@@ -143,20 +142,16 @@ class SheetHeader(QHeaderView):
         return super().viewportEvent(event)
 
 
-class SheetView(QTableView):
+class SheetView(RowsView):
     def __init__(self, name: str, editable: bool = False) -> None:
-        super().__init__(wordWrap=False, cornerButtonEnabled=False)
-        self.setTabKeyNavigation(False)
+        super().__init__(name)
+        self.setCornerButtonEnabled(False)
         self.contents = SheetModel()
         self.header = SheetHeader(self.contents, with_bars=editable)
         self.setHorizontalHeader(self.header)
         self.setModel(self.contents)
-        self.setAccessibleName(name)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         triggers = QTableView.EditTrigger
         self.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed if editable else triggers.NoEditTriggers)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.verticalHeader().setHighlightSections(False)
 
@@ -182,7 +177,7 @@ class SheetView(QTableView):
                 self.setColumnWidth(at, self.fontMetrics().horizontalAdvance("0" * 20))
 
     def selected_rows(self) -> np.ndarray:
-        return self.contents.sheet.rows(selected_positions(self))
+        return self.contents.sheet.rows(self.selected_positions())
 
 
 def _text(cell: Any, digits: int) -> str:

@@ -19,6 +19,7 @@ from fitscope.analysis.plot_data.columns import Profile
 from fitscope.analysis.selection import default_features
 from fitscope.data.kinds import Kind
 from fitscope.plots.chart import named
+from fitscope.plots.drawing.painting import elided
 from fitscope.plots.plot import Feed
 from fitscope.ui.flow.feeds import PROFILES
 from fitscope.ui.flow.session import Session
@@ -102,15 +103,11 @@ class _Feature(QStyledItemDelegate):
             painter.drawPolyline([box.topLeft() + QPointF(x, y) * box.width() for x, y in corners])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(theme.colour("muted"))
-        painter.drawText(
-            QRectF(box.right() + 2, rect.top(), text_height + 2, rect.height()),
-            Align.AlignCenter,
-            SIGNS[features.kinds[name]],
-        )
+        sign = QRectF(box.right() + 2, rect.top(), text_height + 2, rect.height())
+        painter.drawText(sign, Align.AlignCenter, SIGNS[features.kinds[name]])
         text = rect.adjusted(2 * text_height + 9, 0, -56, 0)
         painter.setPen(theme.colour("text" if ticked else "muted"))
-        shown = option.fontMetrics.elidedText(" ".join(name.split()), Qt.TextElideMode.ElideMiddle, int(text.width()))
-        painter.drawText(text, Align.AlignVCenter, shown)
+        painter.drawText(text, Align.AlignVCenter, elided(option.fontMetrics, name, text.width()))
         if profile:
             paint_bars(painter, QRectF(rect.right() - 52, rect.top() + 4, 48, rect.height() - 8), profile.bars)
 

@@ -21,7 +21,7 @@ from fitscope.ui.flow.feeds import PROFILES, SHEET
 from fitscope.ui.flow.session import Session
 from fitscope.ui.jobs import Job
 from fitscope.ui.widgets.basics import ElidedLabel, button, column, describe, label, literal, row
-from fitscope.ui.widgets.listing import copy_with, local_cells
+from fitscope.ui.widgets.listing import local_cells
 from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.widgets.sheet_view import SheetView
 from fitscope.ui.workspace.fading import Fading
@@ -67,7 +67,7 @@ class Rows(QFrame):
         header.customContextMenuRequested.connect(self._column_menu)
         self.table.contents.cell_typed.connect(self._type, Qt.ConnectionType.QueuedConnection)
         self.table.selectionModel().selectionChanged.connect(self._select)
-        copy_with(self.table, self._copy)
+        self.table.copy_with(self._copy)
         self.table.addAction("Leave out, or bring back\tX", session.toggle_selection)
         self.table.itemDelegate().closeEditor.connect(self._edited, Qt.ConnectionType.QueuedConnection)
         self._fading = Fading(self.table, session, SHEET)
