@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -39,14 +38,11 @@ class Commands:
         window.while_any_is_open.enter_context(blas_threads(1))  # idle BLAS threads spin and slow the window
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
         self.saving = saving = Saving(window, session)
-        self.documents, self.exporting = Documents(window, session, saving), Exporting(window, session, saving)
-        self.workspace = Workspace(session, window.width())
+        self.documents = documents = Documents(window, session, saving)
+        self.exporting = exporting = Exporting(window, session, saving)
+        self.workspace = Workspace(session, window.width(), exporting.figure, documents.show_reading)
         window.pages.addWidget(self.workspace)
         window.status.watch(saving.lane, *session.lanes)
-        saving.lane.failed.connect(window.report)
-        saving.saved.connect(self._announce_save)
-        self.workspace.export_requested.connect(self.exporting.figure)
-        self.workspace.reading_requested.connect(self.documents.show_reading)
         self.documents.begun.connect(self._show_workspace)
         session.failed.connect(lambda error: window.report(error, self._remedies(error)))
         session.refused.connect(self._show_refusal)
@@ -54,7 +50,6 @@ class Commands:
         for signal in (session.changed, session.viewed, session.selected, session.refused):
             signal.connect(self._follow)
 
-        documents, exporting = self.documents, self.exporting
         self.open, self.sample, self.paste = documents.open, documents.sample, documents.paste
         self.sandbox, self.reload, self.reading = documents.sandbox, documents.reload, documents.show_reading
         self.offer_recovery, self.lessons = documents.offer_recovery, lessons
@@ -136,10 +131,6 @@ class Commands:
             self.workspace.tabs.setFocus()  # not the target's list, where an arrow key would change the fit
         self._window.menus.enable(True)
 
-    def _announce_save(self, path: str) -> None:
-        preferences.remember_file(path)
-        self._window.status.showMessage(f"Saved {Path(path).name}", 4000)
-
     def _announce(self) -> None:
         """Hide the banners about the previous state. Changing a column's kind can lose cells, so offer to undo it."""
         self._window.refusal.hide()
@@ -163,9 +154,9 @@ class Commands:
 
     def _follow(self) -> None:
         session, actions = self.session, self._window.menus.actions
-        state, selection, result = session.state, session.selection, session.result
-        for command, name in (("undo", session.history.undo_name), ("redo", session.history.redo_name)):
-            actions[command].setText(f"&{command.capitalize()}" + (f": {literal(shortened(name, 50))}" if name else ""))
+        state, selection, result, history = session.state, session.selection, session.result, session.history
+        for command, text, name in (("undo", "&Undo", history.undo_name), ("redo", "&Redo", history.redo_name)):
+            actions[command].setText(f"{text}: {literal(shortened(name, 50))}" if name else text)
             actions[command].setEnabled(name is not None)
         actions["edit_points"].setChecked(session.view.editing)
         actions["toggle_selection"].setEnabled(selection is not None)

@@ -77,10 +77,8 @@ class MainWindow(Frame):
         return guide.window
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        commands, may_ask = (
-            vars(self).get("commands"),
-            not self._may_close and (event.spontaneous() or not self.scripted),
-        )
+        commands = vars(self).get("commands")  # without making them
+        may_ask = not self._may_close and (event.spontaneous() or not self.scripted)
         if commands and may_ask and commands.has_loose_ends():
             event.ignore()
             commands.before_closing(self.close_now)

@@ -2,30 +2,29 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QFormLayout, QLabel, QLineEdit, QWidget
 
 from fitscope.errors import InputError
 from fitscope.export.figures import Labels, figure_image, save_figure
 from fitscope.plots.chart import Chart
 from fitscope.project.source import Source
+from fitscope.ui.dialogs.dialog import Dialog
 from fitscope.ui.dialogs.files import ask_where
 from fitscope.ui.widgets.banner import Banner
-from fitscope.ui.widgets.basics import button, column, describe, row
+from fitscope.ui.widgets.basics import button, describe, row
 
 KINDS = {".png": "PNG at 300 dpi", ".svg": "SVG", ".pdf": "PDF"}
 SIZE = (640, 420)
 
 
-class FigureDialog(QDialog):
+class FigureDialog(Dialog):
     saved = Signal(str)
 
     def __init__(self, chart: Chart, labels: Labels, source: Source, key: str, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__("Save the figure", parent)
         self._chart, self._source, self._key, self.labels = chart, source, key, labels
-        self.setWindowTitle("Save the figure")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._preview, self._trouble, form = QLabel(), Banner(), QFormLayout()
         self._preview.setFixedSize(*SIZE)
         self._timer = QTimer(self, singleShot=True, interval=120)
@@ -41,7 +40,7 @@ class FigureDialog(QDialog):
             button("Copy", "Copy the figure as an image.", self._copy),
             button("Save…", "Save as PNG, SVG or PDF.", self._save, "primary"),
         )
-        self.setLayout(column(self._trouble, self._preview, form, buttons, spacing=10, margins=(14, 14, 14, 14)))
+        self.fill(self._trouble, self._preview, form, buttons)
         self._draw()
 
     def _relabel(self, field: str, text: str) -> None:

@@ -35,12 +35,9 @@ class Manual(QDialog):
         self.contents.setAccessibleName("Contents")
         self.page.setAccessibleName("Page")
         self.page.document().setDocumentMargin(18)
-        self.contents.addItems(
-            [path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ") for path in self._paths]
-        )
-        self.contents.currentRowChanged.connect(
-            lambda index: self.page.setSource(QUrl.fromLocalFile(self._paths[index]))
-        )
+        for path in self._paths:
+            self.contents.addItem(path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# "))
+        self.contents.currentRowChanged.connect(lambda at: self.page.setSource(QUrl.fromLocalFile(self._paths[at])))
         self.page.anchorClicked.connect(self._follow)
         for keys, action in (("Ctrl++", self.page.zoomIn), ("Ctrl+=", self.page.zoomIn), ("Ctrl+-", self.page.zoomOut)):
             QShortcut(QKeySequence(keys), self, action)

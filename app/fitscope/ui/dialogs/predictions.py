@@ -1,52 +1,43 @@
 """The predictions for new rows."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QApplication, QDialog, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
-from fitscope.data.reading import ReadOptions
+from fitscope.data.reading import Choice
 from fitscope.export.predictions import Predicted
+from fitscope.ui.dialogs.dialog import Dialog, framed
 from fitscope.ui.widgets.banner import Banner
-from fitscope.ui.widgets.basics import button, column, holding, label, row
+from fitscope.ui.widgets.basics import button, label, row
 from fitscope.ui.widgets.listing import local_cells
 from fitscope.ui.widgets.sheet_view import SheetView
 
 MOST_COPIED = 100_000  # cells
 
 
-class PredictionsDialog(QDialog):
-    save_requested = Signal()
-    reread_requested = Signal(object)  # ReadOptions
-
-    def __init__(self, predicted: Predicted, options: ReadOptions, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Predictions")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+class PredictionsDialog(Dialog):
+    def __init__(
+        self, predicted: Predicted, parent: QWidget, save: Callable[[], None], reread: Callable[[Choice], None]
+    ) -> None:
+        super().__init__("Predictions", parent)
         frame, given = predicted.frame, len(predicted.reading.frame.columns)
-        self.table, self.summary, question = SheetView("Predictions"), label(predicted.summary, wrap=True), Banner()
-        self.table.show_frame(
-            frame.iloc[:, [*range(given, frame.shape[1]), *range(given)]], added=frame.shape[1] - given
-        )
-        self.table.setColumnWidth(frame.shape[1] - given - 1, 340)  # the note
+        added = frame.shape[1] - given
+        self.table, question = SheetView("Predictions"), Banner()
+        self.table.show_frame(frame.iloc[:, [*range(given, given + added), *range(given)]], added)
+        self.table.setColumnWidth(added - 1, 340)  # the note
+
+        def choose(choice: Choice) -> None:
+            reread(choice)
+            self.reject()
+
         for note in predicted.reading.notes:
             if note.doubt and set(note.columns) & set(predicted.columns_used):
-                ways = [(c.label, partial(self._reread, c.applied_to(options))) for c in note.choices]
-                question.tell(note.text, ways)
-        copy = button(
-            "Copy",
-            "Copy every row, to paste into a spreadsheet.",
-            lambda: QApplication.clipboard().setText(local_cells(frame)),
-        )
+                question.tell(note.text, [(choice.label, partial(choose, choice)) for choice in note.choices])
+        tip = "Copy every row, to paste into a spreadsheet."
+        copy = button("Copy", tip, lambda: QApplication.clipboard().setText(local_cells(frame)))
         copy.setEnabled(frame.size <= MOST_COPIED)
-        save = button(
-            "Save…", "Save the rows with their predictions, as CSV or a workbook.", self.save_requested.emit, "primary"
-        )
-        buttons = row(None, button("Close", "Close this window.", self.reject), copy, save)
-        table = holding(column(self.table, margins=(4, 4, 4, 4)), "card")
-        self.setLayout(column(question, self.summary, table, buttons, spacing=10, margins=(14, 14, 14, 14)))
+        saving = button("Save…", "Save the rows with their predictions, as CSV or a workbook.", save, "primary")
+        buttons = row(None, button("Close", "Close this window.", self.reject), copy, saving)
+        self.fill(question, label(predicted.summary, wrap=True), framed(self.table), buttons)
         self.resize(960, 560)
-
-    def _reread(self, options: ReadOptions) -> None:
-        self.reread_requested.emit(options)
-        self.reject()

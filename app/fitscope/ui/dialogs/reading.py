@@ -1,22 +1,23 @@
 """How this file was read, and reading it another way against a live preview."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from fitscope.data.reading import Note, Reading
+from fitscope.data.reading import Note, Reading, ReadOptions
 from fitscope.errors import InputError
 from fitscope.plots.chart import named
 from fitscope.project.source import Source
+from fitscope.ui.dialogs.dialog import Dialog, framed
 from fitscope.ui.jobs import Job, Lane, once
-from fitscope.ui.widgets.basics import button, clear, column, describe, holding, label, row, scrolling
+from fitscope.ui.widgets.basics import button, clear, column, describe, holding, label, link, row, scrolling
 from fitscope.ui.widgets.form import Form
 from fitscope.ui.widgets.picker import Choices
 from fitscope.ui.widgets.sheet_view import SheetView
-from fitscope.wording import shortened
 
 PREVIEW_ROWS = 200
 CHOICES: dict[str, tuple[str, str, Choices]] = {
@@ -31,55 +32,41 @@ CHOICES: dict[str, tuple[str, str, Choices]] = {
 }  # fmt: skip
 
 
-class ReadingDialog(QDialog):
-    chosen = Signal(object)  # ReadOptions
+class ReadingDialog(Dialog):
     merge_requested = Signal(object)  # a Note
 
-    def __init__(self, source: Source, parent: QWidget) -> None:
-        super().__init__(parent)
+    def __init__(self, source: Source, parent: QWidget, read: Callable[[ReadOptions], None]) -> None:
+        super().__init__("How this file was read", parent)
         self._source, self.options = source, source.asked
         self._found, self._sheets = source.options, source.sheets
-        self.setWindowTitle("How this file was read")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.lane = Lane("preview", self)
-        self._form, self._notes = Form(lambda: self.options, self._change), column(spacing=4)
-        self.preview, self._trouble = SheetView("Preview"), label(wrap=True)
-        sheet = self._form.choice(
-            "sheet", "Sheet", "The sheet that holds the table.", lambda: self._offered("sheet", named(self._sheets))
-        )
-        self._form.add("Sheet", sheet, lambda _: len(self._sheets) > 1)
+        self._form = form = Form(lambda: self.options, self._change)
+        self.preview, self._trouble, self._notes = SheetView("Preview"), label(wrap=True), column(spacing=4)
+        tip = "The sheet that holds the table."
+        sheet = form.choice("sheet", "Sheet", tip, lambda: self._offered("sheet", named(self._sheets)))
+        form.add("Sheet", sheet, lambda _: len(self._sheets) > 1)
         for field, (name, tip, choices) in CHOICES.items():
-            control = self._form.choice(field, name, tip, partial(self._offered, field, choices))
-            self._form.add(name, control, partial(self._applies, field))
+            control = form.choice(field, name, tip, partial(self._offered, field, choices))
+            form.add(name, control, partial(self._applies, field))
         tip = "The line of the file that names the columns; 0 if none does."
-        self._form.add(
-            "Header row",
-            self._form.spin("header_row", "Header row", tip, 0, 100_000, "automatic"),
-            partial(self._applies, "header_row"),
-        )
+        header = form.spin("header_row", "Header row", tip, 0, 100_000, "automatic")
+        form.add("Header row", header, partial(self._applies, "header_row"))
         self._codes = QLineEdit(self.options.codes_text, placeholderText="automatic")
         tip = "Numbers that stand for a missing value: 999, -99 for all columns, age = 999 for one, or none."
         describe(self._codes, "Missing codes", f"{tip} Put semicolons between columns.")
         self._codes.textEdited.connect(self._type_codes)
-        self._form.add("Missing codes", self._codes)
-        self._form.setMinimumWidth(280)
-        self._form.setEnabled(source.can_be_read)
+        form.add("Missing codes", self._codes)
+        form.setMinimumWidth(280)
+        form.setEnabled(source.can_be_read)
         self._apply = button("Read it this way", "Read the whole file with these settings.", self.accept, "primary")
-        top = row(column(self._form, None), scrolling(holding(column(self._notes, None))), spacing=16)
+        top = row(column(form, None), scrolling(holding(column(self._notes, None))), spacing=16)
         top.setStretch(1, 1)
         buttons = row(None, button("Close", "Keep the table as it is.", self.reject), self._apply)
-        layout = column(
-            top,
-            self._trouble,
-            holding(column(self.preview, margins=(4, 4, 4, 4)), "card"),
-            buttons,
-            margins=(14, 14, 14, 14),
-        )
+        layout = self.fill(top, self._trouble, framed(self.preview), buttons, spacing=6)
         layout.setStretch(0, 2)
         layout.setStretch(2, 3)
-        self.setLayout(layout)
         self.resize(900, 580)
-        self.accepted.connect(lambda: self.chosen.emit(self.options))
+        self.accepted.connect(lambda: read(self.options))
         self.finished.connect(self.lane.close)
         self._list(source.notes)
         self._change()
@@ -94,11 +81,8 @@ class ReadingDialog(QDialog):
     def _offered(self, field: str, choices: Choices) -> Choices:
         found, asked = getattr(self._found, field), getattr(self.options, field)
         automatic = f"automatic ({dict(choices).get(found, found)})" if found and asked is None else "automatic"
-        return (
-            (None, automatic),
-            *choices,
-            *([] if asked is None or asked in dict(choices) else [(asked, str(asked))]),
-        )
+        unlisted = [] if asked is None or asked in dict(choices) else [(asked, str(asked))]
+        return (None, automatic), *choices, *unlisted
 
     def _type_codes(self, text: str) -> None:
         try:
@@ -139,15 +123,7 @@ class ReadingDialog(QDialog):
         if not notes:
             self._notes.addWidget(label("Nothing was skipped, merged or assumed.", "muted"))
         for note in notes:
-            ways = [
-                button(
-                    shortened(choice.label, 24),
-                    choice.label,
-                    partial(self._change, **{choice.option: choice.value}),
-                    "link",
-                )
-                for choice in note.choices[:4]
-            ]
+            ways = [link(c.label, 24, partial(self._change, **{c.option: c.value})) for c in note.choices[:4]]
             if note.merge and note in self._source.notes:
                 ways.append(button("Merge them", "Treat these labels as one.", partial(self._merge, note), "link"))
             layout = column(label(note.text, wrap=True), row(*ways, None), spacing=1, margins=(8, 5, 8, 5))

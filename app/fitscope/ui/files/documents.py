@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
 from fitscope.data.reading import SUFFIXES, Note, ReadOptions
 from fitscope.data.sandbox import Recipe
@@ -17,6 +17,7 @@ from fitscope.project.source import Source
 from fitscope.project.state import State
 from fitscope.project.view import View
 from fitscope.ui import preferences
+from fitscope.ui.dialogs.files import ask_which
 from fitscope.ui.dialogs.reading import ReadingDialog
 from fitscope.ui.files.recovery import Abandoned
 from fitscope.ui.files.saving import Saving
@@ -49,8 +50,7 @@ class Documents(QObject):
 
     def open(self, path: str | None = None) -> None:
         if path is None:
-            kinds = f"Tables and projects ({TABLES} *{SUFFIX});;All files (*)"
-            path = QFileDialog.getOpenFileName(self._window, "Open", str(preferences.last_folder()), kinds)[0]
+            path = ask_which(self._window, "Open", f"Tables and projects ({TABLES} *{SUFFIX})")
         if path and Path(path).suffix.lower() == SUFFIX:
             self._load(partial(open_project, path), project=str(Path(path).absolute()))
         elif path:
@@ -88,17 +88,13 @@ class Documents(QObject):
         self._window.files.submit(Job("Reading", once(before.read_again, options or before.source.asked), adopt))
 
     def show_reading(self) -> None:
-        dialog = ReadingDialog(self._session.state.source, self._window)
-        dialog.chosen.connect(self.reload)
+        dialog = ReadingDialog(self._session.state.source, self._window, self.reload)
         dialog.merge_requested.connect(self._merge)
         dialog.open()
 
     def offer_recovery(self) -> None:
         if (found := self._saving.recovery.abandoned()) is not None:
-            ways: list[Way] = [
-                ("Recover it", partial(self._recover, found)),
-                ("Discard it", partial(self._discard, found)),
-            ]
+            ways = ("Recover it", partial(self._recover, found)), ("Discard it", partial(self._discard, found))
             self._window.offer.tell(f"fitscope stopped before your work on {found.name} was saved.", ways)
 
     def _discard(self, found: Abandoned) -> None:
@@ -111,26 +107,18 @@ class Documents(QObject):
             self._saving.recovery.take_over(found)
             self.offer_recovery()
 
-        job = Job(
-            "Recovering",
-            once(open_project, found.path, True),
-            lambda project: self._saving.after_asking(partial(begin, project)),
-        )
-        self._window.files.submit(job)
+        self._window.files.submit(Job("Recovering", once(open_project, found.path, True), self._asking_first(begin)))
 
     def _read(self, source: Source) -> None:
         def choose() -> None:
-            dialog = ReadingDialog(source, self._window)
-            dialog.chosen.connect(lambda options: self._read(replace(source, asked=options)))
-            dialog.open()
+            ReadingDialog(source, self._window, lambda options: self._read(replace(source, asked=options))).open()
 
         def failed(error: Exception) -> None:
             if isinstance(error, InputError) and source.name not in str(error):
                 error = InputError(f"{source.name}: {error}")
             readable = source.pasted or Path(source.path or "").is_file()
-            self._window.report(
-                error, ([("Choose how to read it…", choose)] if readable else []) + [("Open another…", self.open)]
-            )
+            ways = [("Choose how to read it…", choose)] if readable else []
+            self._window.report(error, [*ways, ("Open another…", self.open)])
 
         self._load(lambda: Project(State.of_source(source)), failed=failed)
 
@@ -148,10 +136,10 @@ class Documents(QObject):
             if path := project or loaded.state.source.path:
                 preferences.remember_file(path)
 
-        job = Job(
-            "Reading", once(make), lambda loaded: self._saving.after_asking(partial(begin, loaded)), failed=failed
-        )
-        self._window.files.submit(job)
+        self._window.files.submit(Job("Reading", once(make), self._asking_first(begin), failed=failed))
+
+    def _asking_first(self, begin: Callable[[Project], None]) -> Callable[[Project], None]:
+        return lambda project: self._saving.after_asking(partial(begin, project))
 
     def _merge(self, note: Note) -> None:
         for name in note.columns:

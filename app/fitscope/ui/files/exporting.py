@@ -5,19 +5,18 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
-from fitscope.data.reading import ReadOptions
+from fitscope.data.reading import Choice, ReadOptions
 from fitscope.errors import InputError
 from fitscope.export import figures, predictions
 from fitscope.export.chart_table import chart_numbers
 from fitscope.export.formats import export
+from fitscope.export.predictions import Predicted
 from fitscope.export.tables import save_table
 from fitscope.project.atomic import refuse_overwriting
-from fitscope.ui import preferences
 from fitscope.ui.dialogs.figure import FigureDialog
-from fitscope.ui.dialogs.files import TABLE_KINDS, ask_where
+from fitscope.ui.dialogs.files import TABLE_KINDS, ask_where, ask_which
 from fitscope.ui.dialogs.predictions import PredictionsDialog
 from fitscope.ui.dialogs.question import ask
 from fitscope.ui.files.documents import TABLES
@@ -30,9 +29,8 @@ from fitscope.ui.workspace.card import Card
 KINDS = {".html": "Web page", ".pdf": "PDF", ".xlsx": "Excel workbook", ".py": "Python script"}
 
 
-class Exporting(QObject):
+class Exporting:
     def __init__(self, window: Frame, session: Session, saving: Saving) -> None:
-        super().__init__(window)
         self._window, self._session, self._saving = window, session, saving
         self._latest, self._has_failed = "", False
 
@@ -47,7 +45,8 @@ class Exporting(QObject):
 
         self._has_failed = False
         text = f"{Path(self._latest).name} is still being written."
-        ask(self._window, "An export is under way", text, {"Finish it, then close": finish, "Close without it": then})
+        answers = ("Finish it, then close", finish), ("Close without it", then)
+        ask(self._window, "An export is under way", text, *answers)
 
     def export(self, suffix: str) -> None:
         self._saving.when_settled(partial(self._export, suffix))
@@ -61,16 +60,13 @@ class Exporting(QObject):
 
     def predict_file(self) -> None:
         self._saving.take_typing()
-        kinds = f"Tables ({TABLES});;All files (*)"
-        if path := QFileDialog.getOpenFileName(self._window, "Rows to predict", str(preferences.last_folder()), kinds)[
-            0
-        ]:
-            self._predict(partial(predictions.predict_file, self._session.project, path), path)
+        if path := ask_which(self._window, "Rows to predict", f"Tables ({TABLES})"):
+            self._predict(partial(predictions.predict_file, self._session.project, path), ReadOptions(), path)
 
     def predict_pasted(self) -> None:
         self._saving.take_typing()
         if text := QApplication.clipboard().text():
-            self._predict(partial(predictions.predict_pasted, self._session.project, text))
+            self._predict(partial(predictions.predict_pasted, self._session.project, text), ReadOptions())
         else:
             self._window.report(InputError("There is nothing to predict. Copy some rows, with their header, first."))
 
@@ -83,22 +79,18 @@ class Exporting(QObject):
             self._save_table(lambda: chart_numbers(chart), card.plot.key)
         else:
             dialog = FigureDialog(chart, labels, self._session.state.source, card.plot.key, self._window)
-            dialog.saved.connect(self._saved)
+            dialog.saved.connect(self._window.status.announce_saved)
             dialog.open()
 
-    def _predict(
-        self,
-        predict: Callable[[ReadOptions], predictions.Predicted],
-        path: str | None = None,
-        options: ReadOptions | None = None,
-    ) -> None:
-        def show(predicted: predictions.Predicted) -> None:
-            dialog = PredictionsDialog(predicted, options or ReadOptions(), self._window)
-            dialog.save_requested.connect(lambda: self._save_table(lambda: predicted.frame, "predictions", path))
-            dialog.reread_requested.connect(partial(self._predict, predict, path))
-            dialog.show()
+    def _predict(self, predict: Callable[..., Predicted], options: ReadOptions, path: str | None = None) -> None:
+        def reread(choice: Choice) -> None:
+            self._predict(predict, choice.applied_to(options), path)
 
-        self._window.files.submit(Job("Predicting", once(predict, options or ReadOptions()), show))
+        def show(predicted: Predicted) -> None:
+            save = partial(self._save_table, lambda: predicted.frame, "predictions", path)
+            PredictionsDialog(predicted, self._window, save, reread).show()
+
+        self._window.files.submit(Job("Predicting", once(predict, options), show))
 
     def _save_table(self, make: Callable[[], pd.DataFrame], ending: str, read_from: str | None = None) -> None:
         source = self._session.state.source
@@ -117,9 +109,5 @@ class Exporting(QObject):
             self._window.report(error)
 
         self._latest = path
-        self._window.files.submit(
-            Job("Exporting", once(write), done=partial(self._saved, path), failed=failed, writes=True)
-        )
-
-    def _saved(self, path: str) -> None:
-        self._window.status.showMessage(f"Saved {Path(path).name}", 4000)
+        done = partial(self._window.status.announce_saved, path)
+        self._window.files.submit(Job("Exporting", once(write), done=done, failed=failed, writes=True))

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from fitscope.analysis.models import start
 from fitscope.analysis.result import Result, Run
 from fitscope.plots.plot import Cost, Feed, Scene
+from fitscope.project.history import History
 from fitscope.project.state import State
 from fitscope.project.view import View
 from fitscope.ui.flow.feeds import feeds_for
@@ -36,9 +37,9 @@ class Refitter(QObject):
     refused = Signal(object)  # why the fit does not match the state: an exception, or None once it does
     failed = Signal(object)
 
-    def __init__(self, view: View, parent: QObject) -> None:
+    def __init__(self, state: State, view: View, parent: QObject) -> None:
         super().__init__(parent)
-        self.view = view
+        self.history, self.view = History(state), view
         self.result: Result | None = None
         self.gesture: object | None = None  # the drag in progress
         self.seconds = 0.0  # how long the last fit took
@@ -54,7 +55,7 @@ class Refitter(QObject):
 
     @property
     def state(self) -> State:
-        raise NotImplementedError
+        return self.history.state
 
     @property
     def scene(self) -> Scene:
@@ -63,10 +64,8 @@ class Refitter(QObject):
     @property
     def is_current(self) -> bool:
         """Whether the result on screen is that of the state."""
-        return self.result is not None and (self.result.table, self.result.spec) == (
-            self.state.table,
-            self.state.spec.effective,
-        )
+        result, state = self.result, self.state
+        return result is not None and (result.table, result.spec) == (state.table, state.spec.effective)
 
     @property
     def is_idle(self) -> bool:
@@ -80,6 +79,10 @@ class Refitter(QObject):
     def value(self, feed: Feed[Any]) -> Any:
         """The feed's latest value, a string that says why it has none, or None while it is awaited."""
         return self._shown[feed].value if feed in self._shown else None
+
+    def follow(self, feed: Feed[Any], show: Callable[[Any], object]) -> None:
+        """Call `show` with the feed's value whenever that changes."""
+        self.fed.connect(lambda fed: show(self.value(feed)) if fed is feed else None)
 
     def is_fresh(self, feed: Feed[Any]) -> bool:
         shown = self._shown.get(feed)
@@ -182,7 +185,7 @@ class Refitter(QObject):
         scene = self.scene
         feeds = [f for f in feeds_for(scene) if not self.is_fresh(f) and (slow or f.cost is not Cost.SLOW)]
         if feeds:
-            self.analysing.submit(Job("Analysing", partial(_all_stages, feeds, scene), self._show_if_fresh))
+            self.analysing.submit(Job("Analysing", partial(_stages, feeds, scene), self._show_if_fresh))
 
 
 def _subject(result: Result) -> tuple[object, ...]:
@@ -205,20 +208,16 @@ def _fit_and_feed(
     for result in start(scene.state.table, scene.state.spec).stages() if refit else [scene.fit]:
         stage = Scene(scene.state, view(), result, _runs_after(scene.earlier, scene.fit, result))
         due = [feed for feed in feeds_for(stage) if feed.is_quick(stage) and known.get(feed) != feed.inputs(stage)]
-        yield result, list(_all_stages(due, stage))
+        yield result, list(_stages(due, stage))
 
 
-def _all_stages(feeds: list[Feed[Any]], scene: Scene) -> Iterator[Fed]:
-    for feed in feeds:
-        yield from _stages(feed, scene)
-
-
-def _stages(feed: Feed[Any], scene: Scene) -> Iterator[Fed]:
+def _stages(feeds: list[Feed[Any]], scene: Scene) -> Iterator[Fed]:
     """A fault in one feed must cost neither the fit nor the other feeds."""
-    fed = Fed(feed, feed.inputs(scene), feed.table_in(scene).numbering, None)
-    try:
-        for value in feed.stages(scene):
-            yield fed._replace(value=value, is_last=False)
-        yield fed
-    except Exception as fault:
-        yield fed._replace(value="This could not be worked out.", fault=fault)
+    for feed in feeds:
+        fed = Fed(feed, feed.inputs(scene), feed.table_in(scene).numbering, None)
+        try:
+            for value in feed.stages(scene):
+                yield fed._replace(value=value, is_last=False)
+            yield fed
+        except Exception as fault:
+            yield fed._replace(value="This could not be worked out.", fault=fault)

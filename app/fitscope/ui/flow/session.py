@@ -35,19 +35,14 @@ class Session(Refitter):
     selected = Signal()
 
     def __init__(self, state: State, view: View, parent: QObject) -> None:
-        super().__init__(view, parent)
-        self.history = History(state)
+        super().__init__(state, view, parent)
         self.selection: np.ndarray | None = None
         self._cut_short: State | None = None  # the state that Cancel made of a growing forest
         self.errands = Lane("errands", self)  # Try all, and copying: a refit must not cancel them
         self.editing = Lane("edits", self)  # edits of a long table; saves wait for them, so they share no lane
-        for lane in (self.errands, self.editing):
-            lane.failed.connect(self.failed)
+        self.errands.failed.connect(self.failed)
+        self.editing.failed.connect(self.failed)
         self.lanes = self.fitting, self.editing, self.errands, self.analysing
-
-    @property
-    def state(self) -> State:
-        return self.history.state
 
     @property
     def is_idle(self) -> bool:

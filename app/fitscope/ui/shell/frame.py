@@ -33,13 +33,12 @@ class Frame(QMainWindow):
         # In order: recovering unsaved work, an error, a doubt about the file, and why there is no fit.
         banners = [Banner() for _ in range(4)]
         self.offer, self.message, self.question, self.refusal = banners
-        self.pages, welcome = QStackedWidget(), Welcome()
-        self.pages.addWidget(welcome)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(Welcome(self.run))
         self.setCentralWidget(holding(column(*banners, self.pages, margins=(6, 4, 6, 0))))
         self.menus, self.status = Menus(self.menuBar(), self.run), Status(lambda: self.run("cancel"))
         self.setStatusBar(self.status)
         self.status.watch(self.files)
-        welcome.asked.connect(self.run)
         self.files.failed.connect(self.report)
         saved = preferences.settings().value("window")
         if not (isinstance(saved, QByteArray) and self.restoreGeometry(saved)):

@@ -64,7 +64,7 @@ class Menus:
 
     def _edit(self, menu: QMenu) -> None:
         self._add(menu, "&Undo", "undo", Key.Undo)
-        self._add(menu, "&Redo", "redo").setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+        self._add(menu, "&Redo", "redo", "Ctrl+Shift+Z", "Ctrl+Y")
         menu.addSeparator()
         self._add(menu, "&Paste as a new table", "paste", Key.Paste, always=True)
         menu.addSeparator()
@@ -73,13 +73,11 @@ class Menus:
         self._add(menu, "&Clear the selection", "escape", "Esc")
         menu.addSeparator()
         self._add(menu, "&Edit points", "edit_points", "Ctrl+E").setCheckable(True)
-        self._add(menu, "&Delete the selected points", "delete_selection").setShortcuts(
-            [QKeySequence("Del"), QKeySequence("Backspace")]
-        )
+        self._add(menu, "&Delete the selected points", "delete_selection", "Del", "Backspace")
 
     def _view(self, menu: QMenu) -> None:
         for number, (tab, text) in enumerate(TABS.items(), 1):
-            self._add(menu, text, "tab", f"Ctrl+{number}", tab)
+            self._add(menu, text, "tab", f"Ctrl+{number}", argument=tab)
         menu.addSeparator()
         themes = menu.addMenu("&Theme")
         group = QActionGroup(themes)
@@ -122,11 +120,10 @@ class Menus:
             menu.addAction("None yet").setEnabled(False)
 
     def _add(
-        self, menu: QMenu, text: str, command: str, key: Any = None, argument: str | None = None, always: bool = False
+        self, menu: QMenu, text: str, command: str, *keys: Any, argument: str | None = None, always: bool = False
     ) -> QAction:
         action = self.actions[command] = menu.addAction(text, lambda: self._run(command, argument))
-        if key is not None:
-            action.setShortcut(QKeySequence(key))
+        action.setShortcuts([QKeySequence(key) for key in keys])
         if not always:
             self._need_table.append(action)
         return action

@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
@@ -35,6 +36,9 @@ class Status(QStatusBar):
         self.lanes += lanes
         for lane in lanes:
             lane.busy_changed.connect(self._wake)
+
+    def announce_saved(self, path: str) -> None:
+        self.showMessage(f"Saved {Path(path).name}", 4000)
 
     def _wake(self) -> None:
         if not self._timer.isActive():

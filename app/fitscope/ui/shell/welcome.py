@@ -1,9 +1,10 @@
 """The first thing on screen: open a file, drop one, or pick a sample."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
@@ -14,36 +15,29 @@ from fitscope_resources import ICON, Sample, samples
 
 
 class Welcome(QWidget):
-    asked = Signal(str, object)  # the name of a command, and its argument if it takes one
-
-    def __init__(self) -> None:
+    def __init__(self, run: Callable[..., None]) -> None:
         super().__init__()
         logo = QLabel()
         logo.setPixmap(QIcon(str(ICON)).pixmap(56, 56))
-        opening = button(
-            "Open a table…",
-            "Open a CSV, a workbook, a file of SPSS, Stata, SAS or R, or a project.",
-            self._ask("open"),
-            "primary",
-        )
+        tip = "Open a CSV, a workbook, a file of SPSS, Stata, SAS or R, or a project."
+        opening = button("Open a table…", tip, partial(run, "open"), "primary")
         opening.setMinimumSize(170, 38)
         for key in ("Return", "Enter"):
             QShortcut(QKeySequence(key), self, opening.click)
+        sandbox = partial(run, "sandbox", "curve")
         others = [
-            button("Paste cells", "Use the cells that you copied from a spreadsheet.", self._ask("paste")),
-            button(
-                "Sandbox", "Make up a table, or draw one, and watch models follow it.", self._ask("sandbox", "curve")
-            ),
-            button("Lessons", "Short guided lessons in the real window.", self._ask("lessons")),
+            button("Paste cells", "Use the cells that you copied from a spreadsheet.", partial(run, "paste")),
+            button("Sandbox", "Make up a table, or draw one, and watch models follow it.", sandbox),
+            button("Lessons", "Short guided lessons in the real window.", partial(run, "lessons")),
         ]
         for other in others:
             other.setMinimumSize(110, 38)
         grid = QGridLayout()
         grid.setSpacing(10)
         for index, sample in enumerate(samples().values()):
-            grid.addWidget(self._tile(sample), *divmod(index, 3))
+            grid.addWidget(self._tile(sample, run), *divmod(index, 3))
         recent = [
-            button(shortened(Path(path).name, 26), path, self._ask("open", path), "link")
+            button(shortened(Path(path).name, 26), path, partial(run, "open", path), "link")
             for path in preferences.recent_files()[:4]
         ]
         middle = column(
@@ -57,11 +51,8 @@ class Welcome(QWidget):
         )
         self.setLayout(column(None, row(None, middle, None), None))
 
-    def _ask(self, command: str, argument: str | None = None) -> partial[None]:
-        return partial(self.asked.emit, command, argument)
-
-    def _tile(self, sample: Sample) -> QPushButton:
-        tile = button("", "", self._ask("sample", sample.key), "sample")
+    def _tile(self, sample: Sample, run: Callable[..., None]) -> QPushButton:
+        tile = button("", "", partial(run, "sample", sample.key), "sample")
         describe(tile, sample.title, f"{sample.source} {sample.terms}")
         texts = label(sample.title, "title"), label(sample.shows, "muted", wrap=True)
         tile.setLayout(column(*texts, None, spacing=3, margins=(14, 11, 12, 8)))

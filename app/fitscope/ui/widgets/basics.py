@@ -8,6 +8,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
+from fitscope.wording import shortened
+
 Item = QWidget | QLayout | None  # None stretches
 Margins = tuple[int, int, int, int]
 
@@ -42,6 +44,11 @@ def button(text: str, tip: str, action: Callable[[], object], style: str = "") -
     describe(made, text, tip)
     made.clicked.connect(lambda: action())
     return made
+
+
+def link(text: str, letters: int, action: Callable[[], object]) -> QPushButton:
+    """Cut to `letters`, and whole on hover."""
+    return button(shortened(text, letters), text, action, "link")
 
 
 def _box(way: QBoxLayout.Direction, *items: Item, spacing: int = 6, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:

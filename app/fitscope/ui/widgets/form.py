@@ -53,6 +53,14 @@ class NumberField(QLineEdit):
             self.entered.emit(values[0])
 
 
+def plain_slider(name: str, tip: str, steps: int) -> QSlider:
+    slider = QSlider(Qt.Orientation.Horizontal, maximum=steps)
+    slider.setPageStep(max(steps // 10, 1))
+    slider.setSingleStep(max(steps // 100, 1))
+    describe(slider, name, tip)
+    return slider
+
+
 class Form(QWidget):
     """`read` gives the object whose fields are shown, and `write` takes changes as keywords."""
 
@@ -102,20 +110,12 @@ class Form(QWidget):
         return self._bind(spin, field, show)
 
     def slider(self, field: str, name: str, tip: str, stops: Sequence[float]) -> QSlider:
-        slider = self.plain_slider(name, tip, len(stops) - 1)
+        slider = plain_slider(name, tip, len(stops) - 1)
+        slider.sliderPressed.connect(self.drag_started)
+        slider.sliderReleased.connect(self.drag_ended)
         slider.valueChanged.connect(lambda position: self._write(**{field: stops[position]}))
         positions = range(len(stops))
         return self._bind(slider, field, lambda to: slider.setValue(min(positions, key=lambda i: abs(stops[i] - to))))
-
-    def plain_slider(self, name: str, tip: str, steps: int) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal)
-        slider.setMaximum(steps)
-        slider.setPageStep(max(steps // 10, 1))
-        slider.setSingleStep(max(steps // 100, 1))
-        describe(slider, name, tip)
-        slider.sliderPressed.connect(self.drag_started)
-        slider.sliderReleased.connect(self.drag_ended)
-        return slider
 
     def readout(self, field: str) -> QWidget:
         text = label(style="muted")

@@ -75,8 +75,12 @@ class ListingModel(QAbstractTableModel):
         value = self.cells[column][self.order[position]]
         if isinstance(value, str):
             return str(value)
-        labels = self.cells[0][self.order[position]], self.headings[column]
-        return next((label.write for label in labels if isinstance(label, Measure)), number)(value)
+        return self._writer(position, column)(value)
+
+    def is_nothing(self, position: int, column: int) -> bool:
+        """Whether the cell is a missing number or a plain zero."""
+        value = self.cells[column][self.order[position]]
+        return pd.isna(value) or (value == 0 and self._writer(position, column) is number)
 
     def is_worded(self, column: int) -> bool:
         return bool(len(self.order)) and isinstance(self.cells[column][0], str)
@@ -108,6 +112,10 @@ class ListingModel(QAbstractTableModel):
         self._arrange()
         self.endResetModel()
 
+    def _writer(self, position: int, column: int) -> Callable[[float], str]:
+        labels = self.cells[0][self.order[position]], self.headings[column]
+        return next((label.write for label in labels if isinstance(label, Measure)), number)
+
     def _arrange(self) -> None:
         column, order = self._sorting
         self.order = np.arange(len(self.listing.names))
@@ -137,8 +145,9 @@ class ListingView(RowsView):
 
     def height_for(self, rows: int) -> int:
         """With room for a scroll bar, if the columns need one."""
-        bar = self.horizontalScrollBar().sizeHint().height() * (self.horizontalHeader().length() > self.width())
-        return rows * self.verticalHeader().defaultSectionSize() + self.horizontalHeader().sizeHint().height() + bar + 2
+        header = self.horizontalHeader()
+        bar = self.horizontalScrollBar().sizeHint().height() if header.length() > self.width() else 0
+        return rows * self.verticalHeader().defaultSectionSize() + header.sizeHint().height() + bar + 2
 
     def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = (), steady: bool = False) -> None:
         """While `steady`, the columns keep their widths."""
@@ -202,7 +211,7 @@ class _Cells(QStyledItemDelegate):
             bar = rect.adjusted(rect.width() * (1 - size / view.longest_bar), 2, 2, -2)
             painter.fillRect(bar, theme.colour("accent" if colour is None else colour, 0.2))
         text, worded = contents.text(index.row(), column), contents.is_worded(column)
-        painter.setPen(theme.colour("absent" if text in ("0", "–") else "text"))
+        painter.setPen(theme.colour("absent" if contents.is_nothing(index.row(), column) else "text"))
         if worded:
             text = elided(option.fontMetrics, text, rect.width() + 1)
         align = Align.AlignVCenter | (Align.AlignLeft if worded else Align.AlignRight)

@@ -1,17 +1,18 @@
 """A plot in its frame: the title, its own controls, and a menu to export it."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from fitscope.plots.chart import Change, Chart, Option
 from fitscope.plots.drawing.touch import TouchView
-from fitscope.plots.plot import Feed, Plot
+from fitscope.plots.plot import Plot
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import ElidedLabel, button, clear, column, holding, row
@@ -20,14 +21,13 @@ from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.workspace.fading import Fading
 
 WAITING, STOPPED = Chart([], message="Working…"), Chart([], message="Not worked out.")
+Export = Callable[["Card", str], None]  # takes "copy", "save" or "numbers"
 
 
 class Card(QFrame):
-    export_requested = Signal(object, str)  # the card, and "copy", "save" or "numbers"
-
-    def __init__(self, session: Session, plot: Plot) -> None:
+    def __init__(self, session: Session, plot: Plot, export: Export) -> None:
         super().__init__()
-        self.session, self.plot = session, plot
+        self.session, self.plot, self._export = session, plot, export
         self.setObjectName("card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.view = TouchView(look().theme)
@@ -40,12 +40,11 @@ class Card(QFrame):
         self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
         self._more.setAccessibleName(f"Menu of {plot.title}")
         self._title = ElidedLabel(plot.title, "title", plot.tip)
-        self._header = header = row(self._title, self._more, spacing=3, margins=(8, 2, 2, 0))
+        self._header = header = row(self._title, self._holder, self._more, spacing=3, margins=(8, 2, 2, 0))
         self._below = row(margins=(8, 0, 8, 0))
-        header.insertWidget(1, self._holder)
         header.addStrut(self.fontMetrics().height() + 10)
         self.setLayout(column(header, self._below, self.view, spacing=1, margins=(3, 2, 3, 4)))
-        self._fading = Fading(self.view, session, plot)
+        Fading(self.view, session, plot)
 
         self.view.changed.connect(self._apply)
         self.view.drag_started.connect(session.begin_drag)
@@ -53,7 +52,7 @@ class Card(QFrame):
         self.view.rows_picked.connect(self._pick)
         self.view.double_clicked.connect(self.toggle_size)
         self.view.menu_requested.connect(self._menu)
-        session.fed.connect(self._fed)
+        session.follow(plot, self._fed)
         session.selected.connect(self._select)
         session.refused.connect(self._refused)
         look().changed.connect(self._restyle)
@@ -93,11 +92,9 @@ class Card(QFrame):
         self.refresh()
         self._select()
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        if feed is self.plot:
-            self._fading.restore()
-            if self.isVisible() or self.session.value(feed) is None:
-                self.refresh()
+    def _fed(self, value: object) -> None:
+        if self.isVisible() or value is None:
+            self.refresh()
 
     def _refused(self) -> None:
         if self.session.value(self.plot) is None:
@@ -143,8 +140,9 @@ class Card(QFrame):
         least = self.fontMetrics().horizontalAdvance("0" * 10) * len(self._controls)
         beside = not self._controls or self._title.sizeHint().width() + least + 44 <= self.width()
         if beside != (self._header.indexOf(self._holder) >= 0):
-            (self._below if beside else self._header).removeWidget(self._holder)
-            (self._header if beside else self._below).insertWidget(int(beside), self._holder)
+            old, new = (self._below, self._header) if beside else (self._header, self._below)
+            old.removeWidget(self._holder)
+            new.insertWidget(1 if beside else 0, self._holder)
 
     def _control(self, option: Option) -> Picker | Spin:
         def choose(value: Any) -> None:
@@ -170,12 +168,10 @@ class Card(QFrame):
     def _menu(self, at: QPoint | None) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(
-            "Show &all plots" if self.session.view.enlarged == self.plot.key else "&Enlarge", self.toggle_size
-        )
+        is_enlarged = self.session.view.enlarged == self.plot.key
+        menu.addAction("Show &all plots" if is_enlarged else "&Enlarge", self.toggle_size)
         menu.addAction("&Reset zoom", self.view.reset_zoom).setEnabled(any(item.is_zoomed for item in self.view.panels))
         menu.addSeparator()
         for text, how in (("&Copy figure", "copy"), ("&Save figure…", "save"), ("Save its &numbers…", "numbers")):
-            action = menu.addAction(text, partial(self.export_requested.emit, self, how))
-            action.setEnabled(bool(self.chart.panels))
+            menu.addAction(text, partial(self._export, self, how)).setEnabled(bool(self.chart.panels))
         menu.popup(at or self._more.mapToGlobal(self._more.rect().bottomLeft()))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -18,11 +18,13 @@ class Fading(QWidget):
         super().__init__(widget)
         self._widget, self._session, self._feed = widget, session, feed
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.resize(16_000, 16_000)  # Qt clips it to the widget, whatever size that takes
         self.hide()
         self._timer = QTimer(self, singleShot=True, interval=250)
         self._timer.timeout.connect(self._fade)
-        for signal in (session.changed, session.viewed):
-            signal.connect(self.watch)
+        session.changed.connect(self.watch)
+        session.viewed.connect(self.watch)
+        session.follow(feed, lambda _: self.restore())
 
     def watch(self) -> None:
         if not self._timer.isActive():
@@ -30,13 +32,7 @@ class Fading(QWidget):
 
     def restore(self) -> None:
         self._timer.stop()
-        self._widget.removeEventFilter(self)
         self.hide()
-
-    def eventFilter(self, _: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self.setGeometry(self._widget.rect())
-        return False
 
     def paintEvent(self, _: object) -> None:
         with QPainter(self) as painter:
@@ -46,12 +42,8 @@ class Fading(QWidget):
         session = self._session
         if not self._widget.isVisible() or session.value(self._feed) is None:
             return
-        behind = (
-            session.fitting.running and not session.is_current and not (session.result and session.result.is_growing)
-        )
-        if behind or not session.is_fresh(self._feed):
-            self.setGeometry(self._widget.rect())
-            self._widget.installEventFilter(self)
+        is_growing = session.result and session.result.is_growing
+        if (session.fitting.running and not session.is_current and not is_growing) or not session.is_fresh(self._feed):
             self.raise_()
             self.show()
         else:

@@ -1,6 +1,8 @@
 """The window once a table is open: controls, tabs and the result."""
 
-from PySide6.QtCore import QByteArray, Qt, Signal
+from collections.abc import Callable
+
+from PySide6.QtCore import QByteArray, QSignalBlocker, Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from fitscope.plots.chart import named
@@ -9,11 +11,12 @@ from fitscope.ui import preferences
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import button, column, holding, row, tooltip
 from fitscope.ui.widgets.picker import Picker
+from fitscope.ui.workspace.card import Export
 from fitscope.ui.workspace.results import ResultPanel
 from fitscope.ui.workspace.sidebar.panel import Sidebar
 from fitscope.ui.workspace.tabs.compare import Ranking
 from fitscope.ui.workspace.tabs.data import Rows
-from fitscope.ui.workspace.tabs.plots import PlotGrid, PlotsBelow
+from fitscope.ui.workspace.tabs.plots import PlotGrid
 
 TAB_TIPS = {
     Tab.FIT: "The four pictures of this model.",
@@ -25,13 +28,10 @@ TAB_TIPS = {
 
 
 class Workspace(QSplitter):
-    export_requested = Signal(object, str)
-    reading_requested = Signal()
-
-    def __init__(self, session: Session, width: int) -> None:
+    def __init__(self, session: Session, width: int, export: Export, show_reading: Callable[[], None]) -> None:
         super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=6)
-        self._session = session
-        self.sidebar, self.tabs, self.results = Sidebar(session), QTabWidget(), ResultPanel(session)
+        self._session, self._export, self._show_reading = session, export, show_reading
+        self.sidebar, self.tabs, self.results = Sidebar(session, show_reading), QTabWidget(), ResultPanel(session)
         self.tabs.tabBar().setAccessibleName("Tabs")
         self.tabs.tabBar().setDrawBase(False)
         for index, tab in enumerate(Tab):
@@ -52,17 +52,15 @@ class Workspace(QSplitter):
         self.setSizes([sides[0], 1, sides[1]])
         if isinstance(saved := preferences.settings().value("panels"), QByteArray):
             self.restoreState(saved)
-        self.sidebar.reading_requested.connect(self.reading_requested)
         self.tabs.currentChanged.connect(lambda index: session.look(tab=list(Tab)[index], enlarged=None))
         session.viewed.connect(self._show_view)
 
     def _show_view(self) -> None:
         view, result = self._session.view, self._session.result
-        self.tabs.blockSignals(True)
-        self.tabs.setCurrentIndex(list(Tab).index(view.tab))
-        self.tabs.blockSignals(False)
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(list(Tab).index(view.tab))
         page = self.tabs.currentWidget().layout()
-        if page is not None and page.isEmpty() and not page.count():
+        if page is not None and not page.count():
             page.addWidget(self._page(view.tab))
         labels = result.problem.target.labels if result else []
         self._editing.setChecked(view.editing)
@@ -73,11 +71,8 @@ class Workspace(QSplitter):
 
     def _page(self, tab: Tab) -> QWidget:
         """Made when it is first opened."""
-        grid = PlotGrid(self._session, tab)
-        grid.export_requested.connect(self.export_requested)
+        grid = PlotGrid(self._session, tab, self._export)
         grid.arranged.connect(lambda: grid.follow(self._editing))
         if tab == Tab.DATA:
-            rows = Rows(self._session)
-            rows.reading_requested.connect(self.reading_requested)
-            return PlotsBelow(rows, grid, [560, 440])
-        return PlotsBelow(Ranking(self._session), grid, [380, 620]) if tab == Tab.COMPARE else grid
+            return grid.below(Rows(self._session, self._show_reading), [560, 440])
+        return grid.below(Ranking(self._session), [380, 620]) if tab == Tab.COMPARE else grid

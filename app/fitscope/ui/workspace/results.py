@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
@@ -13,11 +12,10 @@ from fitscope.analysis.finding import Finding
 from fitscope.analysis.listing import Measure
 from fitscope.analysis.overview import Overview
 from fitscope.errors import InputError, Remedy
-from fitscope.plots.plot import Feed
 from fitscope.ui.flow.feeds import FIRST_OVERVIEW, OVERVIEW
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
-from fitscope.ui.widgets.basics import ElidedLabel, button, clear, column, holding, label, row, scrolling, tooltip
+from fitscope.ui.widgets.basics import ElidedLabel, button, clear, column, holding, label, link, row, scrolling, tooltip
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.ui.workspace.fading import Fading
 from fitscope.wording import shortened
@@ -61,10 +59,8 @@ class Statistics(QWidget):
         metrics, room = self.fontMetrics(), self.width() - 10
         needs = [metrics.horizontalAdvance(f"{name} {'0' * max(len(text), 7)}") for name, text in self.texts.items()]
         left, right, row_height = max(needs[::2], default=0), max(needs[1::2], default=0), metrics.height() + 2
-        spare = room - left - right - 12
-        spans = (
-            [(5, left + spare // 2), (5 + room - right - spare // 2, right + spare // 2)] if spare >= 0 else [(5, room)]
-        )
+        half = (room - left - right - 12) // 2  # of the spare room
+        spans = [(5, left + half), (5 + room - right - half, right + half)] if half >= 0 else [(5, room)]
         places = (divmod(index, len(spans)) for index in range(len(needs)))
         return {
             name: QRect(spans[x][0], y * row_height, spans[x][1], row_height)
@@ -87,7 +83,7 @@ class Findings(QWidget):
         if findings == []:
             self._list.addWidget(label("The checks found nothing to worry about.", "muted", wrap=True))
         for finding in findings or ():
-            ways = [button(shortened(r.label, 30), r.label, partial(self._apply, r), "link") for r in finding.remedies]
+            ways = [link(remedy.label, 30, partial(self._apply, remedy)) for remedy in finding.remedies]
             if finding.rows:
                 select = partial(self._select, np.array(finding.rows))
                 ways.insert(0, button("Show", "Select these rows in every plot.", select, "link"))
@@ -113,9 +109,8 @@ class ResultPanel(QFrame):
         self._session = session
         self.setObjectName("card")
         self.title = ElidedLabel(style="title")
-        self.headline = ElidedLabel(
-            style="headline", tip="The error on rows that the model had not seen, ± one standard error."
-        )
+        tip = "The error on rows that the model had not seen, ± one standard error."
+        self.headline = ElidedLabel(style="headline", tip=tip)
         self.detail, self._note = label(style="muted", wrap=True), label(style="muted", wrap=True)
         self.errors, self.listing = ListingView("Errors", sortable=False), ListingView("Coefficients or importances")
         self.errors.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -126,39 +121,40 @@ class ResultPanel(QFrame):
         self._body = holding(layout)
         pinning = button("Pin", "Keep this model, to rank it against others on the Compare tab.", session.pin, "link")
         self.setLayout(column(row(self.title, pinning), scrolling(self._body), spacing=2, margins=(10, 7, 6, 8)))
-        self._fading = {
-            FIRST_OVERVIEW: Fading(self._body, session, FIRST_OVERVIEW),
-            OVERVIEW: Fading(self.findings, session, OVERVIEW),
-        }
-        session.fed.connect(self._fed)
+        Fading(self._body, session, FIRST_OVERVIEW)
+        self._findings_fading = Fading(self.findings, session, OVERVIEW)
+        session.follow(FIRST_OVERVIEW, self._show_first)
+        session.follow(OVERVIEW, self._show_complete)
         look().changed.connect(self._restyle, Qt.ConnectionType.QueuedConnection)
         session.refused.connect(self._refused)
-        self._fed(FIRST_OVERVIEW)
+        self._show_first(None)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0" * 34), 100)
 
     def _restyle(self) -> None:
-        self._fed(OVERVIEW if self._session.is_fresh(OVERVIEW) else FIRST_OVERVIEW)
+        if self._session.is_fresh(OVERVIEW):
+            self._show_complete(self._session.value(OVERVIEW))
+        else:
+            self._show_first(self._session.value(FIRST_OVERVIEW))
 
     def _refused(self, reason: Exception | None) -> None:
         if reason is not None and self._session.result is None:
             self.title.setText("No fit")
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        if feed not in self._fading:
-            return
-        self._fading[feed].restore()
-        value = self._session.value(feed)
-        if isinstance(value, tuple) and (feed is FIRST_OVERVIEW or self._session.is_fresh(FIRST_OVERVIEW)):
+    def _show_first(self, value: object) -> None:
+        if isinstance(value, tuple):
             self._show(*value)
-        elif feed is OVERVIEW:
-            self.findings.show_findings(
-                [Finding("", (), value)] if isinstance(value, str) and self._session.result else None
-            )
         else:
             self.title.setText("Fitting…" if value is None else "No fit")
             self._body.hide()
+
+    def _show_complete(self, value: object) -> None:
+        if isinstance(value, tuple) and self._session.is_fresh(FIRST_OVERVIEW):
+            self._show(*value)
+        else:
+            reason = [Finding("", (), value)] if isinstance(value, str) and self._session.result else None
+            self.findings.show_findings(reason)
 
     def _show(self, seen: Overview, colours: list[int | None]) -> None:
         steady = self._session.gesture is not None
@@ -175,6 +171,6 @@ class ResultPanel(QFrame):
         self._note.setText(seen.listing.note)
         self._note.setVisible(bool(seen.listing.note))
         if seen.findings is None:
-            self._fading[OVERVIEW].watch()
+            self._findings_fading.watch()
         else:
             self.findings.show_findings(seen.findings)

@@ -20,7 +20,6 @@ from fitscope.analysis.selection import default_features
 from fitscope.data.kinds import Kind
 from fitscope.plots.chart import named
 from fitscope.plots.drawing.painting import elided
-from fitscope.plots.plot import Feed
 from fitscope.ui.flow.feeds import PROFILES
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
@@ -124,7 +123,8 @@ class _Feature(QStyledItemDelegate):
 class Columns(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.features = session, FeatureModel(session)
+        features = FeatureModel(session)
+        self._session, self.features = session, features
         self._target = Picker("Target", "The column to predict.")
         self._target.setObjectName("target")
         self._search = QLineEdit(placeholderText="search…", clearButtonEnabled=True)
@@ -143,13 +143,11 @@ class Columns(QWidget):
         predict = row(labels[0], self._target)
         predict.setStretch(1, 1)
         every = button("all", "Tick every column listed, except free text.", self._tick_all, "link")
-        none = button(
-            "none", "Untick every column listed.", lambda: self.features.tick(self.features.names, False), "link"
-        )
+        none = button("none", "Untick every column listed.", lambda: features.tick(features.names, False), "link")
         self.setLayout(column(predict, row(labels[1], self._search, every, none, spacing=2), self._list))
         self._target.chosen.connect(lambda name: session.set(target=name))
         self._search.textChanged.connect(self._narrow)
-        session.fed.connect(self._fed)
+        session.follow(PROFILES, self._show_profiles)
 
     def refresh(self) -> None:
         state = self._session.state
@@ -163,11 +161,9 @@ class Columns(QWidget):
         self.features.search = text.strip().casefold()
         self.features.refresh()
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        if feed is PROFILES:
-            value = self._session.value(feed)
-            self.features.profiles = value if isinstance(value, dict) else {}
-            self._list.viewport().update()
-            if value is None:  # another table
-                self._search.clear()
-                self._list.scrollToTop()
+    def _show_profiles(self, value: object) -> None:
+        self.features.profiles = value if isinstance(value, dict) else {}
+        self._list.viewport().update()
+        if value is None:  # another table
+            self._search.clear()
+            self._list.scrollToTop()

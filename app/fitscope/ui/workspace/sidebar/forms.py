@@ -30,10 +30,6 @@ CORRELATIONS = [*(step / 20 for step in range(20)), 0.99]
 ROW_STOPS = [5, 8, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000, 5000, 10_000]
 
 
-def spec_form(session: Session) -> Form:
-    return _dragging(Form(lambda: session.state.spec, session.set), session)
-
-
 def model_form(session: Session, kind: ModelKind) -> Form:
     return _form_of(session, [OPTIONS[name] for name in kind.options if OPTIONS[name].stage is not Stage.ROWS])
 
@@ -43,7 +39,7 @@ def validation_form(session: Session) -> Form:
 
 
 def _form_of(session: Session, options: list[Option[Any]]) -> Form:
-    form = spec_form(session)
+    form = _form(session, lambda: session.state.spec, session.set)
     for are_flags, run in groupby((option for option in options if option.label), lambda option: option.values is FLAG):
         if not are_flags:
             for option in run:
@@ -79,9 +75,8 @@ def _add(form: Form, option: Option[Any], session: Session) -> None:
     if option.name in SLIDERS:
         form.add("", form.slider(option.name, f"{option.label} slider", option.tip, SLIDERS[option.name]))
     if isinstance(values, Range) and LEAVE_ONE_OUT in values.words:
-        alone = form.check(
-            option.name, "Leave one out", "Make every row a fold of its own.", (option.default, LEAVE_ONE_OUT)
-        )
+        tip = "Make every row a fold of its own."
+        alone = form.check(option.name, "Leave one out", tip, (option.default, LEAVE_ONE_OUT))
         alone.setObjectName("leave_one_out")
         form.add("", alone, lambda spec: spec.kind.most_folds == math.inf or spec.folds == LEAVE_ONE_OUT)
 
@@ -95,11 +90,10 @@ def sandbox_form(session: Session) -> Form:
         if changes.get("shape") == "blank":
             session.look(editing=True, tab=Tab.FIT, enlarged="fit")
 
-    form = _dragging(Form(recipe, change), session)
+    form = _form(session, recipe, change)
     again = button("Redraw", "Draw new random rows.", lambda: change(seed=recipe().seed + 1), "link")
-    form.add(
-        "", row(form.choice("shape", "Shape", "The true function that the rows follow.", tuple(SHAPES.items())), again)
-    )
+    shape = form.choice("shape", "Shape", "The true function that the rows follow.", tuple(SHAPES.items()))
+    form.add("", row(shape, again))
     for field, name, tip, stops in (
         ("rows", "Rows", "How many rows to make.", ROW_STOPS),
         ("noise", "Noise", "The standard deviation of the normal noise.", [step / 10 for step in range(41)]),
@@ -115,7 +109,8 @@ def _applies(field: str) -> Any:
     return lambda recipe: recipe.shape != "blank" and (field != "correlation" or recipe.useless)
 
 
-def _dragging(form: Form, session: Session) -> Form:
+def _form(session: Session, read: Callable[[], Any], write: Callable[..., object]) -> Form:
+    form = Form(read, write)
     form.drag_started.connect(session.begin_drag)
     form.drag_ended.connect(session.end_drag)
     return form

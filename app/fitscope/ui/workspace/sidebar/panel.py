@@ -1,8 +1,9 @@
 """The sidebar as a whole. Only the controls of the chosen model show."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
 
 from fitscope.analysis.registry import KINDS
@@ -17,7 +18,7 @@ from fitscope.wording import counted
 class Section(QWidget):
     """A heading that folds its content away."""
 
-    def __init__(self, title: str, tip: str, content: QWidget, is_open: bool) -> None:
+    def __init__(self, title: str, tip: str, content: QWidget, is_open: bool = False) -> None:
         super().__init__()
         self._title, self._content = title, content
         self._heading = button(title, tip, lambda: self.set_open(content.isHidden()), "section")
@@ -42,16 +43,12 @@ class _AsTallAs(QWidget):
 
 
 class Sidebar(QFrame):
-    reading_requested = Signal()
-
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, show_reading: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
         self.setObjectName("card")
         self._name, self._shape = ElidedLabel(style="title"), ElidedLabel(style="muted")
-        self._notes = button(
-            "notes", "What was skipped, merged or assumed in reading.", self.reading_requested.emit, "link"
-        )
+        self._notes = button("notes", "What was skipped, merged or assumed in reading.", show_reading, "link")
         self._models, group = {}, QButtonGroup(self)
         for model, kind in KINDS.items():
             self._models[model] = button(kind.label, kind.tip, partial(session.set, model=model), "segment")
@@ -69,15 +66,12 @@ class Sidebar(QFrame):
             self._columns,
             row(*self._models.values(), spacing=3),
             settings,
-            Section(
-                "Validation", "How the model is tested on rows that it has not seen.", self._validation, is_open=False
-            ),
+            Section("Validation", "How the model is tested on rows that it has not seen.", self._validation),
             spacing=8,
             margins=(9, 7, 9, 7),
         )
         layout.setStretchFactor(self._columns, 1)
-        self._content = holding(layout)
-        self.setLayout(column(scrolling(self._content), margins=(1, 1, 1, 1)))
+        self.setLayout(column(scrolling(holding(layout)), margins=(1, 1, 1, 1)))
         session.changed.connect(self._refresh)
 
     def minimumSizeHint(self) -> QSize:

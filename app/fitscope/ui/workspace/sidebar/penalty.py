@@ -1,18 +1,17 @@
 """The controls of λ."""
 
 import math
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
 from fitscope.analysis.options import OPTIONS
-from fitscope.plots.plot import Feed
 from fitscope.ui.flow.feeds import PENALTIES, Penalties
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import button, column, label, row
-from fitscope.ui.widgets.form import NumberField
-from fitscope.ui.workspace.sidebar.forms import spec_form
+from fitscope.ui.widgets.form import NumberField, plain_slider
 
 STEPS = 1000
 
@@ -20,15 +19,15 @@ STEPS = 1000
 class PenaltyControls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._form = session, spec_form(session)
-        self._slider = self._form.plain_slider(
-            "Penalty λ", "More penalty, to the right, shrinks the coefficients.", STEPS
-        )
+        self._session = session
+        self._slider = plain_slider("Penalty λ", "More penalty, to the right, shrinks the coefficients.", STEPS)
         self._slider.setObjectName("penalty")
+        self._slider.sliderPressed.connect(session.begin_drag)
+        self._slider.sliderReleased.connect(session.end_drag)
         self._penalty = NumberField("Penalty value", OPTIONS["penalty"].tip)
         self._budget = NumberField("Budget", OPTIONS["budget"].tip)
         self._rules = {
-            rule: button(name, tip, lambda rule=rule: self._choose(rule))  # type: ignore[misc]
+            rule: button(name, tip, partial(self._choose, rule))
             for rule, name, tip in (
                 ("min", "best", "The λ with the least validation error."),
                 ("1se", "1 SE", "The largest λ whose validation error is within one standard error of the least."),
@@ -41,7 +40,7 @@ class PenaltyControls(QWidget):
         self._slider.valueChanged.connect(self._slide)
         self._penalty.entered.connect(lambda value: session.set(penalty=value))
         self._budget.entered.connect(lambda value: session.set(budget=value))
-        session.fed.connect(self._fed)
+        session.follow(PENALTIES, self._show)
 
     def refresh(self) -> None:
         spec = self._session.state.spec
@@ -56,10 +55,7 @@ class PenaltyControls(QWidget):
         if isinstance(span := self._session.value(PENALTIES), Penalties):
             self._session.set(penalty=span.low * (span.high / span.low) ** (position / STEPS))
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        if feed is not PENALTIES:
-            return
-        span = self._session.value(PENALTIES)
+    def _show(self, span: Any) -> None:
         known = isinstance(span, Penalties)
         self._slider.setEnabled(known)
         self._penalty.show_number(span.penalty if known else None)

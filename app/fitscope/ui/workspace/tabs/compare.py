@@ -10,7 +10,6 @@ from fitscope.analysis.compare import Comparison
 from fitscope.analysis.listing import Listing
 from fitscope.analysis.spec import Spec
 from fitscope.plots.comparing.comparison import RANKING
-from fitscope.plots.plot import Feed
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import ElidedLabel, button, column, label, row
 from fitscope.ui.widgets.listing import ListingView
@@ -36,17 +35,13 @@ class Ranking(QFrame):
             self._clear,
         )
         self.setLayout(column(header, self.table, self._note, margins=(10, 6, 8, 8)))
-        self._fading = Fading(self.table, session, RANKING)
+        Fading(self.table, session, RANKING)
         self.table.clicked.connect(self._bring_back)
         self.table.activated.connect(self._bring_back)
-        session.fed.connect(self._fed)
-        self._fed(RANKING)
+        session.follow(RANKING, self._show)
+        self._show(session.value(RANKING))
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        if feed is not RANKING:
-            return
-        value, pins = self._session.value(RANKING), self._session.state.pins
-        self._fading.restore()
+    def _show(self, value: Any) -> None:
         if isinstance(value, Comparison):
             self._pins = [entry.spec for entry in value.entries]
             self.table.show_listing(value.listing(), [entry.pin for entry in value.entries])
@@ -55,6 +50,7 @@ class Ranking(QFrame):
             self._pins = []
             self.table.show_listing(Listing("", [], {}))
             self._note.setText(value or "Working…")
+        pins = self._session.state.pins
         self._clear.setEnabled(bool(pins))
         self._unpin.setEnabled(self._session.state.spec.identity in (pin.identity for pin in pins))
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
 from fitscope.data.kinds import Kind
-from fitscope.data.table import Column, Table
+from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.plots.chart import named
-from fitscope.plots.plot import Feed
 from fitscope.project.filtering import CONDITIONS
 from fitscope.project.sheet import Sheet
 from fitscope.ui.dialogs.levels import LevelsDialog
@@ -29,12 +27,11 @@ from fitscope.wording import counted, shortened
 
 MOST_COPIED = 2_000_000  # cells
 MOST_LEVELS_LISTED = 60
+NEED_NO_VALUE = ("is missing", "is not missing")  # of CONDITIONS
 
 
 class Rows(QFrame):
-    reading_requested = Signal()
-
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, show_reading: Callable[[], None]) -> None:
         super().__init__()
         self._session, self._selecting = session, False
         self.setObjectName("card")
@@ -44,14 +41,12 @@ class Rows(QFrame):
         self._value = QLineEdit(placeholderText="value", clearButtonEnabled=True)
         self._value.setMaximumWidth(130)
         describe(self._value, "Filter value", "The value to compare with.")
-        self._leave = button(
-            "Leave these out", "Leave every row that the filter shows out of the fit.", self._leave_out
-        )
+        tip = "Leave every row that the filter shows out of the fit."
+        self._leave = button("Leave these out", tip, self._leave_out)
         self._change = button("Column ▾", "Rename or change the current column.", lambda: self._column_menu(None))
-        self._reading = button("How it was read…", "What was skipped, merged or assumed.", self.reading_requested.emit)
-        filtering = row(
-            label("Show"), self._column, self._condition, self._value, self._leave, None, self._change, self._reading
-        )
+        self._reading = button("How it was read…", "What was skipped, merged or assumed.", show_reading)
+        condition = label("Show"), self._column, self._condition, self._value
+        filtering = row(*condition, self._leave, None, self._change, self._reading)
         self.setLayout(column(filtering, self.table, self._count, spacing=4, margins=(8, 6, 8, 4)))
 
         self._condition.offer(named(CONDITIONS), CONDITIONS[0])
@@ -70,26 +65,24 @@ class Rows(QFrame):
         self.table.copy_with(self._copy)
         self.table.addAction("Leave out, or bring back\tX", session.toggle_selection)
         self.table.itemDelegate().closeEditor.connect(self._edited, Qt.ConnectionType.QueuedConnection)
-        self._fading = Fading(self.table, session, SHEET)
-        session.fed.connect(self._fed)
+        Fading(self.table, session, SHEET)
+        for feed, show in ((SHEET, self._show_sheet), (PROFILES, self._show_profiles)):
+            session.follow(feed, show)
+            show(session.value(feed))
         session.selected.connect(self._show_selection)
-        self._fed(SHEET)
-        self._fed(PROFILES)
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        session, value = self._session, self._session.value(feed)
-        if feed is PROFILES:
-            self.table.header.profiles = value if isinstance(value, dict) else {}
-            self.table.header.viewport().update()
-        elif feed is SHEET and not isinstance(value, Sheet):
+    def _show_profiles(self, value: object) -> None:
+        self.table.header.profiles = value if isinstance(value, dict) else {}
+        self.table.header.viewport().update()
+
+    def _show_sheet(self, value: object) -> None:
+        if not isinstance(value, Sheet):
             self.table.show_frame(pd.DataFrame())
-        elif feed is SHEET and not self.table.is_editing:  # the rows must not move under an open editor
-            self.table.header.sorted_by = session.view.sort
+        elif not self.table.is_editing:  # the rows must not move under an open editor
+            self.table.header.sorted_by = self._session.view.sort
             self.table.show_sheet(value)
             self._show_filter(value)
             self._show_selection()
-        if feed is SHEET:
-            self._fading.restore()
 
     def _show_filter(self, sheet: Sheet) -> None:
         state, chosen = self._session.state, self._session.view.filter
@@ -105,31 +98,25 @@ class Rows(QFrame):
         self._leave.setEnabled(len(sheet) > 0)
         self._reading.setVisible(state.source.can_be_read or bool(state.source.notes))
         left_out = 0 if sheet.table.left_out is None else int(sheet.table.left_out.sum())
-        count = (
-            (f"{len(sheet):,} of " if filtered else "")
-            + counted(len(sheet.table), "row")
-            + (f", {left_out:,} left out" if left_out else "")
-        )
-        self._count.setText(
-            sheet.trouble or f"{count}. Double-click a cell to edit it; right-click a heading for more."
-        )
+        count = (f"{len(sheet):,} of " if filtered else "") + counted(len(sheet.table), "row")
+        count += f", {left_out:,} left out" if left_out else ""
+        hint = "Double-click a cell to edit it; right-click a heading for more."
+        self._count.setText(sheet.trouble or f"{count}. {hint}")
 
     def _enable_filter(self) -> None:
         self._condition.setVisible(self._column.currentIndex() > 0)
-        self._value.setVisible(self._column.currentIndex() > 0 and "missing" not in self._condition.currentText())
+        self._value.setVisible(self._column.currentIndex() > 0 and self._condition.value not in NEED_NO_VALUE)
 
     def _filter(self) -> None:
         self._enable_filter()
-        name = self._column.value
-        condition, text = self._condition.currentText(), self._value.text()
-        self._session.look(
-            filter=(name, condition, text) if name and (text.strip() or "missing" in condition) else None
-        )
+        name, condition, text = self._column.value, self._condition.value, self._value.text()
+        is_complete = name and (text.strip() or condition in NEED_NO_VALUE)
+        self._session.look(filter=(name, condition, text) if is_complete else None)
 
     def _leave_out(self) -> None:
         sheet, chosen = self.table.contents.sheet, self._session.view.filter
         if chosen and sheet.order is not None and self._session.is_fresh(SHEET):
-            why = " ".join(chosen[:2] if "missing" in chosen[1] else chosen)
+            why = " ".join(chosen[:2] if chosen[1] in NEED_NO_VALUE else chosen)
             self._session.edit("leave_out", rows=sheet.order, why=why)
 
     def _sort(self, section: int) -> None:
@@ -145,16 +132,17 @@ class Rows(QFrame):
 
     def _show_selection(self) -> None:
         selection = self.table.contents.selection = self._session.selection
-        own = self.table.selected_rows()
-        if not self._selecting and (
-            selection is None or len(own) != selection.sum() or not selection.take(own, mode="clip").all()
-        ):
+        if not self._selecting and (selection is None or not self._is_highlighted(selection)):
             self._selecting = True
             self.table.clearSelection()
             self._selecting = False
             if selection is not None and self.table.contents.sheet.order is None:
                 self.table.scrollTo(self.table.contents.index(int(selection.argmax()), max(self.table.columnAt(0), 0)))
         self.table.viewport().update()
+
+    def _is_highlighted(self, selection: np.ndarray) -> bool:
+        own = self.table.selected_rows()
+        return bool(len(own) == selection.sum() and selection.take(own, mode="clip").all())
 
     def _type(self, shown: Table, at: int, name: str, text: str) -> None:
         if shown.numbering is self._session.state.table.numbering:
@@ -163,20 +151,18 @@ class Rows(QFrame):
             self._session.refuse_old_rows()
 
     def _edited(self) -> None:
-        self._fed(SHEET)
+        self._show_sheet(self._session.value(SHEET))
 
     def _copy(self) -> None:
         sheet, selection = self.table.contents.sheet, self._session.selection
         rows = sheet.rows(np.arange(len(sheet)))
         rows = rows if selection is None else rows[selection.take(rows, mode="clip")]
         if len(rows) * len(sheet.frame.columns) > MOST_COPIED:
-            self._session.failed.emit(
-                InputError(f"That is over {MOST_COPIED:,} cells, too many to copy. Export the table.")
-            )
+            error = InputError(f"That is over {MOST_COPIED:,} cells, too many to copy. Export the table.")
+            self._session.failed.emit(error)
         else:
-            self._session.errands.submit(
-                Job("Copying", lambda: [local_cells(sheet.frame.take(rows))], QApplication.clipboard().setText)
-            )
+            job = Job("Copying", lambda: [local_cells(sheet.frame.take(rows))], QApplication.clipboard().setText)
+            self._session.errands.submit(job)
 
     def _column_menu(self, at: QPoint | None) -> None:
         contents, session = self.table.contents, self._session
@@ -188,54 +174,48 @@ class Rows(QFrame):
         ):
             return
         own = session.state.table.column(contents.names[section])
-        edit: Callable[..., Callable[[], None]] = partial(partial, session.edit, column=own.name)
+        edit = partial(session.edit, column=own.name)
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(literal(shortened(own.name, 40))).setEnabled(False)
         menu.addAction("&Predict this", lambda: session.set(target=own.name))
         menu.addAction("&Sort", lambda: self._sort(section))
-        menu.addAction("&Rename…", lambda: self._rename(own.name))
-        menu.addAction("Take its &logarithm", edit("logarithm")).setEnabled(own.kind is Kind.NUMBER)
+        menu.addAction("&Rename…", lambda: self._ask_name(own.name, edit))
+        menu.addAction("Take its &logarithm", partial(edit, "logarithm")).setEnabled(own.kind is Kind.NUMBER)
         kinds = menu.addMenu("&Kind")
         for kind in Kind:
-            action = kinds.addAction(kind.capitalize(), edit("kind", kind=str(kind)))
+            action = kinds.addAction(kind.capitalize(), partial(edit, "kind", kind=str(kind)))
             action.setCheckable(True)
             action.setChecked(kind is own.kind)
             action.setEnabled(kind is not own.kind)
         if len(own.levels) > MOST_LEVELS_LISTED:
-            menu.addAction("Re&ference level…", lambda: self._ask_level(own.name, own.labels))
+            menu.addAction("Re&ference level…", lambda: self._ask_level(own.labels, edit))
         elif own.levels:
             levels = menu.addMenu("Re&ference level")
             for level in own.labels:
-                action = levels.addAction(literal(shortened(level, 40)), edit("reference", level=level))
+                action = levels.addAction(literal(shortened(level, 40)), partial(edit, "reference", level=level))
                 action.setCheckable(True)
                 action.setChecked(level == own.labels[0])
         if len(own.levels) > 1:
-            menu.addAction("&Order of levels…", lambda: self._ask_order(own))
-        menu.popup(
-            self.table.header.mapToGlobal(at) if at else self._change.mapToGlobal(self._change.rect().bottomLeft())
-        )
+            menu.addAction("&Order of levels…", lambda: LevelsDialog(own, self, partial(edit, "order")).open())
+        anchor, point = (self.table.header, at) if at else (self._change, self._change.rect().bottomLeft())
+        menu.popup(anchor.mapToGlobal(point))
 
-    def _rename(self, name: str) -> None:
-        dialog = self._question("Rename the column", "New name:")
+    def _ask_name(self, name: str, edit: Callable[..., None]) -> None:
+        dialog = self._question("Rename the column", "New name:", lambda new: edit("rename", name=new))
         dialog.setTextValue(name)
-        dialog.textValueSelected.connect(lambda new: self._session.edit("rename", column=name, name=new))
         dialog.open()
 
-    def _ask_level(self, name: str, labels: list[str]) -> None:
-        dialog = self._question("Reference level", "The level that the others are compared with:")
+    def _ask_level(self, labels: list[str], edit: Callable[..., None]) -> None:
+        text = "The level that the others are compared with:"
+        dialog = self._question("Reference level", text, lambda level: edit("reference", level=level))
         dialog.setComboBoxItems(labels)
-        dialog.textValueSelected.connect(lambda level: self._session.edit("reference", column=name, level=level))
         dialog.open()
 
-    def _ask_order(self, category: Column) -> None:
-        dialog = LevelsDialog(category, self)
-        dialog.chosen.connect(lambda levels: self._session.edit("order", column=category.name, levels=levels))
-        dialog.open()
-
-    def _question(self, title: str, text: str) -> QInputDialog:
+    def _question(self, title: str, text: str, answered: Callable[[str], None]) -> QInputDialog:
         dialog = QInputDialog(self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle(title)
         dialog.setLabelText(text)
+        dialog.textValueSelected.connect(answered)
         return dialog

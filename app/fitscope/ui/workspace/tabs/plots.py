@@ -7,19 +7,17 @@ from fitscope.plots.catalogue import plots_of
 from fitscope.plots.plot import Plot
 from fitscope.project.view import Tab
 from fitscope.ui.flow.session import Session
-from fitscope.ui.widgets.basics import column
-from fitscope.ui.workspace.card import Card
+from fitscope.ui.workspace.card import Card, Export
 
 
 class PlotGrid(QWidget):
     """A card is made when its plot is first shown."""
 
-    export_requested = Signal(object, str)
     arranged = Signal()
 
-    def __init__(self, session: Session, tab: Tab) -> None:
+    def __init__(self, session: Session, tab: Tab, export: Export) -> None:
         super().__init__()
-        self._session, self._tab = session, tab
+        self._session, self._tab, self._export = session, tab, export
         self._cards: dict[Plot, Card] = {}
         self.plots: tuple[Plot, ...] = ()
         self._grid = QGridLayout(self)
@@ -27,14 +25,20 @@ class PlotGrid(QWidget):
         self._grid.setSpacing(6)
         session.viewed.connect(self._arrange)
 
-    @property
-    def is_enlarged(self) -> bool:
-        return any(plot.key == self._session.view.enlarged for plot in self.plots)
-
     def follow(self, widget: QWidget) -> None:
         """Come after `widget` in the order of the Tab key."""
         for plot in self.plots:
             widget = self._cards[plot].follow(widget)
+
+    def below(self, above: QWidget, sizes: list[int]) -> QSplitter:
+        """The plots under another widget, which is hidden while one of them is enlarged."""
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
+        splitter.addWidget(above)
+        splitter.addWidget(self)
+        splitter.setSizes(sizes)
+        self.setMinimumHeight(150)
+        self.arranged.connect(lambda: above.setVisible(all(p.key != self._session.view.enlarged for p in self.plots)))
+        return splitter
 
     def showEvent(self, _: object) -> None:
         self._arrange()
@@ -52,24 +56,9 @@ class PlotGrid(QWidget):
             self.plots, columns = plots, 2 if len(plots) == 4 else 3
             for index, plot in enumerate(plots):
                 if plot not in self._cards:
-                    self._cards[plot] = Card(self._session, plot)
-                    self._cards[plot].export_requested.connect(self.export_requested)
+                    self._cards[plot] = Card(self._session, plot, self._export)
                 self._grid.addWidget(self._cards[plot], *divmod(index, columns))
                 self._cards[plot].show()
             self.arranged.emit()
         for plot in plots:
             self._cards[plot].view.editing = self._session.view.editing
-
-
-class PlotsBelow(QWidget):
-    """Something above a row of plots. It gives way when one of them is enlarged."""
-
-    def __init__(self, above: QWidget, grid: PlotGrid, sizes: list[int]) -> None:
-        super().__init__()
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
-        splitter.addWidget(above)
-        splitter.addWidget(grid)
-        splitter.setSizes(sizes)
-        grid.setMinimumHeight(150)
-        self.setLayout(column(splitter))
-        grid.arranged.connect(lambda: above.setVisible(not grid.is_enlarged))
