@@ -43,7 +43,7 @@ class Commands:
         self.workspace = Workspace(session, window.width(), exporting.figure, documents.show_reading)
         window.pages.addWidget(self.workspace)
         window.status.watch(saving.lane, *session.lanes)
-        self.documents.begun.connect(self._show_workspace)
+        documents.begun.connect(self._show_workspace)
         session.failed.connect(lambda error: window.report(error, self._remedies(error)))
         session.refused.connect(self._show_refusal)
         session.changed.connect(self._announce)
@@ -129,7 +129,7 @@ class Commands:
         if self._window.pages.currentWidget() is not self.workspace:
             self._window.pages.setCurrentWidget(self.workspace)
             self.workspace.tabs.setFocus()  # not the target's list, where an arrow key would change the fit
-        self._window.menus.enable(True)
+        self._window.menus.enable_all()
 
     def _announce(self) -> None:
         """Hide the banners about the previous state. Changing a column's kind can lose cells, so offer to undo it."""

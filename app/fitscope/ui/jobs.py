@@ -78,8 +78,9 @@ class Lane(QObject):
         self._closed = True
         if self.running and not self.running.must_finish:
             self.running.progress.cancelled = True
-        for job in (job for job in self._waiting if job.must_finish):
-            self._thread.submit(self._run, job)
+        for job in self._waiting:
+            if job.must_finish:
+                self._thread.submit(self._run, job)
         self._thread.shutdown()
         self._waiting = []
         self._set_running(None)

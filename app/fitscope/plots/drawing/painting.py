@@ -116,7 +116,7 @@ def _text(mark: Text, painter: QPainter, frame: Frame) -> None:
         lines = [metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, int(room.width()) - 6) for line in lines]
         box = QRectF(0, 0, room.width(), min(len(lines) * metrics.height() + 8, room.height() - 2))
         box.moveCenter(room.center())
-        painter.setPen(QPen(frame.theme.colour(mark.box), 1))
+        painter.setPen(frame.theme.colour(mark.box))
         for fill in (frame.theme.colour("card"), frame.theme.colour(mark.box, 0.16)):
             painter.setBrush(fill)
             painter.drawRoundedRect(box, 5, 5)
@@ -137,7 +137,7 @@ def _end_labels(mark: EndLabels, painter: QPainter, frame: Frame) -> None:
         return
     order = np.argsort(ends)
     for index, y in zip(order.tolist(), _apart(ends[order], step, frame.height).tolist(), strict=True):
-        painter.setPen(QPen(frame.theme.colour(mark.colours[index], 0.5), 1))
+        painter.setPen(frame.theme.colour(mark.colours[index], 0.5))
         painter.drawLine(QLineF(start + 2 * way, ends[index], start + 9 * way, y))
         text = elided(metrics, mark.names[index], room)
         left = start + 11 if mark.on_right else start - 11 - metrics.horizontalAdvance(text)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsWidget
 
 from fitscope.plots.chart import Axis, Panel
@@ -152,12 +152,12 @@ class PanelItem(pg.PlotItem):
         self._label_axis("bottom", frame.x, bottom, frame.width)
         width = 0 if frame.y.style == "hidden" or self.panel.shares_y else width
         height = 0 if frame.x.style == "hidden" else height
-        if self.getAxis("left").fixedWidth != width:
+        if (item := self.getAxis("left")).fixedWidth != width:
             self.showAxis("left", width > 0)
-            self.getAxis("left").setWidth(width)
-        if self.getAxis("bottom").fixedHeight != height:
+            item.setWidth(width)
+        if (item := self.getAxis("bottom")).fixedHeight != height:
             self.showAxis("bottom", height > 0)
-            self.getAxis("bottom").setHeight(height)
+            item.setHeight(height)
         self._still.update()
         self._live.update()
 
@@ -188,7 +188,7 @@ class PanelItem(pg.PlotItem):
             (left, right), (bottom, top) = frame.x_range, frame.y_range
             across = [round((at - left) / (right - left) * frame.width) + 0.5 for at, _ in self._ticks["bottom"]]
             down = [round((top - at) / (top - bottom) * frame.height) + 0.5 for at, _ in self._ticks["left"]]
-            painter.setPen(QPen(self._theme.colour("grid"), 1))
+            painter.setPen(self._theme.colour("grid"))
             painter.drawLines(
                 [QLineF(x, 0, x, frame.height) for x in across] + [QLineF(0, y, frame.width, y) for y in down]
             )

@@ -10,7 +10,7 @@ from fitscope.plots.chart import Axis
 from fitscope.wording import number
 
 Ticks = list[tuple[float, str]]
-CALENDAR = {"Y": (365.25, None), "M": (30.44, (1, 2, 3, 6)), "D": (1, (1, 2, 7, 14)), "h": (1 / 24, (1, 3, 6, 12)),
+CALENDAR = {"M": (30.44, (1, 2, 3, 6)), "D": (1, (1, 2, 7, 14)), "h": (1 / 24, (1, 3, 6, 12)),
             "m": (1 / 1440, (1, 5, 15, 30)), "s": (1 / 86400, (1, 5, 15, 30))}  # fmt: skip
 
 
@@ -56,8 +56,8 @@ def _even(count: int, low: float, high: float, least: float = 0) -> tuple[list[f
 def _digits(value: float, step: float, largest: float) -> str:
     if value == 0:
         return "0"
-    for size, suffix in ((1e12, None), (1e9, "B"), (1e6, "M"), (1e4, "k")):
-        if suffix and size <= largest < 1e12 and step >= size / 100:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e4, "k")):
+        if size <= largest < 1e12 and step >= size / 100:
             return f"{value / (1e3 if suffix == 'k' else size):.6g}{suffix}"
     if largest >= 1e12 or step < 1e-5:
         return number(value, max(math.ceil(math.log10(largest / step)) + 1, 1))
@@ -79,16 +79,11 @@ def _dates(count: int, low: float, high: float) -> Ticks:
     rough = (high - low) / count
     unit, step = "Y", int(_even(count, low / 365.25, high / 365.25, least=1)[1])
     for name, (days, steps) in CALENDAR.items():
-        if fitting := [multiple for multiple in steps or () if multiple * days >= rough]:
+        if fitting := [multiple for multiple in steps if multiple * days >= rough]:
             unit, step = name, fitting[0]
     first, last = (int(dates_of(end).astype(f"datetime64[{unit}]").astype(int)) for end in (low, high))
     offset = 1970 if unit == "Y" else 0
     dates = np.arange(first - (first + offset) % step, last + 1, step).astype(f"datetime64[{unit}]")
-    texts = [
-        str(date) if unit in "YMD" else str(date.astype("datetime64[s]"))[5 : 19 if unit == "s" else 16]
-        for date in dates
-    ]
-    return [
-        (float(at), text.replace("T", " "))
-        for at, text in zip(days_of(dates.astype("datetime64[s]")), texts, strict=True)
-    ]
+    seconds = dates.astype("datetime64[s]")
+    texts = map(str, dates) if unit in "YMD" else (str(time)[5 : 19 if unit == "s" else 16] for time in seconds)
+    return [(float(at), text.replace("T", " ")) for at, text in zip(days_of(seconds), texts, strict=True)]

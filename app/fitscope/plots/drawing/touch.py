@@ -169,7 +169,7 @@ class TouchView(ChartView):
         super().drawForeground(painter, rect)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self._press and self._press.band is not None:
-            painter.setPen(QPen(self.theme.colour("selected"), 1))
+            painter.setPen(self.theme.colour("selected"))
             painter.setBrush(self.theme.colour("selected", 0.1))
             painter.drawRect(self._press.band.translated(self._press.item.box_rect().topLeft()))
         if self._ringed and self.panels:

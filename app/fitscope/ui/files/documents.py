@@ -75,15 +75,15 @@ class Documents(QObject):
 
     def reload(self, options: ReadOptions | None = None) -> None:
         """An undoable step, so that edits that cannot carry over are not lost."""
-        before = self._session.state
+        session, before = self._session, self._session.state
 
         def adopt(fresh: State) -> None:
-            if self._session.state is not before and self._session.state.source is before.source:
-                self.reload(options)  # so that what was changed meanwhile carries over too
-            elif self._session.state is before:
-                self._session.change("Read the file again", lambda state: fresh)
+            if session.state is before:
+                session.change("Read the file again", lambda state: fresh)
                 if lost := before.lost_in(fresh):
-                    self._window.message.tell(f"Read again. {lost}", [("Undo", self._session.undo)])
+                    self._window.message.tell(f"Read again. {lost}", [("Undo", session.undo)])
+            elif session.state.source is before.source:
+                self.reload(options)  # so that what was changed meanwhile carries over too
 
         self._window.files.submit(Job("Reading", once(before.read_again, options or before.source.asked), adopt))
 

@@ -75,13 +75,13 @@ class Recovery(QObject):
         project = self._project()
         self._lock.tryLock(0)
 
-        def write() -> list[float]:
+        def write() -> None:
             started = time.perf_counter()
             project.save(self._path, as_copy=True)
-            return [time.perf_counter() - started]
+            self._seconds = time.perf_counter() - started
 
         # A copy that cannot be written is no reason to interrupt the user, who still has the work itself.
-        self._lane.submit(Job("", write, lambda seconds: setattr(self, "_seconds", seconds), failed=_log, writes=True))
+        self._lane.submit(Job("", once(write), failed=_log, writes=True))
 
 
 def _log(error: Exception) -> None:

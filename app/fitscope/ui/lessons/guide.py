@@ -14,20 +14,20 @@ class Guide(QObject):
     def __init__(self, window: Frame, documents: Documents, saving: Saving) -> None:
         super().__init__(window)
         self.window, self._documents, self._saving = window, documents, saving
-        self._lessons = lessons()
-        self._places = [(lesson, index) for lesson in self._lessons for index in range(len(lesson.steps))]
+        course = lessons()
+        self._places = [(lesson, index) for lesson in course for index in range(len(lesson.steps))]
         self._place, self._is_setting_up = 0, False
-        self.panel = Panel(self._lessons)
+        self.panel = Panel(course)
         self._dock = QDockWidget("Lesson", features=QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         self._dock.setTitleBarWidget(QWidget())
         self._dock.toggleViewAction().setVisible(False)
         self._dock.setWidget(self.panel)
         window.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, self._dock)
         self.panel.chosen.connect(self.start)
-        self.panel.moved.connect(self._move)
+        self.panel.moved.connect(lambda by: self._go(self._place + by))
         self.panel.left.connect(window.close)
-        self._saving.is_disposable = True
-        self._documents.begun.connect(self._give_way)
+        saving.is_disposable = True
+        documents.begun.connect(self._give_way)
 
     @property
     def is_guiding(self) -> bool:
@@ -35,9 +35,6 @@ class Guide(QObject):
 
     def start(self, key: str | None) -> None:
         self._go(next((place for place, (lesson, _) in enumerate(self._places) if lesson.key == key), 0))
-
-    def _move(self, by: int) -> None:
-        self._go(self._place + by)
 
     def _go(self, place: int) -> None:
         self._place = place

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from fitscope.project.lessons import Lesson
 from fitscope.ui.lessons.formula import Formula
@@ -30,7 +30,9 @@ class Panel(QWidget):
         self._lessons = lessons
         self._chooser = Picker("Lesson", "Choose a lesson.", 30)
         self._title, self._count, self.formula = ElidedLabel(style="title"), label(style="muted"), Formula()
-        self._idea, self._do, self._notice = _paragraph(), _paragraph(), _paragraph()
+        self._idea, self._do, self._notice = (label(wrap=True) for _ in range(3))
+        for part in (self._idea, self._do, self._notice):
+            part.setTextFormat(Qt.TextFormat.RichText)
         self._back = self._mover("Back", "Go to the step before", -1, "Alt+Left")
         self._next = self._mover("Next", "Go to the next step", 1, "Alt+Right", "primary")
         reset = self._mover("Reset step", "Undo all that you did in this step", 0, "Alt+Home", "link")
@@ -43,12 +45,12 @@ class Panel(QWidget):
         self.body = scrolling(self._words)
         card = holding(column(self._header, self.body, spacing=4, margins=(10, 6, 10, 4)), "card")
         self.setLayout(column(card, margins=(6, 4, 6, 1)))
-        self._chooser.chosen.connect(self.chosen.emit)
+        self._chooser.chosen.connect(self.chosen)
         look().changed.connect(self._restyle)
-        self._shown = lessons[0], 0
+        self._step = lessons[0].steps[0]
 
     def show_step(self, lesson: Lesson, index: int) -> None:
-        self._shown, step = (lesson, index), lesson.steps[index]
+        self._step = step = lesson.steps[index]
         choices = [(each.key, f"{number}. {each.title}") for number, each in enumerate(self._lessons, 1)]
         self._chooser.offer(choices, lesson.key)
         self._title.setText(step.title)
@@ -78,8 +80,7 @@ class Panel(QWidget):
         return made
 
     def _restyle(self) -> None:
-        step = self._shown[0].steps[self._shown[1]]
-        font = QApplication.font()
+        step, font = self._step, QApplication.font()
         font.setPointSizeF(LARGER * font.pointSizeF())
         for part in (self._idea, self._do, self._notice, self.formula):
             part.setFont(font)
@@ -94,12 +95,6 @@ class Panel(QWidget):
         least = LINES * self._idea.fontMetrics().lineSpacing() + 4
         height = max(least, min(needed, round(MOST_OF_WINDOW * self.window().height())))
         self.setFixedHeight(self._header.sizeHint().height() + height + AROUND)
-
-
-def _paragraph() -> QLabel:
-    made = label(wrap=True)
-    made.setTextFormat(Qt.TextFormat.RichText)
-    return made
 
 
 def _rich(text: str, lead: str = "") -> str:

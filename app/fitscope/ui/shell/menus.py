@@ -17,6 +17,7 @@ from fitscope_resources import lesson_titles, samples
 Key = QKeySequence.StandardKey
 TABS = {"fit": "&Fit", "diagnostics": "&Diagnostics", "data": "D&ata", "profiler": "&Profiler", "compare": "&Compare"}
 SANDBOXES = {"line": "&Line", "curve": "&Curve", "step": "&Step", "classes": "&Two classes", "blank": "&Blank canvas"}
+NEED_NO_TABLE = {"open", "sample", "quit", "paste", "full_screen", "cancel", "sandbox", "lessons", "manual", "about"}
 
 
 class Menus:
@@ -30,21 +31,20 @@ class Menus:
         self._model(bar.addMenu("&Model"))
         self._learn(bar.addMenu("&Learn"))
         help_ = bar.addMenu("&Help")
-        self._add(help_, "&Manual", "manual", Key.HelpContents, always=True)
-        self._add(help_, "&About fitscope", "about", always=True).setMenuRole(QAction.MenuRole.AboutRole)
-        self.enable(False)
+        self._add(help_, "&Manual", "manual", Key.HelpContents)
+        self._add(help_, "&About fitscope", "about").setMenuRole(QAction.MenuRole.AboutRole)
 
-    def enable(self, has_table: bool) -> None:
+    def enable_all(self) -> None:
         for action in self._need_table:
-            action.setEnabled(has_table)
+            action.setEnabled(True)
 
     def _file(self, menu: QMenu) -> None:
-        self._add(menu, "&Open…", "open", Key.Open, always=True)
+        self._add(menu, "&Open…", "open", Key.Open)
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         listed = menu.addMenu("Open a sa&mple")
         for sample in samples().values():
-            self._add(listed, sample.title, "sample", argument=sample.key, always=True)
+            self._add(listed, sample.title, "sample", argument=sample.key)
         self._add(menu, "Re&load", "reload", "F5")
         self._add(menu, "&How this file was read…", "reading")
         menu.addSeparator()
@@ -60,13 +60,13 @@ class Menus:
         ):
             self._add(export, text, "export", argument=suffix)
         menu.addSeparator()
-        self._add(menu, "&Quit", "quit", "Ctrl+Q", always=True).setMenuRole(QAction.MenuRole.QuitRole)
+        self._add(menu, "&Quit", "quit", "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     def _edit(self, menu: QMenu) -> None:
         self._add(menu, "&Undo", "undo", Key.Undo)
         self._add(menu, "&Redo", "redo", "Ctrl+Shift+Z", "Ctrl+Y")
         menu.addSeparator()
-        self._add(menu, "&Paste as a new table", "paste", Key.Paste, always=True)
+        self._add(menu, "&Paste as a new table", "paste", Key.Paste)
         menu.addSeparator()
         self._add(menu, "&Leave the selection out, or bring it back", "toggle_selection", "X")
         self._add(menu, "&Bring all rows back", "bring_all_back")
@@ -89,7 +89,7 @@ class Menus:
         larger.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
         menu.addAction("&Smaller text", QKeySequence("Ctrl+-"), lambda: look().set_zoom(look().zoom - 0.15))
         menu.addAction("&Normal text", QKeySequence("Ctrl+0"), lambda: look().set_zoom(1))
-        self._add(menu, "F&ull screen", "full_screen", "F11", always=True)
+        self._add(menu, "F&ull screen", "full_screen", "F11")
 
     def _model(self, menu: QMenu) -> None:
         self._add(menu, "&Pin this fit", "pin", "Ctrl+P")
@@ -98,17 +98,17 @@ class Menus:
         self._add(menu, "Predict a &file…", "predict_file", "Ctrl+R")
         self._add(menu, "Predict pasted &rows", "predict_pasted", "Ctrl+Shift+V")
         menu.addSeparator()
-        self._add(menu, "&Cancel the work in progress", "cancel", "Ctrl+.", always=True)
+        self._add(menu, "&Cancel the work in progress", "cancel", "Ctrl+.")
 
     def _learn(self, menu: QMenu) -> None:
         sandbox = menu.addMenu("&Sandbox")
         for shape, text in SANDBOXES.items():
-            self._add(sandbox, text, "sandbox", argument=shape, always=True)
+            self._add(sandbox, text, "sandbox", argument=shape)
         menu.addSeparator()
 
         def list_lessons() -> None:
             for key, title in lesson_titles().items():
-                self._add(menu, literal(title), "lessons", argument=key, always=True)
+                self._add(menu, literal(title), "lessons", argument=key)
 
         menu.aboutToShow.connect(list_lessons, Qt.ConnectionType.SingleShotConnection)
 
@@ -119,11 +119,10 @@ class Menus:
         if menu.isEmpty():
             menu.addAction("None yet").setEnabled(False)
 
-    def _add(
-        self, menu: QMenu, text: str, command: str, *keys: Any, argument: str | None = None, always: bool = False
-    ) -> QAction:
+    def _add(self, menu: QMenu, text: str, command: str, *keys: Any, argument: str | None = None) -> QAction:
         action = self.actions[command] = menu.addAction(text, lambda: self._run(command, argument))
         action.setShortcuts([QKeySequence(key) for key in keys])
-        if not always:
+        if command not in NEED_NO_TABLE:
+            action.setEnabled(False)
             self._need_table.append(action)
         return action

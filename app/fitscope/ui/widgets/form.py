@@ -54,7 +54,8 @@ class NumberField(QLineEdit):
 
 
 def plain_slider(name: str, tip: str, steps: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal, maximum=steps)
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setMaximum(steps)
     slider.setPageStep(max(steps // 10, 1))
     slider.setSingleStep(max(steps // 100, 1))
     describe(slider, name, tip)
@@ -63,9 +64,6 @@ def plain_slider(name: str, tip: str, steps: int) -> QSlider:
 
 class Form(QWidget):
     """`read` gives the object whose fields are shown, and `write` takes changes as keywords."""
-
-    drag_started = Signal()
-    drag_ended = Signal()
 
     def __init__(self, read: Callable[[], Any], write: Callable[..., object]) -> None:
         super().__init__()
@@ -111,8 +109,6 @@ class Form(QWidget):
 
     def slider(self, field: str, name: str, tip: str, stops: Sequence[float]) -> QSlider:
         slider = plain_slider(name, tip, len(stops) - 1)
-        slider.sliderPressed.connect(self.drag_started)
-        slider.sliderReleased.connect(self.drag_ended)
         slider.valueChanged.connect(lambda position: self._write(**{field: stops[position]}))
         positions = range(len(stops))
         return self._bind(slider, field, lambda to: slider.setValue(min(positions, key=lambda i: abs(stops[i] - to))))

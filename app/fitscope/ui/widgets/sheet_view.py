@@ -121,13 +121,13 @@ class SheetHeader(QHeaderView):
         box = QRectF(rect.adjusted(6, 3, -6, -4))
         arrow = {(name, False): "▲ ", (name, True): "▼ "}.get(self.sorted_by or ("", False), "")
         kind = "from the fit" if section < sheet.added else str(kind_of(sheet.frame.iloc[:, section]))
-        gaps = f"{profile.missing:,} missing" if profile and profile.missing else ""
         heading = arrow + name, "accent" if section < sheet.added else "text"
         for text, colour in (heading, (kind, "muted")):
             painter.setPen(theme.colour(colour))
             painter.drawText(box, 0, elided(metrics, text, box.width()))
             box.adjust(0, text_height, 0, 0)
-        if gaps:
+        if profile and profile.missing:
+            gaps = f"{profile.missing:,} missing"
             painter.setPen(theme.colour("warning"))
             painter.drawText(box, Align.AlignRight | Align.AlignBottom, gaps)
             box.adjust(0, 0, -metrics.horizontalAdvance(gaps) - 4, 0)
@@ -152,8 +152,8 @@ class SheetView(RowsView):
         self.setModel(self.contents)
         triggers = QTableView.EditTrigger
         self.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed if editable else triggers.NoEditTriggers)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.verticalHeader().setHighlightSections(False)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
 
     def show_sheet(self, sheet: Sheet) -> None:
         names = self.contents.names

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, Qt
+from PySide6.QtCore import QByteArray, QSignalBlocker
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from fitscope.plots.chart import named
@@ -29,7 +29,7 @@ TAB_TIPS = {
 
 class Workspace(QSplitter):
     def __init__(self, session: Session, width: int, export: Export, show_reading: Callable[[], None]) -> None:
-        super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=6)
+        super().__init__(childrenCollapsible=False, handleWidth=6)
         self._session, self._export, self._show_reading = session, export, show_reading
         self.sidebar, self.tabs, self.results = Sidebar(session, show_reading), QTabWidget(), ResultPanel(session)
         self.tabs.tabBar().setAccessibleName("Tabs")

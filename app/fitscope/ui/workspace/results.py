@@ -133,10 +133,7 @@ class ResultPanel(QFrame):
         return QSize(self.fontMetrics().horizontalAdvance("0" * 34), 100)
 
     def _restyle(self) -> None:
-        if self._session.is_fresh(OVERVIEW):
-            self._show_complete(self._session.value(OVERVIEW))
-        else:
-            self._show_first(self._session.value(FIRST_OVERVIEW))
+        self._session.fed.emit(OVERVIEW if self._session.is_fresh(OVERVIEW) else FIRST_OVERVIEW)
 
     def _refused(self, reason: Exception | None) -> None:
         if reason is not None and self._session.result is None:

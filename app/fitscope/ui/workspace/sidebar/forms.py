@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSlider, QWidget
 
 from fitscope.analysis.options import FLAG, OPTIONS, OneOf, Option, Range, Stage
 from fitscope.analysis.registry import ModelKind
@@ -30,6 +30,12 @@ CORRELATIONS = [*(step / 20 for step in range(20)), 0.99]
 ROW_STOPS = [5, 8, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 500, 1000, 2000, 5000, 10_000]
 
 
+def dragging(slider: QSlider, session: Session) -> QSlider:
+    slider.sliderPressed.connect(session.begin_drag)
+    slider.sliderReleased.connect(session.end_drag)
+    return slider
+
+
 def model_form(session: Session, kind: ModelKind) -> Form:
     return _form_of(session, [OPTIONS[name] for name in kind.options if OPTIONS[name].stage is not Stage.ROWS])
 
@@ -39,7 +45,7 @@ def validation_form(session: Session) -> Form:
 
 
 def _form_of(session: Session, options: list[Option[Any]]) -> Form:
-    form = _form(session, lambda: session.state.spec, session.set)
+    form = Form(lambda: session.state.spec, session.set)
     for are_flags, run in groupby((option for option in options if option.label), lambda option: option.values is FLAG):
         if not are_flags:
             for option in run:
@@ -73,7 +79,8 @@ def _add(form: Form, option: Option[Any], session: Session) -> None:
         control = form.number(*about)
     form.add(option.label, control, applies)
     if option.name in SLIDERS:
-        form.add("", form.slider(option.name, f"{option.label} slider", option.tip, SLIDERS[option.name]))
+        slider = form.slider(option.name, f"{option.label} slider", option.tip, SLIDERS[option.name])
+        form.add("", dragging(slider, session))
     if isinstance(values, Range) and LEAVE_ONE_OUT in values.words:
         tip = "Make every row a fold of its own."
         alone = form.check(option.name, "Leave one out", tip, (option.default, LEAVE_ONE_OUT))
@@ -90,7 +97,7 @@ def sandbox_form(session: Session) -> Form:
         if changes.get("shape") == "blank":
             session.look(editing=True, tab=Tab.FIT, enlarged="fit")
 
-    form = _form(session, recipe, change)
+    form = Form(recipe, change)
     again = button("Redraw", "Draw new random rows.", lambda: change(seed=recipe().seed + 1), "link")
     shape = form.choice("shape", "Shape", "The true function that the rows follow.", tuple(SHAPES.items()))
     form.add("", row(shape, again))
@@ -101,16 +108,11 @@ def sandbox_form(session: Session) -> Form:
         ("useless", "Useless", "How many features have no effect on y.", [*range(11), 15, 20, 30, 50, 100, 200]),
         ("correlation", "Correlation", "How closely the useless features follow x.", CORRELATIONS),
     ):
-        form.add(name, row(form.slider(field, name, tip, stops), form.readout(field)), _applies(field))
+        form.add(
+            name, row(dragging(form.slider(field, name, tip, stops), session), form.readout(field)), _applies(field)
+        )
     return form
 
 
 def _applies(field: str) -> Any:
     return lambda recipe: recipe.shape != "blank" and (field != "correlation" or recipe.useless)
-
-
-def _form(session: Session, read: Callable[[], Any], write: Callable[..., object]) -> Form:
-    form = Form(read, write)
-    form.drag_started.connect(session.begin_drag)
-    form.drag_ended.connect(session.end_drag)
-    return form

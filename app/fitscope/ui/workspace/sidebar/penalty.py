@@ -12,6 +12,7 @@ from fitscope.ui.flow.feeds import PENALTIES, Penalties
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import button, column, label, row
 from fitscope.ui.widgets.form import NumberField, plain_slider
+from fitscope.ui.workspace.sidebar.forms import dragging
 
 STEPS = 1000
 
@@ -22,8 +23,6 @@ class PenaltyControls(QWidget):
         self._session = session
         self._slider = plain_slider("Penalty λ", "More penalty, to the right, shrinks the coefficients.", STEPS)
         self._slider.setObjectName("penalty")
-        self._slider.sliderPressed.connect(session.begin_drag)
-        self._slider.sliderReleased.connect(session.end_drag)
         self._penalty = NumberField("Penalty value", OPTIONS["penalty"].tip)
         self._budget = NumberField("Budget", OPTIONS["budget"].tip)
         self._rules = {
@@ -36,7 +35,9 @@ class PenaltyControls(QWidget):
         for rule in self._rules.values():
             rule.setCheckable(True)
         typed = row(label("λ"), self._penalty, label("c"), self._budget)
-        self.setLayout(column(row(label("λ"), self._slider, *self._rules.values(), spacing=4), typed))
+        self.setLayout(
+            column(row(label("λ"), dragging(self._slider, session), *self._rules.values(), spacing=4), typed)
+        )
         self._slider.valueChanged.connect(self._slide)
         self._penalty.entered.connect(lambda value: session.set(penalty=value))
         self._budget.entered.connect(lambda value: session.set(budget=value))

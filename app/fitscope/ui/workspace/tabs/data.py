@@ -50,9 +50,8 @@ class Rows(QFrame):
         self.setLayout(column(filtering, self.table, self._count, spacing=4, margins=(8, 6, 8, 4)))
 
         self._condition.offer(named(CONDITIONS), CONDITIONS[0])
-        for box in (self._column, self._condition):
-            box.chosen.connect(lambda _: self._filter())
-        self._value.textChanged.connect(self._filter)
+        for signal in (self._column.chosen, self._condition.chosen, self._value.textChanged):
+            signal.connect(self._filter)
         header = self.table.header
         header.setSectionsClickable(True)
         header.sectionPressed.disconnect()  # a click sorts, and does not also select a million cells
@@ -85,7 +84,7 @@ class Rows(QFrame):
             self._show_selection()
 
     def _show_filter(self, sheet: Sheet) -> None:
-        state, chosen = self._session.state, self._session.view.filter
+        source, chosen = self._session.state.source, self._session.view.filter
         name = chosen[0] if chosen else self._column.value
         self._column.offer((("", "all rows"), *named(sheet.table.names)), name if name in sheet.table.kinds else "")
         if chosen and not self._value.hasFocus():
@@ -96,7 +95,7 @@ class Rows(QFrame):
         filtered = chosen is not None and not sheet.trouble and chosen[0] in sheet.table.kinds
         self._leave.setVisible(filtered)
         self._leave.setEnabled(len(sheet) > 0)
-        self._reading.setVisible(state.source.can_be_read or bool(state.source.notes))
+        self._reading.setVisible(source.can_be_read or bool(source.notes))
         left_out = 0 if sheet.table.left_out is None else int(sheet.table.left_out.sum())
         count = (f"{len(sheet):,} of " if filtered else "") + counted(len(sheet.table), "row")
         count += f", {left_out:,} left out" if left_out else ""
@@ -151,7 +150,7 @@ class Rows(QFrame):
             self._session.refuse_old_rows()
 
     def _edited(self) -> None:
-        self._show_sheet(self._session.value(SHEET))
+        self._session.fed.emit(SHEET)
 
     def _copy(self) -> None:
         sheet, selection = self.table.contents.sheet, self._session.selection
