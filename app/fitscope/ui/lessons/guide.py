@@ -23,7 +23,7 @@ class Guide(QObject):
         self._dock.toggleViewAction().setVisible(False)
         self._dock.setWidget(self.panel)
         window.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, self._dock)
-        self.panel.chosen.connect(self.start)
+        self.panel.chooser.chosen.connect(self.start)
         self.panel.moved.connect(lambda by: self._go(self._place + by))
         self.panel.left.connect(window.close)
         saving.is_disposable = True

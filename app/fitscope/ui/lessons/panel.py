@@ -21,14 +21,13 @@ AROUND = 21  # pixels of margins and borders, above and below
 
 
 class Panel(QWidget):
-    chosen = Signal(str)  # a lesson's key
     moved = Signal(int)  # by this many steps; 0 starts the step again
     left = Signal()
 
     def __init__(self, lessons: Sequence[Lesson]) -> None:
         super().__init__()
         self._lessons = lessons
-        self._chooser = Picker("Lesson", "Choose a lesson.", 30)
+        self.chooser = Picker("Lesson", "Choose a lesson.", 30)
         self._title, self._count, self.formula = ElidedLabel(style="title"), label(style="muted"), Formula()
         self._idea, self._do, self._notice = (label(wrap=True) for _ in range(3))
         for part in (self._idea, self._do, self._notice):
@@ -37,7 +36,7 @@ class Panel(QWidget):
         self._next = self._mover("Next", "Go to the next step", 1, "Alt+Right", "primary")
         reset = self._mover("Reset step", "Undo all that you did in this step", 0, "Alt+Home", "link")
         leave = button("Leave lessons", "Close this window. Your own work is as you left it.", self.left.emit, "link")
-        self._header = row(self._chooser, self._title, leave, reset, self._count, self._back, self._next, spacing=10)
+        self._header = row(self.chooser, self._title, leave, reset, self._count, self._back, self._next, spacing=10)
         columns = row(spacing=22)
         for share, *parts in ((6, self._idea, self.formula), (5, self._do), (7, self._notice)):
             columns.addLayout(column(*parts, None, spacing=3), share)
@@ -45,14 +44,13 @@ class Panel(QWidget):
         self.body = scrolling(self._words)
         card = holding(column(self._header, self.body, spacing=4, margins=(10, 6, 10, 4)), "card")
         self.setLayout(column(card, margins=(6, 4, 6, 1)))
-        self._chooser.chosen.connect(self.chosen)
         look().changed.connect(self._restyle)
         self._step = lessons[0].steps[0]
 
     def show_step(self, lesson: Lesson, index: int) -> None:
         self._step = step = lesson.steps[index]
         choices = [(each.key, f"{number}. {each.title}") for number, each in enumerate(self._lessons, 1)]
-        self._chooser.offer(choices, lesson.key)
+        self.chooser.offer(choices, lesson.key)
         self._title.setText(step.title)
         self._count.setText(f"Step {index + 1} of {len(lesson.steps)}")
         self._back.setEnabled(lesson is not self._lessons[0] or index > 0)
