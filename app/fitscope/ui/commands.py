@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -36,25 +35,21 @@ class Commands:
 
     def __init__(self, window: Frame, lessons: Callable[..., object]) -> None:
         self._window = window
-        window.while_any_is_open.enter_context(blas_threads(1))  # idle ones spin, and would take the window's core
+        window.while_any_is_open.enter_context(blas_threads(1))  # idle BLAS threads spin and slow the window
         self.session = session = Session(State(Source(""), Table(pd.DataFrame()), Spec()), View(), window)
         self.saving = saving = Saving(window, session)
-        self.documents, self.exporting = Documents(window, session, saving), Exporting(window, session, saving)
-        self.workspace = Workspace(session, window.width())
+        self.documents = documents = Documents(window, session, saving)
+        self.exporting = exporting = Exporting(window, session, saving)
+        self.workspace = Workspace(session, window.width(), exporting.figure, documents.show_reading)
         window.pages.addWidget(self.workspace)
         window.status.watch(saving.lane, *session.lanes)
-        saving.lane.failed.connect(window.report)
-        saving.saved.connect(self._announce_save)
-        self.workspace.export_requested.connect(self.exporting.figure)
-        self.workspace.reading_requested.connect(self.documents.show_reading)
-        self.documents.begun.connect(self._show_workspace)
+        documents.begun.connect(self._show_workspace)
         session.failed.connect(lambda error: window.report(error, self._remedies(error)))
         session.refused.connect(self._show_refusal)
         session.changed.connect(self._announce)
         for signal in (session.changed, session.viewed, session.selected, session.refused):
             signal.connect(self._follow)
 
-        documents, exporting = self.documents, self.exporting
         self.open, self.sample, self.paste = documents.open, documents.sample, documents.paste
         self.sandbox, self.reload, self.reading = documents.sandbox, documents.reload, documents.show_reading
         self.offer_recovery, self.lessons = documents.offer_recovery, lessons
@@ -82,7 +77,7 @@ class Commands:
         return self.saving.is_unsaved or bool(self.session.editing.running) or self._window.files.is_writing
 
     def cancel(self) -> None:
-        """A file that is being read or written is what the user is waiting for, if there is one."""
+        """Cancel the reading or writing of a file if there is any, and otherwise the fit."""
         if (job := self._window.files.running) and job.label:
             self._window.files.cancel()
         elif not self.session.is_idle:
@@ -134,14 +129,10 @@ class Commands:
         if self._window.pages.currentWidget() is not self.workspace:
             self._window.pages.setCurrentWidget(self.workspace)
             self.workspace.tabs.setFocus()  # not the target's list, where an arrow key would change the fit
-        self._window.menus.enable(True)
-
-    def _announce_save(self, path: str) -> None:
-        preferences.remember_file(path)
-        self._window.status.showMessage(f"Saved {Path(path).name}", 4000)
+        self._window.menus.enable_all()
 
     def _announce(self) -> None:
-        """A banner's ways out belong to the state that it spoke of. A change of kind can lose cells, so it is told."""
+        """Hide the banners about the previous state. Changing a column's kind can lose cells, so offer to undo it."""
         self._window.refusal.hide()
         self._window.message.hide()
         if (edit := self.session.history.latest_edit) and isinstance(edit.of_column, ChangeKind):
@@ -163,9 +154,9 @@ class Commands:
 
     def _follow(self) -> None:
         session, actions = self.session, self._window.menus.actions
-        state, selection, result = session.state, session.selection, session.result
-        for command, name in (("undo", session.history.undo_name), ("redo", session.history.redo_name)):
-            actions[command].setText(f"&{command.capitalize()}" + (f": {literal(shortened(name, 50))}" if name else ""))
+        state, selection, result, history = session.state, session.selection, session.result, session.history
+        for command, text, name in (("undo", "&Undo", history.undo_name), ("redo", "&Redo", history.redo_name)):
+            actions[command].setText(f"{text}: {literal(shortened(name, 50))}" if name else text)
             actions[command].setEnabled(name is not None)
         actions["edit_points"].setChecked(session.view.editing)
         actions["toggle_selection"].setEnabled(selection is not None)

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Job:
-    """`work` runs on the lane's thread. What it yields goes to `deliver`, and the rest, on the GUI thread."""
+    """`work` runs on the lane's thread. `deliver` gets what it yields; all callbacks run on the GUI thread."""
 
     label: str
     work: Callable[[], Iterable[Any]]
@@ -78,8 +78,9 @@ class Lane(QObject):
         self._closed = True
         if self.running and not self.running.must_finish:
             self.running.progress.cancelled = True
-        for job in (job for job in self._waiting if job.must_finish):
-            self._thread.submit(self._run, job)
+        for job in self._waiting:
+            if job.must_finish:
+                self._thread.submit(self._run, job)
         self._thread.shutdown()
         self._waiting = []
         self._set_running(None)
@@ -113,7 +114,7 @@ class Lane(QObject):
             self._thread.submit(self._run, job)
 
     def _set_running(self, job: Job | None) -> None:
-        """The cycle collector would destroy widgets on whichever thread set it off, so it rests while any works."""
+        """The cycle collector is off while any lane works, since it could destroy widgets on a worker thread."""
         self.running = job
         (Lane._working.add if job else Lane._working.discard)(self)
         (gc.disable if Lane._working else gc.enable)()

@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsWidget
 
 from fitscope.plots.chart import Axis, Panel
 from fitscope.plots.drawing.frame import Frame, linear
-from fitscope.plots.drawing.painting import paint
+from fitscope.plots.drawing.painting import elided, paint
 from fitscope.plots.drawing.ticks import Ticks, ticks
 from fitscope.plots.marks import Mark, Points
 from fitscope.plots.theme import Theme
-
-ELIDE = Qt.TextElideMode.ElideMiddle
 
 
 class Layer(QGraphicsWidget):
@@ -78,13 +76,13 @@ class PanelItem(pg.PlotItem):
         return [*self.panel.still, *self.panel.marks]
 
     def set_panel(self, panel: Panel, steady: bool = False, held: bool = False) -> None:
-        """While `steady` the axes move only if they have to, and while `held` not at all."""
+        """With `steady` the axes move only if the marks no longer fit them well; with `held` they never move."""
         before, self.panel = self.panel, panel
         axes = (panel.x, panel.y)
         if self._shown is None or any(_meaning(a) != _meaning(b) for a, b in zip(axes, self._shown, strict=True)):
             self.reset_zoom()
         elif axes != self._shown and not (self.is_zoomed or held or (steady and self._shows_enough())):
-            self.reset_zoom(margin=0.15 * steady)
+            self.reset_zoom(margin=0.15 if steady else 0)
         if (panel.still or before.still) and panel.still is not before.still:
             self._still.update()
         if panel.title != self._labels.get("title", ""):
@@ -106,7 +104,7 @@ class PanelItem(pg.PlotItem):
         self.vb.setMouseEnabled(panel.x.style != "hidden", panel.y.style != "hidden")
         ends = np.array([linear(axis, np.array([axis.low, axis.high])) for axis in (panel.x, panel.y)])
         if panel.square:
-            pixels = np.array([max(self.vb.width(), 1), max(self.vb.height(), 1)])
+            pixels = np.array([self.frame.width, self.frame.height])
             half = pixels * (np.ptp(ends, axis=1) / pixels).max() / 2
             ends = ends.mean(axis=1)[:, None] + half[:, None] * [-1, 1]
         self.vb.setRange(xRange=ends[0], yRange=ends[1], padding=margin)
@@ -137,37 +135,39 @@ class PanelItem(pg.PlotItem):
 
     def _range_changed(self) -> None:
         frame, metrics = self.frame, self._metrics
-        line, whole = metrics.height(), max(self.width(), 120)
-        left = self._ticks_of(frame.y, frame.y_range, frame.height, lambda _: line, 0.36 * whole, line - 2)
+        text_height, whole = metrics.height(), max(self.width(), 120)
+        left = self._ticks_of(
+            frame.y, frame.y_range, frame.height, lambda _: text_height, 0.36 * whole, text_height - 2
+        )
         each = frame.width / (frame.x_range[1] - frame.x_range[0])
-        bottom = self._ticks_of(frame.x, frame.x_range, frame.width, metrics.horizontalAdvance, each - 4, 3 * line)
+        bottom = self._ticks_of(
+            frame.x, frame.x_range, frame.width, metrics.horizontalAdvance, each - 4, 3 * text_height
+        )
         widest = max((metrics.horizontalAdvance(text) for _, text in left), default=0)
         # A square panel's ticks depend on its width, so its width must not depend on them.
         widest = metrics.horizontalAdvance("-0.00") if self.panel.square else widest
-        width = 8 * -(-(widest + 9 + (line + 2 if frame.y.label else 0)) // 8)
-        height = line + 6 + (line + 1 if frame.x.label else 0)
-        for side, axis, found, length in (
-            ("left", frame.y, left, frame.height),
-            ("bottom", frame.x, bottom, frame.width),
-        ):
-            item = self.getAxis(side)
-            if found != self._ticks[side] or side not in self._labels:
-                self._ticks[side] = found
-                item.setTicks([found])
-            label = metrics.elidedText(" ".join(axis.label.split()), ELIDE, int(length + 24))
-            if label != self._labels.get(side):
-                self._labels[side] = label
-                item.setLabel(html.escape(label), color=self._theme.colour("muted").name())
-        width *= frame.y.style != "hidden" and not self.panel.shares_y
-        height *= frame.x.style != "hidden"
-        if self.getAxis("left").fixedWidth != width:
+        width = 8 * -(-(widest + 9 + (text_height + 2 if frame.y.label else 0)) // 8)
+        height = text_height + 6 + (text_height + 1 if frame.x.label else 0)
+        self._label_axis("left", frame.y, left, frame.height)
+        self._label_axis("bottom", frame.x, bottom, frame.width)
+        width = 0 if frame.y.style == "hidden" or self.panel.shares_y else width
+        height = 0 if frame.x.style == "hidden" else height
+        if (item := self.getAxis("left")).fixedWidth != width:
             self.showAxis("left", width > 0)
-            self.getAxis("left").setWidth(width)
-        if self.getAxis("bottom").fixedHeight != height:
+            item.setWidth(width)
+        if (item := self.getAxis("bottom")).fixedHeight != height:
             self.showAxis("bottom", height > 0)
-            self.getAxis("bottom").setHeight(height)
+            item.setHeight(height)
         self._still.update()
         self._live.update()
+
+    def _label_axis(self, side: str, axis: Axis, found: Ticks, length: float) -> None:
+        if found != self._ticks[side] or side not in self._labels:
+            self._ticks[side] = found
+            self.getAxis(side).setTicks([found])
+        if (label := elided(self._metrics, axis.label, length + 24)) != self._labels.get(side):
+            self._labels[side] = label
+            self.getAxis(side).setLabel(html.escape(label), color=self._theme.colour("muted").name())
 
     def _ticks_of(
         self, axis: Axis, ends: Sequence[float], pixels: float, size: Callable[[str], float], room: float, least: float
@@ -180,10 +180,7 @@ class PanelItem(pg.PlotItem):
         least = min(least, max((size(axis.names[place]) + 4 for place in places[:50]), default=least))
         stride = max(int(np.ceil(least * (high - low) / pixels)), 1)
         room = max(room, least - 4)
-        return [
-            (place, self._metrics.elidedText(" ".join(axis.names[place].split()), ELIDE, int(room)))
-            for place in places[::stride]
-        ]
+        return [(place, elided(self._metrics, axis.names[place], room)) for place in places[::stride]]
 
     def _paint_still(self, painter: QPainter) -> None:
         frame = self.frame
@@ -191,7 +188,7 @@ class PanelItem(pg.PlotItem):
             (left, right), (bottom, top) = frame.x_range, frame.y_range
             across = [round((at - left) / (right - left) * frame.width) + 0.5 for at, _ in self._ticks["bottom"]]
             down = [round((top - at) / (top - bottom) * frame.height) + 0.5 for at, _ in self._ticks["left"]]
-            painter.setPen(QPen(self._theme.colour("grid"), 1))
+            painter.setPen(self._theme.colour("grid"))
             painter.drawLines(
                 [QLineF(x, 0, x, frame.height) for x in across] + [QLineF(0, y, frame.width, y) for y in down]
             )
@@ -199,12 +196,11 @@ class PanelItem(pg.PlotItem):
 
     def _paint_live(self, painter: QPainter) -> None:
         marks, selection = list(self.panel.marks), self._selection
-        for mark in self.panel.marks if selection is not None else ():
-            if isinstance(mark, Points) and mark.rows is not None and selection is not None:
+        for mark in self.panel.marks:
+            if selection is not None and isinstance(mark, Points) and mark.rows is not None:
                 chosen = selection.take(mark.rows, mode="clip") & (mark.rows < len(selection))
-                marks.append(
-                    Points(mark.x[chosen], mark.y[chosen], size=9, hollow=True, pinned=mark.pinned, colour="selected")
-                )
+                x, y = mark.x[chosen], mark.y[chosen]
+                marks.append(Points(x, y, size=9, hollow=True, pinned=mark.pinned, colour="selected"))
         self._paint(painter, marks)
 
     def _paint(self, painter: QPainter, marks: Sequence[Mark]) -> None:

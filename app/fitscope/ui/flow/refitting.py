@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from fitscope.analysis.models import start
 from fitscope.analysis.result import Result, Run
 from fitscope.plots.plot import Cost, Feed, Scene
+from fitscope.project.history import History
 from fitscope.project.state import State
 from fitscope.project.view import View
 from fitscope.ui.flow.feeds import feeds_for
@@ -24,8 +25,8 @@ OVERDUE = 0.5  # seconds; a drag lets a quicker fit finish, so that it keeps pai
 class Fed(NamedTuple):
     feed: Feed[Any]
     inputs: tuple[Any, ...]
-    numbering: object  # of the rows that the value speaks of
-    value: Any  # None: the one before stands
+    numbering: object  # of the table that the value's row numbers refer to
+    value: Any  # None keeps the previous value
     is_last: bool = True
     fault: Exception | None = None
 
@@ -36,12 +37,12 @@ class Refitter(QObject):
     refused = Signal(object)  # why the fit does not match the state: an exception, or None once it does
     failed = Signal(object)
 
-    def __init__(self, view: View, parent: QObject) -> None:
+    def __init__(self, state: State, view: View, parent: QObject) -> None:
         super().__init__(parent)
-        self.view = view
+        self.history, self.view = History(state), view
         self.result: Result | None = None
         self.gesture: object | None = None  # the drag in progress
-        self.seconds = 0.0  # that the last fit took
+        self.seconds = 0.0  # how long the last fit took
         self.fitting, self.analysing = Lane("fit", self), Lane("analysis", self)
         self.analysing.failed.connect(self.failed)
         self._slow_timer = QTimer(self, singleShot=True)
@@ -54,7 +55,7 @@ class Refitter(QObject):
 
     @property
     def state(self) -> State:
-        raise NotImplementedError
+        return self.history.state
 
     @property
     def scene(self) -> Scene:
@@ -63,10 +64,8 @@ class Refitter(QObject):
     @property
     def is_current(self) -> bool:
         """Whether the result on screen is that of the state."""
-        return self.result is not None and (self.result.table, self.result.spec) == (
-            self.state.table,
-            self.state.spec.effective,
-        )
+        result, state = self.result, self.state
+        return result is not None and (result.table, result.spec) == (state.table, state.spec.effective)
 
     @property
     def is_idle(self) -> bool:
@@ -80,6 +79,10 @@ class Refitter(QObject):
     def value(self, feed: Feed[Any]) -> Any:
         """The feed's latest value, a string that says why it has none, or None while it is awaited."""
         return self._shown[feed].value if feed in self._shown else None
+
+    def follow(self, feed: Feed[Any], show: Callable[[Any], object]) -> None:
+        """Call `show` with the feed's value whenever that changes."""
+        self.fed.connect(lambda fed: show(self.value(feed)) if fed is feed else None)
 
     def is_fresh(self, feed: Feed[Any]) -> bool:
         shown = self._shown.get(feed)
@@ -131,7 +134,7 @@ class Refitter(QObject):
         if self.result is not before:
             self._runs = _runs_after(self._runs, before, self.result)
             showing = feeds_for(self.scene)
-            # What is catching up may stay, faded, if it is at least a picture of the same model and target.
+            # Old values stay, faded, until replaced, but only if the model and the target are the same.
             alike = before and self.result and _subject(before) == _subject(self.result)
             staying = showing if alike else [fed.feed for fed in values]
             self._drop([feed for feed in self._shown if feed not in staying and not self.is_fresh(feed)])
@@ -167,7 +170,7 @@ class Refitter(QObject):
             self._slow_timer.start(PAUSE if self.gesture else 0)
 
     def _refuse(self, wanted: tuple[Any, ...], refit: bool, error: Exception) -> None:
-        """What was on screen stays, unless it is a sandbox whose points have gone."""
+        """The fit failed. Keep the last result on screen, except in a sandbox with fewer than three points."""
         if not refit:
             self.failed.emit(error)
         elif wanted == self._wanted:
@@ -182,7 +185,7 @@ class Refitter(QObject):
         scene = self.scene
         feeds = [f for f in feeds_for(scene) if not self.is_fresh(f) and (slow or f.cost is not Cost.SLOW)]
         if feeds:
-            self.analysing.submit(Job("Analysing", partial(_all_stages, feeds, scene), self._show_if_fresh))
+            self.analysing.submit(Job("Analysing", partial(_stages, feeds, scene), self._show_if_fresh))
 
 
 def _subject(result: Result) -> tuple[object, ...]:
@@ -205,20 +208,16 @@ def _fit_and_feed(
     for result in start(scene.state.table, scene.state.spec).stages() if refit else [scene.fit]:
         stage = Scene(scene.state, view(), result, _runs_after(scene.earlier, scene.fit, result))
         due = [feed for feed in feeds_for(stage) if feed.is_quick(stage) and known.get(feed) != feed.inputs(stage)]
-        yield result, list(_all_stages(due, stage))
+        yield result, list(_stages(due, stage))
 
 
-def _all_stages(feeds: list[Feed[Any]], scene: Scene) -> Iterator[Fed]:
-    for feed in feeds:
-        yield from _stages(feed, scene)
-
-
-def _stages(feed: Feed[Any], scene: Scene) -> Iterator[Fed]:
+def _stages(feeds: list[Feed[Any]], scene: Scene) -> Iterator[Fed]:
     """A fault in one feed must cost neither the fit nor the other feeds."""
-    fed = Fed(feed, feed.inputs(scene), feed.table_in(scene).numbering, None)
-    try:
-        for value in feed.stages(scene):
-            yield fed._replace(value=value, is_last=False)
-        yield fed
-    except Exception as fault:
-        yield fed._replace(value="This could not be worked out.", fault=fault)
+    for feed in feeds:
+        fed = Fed(feed, feed.inputs(scene), feed.table_in(scene).numbering, None)
+        try:
+            for value in feed.stages(scene):
+                yield fed._replace(value=value, is_last=False)
+            yield fed
+        except Exception as fault:
+            yield fed._replace(value="This could not be worked out.", fault=fault)

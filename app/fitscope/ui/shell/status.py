@@ -3,12 +3,13 @@
 import gc
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from fitscope.ui.jobs import Job, Lane
-from fitscope.ui.widgets.basics import Line, button, label
+from fitscope.ui.widgets.basics import ElidedLabel, button, label
 
 NOTICEABLE = 0.15  # seconds; shorter work shows no progress, which would only flicker
 
@@ -17,7 +18,7 @@ class Status(QStatusBar):
     def __init__(self, cancel: Callable[[], None]) -> None:
         super().__init__(sizeGripEnabled=False)
         self.lanes: list[Lane] = []
-        self.summary, self._doing = Line(style="muted"), label(style="muted")
+        self.summary, self._doing = ElidedLabel(style="muted"), label(style="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMaximumWidth(160)
         self._bar.setAccessibleName("Progress")
@@ -35,6 +36,9 @@ class Status(QStatusBar):
         self.lanes += lanes
         for lane in lanes:
             lane.busy_changed.connect(self._wake)
+
+    def announce_saved(self, path: str) -> None:
+        self.showMessage(f"Saved {Path(path).name}", 4000)
 
     def _wake(self) -> None:
         if not self._timer.isActive():

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtGui import QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.export.cells import as_cells
+from fitscope.plots.drawing.painting import elided
 from fitscope.plots.marks import Colour
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
@@ -21,24 +22,32 @@ Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
 
 
-def selected_lines(view: QTableView) -> np.ndarray:
-    """By ranges, since asking for each selected index is slow in a long table."""
-    selection = view.selectionModel().selection()
-    spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
-    return np.sort(np.concatenate([np.zeros(0, int), *spans]))
-
-
 def local_cells(frame: pd.DataFrame) -> str:
     """With the decimal mark that the user's spreadsheet expects."""
     return as_cells(frame, QLocale().decimalPoint())
 
 
-def copy_with(view: QTableView, copy: Callable[[], None]) -> None:
-    action = QAction("Copy", view, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
-    action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-    action.triggered.connect(copy)
-    view.addAction(action)
-    view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+class RowsView(QTableView):
+    """A table whose rows are all of one height, and are selected whole."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(wordWrap=False)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def selected_positions(self) -> np.ndarray:
+        """By ranges, since asking for each selected index is slow in a long table."""
+        selection = self.selectionModel().selection()
+        spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
+        return np.sort(np.concatenate([np.zeros(0, int), *spans]))
+
+    def copy_with(self, copy: Callable[[], None]) -> None:
+        action = self.addAction("Copy", QKeySequence(QKeySequence.StandardKey.Copy), copy)
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
 
 class ListingModel(QAbstractTableModel):
@@ -62,12 +71,16 @@ class ListingModel(QAbstractTableModel):
             self.endResetModel()
         return reshaped
 
-    def text(self, line: int, column: int) -> str:
-        value = self.cells[column][self.order[line]]
+    def text(self, position: int, column: int) -> str:
+        value = self.cells[column][self.order[position]]
         if isinstance(value, str):
             return str(value)
-        labels = self.cells[0][self.order[line]], self.headings[column]
-        return next((label.write for label in labels if isinstance(label, Measure)), number)(value)
+        return self._writer(position, column)(value)
+
+    def is_nothing(self, position: int, column: int) -> bool:
+        """Whether the cell is a missing number or a plain zero."""
+        value = self.cells[column][self.order[position]]
+        return pd.isna(value) or (value == 0 and self._writer(position, column) is number)
 
     def is_worded(self, column: int) -> bool:
         return bool(len(self.order)) and isinstance(self.cells[column][0], str)
@@ -99,59 +112,56 @@ class ListingModel(QAbstractTableModel):
         self._arrange()
         self.endResetModel()
 
+    def _writer(self, position: int, column: int) -> Callable[[float], str]:
+        labels = self.cells[0][self.order[position]], self.headings[column]
+        return next((label.write for label in labels if isinstance(label, Measure)), number)
+
     def _arrange(self) -> None:
         column, order = self._sorting
         self.order = np.arange(len(self.listing.names))
         if 0 <= column < len(self.cells):
-            cells = self.listing.to_frame().iloc[:, column]
-            self.order = cells.sort_values(
-                ascending=order == Qt.SortOrder.AscendingOrder, kind="stable"
-            ).index.to_numpy()
+            cells, rising = self.listing.to_frame().iloc[:, column], order == Qt.SortOrder.AscendingOrder
+            self.order = cells.sort_values(ascending=rising, kind="stable").index.to_numpy()
 
 
-class ListingView(QTableView):
+class ListingView(RowsView):
     def __init__(self, name: str, sortable: bool = True) -> None:
-        super().__init__(showGrid=False, wordWrap=False)
-        self.setTabKeyNavigation(False)
-        self.lines = ListingModel()
+        super().__init__(name)
+        self.setShowGrid(False)
+        self.contents = ListingModel()
         self.colours: Sequence[Colour | None] = ()
         self.longest_bar = 0.0
-        self.setModel(self.lines)
+        self.setModel(self.contents)
         self.setItemDelegate(_Cells(self))
-        self.setAccessibleName(name)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(10)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
-        copy_with(self, self.copy)
+        self.copy_with(self.copy)
         look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
-    def height_for(self, lines: int) -> int:
+    def height_for(self, rows: int) -> int:
         """With room for a scroll bar, if the columns need one."""
-        bar = self.horizontalScrollBar().sizeHint().height() * (self.horizontalHeader().length() > self.width())
-        return (
-            lines * self.verticalHeader().defaultSectionSize() + self.horizontalHeader().sizeHint().height() + bar + 2
-        )
+        header = self.horizontalHeader()
+        bar = self.horizontalScrollBar().sizeHint().height() if header.length() > self.width() else 0
+        return rows * self.verticalHeader().defaultSectionSize() + header.sizeHint().height() + bar + 2
 
     def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = (), steady: bool = False) -> None:
         """While `steady`, the columns keep their widths."""
         self.colours = colours
         self.longest_bar = 0.0 if listing.bars is None else float(np.nan_to_num(np.abs(listing.bars)).max(initial=0))
-        if self.lines.set_listing(listing) or not steady:
+        if self.contents.set_listing(listing) or not steady:
             self._fit_columns()
         self.viewport().update()
 
     def copy(self) -> None:
-        """The selected lines or, if there is at most one, all of them; at full precision."""
-        chosen = selected_lines(self)
-        order = self.lines.order[chosen] if len(chosen) > 1 else self.lines.order
-        QApplication.clipboard().setText(local_cells(self.lines.listing.to_frame().iloc[order]))
+        """The selected rows or, if there is at most one, all of them; at full precision."""
+        chosen = self.selected_positions()
+        order = self.contents.order[chosen] if len(chosen) > 1 else self.contents.order
+        QApplication.clipboard().setText(local_cells(self.contents.listing.to_frame().iloc[order]))
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.minimumHeight())
@@ -162,19 +172,17 @@ class ListingView(QTableView):
 
     def _fit_columns(self) -> None:
         """As many whole columns as fit, stretched to fill the width; the rest scroll."""
-        lines, metrics, room = self.lines, self.fontMetrics(), self.viewport().width()
+        contents, metrics, room = self.contents, self.fontMetrics(), self.viewport().width()
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
         widths = []
-        for column, heading in enumerate(lines.headings):
-            texts = [lines.text(line, column) for line in range(min(lines.rowCount(), 60))]
+        for column, heading in enumerate(contents.headings):
+            texts = [contents.text(position, column) for position in range(min(contents.rowCount(), 60))]
             texts += [heading] + (["-0.000"] if column > 0 else [])
-            widths.append(
-                max(map(metrics.horizontalAdvance, texts)) + 11 + (12 if column == 0 and len(self.colours) else 0)
-            )
+            swatch = 12 if column == 0 and len(self.colours) else 0
+            widths.append(max(map(metrics.horizontalAdvance, texts)) + 11 + swatch)
         if widths:
-            widths[0] = min(
-                widths[0], max(room - sum(widths[1:]), room * (13 if lines.is_worded(len(widths) - 1) else 9) // 20)
-            )
+            share = room * (13 if contents.is_worded(len(widths) - 1) else 9) // 20
+            widths[0] = min(widths[0], max(room - sum(widths[1:]), share))
             whole = max(int(np.searchsorted(np.cumsum(widths), room, side="right")), 1)
             spare = max(room - sum(widths[:whole]), 0) // whole
             for column, width in enumerate(widths):
@@ -189,9 +197,9 @@ class _Cells(QStyledItemDelegate):
         self._view = view
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, lines, theme = self._view, self._view.lines, look().theme
-        column, line, rect = index.column(), lines.order[index.row()], QRectF(option.rect)
-        colour = view.colours[line] if line < len(view.colours) else None
+        view, contents, theme = self._view, self._view.contents, look().theme
+        column, entry, rect = index.column(), contents.order[index.row()], QRectF(option.rect)
+        colour = view.colours[entry] if entry < len(view.colours) else None
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(rect, theme.colour("wash"))
         rect.adjust(5, 0, -5, 0)
@@ -199,14 +207,12 @@ class _Cells(QStyledItemDelegate):
             if colour is not None:
                 painter.fillRect(QRectF(rect.left(), rect.center().y() - 4, 7, 8), theme.colour(colour))
             rect.adjust(12, 0, 0, 0)
-        if column == 1 and lines.listing.bars is not None and (size := abs(lines.listing.bars[line])) > 0:
+        if column == 1 and contents.listing.bars is not None and (size := abs(contents.listing.bars[entry])) > 0:
             bar = rect.adjusted(rect.width() * (1 - size / view.longest_bar), 2, 2, -2)
             painter.fillRect(bar, theme.colour("accent" if colour is None else colour, 0.2))
-        text, worded = lines.text(index.row(), column), lines.is_worded(column)
-        painter.setPen(theme.colour("absent" if text in ("0", "–") else "text"))
+        text, worded = contents.text(index.row(), column), contents.is_worded(column)
+        painter.setPen(theme.colour("absent" if contents.is_nothing(index.row(), column) else "text"))
         if worded:
-            text = option.fontMetrics.elidedText(
-                " ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(rect.width()) + 1
-            )
+            text = elided(option.fontMetrics, text, rect.width() + 1)
         align = Align.AlignVCenter | (Align.AlignLeft if worded else Align.AlignRight)
         painter.drawText(rect, align | Qt.TextFlag.TextDontClip, text)

@@ -12,10 +12,11 @@ from PySide6.QtWidgets import QHeaderView, QTableView, QToolTip
 from fitscope.analysis.plot_data.columns import Profile
 from fitscope.data.kinds import date_text, kind_of, label_of
 from fitscope.data.table import Table
+from fitscope.plots.drawing.painting import elided
 from fitscope.project.sheet import Sheet
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
-from fitscope.ui.widgets.listing import ROOT, Align, Index, Role, selected_lines
+from fitscope.ui.widgets.listing import ROOT, Align, Index, Role, RowsView
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
 from fitscope.wording import number
 
@@ -48,8 +49,8 @@ class SheetModel(QAbstractTableModel):
         if reshaped:
             self.endResetModel()
 
-    def row_at(self, line: int) -> int:
-        return line if self.sheet.order is None else int(self.sheet.order[line])
+    def row_at(self, position: int) -> int:
+        return position if self.sheet.order is None else int(self.sheet.order[position])
 
     def rowCount(self, _: Index = ROOT) -> int:
         return self._length
@@ -99,19 +100,19 @@ class SheetModel(QAbstractTableModel):
 class SheetHeader(QHeaderView):
     """Each column's name, kind, missing count and histogram."""
 
-    def __init__(self, lines: SheetModel, with_bars: bool) -> None:
+    def __init__(self, contents: SheetModel, with_bars: bool) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._lines, self._with_bars = lines, with_bars
+        self._contents, self._with_bars = contents, with_bars
         self.profiles: Mapping[str, Profile] = {}
         self.sorted_by: tuple[str, bool] | None = None
         self.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0" * 15))
 
     def sizeHint(self) -> QSize:
-        return QSize(100, 2 * self.fontMetrics().height() + 8 + 20 * self._with_bars)
+        return QSize(100, 2 * self.fontMetrics().height() + 8 + (20 if self._with_bars else 0))
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        theme, metrics, sheet = look().theme, self.fontMetrics(), self._lines.sheet
-        name, line = self._lines.names[section], metrics.height()
+        theme, metrics, sheet = look().theme, self.fontMetrics(), self._contents.sheet
+        name, text_height = self._contents.names[section], metrics.height()
         profile = self.profiles.get(name) if section >= sheet.added else None
         painter.fillRect(rect, theme.colour("card"))
         painter.setPen(theme.colour("border"))
@@ -120,15 +121,13 @@ class SheetHeader(QHeaderView):
         box = QRectF(rect.adjusted(6, 3, -6, -4))
         arrow = {(name, False): "▲ ", (name, True): "▼ "}.get(self.sorted_by or ("", False), "")
         kind = "from the fit" if section < sheet.added else str(kind_of(sheet.frame.iloc[:, section]))
-        gaps = f"{profile.missing:,} missing" if profile and profile.missing else ""
-        for text, colour in (
-            (arrow + " ".join(name.split()), "accent" if section < sheet.added else "text"),
-            (kind, "muted"),
-        ):
+        heading = arrow + name, "accent" if section < sheet.added else "text"
+        for text, colour in (heading, (kind, "muted")):
             painter.setPen(theme.colour(colour))
-            painter.drawText(box, 0, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width())))
-            box.adjust(0, line, 0, 0)
-        if gaps:
+            painter.drawText(box, 0, elided(metrics, text, box.width()))
+            box.adjust(0, text_height, 0, 0)
+        if profile and profile.missing:
+            gaps = f"{profile.missing:,} missing"
             painter.setPen(theme.colour("warning"))
             painter.drawText(box, Align.AlignRight | Align.AlignBottom, gaps)
             box.adjust(0, 0, -metrics.horizontalAdvance(gaps) - 4, 0)
@@ -137,33 +136,29 @@ class SheetHeader(QHeaderView):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (section := self.logicalIndexAt(event.pos())) >= 0:
-            name = self._lines.names[section]
+            name = self._contents.names[section]
             QToolTip.showText(event.globalPos(), tooltip(summary_of(name, self.profiles.get(name))), self)
             return True
         return super().viewportEvent(event)
 
 
-class SheetView(QTableView):
+class SheetView(RowsView):
     def __init__(self, name: str, editable: bool = False) -> None:
-        super().__init__(wordWrap=False, cornerButtonEnabled=False)
-        self.setTabKeyNavigation(False)
-        self.lines = SheetModel()
-        self.header = SheetHeader(self.lines, with_bars=editable)
+        super().__init__(name)
+        self.setCornerButtonEnabled(False)
+        self.contents = SheetModel()
+        self.header = SheetHeader(self.contents, with_bars=editable)
         self.setHorizontalHeader(self.header)
-        self.setModel(self.lines)
-        self.setAccessibleName(name)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setModel(self.contents)
         triggers = QTableView.EditTrigger
         self.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed if editable else triggers.NoEditTriggers)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.verticalHeader().setHighlightSections(False)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
 
     def show_sheet(self, sheet: Sheet) -> None:
-        names = self.lines.names
-        self.lines.set_sheet(sheet)
-        if self.lines.names != names:
+        names = self.contents.names
+        self.contents.set_sheet(sheet)
+        if self.contents.names != names:
             self._make_room_for_times(sheet.frame.head(100))
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{len(sheet.frame)}0") + 8)
         for part in (self, self.header, self.verticalHeader()):
@@ -182,7 +177,7 @@ class SheetView(QTableView):
                 self.setColumnWidth(at, self.fontMetrics().horizontalAdvance("0" * 20))
 
     def selected_rows(self) -> np.ndarray:
-        return self.lines.sheet.rows(selected_lines(self))
+        return self.contents.sheet.rows(self.selected_positions())
 
 
 def _text(cell: Any, digits: int) -> str:

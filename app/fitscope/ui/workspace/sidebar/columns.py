@@ -19,7 +19,7 @@ from fitscope.analysis.plot_data.columns import Profile
 from fitscope.analysis.selection import default_features
 from fitscope.data.kinds import Kind
 from fitscope.plots.chart import named
-from fitscope.plots.plot import Feed
+from fitscope.plots.drawing.painting import elided
 from fitscope.ui.flow.feeds import PROFILES
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
@@ -74,7 +74,7 @@ class FeatureModel(QStringListModel):
 
 
 class _Feature(QStyledItemDelegate):
-    """A tick, the kind, the name and a histogram. A click anywhere on the line ticks it."""
+    """A tick, the kind, the name and a histogram. A click anywhere in the row ticks it."""
 
     def __init__(self, features: FeatureModel, parent: QWidget) -> None:
         super().__init__(parent)
@@ -85,11 +85,13 @@ class _Feature(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         features, theme, rect = self._features, look().theme, QRectF(option.rect)
-        name, line = features.names[index.row()], option.fontMetrics.height()
+        name, text_height = features.names[index.row()], option.fontMetrics.height()
         ticked, profile = name in features.ticked, features.profiles.get(name)
         if option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus):
             painter.fillRect(rect, theme.colour("wash"))
-        box = QRectF(rect.left() + 4.5, int(rect.center().y() - line / 2) + 1.5, line - 2, line - 2)
+        box = QRectF(
+            rect.left() + 4.5, int(rect.center().y() - text_height / 2) + 1.5, text_height - 2, text_height - 2
+        )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(theme.colour("accent" if ticked else "muted"))
         painter.setBrush(theme.colour("accent" if ticked else "card"))
@@ -100,13 +102,11 @@ class _Feature(QStyledItemDelegate):
             painter.drawPolyline([box.topLeft() + QPointF(x, y) * box.width() for x, y in corners])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(theme.colour("muted"))
-        painter.drawText(
-            QRectF(box.right() + 2, rect.top(), line + 2, rect.height()), Align.AlignCenter, SIGNS[features.kinds[name]]
-        )
-        text = rect.adjusted(2 * line + 9, 0, -56, 0)
+        sign = QRectF(box.right() + 2, rect.top(), text_height + 2, rect.height())
+        painter.drawText(sign, Align.AlignCenter, SIGNS[features.kinds[name]])
+        text = rect.adjusted(2 * text_height + 9, 0, -56, 0)
         painter.setPen(theme.colour("text" if ticked else "muted"))
-        shown = option.fontMetrics.elidedText(" ".join(name.split()), Qt.TextElideMode.ElideMiddle, int(text.width()))
-        painter.drawText(text, Align.AlignVCenter, shown)
+        painter.drawText(text, Align.AlignVCenter, elided(option.fontMetrics, name, text.width()))
         if profile:
             paint_bars(painter, QRectF(rect.right() - 52, rect.top() + 4, 48, rect.height() - 8), profile.bars)
 
@@ -123,32 +123,31 @@ class _Feature(QStyledItemDelegate):
 class Columns(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.features = session, FeatureModel(session)
+        features = FeatureModel(session)
+        self._session, self.features = session, features
         self._target = Picker("Target", "The column to predict.")
         self._target.setObjectName("target")
         self._search = QLineEdit(placeholderText="search…", clearButtonEnabled=True)
         describe(self._search, "Search the features", "List only the columns whose name contains this.")
-        self._list = QListView(uniformItemSizes=True)
-        self._list.setMouseTracking(True)
-        self._list.setMinimumHeight(70)
-        self._list.setObjectName("features")
-        self._list.setAccessibleName("Features")
-        self._list.setModel(self.features)
-        self._list.setItemDelegate(_Feature(self.features, self))
-        self._list.setLayoutMode(QListView.LayoutMode.Batched)  # each line's turn waits for Python's lock
-        self._list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self._list = view = QListView(uniformItemSizes=True)
+        view.setMouseTracking(True)
+        view.setMinimumHeight(70)
+        view.setObjectName("features")
+        view.setAccessibleName("Features")
+        view.setModel(self.features)
+        view.setItemDelegate(_Feature(self.features, self))
+        view.setLayoutMode(QListView.LayoutMode.Batched)  # laying out each row waits for the GIL
+        view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         labels = label("Predict", "title"), label("From", "title")
         labels[1].setMinimumWidth(labels[0].sizeHint().width() + 4)
         predict = row(labels[0], self._target)
         predict.setStretch(1, 1)
         every = button("all", "Tick every column listed, except free text.", self._tick_all, "link")
-        none = button(
-            "none", "Untick every column listed.", lambda: self.features.tick(self.features.names, False), "link"
-        )
+        none = button("none", "Untick every column listed.", lambda: features.tick(features.names, False), "link")
         self.setLayout(column(predict, row(labels[1], self._search, every, none, spacing=2), self._list))
         self._target.chosen.connect(lambda name: session.set(target=name))
         self._search.textChanged.connect(self._narrow)
-        session.fed.connect(self._fed)
+        session.follow(PROFILES, self._show_profiles)
 
     def refresh(self) -> None:
         state = self._session.state
@@ -162,11 +161,9 @@ class Columns(QWidget):
         self.features.search = text.strip().casefold()
         self.features.refresh()
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        if feed is PROFILES:
-            value = self._session.value(feed)
-            self.features.profiles = value if isinstance(value, dict) else {}
-            self._list.viewport().update()
-            if value is None:  # another table
-                self._search.clear()
-                self._list.scrollToTop()
+    def _show_profiles(self, value: object) -> None:
+        self.features.profiles = value if isinstance(value, dict) else {}
+        self._list.viewport().update()
+        if value is None:  # another table
+            self._search.clear()
+            self._list.scrollToTop()

@@ -10,9 +10,8 @@ from fitscope.analysis.compare import Comparison
 from fitscope.analysis.listing import Listing
 from fitscope.analysis.spec import Spec
 from fitscope.plots.comparing.comparison import RANKING
-from fitscope.plots.plot import Feed
 from fitscope.ui.flow.session import Session
-from fitscope.ui.widgets.basics import Line, button, column, label, row
+from fitscope.ui.widgets.basics import ElidedLabel, button, column, label, row
 from fitscope.ui.widgets.listing import ListingView
 from fitscope.ui.workspace.fading import Fading
 
@@ -27,24 +26,22 @@ class Ranking(QFrame):
         self._unpin = button("Unpin", "Take the selected model out of the comparison.", self._unpin_selected)
         self._clear = button("Clear", "Unpin every model.", lambda: self._keep(()))
         header = row(
-            Line("Ranking", "title", "The pinned models on the same rows and folds. Click one to bring it back."),
+            ElidedLabel(
+                "Ranking", "title", "The pinned models on the same rows and folds. Click one to bring it back."
+            ),
             button("Try all", "Pin OLS, ridge, lasso, a polynomial and a forest.", session.try_all, "primary"),
             button("Pin this fit", "Add the current model to the comparison.", session.pin),
             self._unpin,
             self._clear,
         )
         self.setLayout(column(header, self.table, self._note, margins=(10, 6, 8, 8)))
-        self._fading = Fading(self.table, session, RANKING)
+        Fading(self.table, session, RANKING)
         self.table.clicked.connect(self._bring_back)
         self.table.activated.connect(self._bring_back)
-        session.fed.connect(self._fed)
-        self._fed(RANKING)
+        session.follow(RANKING, self._show)
+        self._show(session.value(RANKING))
 
-    def _fed(self, feed: Feed[Any]) -> None:
-        if feed is not RANKING:
-            return
-        value, pins = self._session.value(RANKING), self._session.state.pins
-        self._fading.restore()
+    def _show(self, value: Any) -> None:
         if isinstance(value, Comparison):
             self._pins = [entry.spec for entry in value.entries]
             self.table.show_listing(value.listing(), [entry.pin for entry in value.entries])
@@ -53,11 +50,12 @@ class Ranking(QFrame):
             self._pins = []
             self.table.show_listing(Listing("", [], {}))
             self._note.setText(value or "Working…")
+        pins = self._session.state.pins
         self._clear.setEnabled(bool(pins))
         self._unpin.setEnabled(self._session.state.spec.identity in (pin.identity for pin in pins))
 
     def _bring_back(self, index: QModelIndex) -> None:
-        if spec := self._pins[self.table.lines.order[index.row()]]:
+        if spec := self._pins[self.table.contents.order[index.row()]]:
             self._session.change("Bring back a pinned model", lambda state: replace(state, spec=spec))
             self._unpin.setEnabled(True)
 
