@@ -113,6 +113,7 @@ class Chart:
     figure_keys: Sequence[tuple[str, Colour]] = ()  # and those that the window shows elsewhere, but a figure needs
     message: str = ""  # shown in place of panels
     headline: str = ""
+    warns: bool = False  # the caption is a warning
 
     def marks(self) -> Iterator[tuple[Panel, Mark]]:
         return ((panel, mark) for panel in self.panels for mark in (*panel.still, *panel.marks))

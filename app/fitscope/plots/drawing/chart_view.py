@@ -138,7 +138,7 @@ class ChartView(pg.GraphicsLayoutWidget):
             for name, (glyph, key) in keys.items()
         ]
         if chart.caption.strip() and not brief:
-            entries.append(colour(chart.caption, "warning" if chart.caption.startswith("⚠") else "muted"))
+            entries.append(colour(chart.caption, "warning" if chart.warns else "muted"))
         headings = [f"<div style='font-size: x-large; font-weight: 600'>{colour(text, 'text')}</div>"
                     for text in (self._title, chart.headline) if text]  # fmt: skip
         return "".join(headings) + (f"<div>{' &nbsp; '.join(entries)}</div>" if entries else "")

@@ -60,7 +60,8 @@ def profiler_plot(scene: Scene) -> Chart:
             Option("profile_page", "The leading features come first.", page, span=(1, pages), prefix="page ")
         )
     keys = class_keys(problem.target)
-    return Chart(panels, _warning(result, point, features), options, keys, headline=_headline(result, here))
+    warning, hint = _warning(result, point, features), "Drag in any plot to set that feature."
+    return Chart(panels, warning or hint, options, keys, headline=_headline(result, here), warns=bool(warning))
 
 
 def _marks(result: Result, trace: Trace) -> list[Mark]:
@@ -98,4 +99,4 @@ def _warning(result: Result, point: np.ndarray, features: list[int]) -> str:
         return f"⚠ Outside the data in {listed(beyond, 3)}: this prediction is a guess."
     if slices.is_unusual(result.problem, point, features):
         return "⚠ No row has a combination like this one: this prediction is a guess."
-    return "Drag in any plot to set that feature."
+    return ""
