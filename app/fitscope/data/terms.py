@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -71,7 +71,7 @@ class Factor(Term):
         """Write all of one feature's `factors` into `out`, neither centred nor scaled; NaN for a missing cell."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make by the thousand
 class Number(Factor):
     feature: str
     centre: float
@@ -141,7 +141,7 @@ class Basis(Sequence[Term]):
         self.place = {feature: at for at, feature in enumerate(features)}
         self.source = np.array([self.place[factor.feature] for factor in factors])  # each factor's feature
         self.centre, self.scale = np.array([f.centre for f in factors]), np.array([f.scale for f in factors])
-        self._runs = [(source, list(run)) for source, run in groupby(factors, lambda f: self.place[f.feature])]
+        self._edges = np.searchsorted(self.source, np.arange(len(features) + 1)).tolist()  # of each feature's factors
 
     def __len__(self) -> int:
         return len(self._terms)
@@ -180,10 +180,9 @@ class Basis(Sequence[Term]):
 
     def read(self, values: Sequence[np.ndarray], rows: Rows, out: np.ndarray) -> np.ndarray:
         """Write the factors into `out`, neither centred nor scaled."""
-        stop = 0
-        for source, run in self._runs:
-            start, stop = stop, stop + len(run)
-            run[0].read(run, values[source], rows, out[start:stop])
+        for cells, (start, stop) in zip(values, pairwise(self._edges), strict=True):
+            if run := self.factors[start:stop]:
+                run[0].read(run, cells, rows, out[start:stop])
         return out
 
     def expanded(self, terms: Sequence[int], number: Callable[[float], Any] = float) -> list[dict[int, Any]]:
