@@ -102,3 +102,11 @@ def test_a_lone_outlier_shows_in_a_million_points(qapp, rng):
 )
 def test_ticks_are_round(style, low, high, wanted):
     assert [text for _, text in ticks(Axis("", low, high, style), low, high, 150, lambda _: 30)] == wanted
+
+
+@pytest.mark.parametrize("model", ["ridge", "lasso"])
+@pytest.mark.parametrize("axis", ["penalty", "budget", "freedom"])
+def test_the_path_of_a_nearly_singular_basis_draws(model, axis):
+    state = State.of_frame(plain(60, 1), Source(""), target="y", model=model, degree=18, penalty=0.1)
+    scene = Scene(state, View(path_axis=axis), Project(state).result)
+    assert all(plot.chart(scene).panels for plot in plots_of(Tab.FIT, scene))

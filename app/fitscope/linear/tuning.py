@@ -64,7 +64,7 @@ class Fits(Generic[P]):
         def make() -> Curve:
             assert isinstance(self.path, PenalisedPath)
             penalties = np.geomspace(*self.path.span(), GRID)
-            return Curve(penalties, self.training_error(penalties), *self.validation_error(penalties))
+            return Curve(self.path, penalties, self.training_error(penalties), *self.validation_error(penalties))
 
         return self._attempts.once("curve", make)
 
@@ -86,6 +86,7 @@ class Fits(Generic[P]):
 class Curve:
     """Error against falling penalties."""
 
+    path: PenalisedPath  # precise enough for all of them
     penalties: np.ndarray
     training: np.ndarray
     validation: np.ndarray

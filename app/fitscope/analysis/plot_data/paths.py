@@ -41,7 +41,7 @@ class Curves:
 
 
 def scale_of(result: PenalisedResult, axis: str) -> Scale:
-    grid, path = result.curve.penalties, result.path
+    grid, path = result.curve.penalties, result.curve.path
     return Scale(
         axis, path, np.union1d(grid, path.corners[(path.corners <= grid[0]) & (path.corners >= grid[-1])])[::-1]
     )

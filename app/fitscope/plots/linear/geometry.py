@@ -36,7 +36,7 @@ def geometry_plot(scene: Scene) -> Chart:
 
 
 def _offered(result: PenalisedResult) -> list[str]:
-    size = np.abs(result.path.standardised(result.curve.penalties[-1]))
+    size = np.abs(result.curve.path.standardised(result.curve.penalties[-1]))
     return [result.term_names[term] for term in np.sort(np.argsort(-size, kind="stable")[:MOST_OPTIONS])]
 
 
