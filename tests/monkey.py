@@ -167,7 +167,7 @@ class Monkey:
         print(
             "Cancelled:",
             [(job.progress.label, round(time.perf_counter() - job.started, 1)) for job in jobs],
-            self.user.spec.options(),
+            self.user.spec.changed,
             flush=True,
         )
         until(lambda: window.is_idle or window.run("cancel"), seconds=10)
