@@ -110,3 +110,11 @@ def test_the_path_of_a_nearly_singular_basis_draws(model, axis):
     state = State.of_frame(plain(60, 1), Source(""), target="y", model=model, degree=18, penalty=0.1)
     scene = Scene(state, View(path_axis=axis), Project(state).result)
     assert all(plot.chart(scene).panels for plot in plots_of(Tab.FIT, scene))
+
+
+def test_pins_are_not_drawn_over_a_fit_of_another_target():
+    frame = mixed().assign(grade=np.resize(list("abcdefffff"), 120))
+    state = State.of_frame(frame, Source(""), target="shop", model="forest", trees=5)
+    earlier = Project(state.setting(target="grade")).result
+    overlay = plots_of(Tab.COMPARE, scene := Scene(state.pinning(state.spec), View(), earlier))[0]
+    assert "something else" in overlay.chart(scene).message

@@ -144,9 +144,8 @@ class Classes(Family):
         return {"prediction": chosen.astype(float) if levels.dtype.kind == "f" else chosen, **probabilities}
 
     def adopted(self, predicted: np.ndarray, other: Family) -> np.ndarray:
-        probabilities = np.zeros((len(predicted), len(self.target.levels)))
-        probabilities[:, pd.Index(self.target.levels).get_indexer(other.target.levels)] = predicted
-        return probabilities
+        given = pd.DataFrame(predicted, columns=other.target.labels)
+        return given.reindex(columns=self.target.labels, fill_value=0.0).to_numpy()
 
 
 FAMILIES: dict[str, type[Family]] = {family.key: family for family in (Gaussian, Classes)}
