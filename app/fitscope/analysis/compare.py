@@ -63,7 +63,8 @@ class Comparison:
 def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Comparison]:
     """Score `pins` by the folds of `current`, on the rows that all of them can use. Yields after each model."""
     skipped: dict[int, str] = {}
-    specs = {pin: spec.but(**_folds_of(current, pins)) for pin, spec in enumerate(pins)}
+    folds = _folds_of(current, pins) if pins else {}
+    specs = {pin: spec.but(**folds) for pin, spec in enumerate(pins)}
     results = _started(table, specs, current, skipped)
     used = np.zeros(len(table), int)
     for result in results.values():

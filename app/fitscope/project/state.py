@@ -96,7 +96,7 @@ class State:
         of_rows = [edit for edit in self.edits if not edit.of_column]
         if not (same_layout and of_rows and all(edit.arguments for edit in of_rows)):  # a project keeps only their text
             return False
-        before = State.of_source(self.source).table
+        before = (fresh if fresh.source.asked == self.source.asked else State.of_source(self.source)).table
         if (len(before), before.kinds) != (len(fresh.table), fresh.table.kinds):
             return False
         with suppress(LookupError):  # a row or column that was edited is gone
