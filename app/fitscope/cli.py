@@ -92,7 +92,8 @@ def _fit(parsed: argparse.Namespace) -> None:
     result = project.result
     for ignored in project.state.spec.ignored(options):
         print(f"Warning: {ignored}", file=sys.stderr)
-    state.require_certain([result.problem.target.name, *result.problem.features, result.plan.splitter.clock or ""])
+    clock = result.plan.splitter.clock
+    state.require_certain([result.problem.target.name, *result.problem.features, *(clock.columns if clock else ())])
     finish(result)
     printed = _json(result.to_dict()) if parsed.json else text.summarise(project)
     if parsed.save:
@@ -205,6 +206,8 @@ def _add_model_options(add: Callable[..., Any]) -> None:
             add(f"--{flag}", dest=name, action=action, help=tip)
         elif isinstance(values, ColumnNames):
             add(f"--{flag}", nargs="+" if values.many else None, metavar="NAME", help=tip)
+            if values.off:
+                add(f"--no-{flag}", dest=name, action="store_false", help=f"Look for no such column: {values.off}.")
         else:
             words = ["N", *values.words] if isinstance(values, Range) else filter(None, values.labels)
             default = values.unset if isinstance(values, Range) and option.default is None else option.default

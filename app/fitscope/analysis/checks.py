@@ -1,99 +1,151 @@
-"""The findings that apply to every model."""
+"""Findings on how the table is used, whatever the model."""
+
+from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
+from scipy import special
 
-from fitscope.analysis.finding import Finding
-from fitscope.analysis.problem import Problem
-from fitscope.analysis.splitting import Plan
+from fitscope.analysis.finding import ALPHA, Finding
+from fitscope.analysis.problem import Problem, coded_among, holds_classes
+from fitscope.analysis.rough import clustering, enough_for_pairs, rough_fit
+from fitscope.analysis.spec import Spec
 from fitscope.data.kinds import Kind
-from fitscope.data.table import Column
+from fitscope.data.roles import names
+from fitscope.data.roles.copies import find_copies
+from fitscope.data.roles.features import holds_row_numbers
+from fitscope.data.roles.subjects import is_constant_within, subjects
+from fitscope.data.table import Table
 from fitscope.errors import Remedy
-from fitscope.progress import report
-from fitscope.wording import listed
-
-NEARLY_ALL = 0.995
+from fitscope.wording import counted, listed, number
 
 
-def baseline(problem: Problem, plan: Plan) -> np.ndarray:
-    """Each row's prediction by the mean, or the classes' shares, of the rows that its fold learns from."""
-    groups, group = len(plan.splits) + 1, plan.fold + 1  # the first holds the rows that are only learned from
-    totals = plan.splits.learned(problem.family.totals(problem.observed, group, groups))
-    means = (totals.T / plan.splits.learned(np.bincount(group, minlength=groups))).T
-    return np.concatenate([problem.family.blank(1), means])[group]
+def on_the_table(table: Table, spec: Spec, problem: Problem) -> list[Finding]:
+    checks = _row_numbers, _groups_split, _clock_left_out, _dropped_rows_differ, _codes, _groups_kept
+    return [finding for check in checks for finding in check(table, spec, problem)]
 
 
-def no_better_than_baseline(problem: Problem, plan: Plan, model_losses: np.ndarray) -> list[Finding]:
-    gain = (plain := problem.losses(baseline(problem, plan))) - model_losses
-    known = ~np.isnan(gain)
-    if known.sum() < 2 or not (unit := plain[known].mean()):
+def few_rows_dominate(problem: Problem, losses: np.ndarray) -> list[Finding]:
+    """The ± of a mean holds only if many rows contribute to it."""
+    known = np.flatnonzero(~np.isnan(losses))
+    count = max(3, len(known) // 100)
+    if problem.target.levels or len(known) < 30 or not losses[known].sum() > 1e-20 * problem.observed.var():
         return []
-    gain = gain[known] / unit
-    if gain.mean() > np.clip(2 * gain.std() / np.sqrt(len(gain)), 0.001, 0.25):
+    worst = known[np.argpartition(losses[known], -count)[-count:]]
+    share = losses[worst].sum() / losses[known].sum()
+    usual = special.chdtrc(3, special.chdtri(1, count / len(known)))  # under normal noise
+    if share < max(1 / 3, 2 * usual):
         return []
-    target, guess = problem.target.name, problem.family.baseline
-    doubt = ", as far as these rows can tell" if gain.mean() > 0.001 else ""
-    text = f"On rows that it has not seen, this model predicts {target} no better than {guess} does{doubt}."
-    return [Finding("no_better_than_baseline", (target,), text)]
-
-
-def giveaway(problem: Problem) -> list[Finding]:
-    """Features that alone say what the target is, as a copy of it in other units or words would."""
-    rows = problem.rows[problem.sample(2000)]
-    if len(rows) < 20 or len(problem.columns) < 2:
-        return []
-    report("Checking the features")
-    y, values = problem.y[rows], np.array(problem.values_at(rows))
-    categories = np.array([column.kind is Kind.CATEGORY for column in problem.columns])
-    gives = np.zeros(len(values), bool)
-    gives[~categories] = (_sorts_classes if problem.target.levels else _follows)(values[~categories], y)
-    gives[categories] = [_groups(codes, y, problem.target) for codes in values[categories]]
-    gives &= np.isnan(values).mean(axis=1) < 0.5
-    names = [name for name, flag in zip(problem.features, gives, strict=True) if flag]
-    if not names:
-        return []
-    others = [name for name, flag in zip(problem.features, gives, strict=True) if not flag]
     text = (
-        f"{listed(names, last='or')} alone gives {problem.target.name} away almost exactly. If it is worked out from "
-        "the target, or known only afterwards, the errors here are too good to be true."
+        f"{counted(count, 'row')} of {len(known):,} make {share:.0%} of the validation error. Another sample could "
+        "have more such rows or none, so the headline is less sure than its ± says. MAE is steadier."
     )
-    remedies = (Remedy(f"Leave out {listed(names, 1)}", {"features": others}),) if others else ()
-    return [Finding("gives_target_away", tuple(names), text, remedies)]
+    rows = problem.rows[worst[np.argsort(-losses[worst])]]
+    return [Finding("few_rows_dominate", (problem.target.name,), text, rows=tuple(rows[:1000].tolist()))]
 
 
-def _follows(values: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """By rank, so that a logarithm of the target counts and one wild row does not."""
-    ranks, target = pd.DataFrame(values.T).rank().to_numpy().T, pd.Series(y).rank().to_numpy()
-    known = ~np.isnan(ranks)
-    follows = np.zeros(len(values), bool)
-    whole = known.all(axis=1)
-    follows[whole] = _r2(ranks[whole], target) > NEARLY_ALL
-    for at in np.flatnonzero(~whole & (known.sum(axis=1) > 2)):
-        follows[at] = _r2(ranks[at, known[at]], pd.Series(y[known[at]]).rank().to_numpy()) > NEARLY_ALL
-    return follows
+def known_subject(table: Table, problem: Problem) -> str | None:
+    """A subject whose rows are on both sides of the folds, so that the error holds for no new one."""
+    groups, found = problem.plan.splitter.groups, subjects(table, problem.target.name)
+    return found[0] if found and not (groups and groups.column) and problem.features != found[:1] else None
 
 
-def _r2(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    x, y = x - x.mean(axis=-1, keepdims=True), y - y.mean()
-    return (x @ y) ** 2 / np.maximum((x**2).sum(axis=-1) * (y @ y), 1e-300)
+def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    plan, target = problem.plan, problem.target.name
+    if not (groups := plan.splitter.groups) or spec.group is not None:
+        return
+    counts = f"The {len(plan.rows):,} rows are"
+    if (column := groups.column) is None:
+        text = f"{counts} copies of {plan.group_count:,}. Copies stay together, so none vouches for another."
+        yield Finding("copied_rows", (), text, (Remedy("They are separate cases", {"group": False}),))
+        return
+    text = f"{counts} of {plan.group_count:,} {groups.plural} ({column}), and those of one are not independent. "
+    if not plan.splitter.follows_time:
+        text += f"Each is kept whole, so the error is for new {groups.plural}. "
+    remedies: tuple[Remedy, ...] = ()
+    fit = rough_fit(table, target, problem.features, problem.rows, enough_for_pairs(len(table)))
+    if fit and table.kinds[column] is not Kind.TEXT and not is_constant_within(table, target, column):
+        share, chance = clustering(fit.residuals, groups.codes[fit.rows])
+        if chance < ALPHA and share > 0.1:
+            text += (
+                f"For known {groups.plural}, {column} as a feature would take about {share:.0%} off the squared error."
+            )
+            settings = {"features": [*problem.features, column]}
+            labels = {"codes_as_labels": True} if table.kinds[column] is Kind.NUMBER else {}
+            remedies = (Remedy(f"Predict for known {groups.plural}", settings | labels),)
+    yield Finding("grouped", (column,), text.strip(), remedies)
 
 
-def _sorts_classes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Whether each class has a range of the feature to itself."""
-    classes, counts = np.unique(y, return_counts=True)
-    if len(y) - counts.max() < 10:
-        return np.zeros(len(values), bool)
-    low = np.array([np.fmin.reduce(values[:, y == code], axis=1) for code in classes])
-    high = np.array([np.fmax.reduce(values[:, y == code], axis=1) for code in classes])
-    return np.logical_and.reduce(np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:])
+def _groups_split(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    if (subject := known_subject(table, problem)) and not problem.plan.splitter.follows_time:
+        whom, others = names.plural(subject), [name for name in problem.features if name != subject]
+        text = (
+            f"Rows of one {subject} are on both sides of each fold, so the error is for known {whom}. "
+            "For new ones it may be much larger."
+        )
+        settings = {"group": None, "features": others} if spec.features else {"group": None}
+        yield Finding("groups_split", (subject,), text, (Remedy(f"Judge on new {whom}", settings),))
+    elif spec.group is False and find_copies(table) is not None:
+        text = "Many rows are exact copies of others. They vouch for each other, so the errors are too small."
+        yield Finding("groups_split", (), text, (Remedy("Keep copies together", {"group": None}),))
 
 
-def _groups(codes: np.ndarray, y: np.ndarray, target: Column) -> bool:
-    """Whether the target is all but constant within each level."""
-    rows = pd.DataFrame({"level": codes, "y": y}).dropna()
-    if rows.level.nunique() > len(rows) / 4 or rows.y.nunique() < 2:
-        return False
-    if target.levels:
-        wrong = len(rows) - rows.value_counts().groupby("level").max().sum()
-        return wrong < (1 - NEARLY_ALL) * (len(rows) - rows.y.value_counts().max())
-    return (rows.y - rows.groupby("level").y.transform("mean")).var() < (1 - NEARLY_ALL) * rows.y.var()
+def _row_numbers(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    if found := [name for name in table.names[:3] if name in problem.features and holds_row_numbers(table, name)]:
+        others = [name for name in problem.features if name not in found]
+        text = f"{listed(found)} holds saved row numbers, which say nothing of new rows, and may give the target away."
+        yield Finding(
+            "row_numbers", tuple(found), text, (Remedy("Leave it out", {"features": others}),) if others else ()
+        )
+
+
+def _clock_left_out(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    clock, target = problem.plan.splitter.clock, problem.target.name
+    if not clock or clock.column in problem.features or table.kinds[clock.column] not in (Kind.NUMBER, Kind.DATE):
+        return
+    without, timed = (rough_fit(table, target, [*own, *problem.features], problem.rows) for own in ([], [clock.column]))
+    if without and timed and len(timed.rows) >= 20 and timed.unexplained < 0.6 * without.unexplained > 1e-12:
+        text = (
+            f"{target} drifts with {clock.column}, which is no feature. Any feature that drifts too takes the credit."
+        )
+        remedy = Remedy(f"Add {clock.column}", {"features": [clock.column, *problem.features]})
+        yield Finding("clock_left_out", (clock.column,), text, (remedy,))
+
+
+def _dropped_rows_differ(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    """Rows with missing cells are then no random sample, and the fit speaks only of the complete ones."""
+    target, plan = table.column(problem.target.name), problem.plan
+    if len(plan.rows) + len(plan.held_out) == len(table.kept):
+        return
+    is_dropped = np.isfinite(y := table.values(target.name)) & (True if table.left_out is None else ~table.left_out)
+    is_dropped[plan.rows] = is_dropped[plan.held_out] = False
+    dropped, used = y[is_dropped], y[plan.rows]
+    if len(dropped) < 5:
+        return
+    for level in np.unique(used)[:30].tolist() if target.levels else [None]:
+        own, others = (values if level is None else values == level for values in (dropped, used))
+        gap, spread = abs(own.mean() - others.mean()), np.concatenate([own, others]).std()
+        error = max(spread, own.std()) * np.sqrt(1 / len(own) + 1 / len(others))
+        if gap > 0.2 * spread and 2 * special.ndtr(-gap / error) < ALPHA / max(len(target.levels) - 1, 1):
+            how = f"averages {number(own.mean(), 3)} in them, against {number(others.mean(), 3)}"
+            if level is not None:
+                how = f"is {target.text(level)} in {own.mean():.0%} of them, against {others.mean():.0%}"
+            text = (
+                f"The {len(dropped):,} rows left out for missing cells are unlike the rest: {target.name} {how}. "
+                "The fit holds for complete rows only."
+            )
+            ways = (Remedy("Use a forest, which keeps them", {"model": "forest"}),) if spec.uses("missing") else ()
+            yield Finding("dropped_rows_differ", (target.name,), text, ways)
+            return
+
+
+def _codes(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    target = problem.target.name
+    if not problem.target.levels and holds_classes(table, target):
+        text = f"{target} looks like codes for classes, but is predicted as an amount."
+        yield Finding(
+            "codes", (target,), text, (Remedy("Predict classes", {"model": "forest", "task": "classification"}),)
+        )
+    if coded := tuple(coded_among(table, target, problem.features)):
+        how, other = ("labels", "amounts") if spec.codes_as_labels else ("amounts", "labels")
+        text = f"The whole numbers of {listed(coded)} look like codes, and are fitted as {how}."
+        yield Finding("codes", coded, text, (Remedy(f"Fit as {other}", {"codes_as_labels": other == "labels"}),))

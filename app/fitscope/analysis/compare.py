@@ -8,17 +8,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from fitscope.analysis import checks
-from fitscope.analysis.family import Family
+from fitscope.analysis import baseline
+from fitscope.analysis.linear.replicates import wild_along
 from fitscope.analysis.linear.result import LinearResult, nested_among
 from fitscope.analysis.listing import Listing, Measure
-from fitscope.analysis.metrics import Score, score_of
+from fitscope.analysis.metrics import Score, simplest_best
 from fitscope.analysis.models import start
 from fitscope.analysis.options import OPTIONS, Stage
 from fitscope.analysis.plot_data.degrees import degree_errors, ladder
+from fitscope.analysis.problem import Problem
 from fitscope.analysis.registry import KINDS, MOST_REFITS
 from fitscope.analysis.result import Result
+from fitscope.analysis.selection import check_columns
 from fitscope.analysis.spec import LEAVE_ONE_OUT, Spec
+from fitscope.analysis.structure import default_features, splitter_for
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
 from fitscope.wording import counted, listed
@@ -38,6 +41,7 @@ class Entry:
     spec: Spec | None = None  # as it was pinned
     result: Result | None = None
     nested: bool = False
+    is_wild: bool = False  # between the few values of a feature, where these folds do not look
     score: Score = UNKNOWN  # RMSE or error rate
     behind: Score = UNKNOWN  # how far behind the best, with the standard error of that difference
 
@@ -63,8 +67,10 @@ class Comparison:
 def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Comparison]:
     """Score `pins` by the folds of `current`, on the rows that all of them can use. Yields after each model."""
     skipped: dict[int, str] = {}
-    folds = _folds_of(current, pins) if pins else {}
-    specs = {pin: spec.but(**folds) for pin, spec in enumerate(pins)}
+    folds = _folds_of(table, current, pins) if pins else {}
+    specs = {
+        pin: spec.but(features=spec.features or default_features(table, spec), **folds) for pin, spec in enumerate(pins)
+    }
     results = _started(table, specs, current, skipped)
     used = np.zeros(len(table), int)
     for result in results.values():
@@ -76,16 +82,18 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
     if not results:
         raise NotApplicable(" ".join(dict.fromkeys(skipped.values())) or "Pin a fit, or try all, to compare models.")
 
-    problem = next(iter(results.values())).problem
-    scored = {Entry(f"Baseline: {problem.family.baseline}"): problem.losses(checks.baseline(problem, problem.plan))}
+    first = next(iter(results.values()))
+    problem, plain = first.problem, baseline.best(first.table, first.problem, first.problem.plan)
+    scored = {Entry(f"Baseline: {plain.name}"): plain.losses}
     for pin, result in results.items():
         try:
             predictions, nested = _predictions(result)
-            scored[Entry(name_of(result), pin, pins[pin], result, nested)] = problem.losses(predictions)
+            is_wild = isinstance(result, LinearResult) and bool(wild_along(result))
+            scored[Entry(name_of(result), pin, pins[pin], result, nested, is_wild)] = problem.losses(predictions)
         except InputError as error:
             skipped[pin] = str(error)
         basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}."
-        yield Comparison(_ranked(scored, problem.family), dict(skipped), problem.family.headline, basis)
+        yield Comparison(_ranked(scored, problem), dict(skipped), problem.family.headline, basis)
 
 
 def all_models(table: Table, spec: Spec) -> list[Spec]:
@@ -115,12 +123,16 @@ def name_of(result: Result) -> str:
     return f"{', '.join([result.title, *extras])} on {chosen}"
 
 
-def _folds_of(spec: Spec, pins: Sequence[Spec]) -> dict[str, Any]:
+def _folds_of(table: Table, spec: Spec, pins: Sequence[Spec]) -> dict[str, Any]:
     """The options that divide the rows, with no more folds than every pin will use. Tuning is nested in few."""
     names = [name for name, option in OPTIONS.items() if option.is_common and option.stage is Stage.ROWS]
     most = min(MOST_REFITS if pin.is_tuned or pin.is_polynomial else pin.kind.most_folds for pin in pins)
     is_many = (math.inf if spec.folds == LEAVE_ONE_OUT else int(spec.folds)) > most
-    return {name: getattr(spec, name) for name in names if name != "target"} | ({"folds": most} if is_many else {})
+    options = {name: getattr(spec, name) for name in names if name != "target"} | ({"folds": most} if is_many else {})
+    with suppress(InputError):  # each pin will say what is wrong
+        check_columns(table, spec)
+        options |= splitter_for(table, spec).options  # other features might suggest another group
+    return options | {"covariance": None}
 
 
 def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[int, str]) -> dict[int, Result]:
@@ -145,26 +157,36 @@ def _linear(table: Table, spec: Spec) -> LinearResult[Any]:
 def _predictions(result: Result) -> tuple[np.ndarray, bool]:
     """A degree that is the best by these same folds counts as tuned, however it was reached."""
     if isinstance(result, LinearResult) and result.design.basis.products and result.spec.degree > 1:
-        candidates = ladder(result)[1:]
-        if len(candidates) > 1 and result.spec.degree == degree_errors(result).best_curved:
+        candidates, errors = ladder(result)[1:], degree_errors(result)
+        if len(candidates) > 1 and not errors.by_value and result.spec.degree == errors.best_curved:
             return nested_among(candidates), True
     return result.cross_validated, result.spec.is_tuned
 
 
-def _ranked(scored: dict[Entry, np.ndarray], family: Family) -> list[Entry]:
-    known = ~np.isnan(list(scored.values())).any(axis=0)
-    ranked = sorted(scored, key=lambda entry: scored[entry][known].sum())
-    best, entries = scored[ranked[0]][known], list[Entry]()
-    for entry in ranked:
-        score, gap = family.in_units(score_of(scored[entry][known])), score_of(scored[entry][known] - best)
+def _ranked(scored: dict[Entry, np.ndarray], problem: Problem) -> list[Entry]:
+    family, plan, unknown = problem.family, problem.plan, np.isnan(list(scored.values())).any(axis=0)
+    losses = {entry: np.where(unknown, np.nan, own) for entry, own in scored.items()}
+    totals = {entry: math.inf if entry.is_wild else np.nansum(own) for entry, own in losses.items()}
+    simplest = sorted(scored, key=_flexibility)
+    best, entries = simplest[simplest_best([totals[entry] for entry in simplest])], list[Entry]()
+    for entry in sorted(simplest, key=lambda entry: (entry is not best, totals[entry])):
+        score, gap = family.in_units(plan.score(losses[entry])), plan.score(losses[entry] - losses[best])
         behind = family.gap_in_units(gap, (score.error, entries[0].score.error)) if entries else Score(0.0)
         entries.append(replace(entry, score=score, behind=behind))
     return entries
 
 
+def _flexibility(entry: Entry) -> float:
+    if isinstance(entry.result, LinearResult):
+        return int(np.count_nonzero(entry.result.standardised))
+    return -1 if entry.result is None else math.inf
+
+
 def _verdict(entry: Entry, best: Entry) -> str:
     if entry is best:
         verdict = "best"
+    elif entry.is_wild:
+        verdict = "wild between the values"
     elif entry.behind.error > 2 * entry.behind.standard_error:
         verdict = "worse"
     else:  # a large gap with a large standard error comes from a few very bad misses

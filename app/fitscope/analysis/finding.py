@@ -5,6 +5,8 @@ from typing import Any
 
 from fitscope.errors import Remedy
 
+ALPHA = 0.005  # how often chance may raise each finding on a clean table
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitscope.errors import Remedy
 from fitscope.wording import number
 
 
@@ -32,6 +33,7 @@ class Listing:
     bars: np.ndarray | None = None  # each entry's size, comparable between entries
     note: str = ""
     terms: np.ndarray | None = None  # the term of each entry, or -1
+    alternative: Remedy | None = None  # another way to work it out, one click away
 
     def head(self, count: int) -> "Listing":
         if len(self.names) <= count:

@@ -1,6 +1,7 @@
 """Measures of error, and the rows that they are measured on."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,7 @@ ROWS = {
     "holdout": Measure("hold-out", "The hold-out rows took no part in any fit."),
 }
 
+TIE = 0.01  # errors that differ by less than this share
 Errors = dict[str, float]
 
 
@@ -35,12 +37,23 @@ class Score:
     standard_error: float = math.nan
 
 
-def score_of(row_losses: np.ndarray) -> Score:
-    known = row_losses[~np.isnan(row_losses)]
-    if len(known) < 2:
-        return Score(float(known[0]) if len(known) else math.nan)
-    unit = float(np.abs(known).max()) or 1.0  # squares of squares could overflow
-    return Score(float(known.mean()), unit * float((known / unit).std(ddof=1)) / math.sqrt(len(known)))
+def score_of(row_losses: np.ndarray, group: np.ndarray | None = None) -> Score:
+    """With the `group` of each row, the standard error counts groups."""
+    known = row_losses[is_known := ~np.isnan(row_losses)]
+    if not len(known):
+        return Score(math.nan)
+    mean, unit = float(known.mean()), float(np.abs(known).max()) or 1.0  # squares of squares could overflow
+    excess = (known - mean) / unit
+    if group is not None:
+        excess = np.bincount(group[is_known], excess)[np.bincount(group[is_known]) > 0]
+    if (count := len(excess)) < 2:
+        return Score(mean)
+    return Score(mean, unit * math.sqrt(excess @ excess * count / (count - 1)) / len(known))
+
+
+def simplest_best(errors: Sequence[float] | np.ndarray) -> int:
+    """The position of the least of `errors`, which run from the simplest model up. A tie goes to the simpler."""
+    return int(np.argmax(np.asarray(errors) <= (1 + TIE) * np.fmin.reduce(errors)))
 
 
 def squared_errors(mse: float, count: int, variance: float, mae: float = math.nan) -> Errors:

@@ -8,12 +8,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from fitscope.analysis.problem import coded_among, holds_classes
 from fitscope.analysis.result import Result
-from fitscope.analysis.selection import default_features
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Stored
-from fitscope.data import roles
+from fitscope.analysis.structure import default_features
 from fitscope.data.kinds import Kind
+from fitscope.data.roles.features import as_labels
+from fitscope.data.roles.targets import likely_target
 from fitscope.data.table import Table
 
 _stored: WeakKeyDictionary[Table, dict[Spec, Stored]] = WeakKeyDictionary()
@@ -58,15 +60,18 @@ def finish(result: Result) -> Result:
 
 def propose(table: Table, target: str | None = None) -> Spec:
     """A first fit that works on this table."""
-    target = target or roles.likely_target(table)
-    features = default_features(table, target)
-    terms = sum(max(len(table.column(name).levels) - 1, 1) for name in features)
-    labels = target is not None and table.kinds.get(target) is Kind.CATEGORY
+    target = target or likely_target(table)
+    features = default_features(table, Spec(target=target))
+    coded = coded_among(table, target, features)
+    spec = Spec(target=target, codes_as_labels=bool(coded))
+    columns = (as_labels(table, name)[0] if name in coded else table.column(name) for name in features)
+    terms = sum(max(len(column.levels) - 1, 1) for column in columns)
+    labels = target in table.kinds and (table.kinds[target] is Kind.CATEGORY or holds_classes(table, target))
     if labels or terms > len(features) + 300:  # many levels need no dummies in a forest
-        return Spec(target=target, model="forest")
+        return spec.but(model="forest")
     incomplete = np.zeros(len(table), bool)
     for name in features:
         if table.gaps(name).missing:
             incomplete |= np.isnan(table.values(name))
     missing = "fill" if incomplete.sum() > len(table) / 2 else "drop"
-    return Spec(target=target, model="lasso" if terms > max(len(table) / 2, 3) else "ols", missing=missing)
+    return spec.but(model="lasso" if terms > max(len(table) / 2, 3) else "ols", missing=missing)

@@ -59,8 +59,11 @@ class OneOf:
 @dataclass(frozen=True)
 class ColumnNames:
     many: bool = False
+    off: str = ""  # what False means, if it is allowed
 
     def checked(self, name: str, value: Any) -> Any:
+        if value is False and self.off:
+            return False
         if value is None or not self.many:
             return None if value is None else str(value)
         names = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
@@ -80,6 +83,7 @@ class Option(Generic[T]):
     tip: str
     label: str = ""
     is_common: bool = False  # every kind of model uses it; otherwise only those that name it
+    of_rows: bool = False  # its control belongs with those of the rows, as all do at that stage
     unless: str = ""  # an option that takes its place when set
     name: str = field(init=False)
 

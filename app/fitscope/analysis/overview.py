@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass
 
+from fitscope.analysis.baseline import LAST_VALUE
+from fitscope.analysis.checks import known_subject
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.listing import Listing, Measure
-from fitscope.analysis.metrics import MEASURES, ROWS, Errors, score_of
+from fitscope.analysis.metrics import MEASURES, ROWS, Errors, Score
 from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.result import Result
+from fitscope.data.roles.names import plural
 from fitscope.wording import counted
 
 
@@ -26,22 +29,36 @@ def overview(result: Result, complete: bool = True) -> Overview:
     """If not `complete`, only what is known at once."""
     errors = result.errors if complete else result.first_errors()
     chief = next(name for name in ("nested", "validation", "out_of_bag") if name in errors)
-    score = score_of(result.honest_losses) if chief == "nested" else result.first_score
+    score = result.plan.score(result.honest_losses) if chief == "nested" else result.first_score
     plan, rows = result.plan, counted(len(result.problem.rows), "row")
     how = "out of bag" if chief == "out_of_bag" else result.validation_name
     how = f"nested in {plan.at_most(MOST_REFITS).describe()}" if chief == "nested" else how
     r2 = f"R² {errors[chief]['r2']:.3f}, " if math.isfinite(errors[chief].get("r2", math.nan)) else ""
+    if complete and chief != "out_of_bag" and plan.splitter.follows_time and result.baseline.name == LAST_VALUE:
+        # R² would set the model against a mean, which nobody would use for this series.
+        r2 = f"against {result.problem.family.text(Score(plan.score(result.baseline.losses).error))} by {LAST_VALUE}, "
     if plan.rows_scored < len(plan.rows) and chief != "out_of_bag":
         rows = f"the last {plan.rows_scored:,} of {rows}"
     return Overview(
         title=result.title,
         headline=result.problem.family.text(score),
-        detail=f"{r2}{how}, {rows}",
+        detail=f"{_whom(result, chief)}{r2}{how}, {rows}",
         errors=_error_listing(errors),
         listing=result.listing(complete),
         statistics=result.statistics(complete),
         findings=result.findings if complete else None,
     )
+
+
+def _whom(result: Result, chief: str) -> str:
+    """What the headline's error holds for, if not for any new row."""
+    groups = result.plan.splitter.groups
+    if result.plan.splitter.follows_time:
+        return "" if chief == "out_of_bag" else "On later times: "
+    if groups and groups.column:
+        return f"On new {groups.plural}: "
+    subject = known_subject(result.table, result.problem)
+    return f"On known {plural(subject)}: " if subject else ""
 
 
 def _error_listing(errors: dict[str, Errors]) -> Listing:

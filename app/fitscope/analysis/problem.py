@@ -1,5 +1,6 @@
 """A table made ready for a model: its target, features, rows and folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +10,21 @@ from fitscope.analysis.family import FAMILIES, Classes, Family, Gaussian
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.options import Stage
 from fitscope.analysis.predictor import Domain
-from fitscope.analysis.selection import USE_FOREST, drop_constants, select
+from fitscope.analysis.selection import LEAST_ROWS, USE_FOREST, check_columns, drop_constants, select
 from fitscope.analysis.spec import Spec
-from fitscope.analysis.splitting import Plan, make_plan, splitter_for
+from fitscope.analysis.splitting import Ordered, Plan, Shuffled, Splitter, make_plan
+from fitscope.analysis.structure import reasons_left_out, splitter_for
 from fitscope.data.kinds import Kind, nearly_unique
-from fitscope.data.roles import present
+from fitscope.data.roles.features import as_labels, holds_codes
+from fitscope.data.roles.subjects import subjects
+from fitscope.data.roles.values import are_whole, distinct, present
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
+from fitscope.progress import report
 from fitscope.wording import listed
 
+MOST_CODED_CLASSES = 30
 LARGEST = 1e140  # sums of squares overflow soon after
 
 
@@ -99,15 +105,44 @@ def prepare(table: Table, spec: Spec) -> Problem:
 
 
 def _prepare(table: Table, spec: Spec, families: tuple[str, ...], takes_missing: bool) -> Problem:
-    of_rows = spec.until(Stage.ROWS)
-    splitter = splitter_for(table, of_rows)
-    selection = select(table, spec, splitter.needed(table), takes_missing)
+    report("Looking at the columns")
+    check_columns(table, spec)
+    of_rows, splitter = spec.until(Stage.ROWS), splitter_for(table, spec)
+    reasons = reasons_left_out(table, spec) if spec.features is None else {}
+    selection = select(table, spec, reasons, splitter.needed(table), takes_missing)
+    splitter = _with_enough_groups(splitter, spec, selection.rows)
     key = (Plan, of_rows, splitter, selection.incomplete)
     plan = CACHE.get(table, key, lambda: make_plan(table, of_rows, splitter, selection.rows))
     family, y = _family(table, spec.task, families, selection.target, selection.rows)
     features, constant = drop_constants(table, spec, selection, plan.rows)
-    columns, values = tuple(map(table.column, features)), list(map(table.values, features))
-    return Problem(family, y, columns, values, plan, selection.findings + constant)
+    coded = coded_among(table, selection.target, features) if spec.codes_as_labels else []
+    read = [as_labels(table, name) if name in coded else (table.column(name), table.values(name)) for name in features]
+    columns, values = zip(*read, strict=True)
+    return Problem(family, y, columns, list(values), plan, selection.findings + constant)
+
+
+def coded_among(table: Table, target: str | None, features: Sequence[str]) -> list[str]:
+    """The features whose whole numbers stand for labels."""
+    grouping, wholes = subjects(table, target), are_whole(table.overview)
+    numbers = (name for name in features if table.kinds[name] is Kind.NUMBER and wholes[table.position[name]])
+    return [name for name in numbers if name in grouping or holds_codes(table, name)]
+
+
+def _with_enough_groups(splitter: Splitter, spec: Spec, rows: np.ndarray) -> Splitter:
+    """Missing cells may have left too few."""
+    groups = splitter.groups
+    if (
+        groups is None
+        or distinct(groups.codes[rows[:1000]]) >= LEAST_ROWS
+        or distinct(groups.codes[rows]) >= LEAST_ROWS
+    ):
+        return splitter
+    if spec.group:
+        raise InputError(
+            f"The rows used have fewer than {LEAST_ROWS} values of {spec.group}, too few groups to validate by.",
+            Remedy("Use no group", {"group": False}),
+        )
+    return (Ordered if splitter.follows_time else Shuffled)(splitter.clock, splitter.units)
 
 
 def _family(
@@ -125,7 +160,7 @@ def _family(
         raise InputError(f"The target {name} holds labels, so the task is classification.", _task(Classes.task))
     is_open = task is None and Classes.key in families
     are_two = is_open and len(np.unique(y[rows[:100]])) <= 2 and len(np.unique(y[rows])) <= 2
-    if not (column.levels or are_two or task == Classes.task):
+    if not (column.levels or are_two or (is_open and holds_classes(table, name)) or task == Classes.task):
         if max(np.fmax.reduce(y), -np.fmin.reduce(y)) > LARGEST and np.abs(y[rows]).max() > LARGEST:
             raise InputError(f"The target {name} has values above {LARGEST:g}, whose squares overflow. Rescale it.")
         return Gaussian(column), y
@@ -140,6 +175,11 @@ def _family(
     y = np.full(len(y), np.nan)
     y[rows] = codes
     return Classes(Column(name, Kind.CATEGORY, tuple(classes))), y
+
+
+def holds_classes(table: Table, name: str) -> bool:
+    """Whether a numeric target is codes, and few enough of them to predict."""
+    return holds_codes(table, name) and distinct(table.values(name)) <= MOST_CODED_CLASSES
 
 
 def _task(task: str) -> Remedy:

@@ -25,7 +25,7 @@ _OLS = ModelKind(
     "OLS",
     "Ordinary least squares: the line with the smallest squared misses.",
     "fitscope.analysis.linear.ols:OlsResult",
-    (*_BASIS, "robust"),
+    (*_BASIS, "robust", "covariance"),
     most_folds=math.inf,
     fit_plots=("fit", "degrees_of_curve", "residuals", "coefficients", "surface"),
     diagnostic_plots=("residuals", "quantiles", "histogram", "leverage", "inflation", "degrees"),

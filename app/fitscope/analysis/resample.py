@@ -36,10 +36,10 @@ class LearningCurve:
 
 def bootstrap(result: Result, count: int = REFITS) -> Iterator[Result]:
     """The same model, λ included, on rows drawn with replacement. A draw that cannot be fitted is passed over."""
-    rng, rows = np.random.default_rng(result.spec.seed), result.problem.rows
+    rng = np.random.default_rng(result.spec.seed)
     for _ in steps("Resampling", range(count)):
         try:
-            yield result.refit(result.plan.splitter.bootstrap(rows, rng), _quick(result))
+            yield result.refit(result.plan.splitter.bootstrap(result.table, result.plan, rng), _quick(result))
         except InputError:
             continue
 
@@ -75,9 +75,7 @@ def learning_curve(result: Result) -> Iterator[LearningCurve]:
     """Learn from more and more of the rows outside a fold, and score on the fold. Yields after each size."""
     problem, plan, rng = result.problem, result.plan.at_most(5), np.random.default_rng(result.spec.seed)
     folds = range(len(plan.splits))[:: -1 if plan.splitter.follows_time else 1][: 5 if len(plan.rows) < 20_000 else 1]
-    rounds = [
-        (learn[plan.splitter.nearest_first(plan.part[learn], rng)], score) for learn, score in map(plan.rows_of, folds)
-    ]
+    rounds = [(plan.splitter.nearest_first(plan, learn, rng), score) for learn, score in map(plan.rows_of, folds)]
     most = min(len(learn) for learn, _ in rounds)
     if most < 10:
         raise NotApplicable("A learning curve needs more rows than this.")

@@ -10,7 +10,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from fitscope.analysis import checks
+from fitscope.analysis import baseline, checks, giveaway
+from fitscope.analysis.baseline import Baseline
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.listing import Listing, Measure
@@ -25,6 +26,8 @@ from fitscope.data.reading import in_formats
 from fitscope.data.table import Table
 from fitscope.lazy import Memo, lazy
 from fitscope.progress import steps
+
+OWN_GROUP = "(group)"
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ class Result(ABC):
 
     @lazy
     def score(self) -> Score:
-        return self.problem.family.score(self.problem.observed, self.validated)
+        return self.plan.score(self.problem.losses(self.validated))
 
     @property
     def validation_error(self) -> float:
@@ -157,12 +160,21 @@ class Result(ABC):
     def settled(self) -> Spec:
         """A spec that repeats this very model on other rows, with nothing left to choose."""
         problem = self.problem
-        return self.spec.but(features=problem.features, task=problem.family.task, holdout=0, **Shuffled(None).options)
+        plain = {"holdout": 0, "covariance": "classical", **Shuffled().options}
+        return self.spec.but(features=problem.features, task=problem.family.task, codes_as_labels=False, **plain)
 
     def refit(self, rows: np.ndarray, spec: Spec) -> Self:
         """The model of `spec` on other rows of the table, which may repeat."""
-        used = [*self.problem.features, self.problem.target.name]
-        return type(self)(Table(self.table.frame[used].take(rows).reset_index(drop=True)), spec)
+        problem, groups = self.problem, self.plan.splitter.groups
+        frame = self.table.frame[[*problem.features, problem.target.name]].take(rows).reset_index(drop=True)
+        for column, values in zip(problem.columns, problem.values, strict=True):
+            if column.kind is not self.table.kinds[column.name]:  # codes, whose levels must keep their places
+                frame[column.name] = pd.Categorical.from_codes(
+                    np.nan_to_num(values[rows], nan=-1).astype(int), column.levels
+                )
+        if groups and not self.validates_by_folds:  # its own bags hold whole groups
+            frame[OWN_GROUP], spec = groups.codes[rows], spec.but(group=OWN_GROUP)
+        return type(self)(Table(frame), spec)
 
     def predict_by(self, refit: "Result", values: Sequence[np.ndarray]) -> np.ndarray:
         """What `refit`, which may have lost a feature or a class, predicts for `values` of this one's features."""
@@ -189,9 +201,17 @@ class Result(ABC):
         return self.problem.losses(self.cross_validated if self.spec.is_tuned else self.validated)
 
     @lazy
+    def baseline(self) -> Baseline:
+        return baseline.best(self.table, self.problem, self.plan)
+
+    @lazy
     def findings(self) -> list[Finding]:
-        no_better = checks.no_better_than_baseline(self.problem, self.plan, self.honest_losses)
-        return checks.giveaway(self.problem) + no_better + self._own_findings() + self.problem.findings
+        table, problem, losses = self.table, self.problem, self.honest_losses
+        found = giveaway.findings(table, problem) + baseline.no_better(self.baseline, problem, self.plan, losses)
+        found += self._own_findings()
+        if not any(finding.code == "influential" for finding in found):
+            found += checks.few_rows_dominate(problem, losses)
+        return found + checks.on_the_table(table, self.spec, problem) + problem.findings
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.predictor.predict(in_formats(frame, self.table.formats))
@@ -206,7 +226,7 @@ class Result(ABC):
             return self._described()
 
     def _described(self) -> dict[str, Any]:
-        problem, plan = self.problem, self.problem.plan
+        problem, plan, splitter = self.problem, self.problem.plan, self.plan.splitter
         described = {
             "model": self.spec.model,
             "task": problem.family.task,
@@ -214,7 +234,10 @@ class Result(ABC):
             "features": problem.features,
             "rows_used": len(problem.rows),
             "rows_held_out": len(plan.held_out),
-            **plan.splitter.options,
+            "validation": "ordered" if splitter.follows_time else "random",
+            "order_by": splitter.clock.column if splitter.follows_time and splitter.clock else None,
+            "group": splitter.groups.column if splitter.groups else None,
+            "covariance": None,
             "seed": self.spec.seed,
             "errors": self.errors,
             "findings": [finding.to_dict() for finding in self.findings],

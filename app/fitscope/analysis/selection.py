@@ -7,14 +7,14 @@ import numpy as np
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.spec import Spec
-from fitscope.data import roles
 from fitscope.data.kinds import Kind
+from fitscope.data.roles.features import IDENTIFIER, INDEX, MOSTLY_MISSING, constants
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
-from fitscope.progress import report
 from fitscope.wording import counted, listed
 
 LEAST_ROWS = 3
+GROUP = "the group"  # why a column is no feature; a finding of its own says more
 USE_FOREST = Remedy("Use a forest", {"model": "forest", "task": None})
 FILL = Remedy("Fill missing cells", {"missing": "fill"})
 
@@ -29,10 +29,10 @@ class Selection:
     findings: list[Finding]
 
 
-def select(table: Table, spec: Spec, placing: list[str], takes_missing: bool) -> Selection:
-    """`placing` are the columns that the splitter needs in every row."""
-    target = _target(table, spec)
-    features, findings = _features(table, spec, target)
+def select(table: Table, spec: Spec, reasons: dict[str, str], placing: list[str], takes_missing: bool) -> Selection:
+    """`reasons` say why columns are no default features. `placing` are those that the splitter needs in every row."""
+    target = str(spec.target)
+    features, findings = _features(table, spec, target, reasons)
     needed = [target, *placing, *([] if takes_missing or spec.missing == "fill" else features)]
     missing = {name: np.isnan(table.values(name)) for name in needed if table.gaps(name).missing}
 
@@ -67,11 +67,11 @@ def select(table: Table, spec: Spec, placing: list[str], takes_missing: bool) ->
 def drop_constants(table: Table, spec: Spec, selection: Selection, rows: np.ndarray) -> tuple[list[str], list[Finding]]:
     """The features that vary among the training `rows`, and a finding on the others."""
     target, features = selection.target, selection.features
-    if roles.constants(table, [target], table.glimpse([target], rows), rows):
+    if constants(table, [target], table.glimpse([target], rows), rows):
         value = table.column(target).text(table.values(target)[rows[0]])
         kind = "class" if table.kinds[target] is Kind.CATEGORY else "value"
         raise InputError(f"The target {target} has only one {kind} ({value}), so there is nothing to predict.")
-    constant = roles.constants(table, features, table.glimpse(features, rows), rows)
+    constant = constants(table, features, table.glimpse(features, rows), rows)
     constant = [name for name in constant if not _informative_anyway(table, spec, name, rows, selection.takes_missing)]
     if len(constant) == len(features):
         raise InputError(f"No feature varies: {listed(constant)} never changes in the rows used. Choose another.")
@@ -79,11 +79,6 @@ def drop_constants(table: Table, spec: Spec, selection: Selection, rows: np.ndar
     dropped = set(constant)
     findings = [Finding("columns_left_out", tuple(constant), text)] if constant else []
     return [name for name in features if name not in dropped], findings
-
-
-def default_features(table: Table, target: str | None) -> list[str]:
-    reasons = roles.unsuitable(table, target)
-    return [name for name in table.names if name != target and name not in reasons]
 
 
 def _informative_anyway(table: Table, spec: Spec, name: str, rows: np.ndarray, takes_missing: bool) -> bool:
@@ -94,7 +89,8 @@ def _informative_anyway(table: Table, spec: Spec, name: str, rows: np.ndarray, t
     return 0 < int(np.isnan(values).sum()) < len(values)
 
 
-def _target(table: Table, spec: Spec) -> str:
+def check_columns(table: Table, spec: Spec) -> None:
+    """Refuse a target or features that no model could use."""
     target = spec.target
     if not len(table) or not table.names:
         raise InputError("The table has no rows." if table.names else "The table has no columns.")
@@ -110,18 +106,12 @@ def _target(table: Table, spec: Spec) -> str:
         raise InputError(f"The target {target} is free text, which cannot be predicted. Choose a number or a category.")
     if kind is Kind.DATE:
         raise InputError(f"The target {target} holds dates. Choose a number or a category.")
-    return target
-
-
-def _features(table: Table, spec: Spec, target: str) -> tuple[list[str], list[Finding]]:
-    report("Looking at the columns")
+    if spec.group == target:
+        raise InputError(
+            f"{target} is the target, so it cannot also be the group.", Remedy("Find the group", {"group": None})
+        )
     if spec.features is None:
-        reasons = roles.unsuitable(table, target)
-        features = default_features(table, target)
-        if not features:
-            why = listed(f"{name} is {reason}" for name, reason in reasons.items()) or "it is the only column"
-            raise InputError(f"There are no features to predict {target} from: {why}.")
-        return features, list(_unsuitable(reasons, features))
+        return
     table.require(spec.features)
     if target in spec.features:
         raise InputError(f"{target} is the target, so it cannot also be a feature.")
@@ -135,13 +125,22 @@ def _features(table: Table, spec: Spec, target: str) -> tuple[list[str], list[Fi
             f"{listed(text)} holds free text, which hardly repeats. Leave it out, or change its kind to category.",
             Remedy("Leave it out", {"features": [name for name in spec.features if name not in text]}),
         )
-    return list(spec.features), []
+
+
+def _features(table: Table, spec: Spec, target: str, reasons: dict[str, str]) -> tuple[list[str], list[Finding]]:
+    if spec.features is not None:
+        return list(spec.features), []
+    features = [name for name in table.names if name != target and name not in reasons]
+    if not features:
+        why = listed(f"{name} is {reason}" for name, reason in reasons.items()) or "it is the only column"
+        raise InputError(f"There are no features to predict {target} from: {why}.")
+    return features, list(_unsuitable({n: why for n, why in reasons.items() if why not in (GROUP, INDEX)}, features))
 
 
 def _unsuitable(reasons: dict[str, str], features: list[str]) -> Iterator[Finding]:
     for reason in dict.fromkeys(reasons.values()):
         names = tuple(name for name in reasons if reasons[name] == reason)
-        usable = reason in (roles.IDENTIFIER, roles.MOSTLY_MISSING)
+        usable = reason in (IDENTIFIER, MOSTLY_MISSING)
         remedies = (Remedy("Use anyway", {"features": (*features, *names)}),) if usable else ()
         yield Finding("columns_left_out", names, f"Left out {listed(names)}: {reason}.", remedies)
 

@@ -1,7 +1,7 @@
 """The option table: everything that a user can set about a fit. Forms, flags, cache keys and scripts come from it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 from fitscope.analysis.options import FLAG, OPTIONS, UNLIMITED, ColumnNames, OneOf, Option, Range, Stage
 from fitscope.analysis.registry import KINDS, ModelKind
@@ -13,6 +13,8 @@ MOST_DEGREE = 20
 MOST_TREES = 100_000
 RULES = ("min", "1se")
 LEAVE_ONE_OUT = "loo"
+COPIES = "(copies)"  # in place of a group's column
+COVARIANCES = {None: "automatic", "classical": "classical", "hc3": "HC3", "cluster": "clustered", "hac": "for time"}
 
 
 class Spec:
@@ -23,6 +25,8 @@ class Spec:
     model = Option("ols", OneOf(KINDS), Stage.PATH, "The kind of model.", is_common=True)
     features = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
         "The columns to predict from; by default, all that suit.", is_common=True)
+    codes_as_labels = Option(False, FLAG, Stage.COLUMNS,
+        "Fit features whose whole numbers are codes, such as race 1 to 3, as labels.", is_common=True)
 
     degree = Option(1, Range(int, 1, MOST_DEGREE), Stage.TERMS,
         "The highest power of each number, up to 20; 1 is a straight line.", "Polynomial degree")
@@ -39,9 +43,17 @@ class Spec:
 
     validation = Option[str | None](None, OneOf({None: "automatic", "random": "shuffled", "ordered": "in time order"}),
         Stage.ROWS, "A time series is validated in order: each later fold is predicted from earlier rows only.",
-        "Rows", is_common=True)
-    order_by = Option[str | None](None, ColumnNames(), Stage.ROWS,
+        "Validation", is_common=True)
+    order_by = Option[str | Literal[False] | None](None, ColumnNames(off="row number"), Stage.ROWS,
         "The column that says which rows come earlier.", "Order by", is_common=True)
+    then_by = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.ROWS,
+        "The columns that break its ties, such as the month within a year.", is_common=True)
+    group = Option[str | Literal[False] | None](None, ColumnNames(off="none"), Stage.ROWS,
+        "The column whose rows belong together, as a patient's visits do. They are never split for validation.",
+        "Group", is_common=True)
+    covariance = Option[str | None](None, OneOf(COVARIANCES), Stage.POINT,
+        "How standard errors are worked out. Classical ones match R's lm, and assume independent rows of even spread.",
+        "Std. errors", of_rows=True)
     folds = Option[int | str](10, Range(int, 2, words=(LEAVE_ONE_OUT,)), Stage.ROWS,
         "How many parts take turns at being predicted from the rest.", "Folds", is_common=True)
     holdout = Option(0.0, Range(float, 0, 0.9), Stage.ROWS,
@@ -98,12 +110,20 @@ class Spec:
         replaced = {OPTIONS[name].unless for name in changes if name in OPTIONS}
         return Spec(**{n: value for n, value in self.changed.items() if n not in replaced} | changes).until(self.stage)
 
+    def named_by(self, option: str) -> tuple[str, ...]:
+        """The columns that an option names."""
+        own = self.changed.get(option) if isinstance(OPTIONS[option].values, ColumnNames) else None
+        return () if not own or own == COPIES else (own,) if isinstance(own, str) else own
+
+    @property
+    def columns(self) -> list[str]:
+        """All that it names."""
+        return [name for option in self.changed for name in self.named_by(option)]
+
     def renamed(self, rename: Callable[[str], str]) -> "Spec":
         """With `rename` applied to each column that it names."""
-        named = {name: own for name, own in self.changed.items() if isinstance(OPTIONS[name].values, ColumnNames)}
-        return self.but(
-            **{name: rename(own) if isinstance(own, str) else map(rename, own) for name, own in named.items()}
-        )
+        named = {option: own for option, own in self.changed.items() if self.named_by(option)}
+        return self.but(**{n: rename(own) if isinstance(own, str) else map(rename, own) for n, own in named.items()})
 
     def until(self, stage: Stage) -> "Spec":
         """All that work at `stage` may read, and so its cache key."""

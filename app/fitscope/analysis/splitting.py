@@ -6,16 +6,18 @@ divided again, which nested validation needs.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from fitscope.analysis.metrics import Score, score_of
 from fitscope.analysis.selection import LEAST_ROWS
-from fitscope.analysis.spec import LEAVE_ONE_OUT, Spec
-from fitscope.data import roles
-from fitscope.data.kinds import Kind
+from fitscope.analysis.spec import COPIES, LEAVE_ONE_OUT, Spec
+from fitscope.data.roles import names
+from fitscope.data.roles.clocks import Clock, times_of, units_of
+from fitscope.data.roles.values import numbered, runs_one_way
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
@@ -26,16 +28,42 @@ Rng = np.random.Generator
 
 
 @dataclass(frozen=True)
+class Groups:
+    """Rows that are not independent of each other: those of one subject, or copies."""
+
+    column: str | None  # None for copies
+    codes: np.ndarray = field(compare=False, repr=False)  # for every row of the table
+
+    @property
+    def plural(self) -> str:
+        return "different rows" if self.column is None else names.plural(self.column)
+
+
+@dataclass(frozen=True)
 class Splitter(ABC):
     """A way to divide rows, which respects how they depend on each other."""
 
-    clock: str | None  # the table's time column; without one, time is the order of the rows
+    clock: Clock | None = None  # without one, time is the order of the rows
+    units: tuple[str, ...] = ()  # the columns that tell a panel's series apart
+    groups: Groups | None = None
     follows_time: ClassVar[bool] = False  # a fold is then predicted from earlier rows alone
 
     @property
-    @abstractmethod
     def options(self) -> dict[str, Any]:
-        """Those of a spec that ask for this splitter."""
+        """Those of a spec that ask for this splitter, and leave nothing to be found."""
+        order: dict[str, Any] = {"validation": "random", "order_by": None, "then_by": None}
+        if self.follows_time:
+            order = {"validation": "ordered", "order_by": False, "then_by": None}
+            order |= {"order_by": self.clock.column, "then_by": self.clock.then_by} if self.clock else {}
+        return order | {"group": (self.groups.column or COPIES) if self.groups else False}
+
+    @property
+    def summary(self) -> str:
+        if self.follows_time:
+            return f"in order of {self.clock}" if self.clock else "in their own order"
+        if self.groups:
+            return f"grouped by {self.groups.column}" if self.groups.column else "copies together"
+        return "shuffled"
 
     @abstractmethod
     def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
@@ -43,57 +71,96 @@ class Splitter(ABC):
 
     @abstractmethod
     def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-        """The part of each row, and the edges of the folds among the parts."""
+        """The part of each row, and the edges of at most `folds` folds among the parts."""
 
     @abstractmethod
-    def describe(self, folds: int, rows: int) -> str: ...
+    def describe(self, plan: "Plan") -> str: ...
 
     @abstractmethod
-    def nearest_first(self, part: np.ndarray, rng: Rng) -> np.ndarray:
-        """The order in which a learning curve takes rows, given their parts."""
+    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+        """Some training rows' positions, in the order in which a learning curve takes them."""
 
     def needed(self, table: Table) -> list[str]:
         """The columns without which a row cannot be placed."""
         return []
 
-    def bootstrap(self, rows: np.ndarray, rng: Rng) -> np.ndarray:
-        return rng.choice(rows, len(rows))
+    def times(self, table: Table, rows: np.ndarray) -> np.ndarray:
+        if self.clock is None:
+            return rows
+        times = times_of(table, self.clock)
+        return (pd.Series(times).ffill().bfill().to_numpy() if np.isnan(times.sum()) else times)[rows]
+
+    def in_time_order(self, table: Table, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions among `rows`, one series after another and each from its start; and the series of each."""
+        times, series = self.times(table, rows), units_of(table, self.units)[rows]
+        if self.units or not runs_one_way(times):
+            order = np.lexsort((times, series))
+        else:  # sorting would interleave series that are stacked with no column to tell them apart
+            order = np.arange(len(rows))[:: 1 if np.sign(np.diff(times)).sum() >= 0 else -1]
+        return order, series[order]
+
+    def bootstrap(self, table: Table, plan: "Plan", rng: Rng) -> np.ndarray:
+        """Rows drawn with replacement: whole groups, or stretches of a series."""
+        rows = plan.rows
+        if (group := plan.group) is not None:
+            return np.repeat(
+                rows, np.bincount(rng.choice(plan.group_count, plan.group_count), minlength=len(rows))[group]
+            )
+        if not self.follows_time:
+            return rng.choice(rows, len(rows))
+        length = round(len(rows) ** 0.5)
+        stretches = rng.choice(len(rows), (-(-len(rows) // length), 1)) + np.arange(length)
+        return rows[self.in_time_order(table, rows)[0][stretches.ravel()[: len(rows)] % len(rows)]]
 
 
 class Shuffled(Splitter):
-    @property
-    def options(self) -> dict[str, Any]:
-        return {"validation": "random", "order_by": None}
-
     def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
         held = np.zeros(len(rows), bool)
         held[rng.choice(len(rows), count, replace=False)] = True
         return held
 
     def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+        folds = min(folds, len(rows))
         each = min(-(-INNER_FOLDS // folds), len(rows) // folds)
         turns: np.ndarray = np.arange(folds * each, dtype=_small(folds * each)).reshape(folds, each).T.ravel()
         return rng.permuted(np.tile(turns, -(-len(rows) // len(turns)))[: len(rows)]), np.arange(folds + 1) * each
 
-    def describe(self, folds: int, rows: int) -> str:
-        return "leave-one-out" if folds == rows else f"{folds:,} shuffled folds"
+    def describe(self, plan: "Plan") -> str:
+        return "leave-one-out" if len(plan.splits) == len(plan.rows) else f"{len(plan.splits):,} shuffled folds"
 
-    def nearest_first(self, part: np.ndarray, rng: Rng) -> np.ndarray:
-        return rng.permutation(len(part))
+    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+        return among[rng.permutation(len(among))]
+
+
+class Grouped(Shuffled):
+    """Shuffles whole groups."""
+
+    groups: Groups  # never None
+
+    def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
+        sizes = np.bincount(group := numbered(self.groups.codes[rows]))
+        order = rng.permutation(len(sizes))
+        taken = np.abs(np.cumsum(sizes[order]) - count).argmin() + 1
+        return np.isin(group, order[: min(taken, len(sizes) - 2)])
+
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+        group = numbered(self.groups.codes[rows])
+        part, edges = super().deal(table, np.arange(group.max() + 1), folds, rng)
+        return part[group], edges
+
+    def describe(self, plan: "Plan") -> str:
+        column = self.groups.column
+        return f"{len(plan.splits):,} folds " + (f"by {column}" if column else "that keep copies together")
+
+    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+        group = numbered(self.groups.codes[plan.rows[among]])
+        return among[np.argsort(rng.permutation(group.max() + 1)[group], kind="stable")]
 
 
 class Ordered(Splitter):
+    """In a panel, subjects span the folds."""
+
     follows_time = True
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return {"validation": "ordered", "order_by": self.clock}
-
-    def times(self, table: Table, rows: np.ndarray) -> np.ndarray:
-        if self.clock is None:
-            return rows
-        values = table.values(self.clock)
-        return (pd.Series(values).ffill().bfill().to_numpy() if table.gaps(self.clock).missing else values)[rows]
 
     def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
         times = self.times(table, rows)
@@ -108,31 +175,23 @@ class Ordered(Splitter):
         if len(early := ranked[: len(ranked) - len(later)]) < 2:
             raise InputError(
                 f"{self.clock} has too few different values to validate in their order. Use shuffled folds.",
-                Remedy("Use shuffled folds", Shuffled(None).options),
+                Remedy("Use shuffled folds", {"validation": "random", "order_by": None}),
             )
         starts = [np.unique(run[_edges(0, len(run), n)[:-1]]) for run, n in ((early, INNER_FOLDS), (later, folds))]
         first, parts = len(starts[0]), len(starts[0]) + len(starts[1])
         part = np.searchsorted(np.concatenate(starts), times, side="right") - 1
         return part.astype(_small(parts)), np.arange(first, parts + 1)
 
-    def describe(self, folds: int, rows: int) -> str:
-        return f"{counted(folds, 'fold')} ordered by {self.clock or 'row'}"
+    def describe(self, plan: "Plan") -> str:
+        return f"{counted(len(plan.splits), 'fold')} ordered by {self.clock or 'row'}"
 
-    def nearest_first(self, part: np.ndarray, rng: Rng) -> np.ndarray:
-        return np.argsort(-part, kind="stable")
+    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+        return among[np.argsort(-plan.part[among], kind="stable")]
 
     def needed(self, table: Table) -> list[str]:
         """Where the rows run along time, one that has none takes its neighbours'."""
-        return [] if self.clock is None or roles.runs_one_way(table.values(self.clock)) else [self.clock]
-
-
-def splitter_for(table: Table, spec: Spec) -> Splitter:
-    if (clock := spec.order_by) is not None:
-        table.require([clock])
-        if table.kinds[clock] is Kind.TEXT:
-            raise InputError(f"Rows cannot be ordered by {clock}, which is text. Choose a date or a number.")
-    clock = clock or roles.time_column(table, spec.target)
-    return Ordered(clock) if spec.validation == "ordered" or (clock and not spec.validation) else Shuffled(clock)
+        is_whole = self.clock is None or not table.gaps(self.clock.column).missing
+        return [] if not self.clock or is_whole or runs_one_way(times_of(table, self.clock)) else [self.clock.column]
 
 
 @dataclass(frozen=True)
@@ -183,6 +242,25 @@ class Plan:
     def rows_scored(self) -> int:
         return int(np.count_nonzero(self.part >= self.splits.edges[0]))
 
+    @lazy
+    def group(self) -> np.ndarray | None:
+        """Of each training row, numbered from 0."""
+        return numbered(self.splitter.groups.codes[self.rows]) if self.splitter.groups else None
+
+    @lazy
+    def group_count(self) -> int:
+        return len(self.rows) if self.group is None else int(self.group.max()) + 1
+
+    @property
+    def whole_groups(self) -> np.ndarray | None:
+        """`group`, unless subjects span the folds."""
+        return None if self.splitter.follows_time else self.group
+
+    def score(self, losses: np.ndarray) -> Score:
+        """Its standard error counts what is independent: rows, groups, or the stretches of a series."""
+        is_stretched = self.splitter.follows_time and len(self.splits) > 2
+        return score_of(losses, self.fold + 1 if is_stretched else self.group)
+
     def rows_of(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
         """The positions among the training rows to learn from, and those to score on."""
         return np.flatnonzero(np.isin(self.part, self.splits[fold][0])), np.flatnonzero(self.fold == fold)
@@ -194,7 +272,7 @@ class Plan:
         return replace(self, splits=replace(splits, edges=splits.edges[_edges(0, len(splits), int(folds))]))
 
     def describe(self) -> str:
-        return self.splitter.describe(len(self.splits), len(self.rows))
+        return self.splitter.describe(self)
 
 
 def make_plan(table: Table, spec: Spec, splitter: Splitter, rows: np.ndarray) -> Plan:
@@ -207,7 +285,7 @@ def make_plan(table: Table, spec: Spec, splitter: Splitter, rows: np.ndarray) ->
                 Remedy("Hold nothing out", {"holdout": 0}),
             )
     rows, held_out = rows[~held] if spec.holdout else rows, rows[held]
-    folds = len(rows) if spec.folds == LEAVE_ONE_OUT else min(int(spec.folds), len(rows))
+    folds = len(rows) if spec.folds == LEAVE_ONE_OUT else int(spec.folds)
     part, edges = splitter.deal(table, rows, folds, rng)
     return Plan(splitter, rows, held_out, part, Splits(np.arange(edges[-1]), edges, splitter.follows_time))
 

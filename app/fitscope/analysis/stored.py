@@ -11,6 +11,7 @@ from fitscope.analysis.family import FAMILIES, Family
 from fitscope.analysis.predictor import Domain, Predictor
 from fitscope.analysis.spec import Spec
 from fitscope.data.kinds import Kind
+from fitscope.data.roles.features import as_labels
 from fitscope.data.table import Column, Table
 
 Facts = dict[str, Any]
@@ -40,7 +41,10 @@ class Stored(ABC):
         """Raises ValueError, TypeError or LookupError if they do not agree with each other, or with the table."""
         described = [facts["target"], *facts["features"]]
         target, *columns = (Column(name, Kind(kind), tuple(levels)) for name, kind, levels in described)
-        require(columns == [table.column(column.name) for column in columns] != [])
+        coded = [c.name for c in columns if c.kind is Kind.CATEGORY and table.kinds[c.name] is Kind.NUMBER]
+        require(
+            columns == [as_labels(table, c.name)[0] if c.name in coded else table.column(c.name) for c in columns] != []
+        )
         require(spec.features is None or {column.name for column in columns} <= set(spec.features))
         require(target.name == spec.target and target.kind in (table.kinds[target.name], Kind.CATEGORY))
         require(all(isinstance(level, str | int | float) for level in target.levels))
@@ -51,7 +55,7 @@ class Stored(ABC):
         for ends in (arrays["low"], arrays["high"]):
             require_array(ends, "f", len(columns))
         seen = {column.name: facts["seen"][column.name] for column in columns if column.kind is Kind.CATEGORY}
-        require(all(set(codes) <= set(range(len(table.column(name).levels))) for name, codes in seen.items()))
+        require(all(set(seen[c.name]) <= set(range(len(c.levels))) for c in columns if c.name in seen))
         seen = {name: list(map(int, codes)) for name, codes in seen.items()}
         return cls._unpack(facts, arrays, family, Domain(tuple(columns), arrays["low"], arrays["high"], seen), spec)
 

@@ -49,17 +49,27 @@ _UNITS = {
 def natural_order(labels: Collection[str]) -> list[str]:
     """Labels that are neither months, weekdays nor amounts are sorted as text, as R sorts them."""
     ordered = sorted(labels)
-    if len(ordered) <= _MOST_IN_A_CALENDAR:
-        for calendar in (_MONTHS, _WEEKDAYS):
-            places = {label: _place_in(calendar, label) for label in ordered}
-            if 2 * sum(map(bool, places.values())) > len(ordered):
-                return sorted(ordered, key=lambda label: places[label] or len(calendar) + 1)
+    if places := _calendar_places(ordered):
+        return sorted(ordered, key=places.__getitem__)
     if len(ordered) > _MOST_ORDERED:
         return ordered
     found = {label: _AMOUNT.match(" ".join(label.split())) for label in ordered}
     # One unit, as in 18-24, 25-34 and 65+ years, is that of them all.
     units = {(match["unit"] or "").lower().removesuffix("s") for match in found.values() if match} - {""}
     return sorted(ordered, key=lambda label: _by_amount(label, found[label], len(units) > 1))
+
+
+def are_of_a_calendar(labels: Collection[str]) -> bool:
+    """Whether they are months or weekdays."""
+    return _calendar_places(labels) is not None
+
+
+def _calendar_places(labels: Collection[str]) -> dict[str, int] | None:
+    for calendar in (_MONTHS, _WEEKDAYS) if len(labels) <= _MOST_IN_A_CALENDAR else ():
+        places = {label: _place_in(calendar, label) for label in labels}
+        if 2 * sum(map(bool, places.values())) > len(labels):
+            return {label: place or len(calendar) + 1 for label, place in places.items()}
+    return None
 
 
 def month_named(word: str) -> int | None:

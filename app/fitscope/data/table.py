@@ -1,21 +1,34 @@
 """An unchanging table, whose every column a model can read as floats."""
 
 import itertools
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from functools import wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from fitscope.data.kinds import Kind, date_text, dates_of, days_of, is_standard, kind_of_dtype, label_of, standardised
-from fitscope.data.reading import Formats, formats_of
+from fitscope.data.kinds import (
+    Kind,
+    date_text,
+    dates_of,
+    days_of,
+    is_standard,
+    kind_of,
+    kind_of_dtype,
+    label_of,
+    standardised,
+)
+from fitscope.data.reading import ColumnFormat, Formats, formats_of, with_index_as_columns
 from fitscope.errors import InputError
-from fitscope.lazy import lazy
+from fitscope.lazy import Memo, lazy
 from fitscope.wording import listed, number
 
 GLIMPSE = 65
+T = TypeVar("T")
+A = ParamSpec("A")
 _revisions = itertools.count()
 
 
@@ -62,6 +75,7 @@ class Table:
         self.kinds: dict[str, Kind] = {name: kinds[dtype] for name, dtype in zip(self.names, dtypes, strict=True)}
         self._values: dict[str, np.ndarray] = {}
         self._gaps: dict[str, Gaps] = {}
+        self.memo = Memo()  # what has been found out about it
         if len(self.names) > max(100, len(frame) // 10):  # pandas is slow to hand over many columns one by one
             numbers = [kind is Kind.NUMBER for kind in self.kinds.values()]
             matrix = np.ascontiguousarray(frame.loc[:, numbers].to_numpy(float).T)
@@ -77,14 +91,15 @@ class Table:
         names = pd.Index([str(name) for name in frame.columns.tolist()], dtype=object)
         if names.has_duplicates:
             raise InputError(f"More than one column is called {listed(names[names.duplicated()].unique())}.")
-        frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
+        frame, index = with_index_as_columns(frame.set_axis(names, axis="columns"))
         formats, frame.attrs = formats or formats_of(frame), {}
         dtypes = frame.dtypes.tolist()
         unusual = {dtype for dtype in set(dtypes) if not is_standard(dtype)}
-        for name, dtype in zip(names.tolist(), dtypes, strict=True) if unusual else ():
+        for name, dtype in zip(frame.columns.tolist(), dtypes, strict=True) if unusual else ():
             if dtype in unusual:
                 frame[name] = standardised(frame[name])
-        return cls(frame, formats=formats)
+        of_index = {name: ColumnFormat(kind_of(frame[name]), is_index=True) for name in index}
+        return cls(frame, formats={**formats, **of_index})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy gets a revision of its own, since another process has given this one to another table."""
@@ -151,6 +166,11 @@ class Table:
                 self._values[name] = np.where(column.isna(), np.nan, column.cat.codes if kind is Kind.CATEGORY else 0)
         return self._values[name]
 
+    def codes(self, name: str) -> np.ndarray:
+        """Equal cells as equal whole numbers from 0, and missing ones as -1."""
+        is_number = self.kinds[name] is Kind.NUMBER
+        return self.memo(("codes", name), lambda: pd.factorize(self.values(name) if is_number else self.frame[name])[0])
+
     def gaps(self, name: str) -> Gaps:
         if name not in self._gaps:
             values = self.values(name)
@@ -160,13 +180,35 @@ class Table:
         return self._gaps[name]
 
     def glimpse(self, names: Sequence[str], rows: np.ndarray | None = None) -> np.ndarray:
-        """A few evenly spread rows, as columns × rows: enough to rule most questions out without a full pass."""
-        count = len(self) if rows is None else len(rows)
-        picks = np.linspace(0, count - 1, min(count, GLIMPSE)).round().astype(int)
-        picks = picks if rows is None else rows[picks]
-        return np.array([self.values(name)[picks] for name in names]).reshape(len(names), len(picks))
+        return glimpse_of([self.values(name) for name in names], range(len(self)) if rows is None else rows)
+
+    @lazy
+    def position(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names)}
+
+    @lazy
+    def kept(self) -> np.ndarray:
+        """The rows that the user has not left out."""
+        return np.arange(len(self)) if self.left_out is None else np.flatnonzero(~self.left_out)
 
     @lazy
     def overview(self) -> np.ndarray:
         """The glimpse of every column."""
         return self.glimpse(self.names)
+
+
+def glimpse_of(values: Sequence[np.ndarray], rows: np.ndarray | range) -> np.ndarray:
+    """A few evenly spread of `rows`, as columns × rows: enough to rule most questions out without a full pass."""
+    picks = np.linspace(0, len(rows) - 1, min(len(rows), GLIMPSE)).round().astype(int)
+    picks = picks if isinstance(rows, range) else rows[picks]
+    return np.array([own[picks] for own in values]).reshape(len(values), len(picks))
+
+
+def once_per_table(find: Callable[Concatenate[Table, A], T]) -> Callable[Concatenate[Table, A], T]:
+    """Keeps each answer with the table. Arguments go by position, and no answer may refer to the table."""
+
+    @wraps(find)
+    def kept(table: Table, /, *arguments: A.args, **_: A.kwargs) -> T:
+        return table.memo((find, *arguments), lambda: find(table, *arguments, **_))
+
+    return kept

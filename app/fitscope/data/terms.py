@@ -11,8 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from fitscope.data.kinds import Kind
-from fitscope.data.roles import present
-from fitscope.data.table import Table
+from fitscope.data.roles.values import present
+from fitscope.data.table import Column, glimpse_of
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
 
@@ -201,23 +201,30 @@ class Basis(Sequence[Term]):
 
 
 def make_basis(
-    table: Table, features: Sequence[str], rows: np.ndarray, degree: int, interactions: bool, intercept: bool
+    columns: Sequence[Column],
+    values: Sequence[np.ndarray],
+    rows: np.ndarray,
+    degree: int,
+    interactions: bool,
+    intercept: bool,
 ) -> Basis:
-    """The terms for `features`, with centres and levels learned from `rows`."""
+    """The terms for the features in `columns`, with centres and levels learned from `rows`."""
+    features = [column.name for column in columns]
     if is_polynomial := degree > 1 or interactions:
-        centre, spread, varied = np.array([_shape(table.values(name)[rows]) for name in features]).T
+        centre, spread, varied = np.array([_shape(own[rows]) for own in values]).T
         spread = spread if intercept else np.hypot(spread, centre)
     else:
         # Any typical value serves as a centre: it is there only to keep the digits of columns such as timestamps.
-        glimpse = table.glimpse(features, rows)
+        glimpse = glimpse_of(values, rows)
         centre, spread = typical(glimpse), np.fmax.reduce(np.abs(glimpse), axis=1)
         spread = np.where((spread > 1e30) | (spread < 1e-30), spread, 1)
     scales = np.where(spread > 0, np.ldexp(0.5, np.frexp(spread)[1]), 1).tolist()
     factors: list[Factor] = []
     needs_reference = intercept  # without an intercept, the first category keeps all its levels
-    for name, middle, scale in zip(features, centre.tolist(), scales, strict=True):
-        if table.kinds[name] is Kind.CATEGORY:
-            labels, seen = table.column(name).labels, np.bincount(present(table.values(name)[rows]).astype(int))
+    for column, own, middle, scale in zip(columns, values, centre.tolist(), scales, strict=True):
+        name = column.name
+        if column.kind is Kind.CATEGORY:
+            labels, seen = column.labels, np.bincount(present(own[rows]).astype(int))
             factors += [Dummy(name, labels[level], level) for level in np.flatnonzero(seen)[needs_reference:].tolist()]
             needs_reference = True
         else:
@@ -225,7 +232,7 @@ def make_basis(
     if not is_polynomial:
         return Basis(features, factors)
     curved = {
-        name for name, flag in zip(features, varied, strict=True) if flag and table.kinds[name] is not Kind.CATEGORY
+        column.name for column, flag in zip(columns, varied, strict=True) if flag and column.kind is not Kind.CATEGORY
     }
     return Basis(features, factors, _pairs([factor.feature for factor in factors], curved, degree, interactions))
 

@@ -110,7 +110,13 @@ def _data(state: State, result: Result) -> list[Block]:
     facts["Size"] = f"{counted(len(table), 'row')}, {counted(len(table.names), 'column')}"
     facts["Rows"] = listed(f"{count:,} {use}" for use, count in uses.items() if count)
 
-    roles = {problem.target.name: "target"} | dict.fromkeys(problem.features, "feature")
+    splitter, roles = (
+        problem.plan.splitter,
+        {problem.target.name: "target"} | dict.fromkeys(problem.features, "feature"),
+    )
+    placing = dict.fromkeys(splitter.clock.columns if splitter.clock and splitter.follows_time else (), "clock")
+    placing |= {splitter.groups.column: "group"} if splitter.groups and splitter.groups.column else {}
+    roles |= {name: f"{roles[name]} and {role}" if name in roles else role for name, role in placing.items()}
     names = [*roles, *(name for name in table.names if name not in roles)][:MOST_COLUMNS]
     profiles = [profile(table, name) for name in steps("Describing the columns", names)]
     columns = {

@@ -1,5 +1,7 @@
 """The part of an exported script that fits the same model with scikit-learn. It holds only the steps that it needs."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
 
@@ -37,14 +39,16 @@ print(coefficients.to_string(max_rows=60))
 print("largest difference from fitscope's fitted values:", abs(predictions - result.fitted).max())"""
 
 
+@dataclass(frozen=True)
 class _Pandas:
+    kinds: Mapping[str, Kind]  # of the table's columns
     power = "**"
 
     def number(self, feature: str) -> str:
         return f"X[{literal(feature)}]"
 
     def is_level(self, feature: str, level: int, label: str) -> str:
-        return f"dummy({literal(feature)}, {literal(label)})"
+        return f"dummy({literal(feature)}, {literal(float(label) if self.kinds[feature] is Kind.NUMBER else label)})"
 
 
 def equivalent(result: Result) -> str:
@@ -91,7 +95,7 @@ def _terms(result: LinearResult[Any]) -> list[str]:
     if len(basis) > MOST_WRITTEN_OUT:
         return [f"X = result.design_matrix()  # {len(basis):,} terms, too many to write out"]
     terms = zip(result.design.names, basis, strict=True)
-    entries = "".join(f"    {literal(name)}: {term.expression(_Pandas())},\n" for name, term in terms)
+    entries = "".join(f"    {literal(name)}: {term.expression(_Pandas(result.table.kinds))},\n" for name, term in terms)
     helpers = [DUMMY] if any(isinstance(term, Dummy) for term in basis) else []
     return [*helpers, f"X = pd.DataFrame({{\n{entries}}})"]
 
@@ -130,7 +134,9 @@ def _forest(result: ForestResult) -> tuple[list[str], list[str]]:
     )
     error = "1 - model.oob_score_" if problem.target.levels else "((model.oob_prediction_ - y.loc[train]) ** 2).mean()"
     lines = [
-        "# The two draw different random numbers, so their errors are close but not equal.",
+        "# The two draw different random numbers, so their errors are close but not equal."
+        if result.plan.whole_groups is None
+        else "# scikit-learn's bags split the groups that fitscope keeps whole, so its error will be too hopeful.",
         model,
         "model.fit(X.loc[train], y.loc[train])",
         f"out_of_bag_error = {error}",

@@ -11,7 +11,7 @@ FEW = 12
 def literal(value: Any) -> str:
     if isinstance(value, str) and value.isprintable():
         return json.dumps(value, ensure_ascii=False)  # for its double quotes
-    return _enclosed("[", [literal(item) for item in value], "]") if isinstance(value, list) else repr(value)
+    return _enclosed("[", [literal(item) for item in value], "]") if isinstance(value, list | tuple) else repr(value)
 
 
 def call(function: str, *arguments: str, **options: Any) -> str:

@@ -72,8 +72,9 @@ def _holds(path: Path, content: bytes) -> bool:
 
 def _script(result: Result, reading: str, columns: list[str]) -> str:
     spec, splitter = result.spec, result.plan.splitter
-    if splitter.follows_time or result.table.left_out is not None:  # the rows that remain could suggest another
-        spec = spec.but(**{name: value for name, value in splitter.options.items() if value})
+    # Named features, or the rows that remain, could suggest another way.
+    if splitter.clock or splitter.groups or result.table.left_out is not None:
+        spec = spec.but(**splitter.options)
     options = {"model": spec.model} | spec.identity.changed | ({"penalty": spec.penalty} if spec.is_tuned else {})
     options = {name: value for name, value in options.items() if name not in ("target", "features")}
     return SCRIPT.format(

@@ -45,8 +45,9 @@ def describe(state: State) -> str:
 
 def summarise(project: Project) -> str:
     seen = overview(project.result)
+    guess = " (a guess: choose with --target)" if project.state.target_is_guess else ""
     parts = [
-        f"{seen.title}, predicting {project.state.spec.target}\n{seen.headline} ({seen.detail})",
+        f"{seen.title}, predicting {project.state.spec.target}{guess}\n{seen.headline} ({seen.detail})",
         _aligned(seen.errors),
         _aligned(seen.listing.head(MOST_LINES)),
         ", ".join(f"{name} {number(value)}" for name, value in seen.statistics.items()),

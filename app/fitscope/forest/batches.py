@@ -43,11 +43,13 @@ class Batch:
         return Ballots(judged, self.guesses.astype(np.float64, copy=False))
 
 
-def grow_batch(task: Task, seed: int, trees: range, space: Workspace, stop: np.ndarray) -> Batch | None:
+def grow_batch(
+    task: Task, seed: int, group: np.ndarray | None, trees: range, space: Workspace, stop: np.ndarray
+) -> Batch | None:
     """None if it was stopped."""
     first, count = trees.start, len(trees)
     rows, features = task.ranks.table.shape
-    copies = draw_bags(seed, first, count, rows)
+    copies = draw_bags(seed, first, count, rows, group)
     places = order_levels(task.ranks, task.target, task.classes, copies, streams(seed, first, count, LEVELS), stop)
     roots, gains = np.zeros(count + 1, np.int64), np.zeros((count, 2, features))
     if not stop[0]:

@@ -34,8 +34,11 @@ Importance = Literal["permutation", "impurity", "advantage"]
 class Grower:
     """Keeps the trees grown so far. Any thread may call it: no lock is held while trees grow or a snapshot is used."""
 
-    def __init__(self, ranks: Ranks, target: np.ndarray, classes: int, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(
+        self, ranks: Ranks, target: np.ndarray, classes: int, settings: Settings, group: np.ndarray | None = None
+    ) -> None:
+        """Rows of one `group`, numbered from 0, are in or out of each bag together."""
+        self.settings, self._group = settings, group
         self._task = _task(ranks, target, classes, settings)
         self._rows = len(target)
         require_forest_memory(Tally.bytes_needed(self._rows, classes, 0))
@@ -99,7 +102,7 @@ class Grower:
         def grow(span: range, stop: np.ndarray) -> Batch | None:
             if not hasattr(mine, "space"):
                 mine.space = workspace(task, size)
-            return grow_batch(task, self.settings.seed, span, mine.space, stop)
+            return grow_batch(task, self.settings.seed, self._group, span, mine.space, stop)
 
         jobs, brief = spans(start, trees, size), cells * size <= BRIEF_CELLS
         with closing(in_order("Growing trees", grow, jobs, threads, brief)) as batches:
@@ -172,7 +175,7 @@ class Grown:
 
     def copies(self, k: int) -> np.ndarray:
         """How often each row is in tree k's bootstrap sample."""
-        return draw_bags(self._grower.settings.seed, int(k), 1, self._grower._rows)[0]
+        return draw_bags(self._grower.settings.seed, int(k), 1, self._grower._rows, self._grower._group)[0]
 
     def top(self, k: int, depth: int) -> Branch:
         """`Forest.top`, with what the bootstrap sample has in each node."""

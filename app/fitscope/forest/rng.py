@@ -14,11 +14,11 @@ def streams(seed: int, first: int, trees: int, purpose: int) -> np.ndarray:
     return states
 
 
-def draw_bags(seed: int, first: int, trees: int, rows: int) -> np.ndarray:
-    """How often each row is in each tree's bootstrap sample."""
-    copies = np.zeros((trees, rows), np.uint8)
+def draw_bags(seed: int, first: int, trees: int, rows: int, group: np.ndarray | None = None) -> np.ndarray:
+    """How often each row is in each tree's bootstrap sample. With the `group` of each row, whole groups are drawn."""
+    copies = np.zeros((trees, rows if group is None else group.max() + 1), np.uint8)
     _fill_bags(streams(seed, first, trees, BAG), copies)
-    return copies
+    return copies if group is None else copies.take(group, axis=1)
 
 
 @step

@@ -5,6 +5,7 @@ from typing import Any
 from fitscope.data.kinds import Kind
 from fitscope.data.reading.cells.durations import DAY
 from fitscope.data.table import Table
+from fitscope.project import format_1
 from fitscope.project.edits import Edit, names_over_time
 
 FORMAT = 2
@@ -13,8 +14,11 @@ FORMAT = 2
 def migrate(saved: dict[str, Any], arrays: dict[str, Any], table: Table) -> None:
     if saved["format"] > 1:
         return
+    for spec in [saved["spec"], *saved["pins"], *(model["spec"] for model in saved["models"])]:
+        spec |= format_1.choices(table, spec)
     for number, model in enumerate(saved["models"]):
         model |= {"family": "classes" if model["target"][2] else "gaussian", "df_resid": model.get("freedom")}
+        model |= {"covariance": "classical", "covariance_name": "classical"}
         for old, new in {"weights": "coefficients", "lines": "kept", "spread": "cov_factor"}.items():
             if (array := arrays.pop(f"models/{number}/{old}", None)) is not None:
                 arrays[f"models/{number}/{new}"] = array

@@ -29,6 +29,7 @@ class State:
     spec: Spec
     edits: tuple[Edit, ...] = ()
     pins: tuple[Spec, ...] = ()
+    target_is_guess: bool = False  # until the user has chosen one
 
     def __post_init__(self) -> None:
         """Pins that differ only in options that their model ignores are one."""
@@ -66,7 +67,7 @@ class State:
     def remade(self, recipe: Recipe) -> "State":
         """Another sandbox, under the same model if that can fit it."""
         fresh = State.of_recipe(recipe)
-        spec = self.spec.but(target="y", order_by=None)
+        spec = self.spec.but(target="y", order_by=None, then_by=None, group=None)
         if fresh.table.kinds != self.table.kinds:
             spec = spec.but(features=None, task=None, model="forest" if recipe.shape == "classes" else spec.model)
         return replace(fresh, spec=spec, pins=self.pins)
@@ -78,16 +79,18 @@ class State:
         if spec.target is None and self.spec.target is not None:
             return self.setting(**options)
         self.table.require([spec.target] if spec.target else [])
-        if spec.target is None or "model" not in options:
+        is_guess = spec.target is None
+        if is_guess or "model" not in options:
             spec = propose(self.table, spec.target).but(**{k: v for k, v in options.items() if k != "target"})
-        return replace(self, spec=spec)
+        return replace(self, spec=spec, target_is_guess=is_guess)
 
     def read_again(self, options: ReadOptions) -> "State":
         """Keeps the model's settings and the edits, as far as the new table allows."""
         fresh = State.of_source(replace(self.source, asked=options))
         table, repeated = edits.repeat(fresh.table, self.edits, self._has_rows_of(fresh))
         spec, *pins = (spec.renamed(table.spelling) for spec in (self.spec, *self.pins))
-        return State(fresh.source, table, _within(spec, table), tuple(repeated), tuple(pins))
+        is_guess = self.target_is_guess or spec.target not in table.kinds
+        return State(fresh.source, table, _within(spec, table), tuple(repeated), tuple(pins), is_guess)
 
     def _has_rows_of(self, fresh: "State") -> bool:
         """Whether edits to cells and rows still fit `fresh`: the file is as it was, and only values are read anew."""
@@ -105,8 +108,7 @@ class State:
 
     def lost_in(self, fresh: "State") -> str:
         """In words, what reading again could not keep."""
-        named = filter(None, [self.spec.target, self.spec.order_by, *(self.spec.features or ())])
-        gone = [name for name in named if fresh.table.spelling(name) not in fresh.table.kinds]
+        gone = [name for name in self.spec.columns if fresh.table.spelling(name) not in fresh.table.kinds]
         edits = len(self.edits) - len(fresh.edits)
         parts = [f"The file no longer has {listed(gone)}, which the model used."] if gone else []
         return " ".join(
@@ -119,9 +121,12 @@ class State:
         if changes.get("target", spec.target) != spec.target:  # what belonged to the old target goes with it
             kept = tuple(name for name in spec.features or () if name != changes["target"])
             spec = spec.but(features=kept or None, task=None, penalty=spec.penalty if spec.is_tuned else "min")
+            spec = spec.but(group=None) if spec.group == changes["target"] else spec
         if changes.get("model", spec.model) != spec.model:  # one model's λ means nothing to another
             spec = spec.but(task=None, penalty=spec.penalty if spec.is_tuned else "min")
-        return replace(self, spec=spec.but(**changes))
+        if (group := changes.get("group")) and group in (spec.features or ()) and "features" not in changes:
+            spec = spec.but(features=[name for name in spec.features or () if name != group] or None)
+        return replace(self, spec=spec.but(**changes), target_is_guess=self.target_is_guess and "target" not in changes)
 
     def editing(self, action: str, **arguments: Any) -> "State":
         earlier = self.edits
@@ -131,7 +136,7 @@ class State:
             arguments["was"] = listed(cell_text(self.table, arguments["row"], name) for name in arguments["cells"])
         table, edit = edits.apply(self.table, action, **arguments)
         spec, *pins = (spec.renamed(lambda name: edit.renaming.get(name, name)) for spec in (self.spec, *self.pins))
-        return State(self.source, table, spec, (*earlier, edit), tuple(pins))
+        return replace(self, table=table, spec=spec, edits=(*earlier, edit), pins=tuple(pins))
 
     def typing(self, row: int, name: str, text: str) -> "State":
         self.table.require([name])
@@ -160,6 +165,5 @@ class State:
 def _within(spec: Spec, table: Table) -> Spec:
     target = spec.target if spec.target in table.kinds else propose(table).target
     features = [name for name in spec.features or () if name in table.kinds and name != target]
-    return spec.but(
-        target=target, features=features or None, order_by=spec.order_by if spec.order_by in table.kinds else None
-    )
+    lost = {name: None for name in ("order_by", "then_by", "group") if not set(spec.named_by(name)) <= set(table.kinds)}
+    return spec.but(target=target, features=features or None, **lost)

@@ -64,7 +64,9 @@ def noise_experiment(result: ForestResult, added: int) -> Noise:
     count, before = len(problem.columns), result.importances("permutation")
     settings = result.settings_for(count + added)
     ranks = result.rank([*problem.training_values, *noise])
-    grown = result.grow(Grower(ranks, problem.observed, len(problem.target.levels), settings), trees)
+    grown = result.grow(
+        Grower(ranks, problem.observed, len(problem.target.levels), settings, result.plan.whole_groups), trees
+    )
     importances = grown.importance("permutation", result.spec.threads).mean(axis=0)
     informative = max(int((before.mean(axis=0) > 3 * before.std(axis=0) / np.sqrt(result.spec.trees)).sum()), 1)
     return Noise(

@@ -1,6 +1,7 @@
 """The findings of forests."""
 
 import numpy as np
+import pandas as pd
 
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.metrics import score_of
@@ -10,6 +11,7 @@ from fitscope.errors import Remedy
 from fitscope.wording import counted, listed
 
 RARE = 10
+OVERLAP = 0.85
 
 
 def on_classes(problem: Problem) -> list[Finding]:
@@ -42,10 +44,31 @@ def too_few_trees(spec: Spec, error: np.ndarray) -> list[Finding]:
     return [Finding("too_few_trees", (str(spec.target),), text, (Remedy(f"Grow {more:,} trees", {"trees": more}),))]
 
 
+def shared_importance(problem: Problem, importance: np.ndarray) -> list[Finding]:
+    """Among the leading numbers, the first and those that all but rank the rows as it does."""
+    leading = np.argsort(-importance, kind="stable")[:20].tolist()
+    leading = [at for at in leading if not problem.columns[at].levels and importance[at] > 0.1 * importance.max()]
+    if len(leading) < 2 or len(problem.rows) < 20:
+        return []
+    rows = problem.rows[problem.sample(2000)]
+    ranks = pd.DataFrame({at: problem.values[at][rows] for at in leading}).rank()
+    alike = np.abs(ranks.corr(min_periods=20).to_numpy()) > OVERLAP
+    if not len(first := np.flatnonzero(alike.sum(axis=1) > 1)):
+        return []
+    names = tuple(problem.features[at] for at in np.array(leading)[alike[first[0]]])
+    text = (
+        f"{listed(names)} carry nearly the same information (rank correlation over {OVERLAP}), so they share their "
+        "importance: each looks less important than they are together, and their order means little."
+    )
+    return [Finding("shared_importance", names, text)]
+
+
 def flattered(problem: Problem, out_of_bag: np.ndarray, validated: np.ndarray) -> list[Finding]:
     splitter, text_of = problem.plan.splitter, problem.family.text
-    clock = splitter.clock or problem.target.name
+    clock = splitter.clock.column if splitter.clock else problem.target.name
     if not splitter.follows_time:
+        if splitter.groups and splitter.groups.column:  # each subject's series is in or out of the bag whole
+            return []
         text = (
             f"The rows run along {clock}. Out-of-bag error flatters a time series, since each row is predicted "
             "by trees that saw its neighbours."

@@ -17,9 +17,10 @@ from fitscope.analysis.forest.predictor import ForestPredictor
 from fitscope.analysis.forest.stored import StoredForest
 from fitscope.analysis.forest.theory import Theory, settles_at
 from fitscope.analysis.listing import Listing, Measure
-from fitscope.analysis.metrics import Errors, Score
+from fitscope.analysis.metrics import Errors, Score, score_of
 from fitscope.analysis.result import Result, Run
 from fitscope.analysis.spec import Spec
+from fitscope.data.roles.values import numbered
 from fitscope.forest import Grower, Grown, Importance, Ranks, Settings, rank_features, require_room
 from fitscope.lazy import lazy
 from fitscope.memory import require_memory
@@ -85,7 +86,7 @@ class ForestResult(Result):
         if CACHE.find(self.table, ("ranks", problem)) is None:
             require_room(rows, len(problem.columns), classes, settings, self.spec.trees, self.spec.threads)
         ranks = CACHE.get(self.table, ("ranks", problem), lambda: self.rank(problem.training_values))
-        return Grower(ranks, problem.observed, classes, settings)
+        return Grower(ranks, problem.observed, classes, settings, self.plan.whole_groups)
 
     def rank(self, values: Sequence[np.ndarray]) -> Ranks:
         """Any `values` after the features' own are numbers."""
@@ -122,7 +123,7 @@ class ForestResult(Result):
 
     @lazy
     def out_of_bag_score(self) -> Score:
-        spread = self.problem.family.score(self.problem.observed, self.out_of_bag).standard_error
+        spread = score_of(self.problem.losses(self.out_of_bag), self.plan.group).standard_error
         return Score(float(self.trees.curves.error[-1]), spread)
 
     @property
@@ -132,7 +133,7 @@ class ForestResult(Result):
     @lazy
     def score(self) -> Score:
         if self.validates_by_folds:
-            return self.problem.family.score(self.problem.observed, self.validated)
+            return self.plan.score(self.problem.losses(self.validated))
         return self.out_of_bag_score
 
     def single_tree(self, k: int) -> ForestPredictor:
@@ -210,6 +211,7 @@ class ForestResult(Result):
         found = findings.on_classes(self.problem)
         if self.settled_at is None:
             found += findings.too_few_trees(self.spec, self.trees.curves.error)
+        found += findings.shared_importance(self.problem, self.importances("impurity").mean(axis=0))
         return found + findings.flattered(self.problem, self.out_of_bag, self.validated)
 
     def _own_details(self) -> dict[str, Any]:
@@ -244,5 +246,7 @@ class ForestResult(Result):
 
     def _predict_fold(self, learn: np.ndarray, values: Sequence[np.ndarray]) -> np.ndarray:
         problem, ranks = self.problem, self.rank(self.problem.values_at(learn))
-        grown = self.grow(Grower(ranks, problem.y[learn], len(problem.target.levels), self.settings))
+        group = self.plan.whole_groups
+        group = None if group is None else numbered(group[np.searchsorted(problem.rows, learn)])
+        grown = self.grow(Grower(ranks, problem.y[learn], len(problem.target.levels), self.settings, group))
         return grown.forest.predict(values, self.spec.threads)

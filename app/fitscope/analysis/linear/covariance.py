@@ -1,80 +1,114 @@
 """How uncertain a linear model's coefficients are. Standard errors, bands and tests all ask a covariance."""
 
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 
 class Inference(NamedTuple):
+    estimate: np.ndarray
     standard_error: np.ndarray
     t: np.ndarray
     p: np.ndarray
     low: np.ndarray
     high: np.ndarray
 
+    @classmethod
+    def of(cls, estimate: np.ndarray, standard_error: np.ndarray, df: Any) -> "Inference":
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t, half = estimate / standard_error, standard_error * special.stdtrit(df, 0.975)
+        return cls(estimate, standard_error, t, 2 * special.stdtr(df, -np.abs(t)), estimate - half, estimate + half)
+
 
 @dataclass(frozen=True)
 class Covariance:
     """The classical one: σ² · cov_factor · cov_factorᵀ, for the coefficients at the positions `kept`.
 
-    cov_factorᵀ turns the constant and the kept terms into uncorrelated ones. Subclasses work in those coordinates.
+    cov_factorᵀ turns the constant and the kept terms into orthonormal ones. Subclasses work in those coordinates.
     """
 
     kept: np.ndarray
     cov_factor: np.ndarray
     sigma: float
     df_resid: int
+    key: str = field(default="classical", kw_only=True)  # as the option has it
+    name: str = field(default="classical", kw_only=True)  # as it is written beside its figures
 
-    name: ClassVar[str] = ""
-
-    @property
-    def t(self) -> float:
-        """The half-width of a 95% interval, in standard errors."""
-        return float(special.stdtrit(self.df_resid, 0.975))
-
-    def uncorrelated(self, block: np.ndarray) -> np.ndarray:
+    def orthonormal(self, block: np.ndarray) -> np.ndarray:
         return self.cov_factor.T @ (block if len(self.kept) == len(block) else block[self.kept])
 
     def leverage(self, block: np.ndarray) -> np.ndarray:
-        rotated = self.uncorrelated(block)
+        rotated = self.orthonormal(block)
         return np.einsum("ij,ij->j", rotated, rotated)
 
-    def standard_errors(self, contrasts: np.ndarray | None = None) -> np.ndarray:
-        """Of `contrasts` @ the kept coefficients, or else of those themselves."""
-        return self._deviations(self.cov_factor if contrasts is None else contrasts @ self.cov_factor)
+    def errors(self, contrasts: np.ndarray | None = None) -> tuple[np.ndarray, Any]:
+        """Standard errors and degrees of freedom: of `contrasts` @ the kept coefficients, or of those themselves."""
+        return self._errors(self.cov_factor if contrasts is None else contrasts @ self.cov_factor)
 
-    def inference(self, estimates: np.ndarray, standard_errors: np.ndarray) -> Inference:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            t, half = estimates / standard_errors, standard_errors * self.t
-        p = 2 * special.stdtr(self.df_resid, -np.abs(t))
-        return Inference(standard_errors, t, p, estimates - half, estimates + half)
+    def half_widths(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of the 95% intervals at some rows' terms: for the mean, and for one new row."""
+        error, df = self._errors(self.orthonormal(block).T)
+        for_mean = error * special.stdtrit(df, 0.975)
+        return for_mean, np.hypot(for_mean, self.sigma * special.stdtrit(self.df_resid, 0.975))
 
     def f_test(self, slopes: np.ndarray) -> dict[str, float]:
-        """Wald's test that all `slopes`, which are those of the uncorrelated terms, are 0."""
+        """Wald's test that all `slopes`, which are those of the orthonormal terms, are 0."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            f = self._squared_distance(slopes) / np.float64(len(slopes))
-        return {"f": f, "f_p_value": special.fdtrc(len(slopes), self.df_resid, f)}
+            distance, df = self._squared_distance(slopes / self.sigma)
+            f = distance / np.float64(len(slopes))
+        return {"f": f, "f_p_value": special.fdtrc(len(slopes), df, f)}
 
-    def _deviations(self, directions: np.ndarray) -> np.ndarray:
-        return self.sigma * np.hypot.reduce(directions, axis=1)
+    def _errors(self, directions: np.ndarray) -> tuple[np.ndarray, Any]:
+        return self.sigma * _lengths(directions), self.df_resid
 
-    def _squared_distance(self, slopes: np.ndarray) -> float:
-        return slopes @ slopes / self.sigma**2
+    def _squared_distance(self, slopes: np.ndarray) -> tuple[float, float]:
+        return slopes @ slopes, self.df_resid
 
 
 @dataclass(frozen=True)
-class NeweyWest(Covariance):
-    """A sandwich for residuals that follow each other in time."""
+class Unknown(Covariance):
+    """That of a fit to filled cells, whose bias no covariance knows. It still says how far new rows scatter."""
+
+    @classmethod
+    def of(cls, classical: Covariance) -> "Unknown":
+        return cls(classical.kept, classical.cov_factor, classical.sigma, classical.df_resid, key="unknown")
+
+    def half_widths(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        for_mean, for_row = super().half_widths(block)
+        return for_mean * np.nan, for_row
+
+
+@dataclass(frozen=True)
+class Sandwich(Covariance):
+    """σ² · cov_factor · meat · cov_factorᵀ."""
 
     meat: np.ndarray
-    lags: int
+    df: int
+    doubts: np.ndarray  # changes that the meat could well have, which cost degrees of freedom as Satterthwaite says
+    least_df: int
 
-    name = "Newey–West"
+    def _errors(self, directions: np.ndarray) -> tuple[np.ndarray, Any]:
+        lengths = _lengths(directions)
+        units = directions / lengths.clip(1e-300)[:, None]
+        variance, *changes = (np.einsum("ij,ij->i", units @ own, units) for own in (self.meat, *self.doubts))
+        error = self.sigma * lengths * np.sqrt(variance.clip(0))
+        if not changes:
+            return error, self.df
+        return error, (2 / (2 / self.df + np.square(changes / variance.clip(1e-300)).sum(axis=0))).clip(
+            min(self.least_df, self.df)
+        )
 
-    def _deviations(self, directions: np.ndarray) -> np.ndarray:
-        return np.sqrt(((directions @ self.meat) * directions).sum(axis=1).clip(0))
+    def _squared_distance(self, slopes: np.ndarray) -> tuple[float, float]:
+        """Fewer groups than slopes cannot test them all."""
+        if not 0 < len(slopes) <= self.df or not np.isfinite(slopes).all():
+            return np.nan, self.df
+        df = self._errors(np.eye(len(self.meat))[1:])[1]
+        return slopes @ np.linalg.lstsq(self.meat[1:, 1:], slopes)[0], float(np.min(df))
 
-    def _squared_distance(self, slopes: np.ndarray) -> float:
-        return slopes @ np.linalg.lstsq(self.meat[1:, 1:], slopes)[0]
+
+def _lengths(directions: np.ndarray) -> np.ndarray:
+    """Squares would overflow for a term in tiny units."""
+    size = np.abs(directions).max(axis=1, keepdims=True).clip(1e-300)
+    return size[:, 0] * np.linalg.norm(directions / size, axis=1)

@@ -29,8 +29,8 @@ class Coefficients:
     fill: np.ndarray | None
 
 
-def blocks_of(count: int, width: int, label: str, cells: int = BLOCK_CELLS) -> Iterator[slice]:
-    length = max(cells // width, 16)
+def blocks_of(count: int, width: int, label: str, cells: int = BLOCK_CELLS, least: int = 16) -> Iterator[slice]:
+    length = max(cells // width, least)
     return (slice(start, min(start + length, count)) for start in steps(label, range(0, count, length)))
 
 
@@ -57,7 +57,9 @@ class _Summarised(dict[bool, tuple[Basis, Summaries]]):
 class Design:
     def __init__(self, table: Table, problem: Problem, spec: Spec) -> None:
         self.problem, self.intercept, self.fills = problem, spec.intercept, spec.missing == "fill"
-        self.basis = make_basis(table, problem.features, problem.rows, spec.degree, spec.interactions, spec.intercept)
+        self.basis = make_basis(
+            problem.columns, problem.values, problem.rows, spec.degree, spec.interactions, spec.intercept
+        )
         self.y_centre = float(typical(table.glimpse([problem.target.name], problem.rows))[0]) if spec.intercept else 0.0
         gappy = {name for name in problem.features if self.fills and table.gaps(name).missing}
         holes = [at for at, term in enumerate(self.basis) if gappy.intersection(term.features)] if gappy else []

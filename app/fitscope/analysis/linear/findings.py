@@ -11,19 +11,18 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from fitscope.analysis.finding import Finding
-from fitscope.analysis.linear import serial
+from fitscope.analysis.finding import ALPHA, Finding
+from fitscope.analysis.linear import replicates, serial
 from fitscope.analysis.linear.influence import ALL_LEVERAGE, correlations, influence, precision
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.spec import MOST_DEGREE
 from fitscope.data.kinds import Kind
-from fitscope.data.roles import is_time
+from fitscope.data.roles.clocks import is_time
 from fitscope.errors import NotApplicable, Remedy
 from fitscope.linear.ols import LeastSquares
 from fitscope.progress import steps
 from fitscope.wording import counted, listed, number
 
-ALPHA = 0.005
 HIGH_VIF = 10
 RIDGE = Remedy("Use ridge", {"model": "ridge", "penalty": "min"})
 LASSO = Remedy("Use lasso", {"model": "lasso", "penalty": "min"})
@@ -31,7 +30,7 @@ Linear = LinearResult[Any]
 
 
 def of_any_linear_model(result: Linear) -> list[Finding]:
-    checks = [_overfitting, _polynomial_over_time, _collinear]
+    checks = [_overfitting, _wild_between_values, _polynomial_over_time, _collinear]
     if serial.is_perfect(result):
         checks.append(_exact)
     elif len(result.problem.rows) >= 8:
@@ -68,6 +67,16 @@ def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
     text = f"{'; '.join(causes[:3])}{'; and so on' if len(causes) > 3 else ''}. "
     text += f"OLS cannot estimate {listed(names[term] for term in lost)} and fits without; the fit is unaffected."
     return [Finding("redundant", _columns(result, involved), text, (RIDGE, LASSO))]
+
+
+def classical_errors(result: Linear, called_for: str) -> list[Finding]:
+    """For a fit that was told to use them, against the evidence. A weak sign of it is not worth a finding."""
+    if called_for != "cluster" and not any(_correlated_in_time(result) if called_for == "hac" else _fanning(result)):
+        return []
+    why = {"cluster": "come in groups", "hac": "follow each other in time", "hc3": "differ in spread"}[called_for]
+    text = f"Classical standard errors assume independent rows of even spread, and these {why}. The p values mislead."
+    better = Remedy("Go by the evidence", {"covariance": None})
+    return [Finding("classical_errors", (result.problem.target.name,), text, (better,))]
 
 
 def _columns(result: Linear, terms: Any) -> tuple[str, ...]:
@@ -124,9 +133,20 @@ def _overfitting(result: Linear) -> Iterator[Finding]:
         yield Finding("overfitting", (result.problem.target.name,), text, tuple(remedies))
 
 
+def _wild_between_values(result: Linear) -> Iterator[Finding]:
+    if name := replicates.wild_along(result):
+        text = (
+            f"{name} has few different values, and rows at one value vouch for each other. With each value left out "
+            f"in turn, this curve misses by more than a straight line: it is overfitting {result.spec.target}."
+        )
+        lower = Remedy("Lower the degree", {"degree": max(result.spec.degree // 2, 1)})
+        yield Finding("overfitting", (result.problem.target.name, name), text, (lower,))
+
+
 def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
     if result.spec.degree > 1:
-        clock = result.plan.splitter.clock
+        splitter = result.plan.splitter
+        clock = splitter.clock.column if splitter.follows_time and splitter.clock else None
         powered = {term.features[0] for term in result.design.basis.products if len(term.features) == 1}
         names = tuple(n for n in result.problem.features if n in powered and (n == clock or is_time(result.table, n)))
         if names:
@@ -137,19 +157,21 @@ def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
 
 
 def _correlated_in_time(result: Linear) -> Iterator[Finding]:
-    if correlation := serial.correlation_in_time(result):
-        column = correlation.column
-        text = (
-            f"Residuals follow each other along {column or 'the rows'} (correlation {correlation.value:.2f}), "
-            "so the rows hold less evidence than their number suggests."
-        )
-        if not result.is_penalised:
-            text += " Plain p values are too small and the bands too narrow; use the Newey–West errors."
-        if correlation.value > 0.9:
-            text += " This is close to a random walk, in which a trend can be pure chance by any of these errors."
-        ordered = Remedy("Validate in order", {"validation": "ordered", "order_by": column})
-        remedies = () if result.plan.splitter.follows_time else (ordered,)
-        yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies)
+    found, splitter = serial.in_time(result), result.plan.splitter
+    if not found or found.chance > ALPHA or found.correlation < 0.15 or (splitter.groups and splitter.groups.column):
+        return
+    text = (
+        f"Residuals follow each other along {found.clock or 'the rows'} (correlation {found.correlation:.2f}), "
+        "so the rows hold less evidence than their number suggests."
+    )
+    if result.spec.uses("covariance") and result.spec.covariance in (None, "hac"):
+        text += " The standard errors and bands allow for it."
+    if found.correlation > 0.9:
+        text += " This is close to a random walk, in which a trend can be pure chance."
+    column = found.clock.column if found.clock else None
+    ordered = Remedy("Validate in order", {"validation": "ordered", "order_by": column})
+    remedies = () if splitter.follows_time else (ordered,)
+    yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies)
 
 
 def _influential(result: Linear) -> Iterator[Finding]:
@@ -160,7 +182,10 @@ def _influential(result: Linear) -> Iterator[Finding]:
         inner = pull.studentised[suspects] ** 2
         t = np.sqrt(inner * (df_resid - 1) / np.maximum(df_resid - inner, 1e-12))  # as if the row had not been fitted
         chance = 2 * special.stdtr(df_resid - 1, -t)
-        pulling = suspects[(chance < ALPHA / len(pull.cook)) | ((pull.cook[suspects] > 1) & (chance < ALPHA))]
+        cook = pull.cook[suspects]
+        # A row far out pulls the fit through itself, and so can look like no outlier at all.
+        is_named = (chance < ALPHA / len(pull.cook)) | ((cook > 1) & (chance < ALPHA)) | (cook > max(1, 30 / df_resid))
+        pulling = suspects[cook >= cook[is_named].min()] if is_named.any() else pulling
         if len(pulling):
             fault = f"far more pull on the fit than the others (Cook's distance {number(pull.cook[pulling].max(), 2)})"
             yield _about_rows(result, pulling[np.argsort(-pull.cook[pulling])], fault, _huber(result))
@@ -251,7 +276,7 @@ def _fanning(result: Linear) -> Iterator[Finding]:
         target = result.problem.target.name
         text = (
             f"The residuals of {target} fan {'out' if widens else 'in'} as {name or 'the fitted value'} rises, "
-            "so intervals are too narrow at one end and too wide at the other."
+            "so the interval for a new row is too narrow at one end and too wide at the other."
         )
         yield Finding("fanning", (target, name) if name else (target,), text, _logarithm(result) if widens else ())
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from fitscope.analysis.linear.design import Coefficients, Design
-from fitscope.analysis.metrics import Score
+from fitscope.analysis.metrics import Score, simplest_best
 from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.splitting import Splits
@@ -106,7 +106,7 @@ def nested_predictions(candidates: Sequence[tuple[PathFitter[Any], Tuning]]) -> 
     for fold, (learn, _) in enumerate(steps("Nested validation", plan.splits)):
         if len(learn) > 1:
             trials = [fitter.trial(plan.splits.inside(learn), tune) for fitter, tune in candidates]
-            best = int(np.argmin([error for error, _ in trials]))
+            best = simplest_best([error for error, _ in trials])
             chosen[best][fold] = trials[best][1]
     pairs = zip(candidates, chosen, strict=True)
     each = [fitter.design.predict_folds(plan.fold, by_fold) for (fitter, _), by_fold in pairs if any(by_fold)]

@@ -1,31 +1,31 @@
 """Ordinary least squares, with its inference."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from fitscope.analysis.finding import Finding
-from fitscope.analysis.linear import findings, serial
-from fitscope.analysis.linear.covariance import Covariance, Inference, NeweyWest
-from fitscope.analysis.linear.design import Design, blocks_of
+from fitscope.analysis.linear import evidence, findings, raw
+from fitscope.analysis.linear.covariance import Covariance, Inference, Unknown
+from fitscope.analysis.linear.design import Design
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.linear.result import COEFFICIENT, INTERCEPT, LinearResult
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.metrics import Score
 from fitscope.analysis.spec import Spec
+from fitscope.analysis.stored import Stored
+from fitscope.data.table import Table
+from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
-from fitscope.linear import refine, robust
+from fitscope.linear import robust
 from fitscope.linear.ols import LeastSquares
-from fitscope.linear.refine import Double
 from fitscope.linear.system import System
-from fitscope.memory import require_memory
-from fitscope.wording import chance
+from fitscope.wording import chance, counted
 
 SMALL = 30_000  # cells; refining a problem this small costs too little to think about
+AT_ONCE = 100_000  # cells
 INFERENCE = {
     "standard_error": Measure("std. error", "How much the coefficient would vary from one sample of rows to another."),
     "p": Measure("p", "The chance of a coefficient this far from 0 if the term had no effect.", chance),
@@ -33,7 +33,7 @@ INFERENCE = {
     "low": Measure("95% low", "The lower end of the coefficient's 95% confidence interval."),
     "high": Measure("95% high", "The upper end of the coefficient's 95% confidence interval."),
 }
-PLAIN = Measure("plain std. error", "The standard error if the residuals were independent, which here they are not.")
+COMPLETE = Measure("complete rows", "The coefficient from the rows with no filled cell. The errors are for this one.")
 HUBER = Measure("Huber", "The coefficient of a robust fit, which gives outliers less weight.")
 STATISTICS = {
     "adjusted_r2": Measure("adjusted R²", "Training R², lowered for the number of terms."),
@@ -51,12 +51,21 @@ class OlsResult(LinearResult[LeastSquares]):
 
     on_overlap = "their separate coefficients are unsteady"
 
+    def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
+        super().__init__(table, spec, stored)
+        if self.spec.covariance == "cluster" and not self.plan.splitter.groups:
+            raise InputError(
+                "Clustered errors need a group, and there is none. Choose the column that says which rows go together.",
+                Remedy("Go by the evidence", {"covariance": None}),
+            )
+
     @staticmethod
     def solve(design: Design, spec: Spec, precise: bool, system: System) -> LeastSquares:
         return LeastSquares(system, design.basis.offsets)
 
     def fit(self) -> LinearPredictor:
-        return replace(super().fit(), covariance=self.classical if self.df_resid > 0 else None, null=self.path.null())
+        covariance = Unknown.of(self.classical) if self.is_filled else self.covariance
+        return replace(super().fit(), covariance=covariance if self.df_resid > 0 else None, null=self.path.null())
 
     def hat(self) -> Covariance:
         return self.classical
@@ -88,19 +97,40 @@ class OlsResult(LinearResult[LeastSquares]):
         return Covariance(self.kept_at, self.path.cov_factor, sigma, self.df_resid)
 
     @lazy
+    def called_for(self) -> str:
+        """The kind of covariance that the evidence calls for."""
+        return evidence.called_for(self) if self.df_resid > 0 else "classical"
+
+    @lazy
     def covariance(self) -> Covariance:
-        """The one that the evidence calls for."""
-        if self.df_resid < 1 or (correlation := serial.correlation_in_time(self)) is None:
-            return self.classical
-        lags = robust.newey_west_lags(correlation.value, len(self.residuals))
-        scores = self._uncorrelated("Newey–West errors")[:, correlation.order] * self.residuals[correlation.order]
-        return NeweyWest(**vars(self.classical), meat=robust.newey_west(scores, lags), lags=lags)
+        return evidence.covariance(self, self.classical, self.spec.covariance or self.called_for)
+
+    @lazy
+    def is_filled(self) -> bool:
+        return bool(len(self.design.holes) and self._is_incomplete.any())
+
+    @property
+    def witness(self) -> "OlsResult | None":
+        """The fit that inference comes from: this one or, since filled cells are no data, that of the complete rows."""
+        return self._of_complete_rows if self.is_filled else self
+
+    @lazy
+    def _of_complete_rows(self) -> "OlsResult | None":
+        problem, left_out = self.problem, np.ones(len(self.table), bool)
+        left_out[problem.rows[~self._is_incomplete]] = False
+        asked = {**self.plan.splitter.options, "features": problem.features, "missing": "drop", "holdout": 0}
+        try:
+            complete = OlsResult(self.table.leaving_out(left_out), self.spec.but(**asked))
+        except InputError:
+            return None
+        same_terms = complete.term_names == self.term_names and np.array_equal(complete.kept_at, self.kept_at)
+        return complete if same_terms and complete.df_resid > 0 else None
 
     @lazy
     def score(self) -> Score:
         if self._by_leverage is None:
             return self.fitter.score(0)
-        return self.problem.family.score(self.problem.observed, self._by_leverage)
+        return self.plan.score(self.problem.losses(self._by_leverage))
 
     @lazy
     def validated(self) -> np.ndarray:
@@ -108,37 +138,36 @@ class OlsResult(LinearResult[LeastSquares]):
 
     @lazy
     def coefficients(self) -> np.ndarray:
-        rough = self._to_raw @ self.solution.values[self.kept_at]
-        return self._refined() if self._needs_refining(rough) else rough
+        return raw.refined(self, self.kept_at) if self._needs_refining() else self._rough
 
-    def standard_errors(self, covariance: Covariance) -> np.ndarray:
-        return self.kept(id(covariance), lambda: self._where_estimable(covariance.standard_errors(self._to_raw)))
-
-    def inference(self, covariance: Covariance) -> Inference:
-        return covariance.inference(self.coefficients, self.standard_errors(covariance))
+    def inference(self, classical: bool = False, exact: bool = True) -> Inference:
+        """For the intercept and each term, by the covariance in use or the classical one."""
+        if (witness := self.witness) is None:
+            return Inference(*np.full((len(Inference._fields), len(self._rough)), np.nan))
+        error, df = (witness.classical if classical else witness.covariance).errors(witness._to_raw)
+        return Inference.of(witness.coefficients if exact else witness._rough, witness._where_estimable(error), df)
 
     @lazy
     def huber(self) -> LinearPredictor:
         """The robust fit to the same terms."""
-        values = self.solution.values.copy()
-        values[self.kept_at] += self.path.cov_factor @ robust.huber(
-            self._uncorrelated("The robust fit"), self.residuals
-        )
+        values, terms = self.solution.values.copy(), evidence.orthonormal_terms(self, self.classical, "The robust fit")
+        values[self.kept_at] += self.path.cov_factor @ robust.huber(terms, self.residuals)
         return replace(super().fit(), coefficients=replace(self.solution, values=values))
 
     def listing(self, complete: bool = True) -> Listing:
         exact = complete or (self.spec.is_polynomial and len(self.problem.rows) * len(self.kept_at) <= SMALL / 10)
-        coefficients = self.coefficients if exact else self._to_raw @ self.solution.values[self.kept_at]
-        covariance, shown = self.covariance if complete else self.classical, self._reported
-        found = covariance.inference(coefficients, self.standard_errors(covariance))
-        columns = {COEFFICIENT: self._where_estimable(coefficients)}
+        coefficients, shown = self._where_estimable(self.coefficients if exact else self._rough), self._reported
+        columns, is_known = {COEFFICIENT: coefficients}, complete or self._infers_at_once
+        found = (
+            self.inference(exact=exact) if is_known else Inference(*[coefficients * np.nan] * len(Inference._fields))
+        )
+        columns |= {COMPLETE: self._where_estimable(found.estimate)} if self.is_filled else {}
         columns |= {measure: getattr(found, field) for field, measure in INFERENCE.items()}
-        notes = ["– marks a term that cannot be estimated."] if len(self.kept_at) < len(coefficients) else []
+        notes = [f"Standard errors: {self.errors_are}."] if is_known and self.df_resid > 0 else []
+        if len(self.kept_at) < len(coefficients):
+            notes.append("– marks a term that cannot be estimated.")
         if not self.spec.intercept:
             notes.append("Without an intercept, training R² is measured from 0, as in R.")
-        if isinstance(covariance, NeweyWest):
-            columns[PLAIN] = self.standard_errors(self.classical)
-            notes.append(f"{covariance.name} errors and F, {covariance.lags} lags.")
         if complete and self.spec.robust:
             columns[HUBER] = self._where_estimable(self._huber_coefficients)
         return Listing(
@@ -148,23 +177,50 @@ class OlsResult(LinearResult[LeastSquares]):
             np.append(np.nan, self.standardised)[shown],
             " ".join([*notes, self._references]).strip(),
             np.arange(-1, len(self.term_names))[shown],
+            self._other_errors() if is_known else None,
         )
 
+    @property
+    def errors_are(self) -> str:
+        """The kind of standard error, in words."""
+        if (witness := self.witness) is None:
+            return "none, since too few rows are complete"
+        rows = f", from the {counted(len(witness.problem.rows), 'complete row')}" if self.is_filled else ""
+        return witness.covariance.name + rows
+
+    def facts(self) -> dict[str, str]:
+        return {"Standard errors": self.errors_are[0].upper() + self.errors_are[1:]} | super().facts()
+
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
-        found = self._statistics(self.covariance if complete else self.classical)
-        return {measure: found[key] for key, measure in STATISTICS.items()}
+        found = self._statistics() | (self._f_test() if complete or self._infers_at_once else {})
+        return {measure: found.get(key, np.nan) for key, measure in STATISTICS.items()}
 
-    def _f_test(self, covariance: Covariance) -> dict[str, float]:
-        return covariance.f_test(math.sqrt(len(self.problem.rows)) * self.path.factor @ self.path.coefficients)
+    @property
+    def _infers_at_once(self) -> bool:
+        """Otherwise the errors follow the first picture, and none is shown that the evidence might take back."""
+        return len(self.problem.rows) * (len(self.design.basis) + 10) <= AT_ONCE and len(self.design.basis) <= 30
 
-    def _statistics(self, covariance: Covariance) -> dict[str, float]:
+    def _other_errors(self) -> Remedy | None:
+        """One click leads to the classical errors, and one back."""
+        if (witness := self.witness) is None or witness.called_for == witness.covariance.key == "classical":
+            return None
+        if witness.covariance.key == "classical":
+            return Remedy("Go by the evidence", {"covariance": None})
+        return Remedy("Show classical errors", {"covariance": "classical"})
+
+    def _f_test(self, classical: bool = False) -> dict[str, float]:
+        if (witness := self.witness) is None:
+            return {"f": np.nan, "f_p_value": np.nan}
+        slopes = math.sqrt(len(witness.problem.rows)) * witness.path.factor @ witness.path.coefficients
+        return (witness.classical if classical else witness.covariance).f_test(slopes)
+
+    def _statistics(self) -> dict[str, float]:
         count, df_resid, mse = len(self.problem.rows), self.df_resid or np.nan, np.float64(self.training_error)
         with np.errstate(divide="ignore"):
             likelihood = -count / 2 * (np.log(2 * np.pi * mse) + 1) if self.df_resid else np.nan
         estimated = len(self.path.terms) + self.spec.intercept + 1  # σ² counts, as in R
         return {
             "adjusted_r2": 1 - mse / self.fitter.system.yy * (count - self.spec.intercept) / df_resid,
-            **self._f_test(covariance),
             "residual_df": self.df_resid,
             "sigma2": mse * count / df_resid,
             "log_likelihood": likelihood,
@@ -173,26 +229,37 @@ class OlsResult(LinearResult[LeastSquares]):
         }
 
     def _own_findings(self) -> list[Finding]:
-        return findings.inestimable(self) + findings.of_any_linear_model(self)
+        is_overruled = self.spec.covariance == "classical" and self.called_for != "classical"
+        overruled = findings.classical_errors(self, self.called_for) if is_overruled else []
+        return findings.inestimable(self) + overruled + findings.of_any_linear_model(self)
 
     def _own_details(self) -> dict[str, Any]:
-        def by_term(values: Any) -> dict[str, Any]:
-            return dict(zip([INTERCEPT, *self.term_names][self._reported], values[self._reported], strict=True))
-
-        found = self.inference(self.classical)
-        details = super()._own_details() | {
-            "standard_errors": by_term(found.standard_error),
-            "t_values": by_term(found.t),
-            "p_values": by_term(found.p),
-            "confidence_intervals": by_term(np.column_stack([found.low, found.high])),
+        witness, tested = self.witness, self._tested()
+        test = {key: tested.pop(key) for key in ("f", "f_p_value")}
+        details = super()._own_details() | tested | {
+            "covariance": witness and witness.covariance.key,
             "not_estimable": np.delete(np.array(self.term_names, object), self.estimable),
-            "statistics": self._statistics(self.classical),
+            "statistics": self._statistics() | test,
+        }  # fmt: skip
+        if witness and witness.covariance.key != "classical":
+            details["classical"] = self._tested(classical=True)
+        if witness and self.is_filled:
+            coefficients = self._by_term(witness.coefficients)
+            details["complete_rows"] = {"rows_used": len(witness.problem.rows), "coefficients": coefficients}
+        return details | ({"huber": self._by_term(self._huber_coefficients)} if self.spec.robust else {})
+
+    def _tested(self, classical: bool = False) -> dict[str, Any]:
+        found = self.inference(classical)
+        return {
+            "standard_errors": self._by_term(found.standard_error),
+            "t_values": self._by_term(found.t),
+            "p_values": self._by_term(found.p),
+            "confidence_intervals": self._by_term(np.column_stack([found.low, found.high])),
+            **self._f_test(classical),
         }
-        if isinstance(covariance := self.covariance, NeweyWest):
-            found = self.inference(covariance)
-            errors = {"standard_errors": by_term(found.standard_error), "p_values": by_term(found.p)}
-            details["newey_west"] = {"lags": covariance.lags, **errors, **self._f_test(covariance)}
-        return details | ({"huber": by_term(self._huber_coefficients)} if self.spec.robust else {})
+
+    def _by_term(self, values: np.ndarray) -> dict[str, Any]:
+        return dict(zip([INTERCEPT, *self.term_names][self._reported], values[self._reported], strict=True))
 
     @property
     def _huber_coefficients(self) -> np.ndarray:
@@ -208,57 +275,29 @@ class OlsResult(LinearResult[LeastSquares]):
         return marked
 
     @lazy
-    def _to_raw(self) -> np.ndarray:
-        """Turns the kept coefficients into the intercept and the coefficients of raw powers."""
-        matrix = np.zeros((len(self.design.basis) + 1, len(self.kept_at)))
-        matrix[0, 0] = 1
-        for column, expansion in enumerate(self.design.basis.expanded(self.path.terms.tolist()), 1):
-            matrix[np.array(list(expansion)) + 1, column] = list(expansion.values())
-        matrix[1:][np.isnan(self.design.basis.units)] = np.nan
-        return matrix
+    def _is_incomplete(self) -> np.ndarray:
+        """For each training row."""
+        gappy = (
+            values
+            for name, values in zip(self.problem.features, self.problem.values, strict=True)
+            if self.table.gaps(name).missing
+        )
+        return np.logical_or.reduce([np.isnan(self.problem.training(values)) for values in gappy])
 
-    def _needs_refining(self, rough: np.ndarray) -> bool:
+    @lazy
+    def _to_raw(self) -> np.ndarray:
+        return raw.conversion(self.design.basis, self.path.terms)
+
+    @lazy
+    def _rough(self) -> np.ndarray:
+        return self._to_raw @ self.solution.values[self.kept_at]
+
+    def _needs_refining(self) -> bool:
         if len(self.problem.rows) * len(self.kept_at) <= SMALL or self.path.condition > 1e3:
             return True
-        parts = np.abs(self._to_raw) @ np.abs(self.solution.values[self.kept_at])
-        cancels = parts > 1e3 * np.abs(rough)  # among many rows a true zero does so too, but its digits mean nothing
-        return bool(
-            (cancels & (self.spec.is_polynomial | (np.abs(rough) > 100 * self.standard_errors(self.classical)))).any()
-        )
-
-    def _refined(self) -> np.ndarray:
-        """Raw powers cancel heavily, so the refined coefficients are multiplied out in exact fractions."""
-        best = refine.refine(self.solution.values[self.kept_at], self.path.cov_factor, self._exact_blocks)
-        refined = [Fraction(high) + Fraction(low) for high, low in zip(*best, strict=True)]
-        raw = {-1: refined[0]}
-        for coefficient, expansion in zip(
-            refined[1:], self.design.basis.expanded(self.path.terms.tolist(), Fraction), strict=True
-        ):
-            for term, multiple in expansion.items():
-                raw[term] = raw.get(term, 0) + coefficient * multiple
-        coefficients, units = np.zeros(len(self.design.basis) + 1), np.append(1, self.design.basis.units)
-        for term, value in raw.items():
-            coefficients[term + 1] = value if abs(value) < 1e308 and units[term + 1] > 0 else np.nan
-        return coefficients
-
-    def _exact_blocks(self) -> Iterator[tuple[Double, Double]]:
-        problem, basis, fill = self.problem, self.design.basis, self.solution.fill
-        for at in blocks_of(len(problem.rows), len(basis), "Refining the coefficients", cells=2**15):
-            rows = problem.rows[at]
-            factors = basis.read(problem.values, rows, np.empty((len(basis.factors), len(rows))))
-            block = refine.exact_terms(factors, basis.centre, basis.scale, basis.pairs)
-            if fill is not None:
-                missing = np.isnan(block.high)
-                block = Double(
-                    np.where(missing, np.append(1, fill)[:, None], block.high), np.where(missing, 0, block.low)
-                )
-            yield block.take(self.kept_at), Double(problem.y[rows], 0.0)
-
-    def _uncorrelated(self, work: str) -> np.ndarray:
-        """The training rows in coordinates where the terms are uncorrelated."""
-        require_memory(24.0 * len(self.kept_at) * len(self.problem.rows), work, "Choose fewer features or rows.")
-        blocks = self.design.blocks(self.solution.fill, work)
-        return np.concatenate([self.classical.uncorrelated(block) for _, block in blocks], axis=1)
+        size, parts = np.abs(self._rough), np.abs(self._to_raw) @ np.abs(self.solution.values[self.kept_at])
+        cancels = parts > 1e3 * size  # among many rows a true zero does so too, but its digits mean nothing
+        return bool((cancels & (self.spec.is_polynomial | (size > 100 * self.classical.errors(self._to_raw)[0]))).any())
 
     @lazy
     def _by_leverage(self) -> np.ndarray | None:

@@ -31,18 +31,17 @@ class LinearPredictor(Predictor):
 
     def estimate(self, values: Sequence[np.ndarray], intervals: bool = False) -> Estimate:
         covariance = self.covariance if intervals else None
-        value, leverage = np.empty((2, len(values[0])))
+        value, for_mean, for_row = np.empty((3, len(values[0])))
         undetermined = np.zeros(len(value), bool)
         with np.errstate(over="ignore", invalid="ignore"):  # a polynomial, far from its data
             for at in blocks_of(len(value), len(self.basis), "Predicting"):
                 block = term_block(self.basis, values, at, self.coefficients.fill)
                 value[at] = self.coefficients.values @ block
                 if covariance:
-                    leverage[at] = covariance.leverage(block)
+                    for_mean[at], for_row[at] = covariance.half_widths(block)
                 if intervals and self.null is not None:
                     size = np.abs(self.null) @ np.abs(block) + np.abs(self.null).max(axis=1, keepdims=True)
                     undetermined[at] = (np.abs(self.null @ block) > 1e-4 * size).any(axis=0)
         if covariance is None:
             return Estimate(value, undetermined=undetermined)
-        reach = covariance.t * covariance.sigma
-        return Estimate(value, reach * np.sqrt(leverage), reach * np.sqrt(1 + leverage), undetermined)
+        return Estimate(value, for_mean, for_row, undetermined)

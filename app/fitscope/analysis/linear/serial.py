@@ -1,44 +1,55 @@
 """Residuals that follow each other in time."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from fitscope.analysis.linear.result import LinearResult
-from fitscope.analysis.splitting import Ordered
+from fitscope.analysis.rough import clustering
+from fitscope.analysis.splitting import Splitter
 from fitscope.data.kinds import Kind
-from fitscope.data.roles import runs_one_way
+from fitscope.data.roles import names
+from fitscope.data.roles.clocks import Clock
+from fitscope.data.roles.values import lag_one, runs_one_way, without_trend
 
-TIME_NAME = re.compile(r"(?i)^t$|time|day|week|month|quarter|period|step|hour|minute|second")
+STRETCHES = 20
 
 
 @dataclass(frozen=True)
-class Correlation:
-    value: float
-    column: str | None
-    order: np.ndarray  # the training rows' positions, earliest first
+class Serial:
+    clock: Clock | None  # or else the rows' own order
+    order: np.ndarray  # the training rows' positions: one series after another, each from its start
+    series: np.ndarray  # of each, in that order
+    correlation: float  # of each residual with the one before
+    chance: float  # of residuals so alike, if they were independent
 
 
-def correlation_in_time(result: LinearResult[Any]) -> Correlation | None:
-    """The correlation of each residual with the one before, if the rows have a time and it is more than chance."""
-    problem, splitter = result.problem, result.plan.splitter
-    if len(problem.rows) < 12 or is_perfect(result):
-        return None
-    dated = splitter.follows_time or splitter.clock is not None
-    column = splitter.clock if dated else _counter(result)
-    if not dated and column is None:
-        return None
-    times = Ordered(column).times(result.table, problem.rows)
-    # Rows that run along time stay as they are: sorting would interleave series that are stacked.
-    earliest_first = np.arange(len(times)) if runs_one_way(times) else np.argsort(times, kind="stable")
-    residuals = result.residuals[earliest_first]
-    # Along a mere counter, a bend that the model missed would look the same, so take smooth bends out first.
-    tested = residuals if dated else residuals - _smooth(residuals)
-    if _lag_one(tested) < max(2.7 / np.sqrt(len(residuals)), 0.15):
-        return None
-    return Correlation(_lag_one(residuals), column, earliest_first)
+def in_time(result: LinearResult[Any]) -> Serial | None:
+    """None if the rows have no time."""
+
+    def make() -> Serial | None:
+        splitter = result.plan.splitter
+        if splitter.follows_time or splitter.clock:
+            return along(result, splitter)
+        counter = _counter(result)
+        # Along a mere counter, a bend that the model missed would look the same, so smooth bends do not count.
+        return along(result, replace(splitter, clock=Clock(counter)), bends_count=False) if counter else None
+
+    return None if len(result.problem.rows) < 12 or is_perfect(result) else result.kept(Serial, make)
+
+
+def along(result: LinearResult[Any], splitter: Splitter, bends_count: bool = True) -> Serial:
+    order, series = splitter.in_time_order(result.table, result.problem.rows)
+    residuals = result.residuals[order] / (np.sqrt(result.training_error) or 1)
+    tested, count = residuals if bends_count else without_trend(residuals), len(residuals)
+    z = (step := lag_one(tested)) * np.sqrt(count) + 1 / np.sqrt(count)
+    # Residuals that alternate seldom mislead, and a slow drift can hide under much noise.
+    chances = [special.ndtr(-z) if step > 0.05 else 1, 10 * special.ndtr(z) if step < -0.1 else 1]
+    if count >= 5 * STRETCHES:
+        chances.append(3 * clustering(tested, np.arange(count) * STRETCHES // count)[1])
+    return Serial(splitter.clock, order, series, lag_one(residuals), float(min(chances)))
 
 
 def is_perfect(result: LinearResult[Any]) -> bool:
@@ -50,7 +61,7 @@ def is_perfect(result: LinearResult[Any]) -> bool:
 def _counter(result: LinearResult[Any]) -> str | None:
     """A column that the rows run along: one named like a time, or a feature that rises in equal steps."""
     table, problem = result.table, result.problem
-    for name in filter(TIME_NAME.search, table.names):
+    for name in filter(names.is_about_time, table.names[:200]):
         values = table.values(name)
         numeric = table.kinds[name] is Kind.NUMBER and name != problem.target.name
         if numeric and runs_one_way(values) and np.count_nonzero(np.diff(values)) > len(values) / 2:
@@ -60,13 +71,3 @@ def _counter(result: LinearResult[Any]) -> str | None:
         if first and values[2] - values[1] == first and (np.diff(values) == first).all():
             return column.name
     return None
-
-
-def _smooth(values: np.ndarray) -> np.ndarray:
-    position = np.linspace(-1, 1, len(values))
-    return np.polynomial.Legendre.fit(position, values, 3)(position)
-
-
-def _lag_one(values: np.ndarray) -> float:
-    values = values - values.mean()
-    return float(values[1:] @ values[:-1] / (values @ values or 1))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from fitscope.analysis.family import Family
-from fitscope.analysis.linear.covariance import Covariance
+from fitscope.analysis.linear.covariance import Covariance, Sandwich, Unknown
 from fitscope.analysis.linear.design import Coefficients
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.predictor import Domain
@@ -21,7 +21,8 @@ class StoredLinear(Stored):
     penalty: float
 
     def _pack(self) -> tuple[Facts, Arrays]:
-        model, basis, facts = self.predictor, self.predictor.basis, {"penalty": self.penalty}
+        model, basis = self.predictor, self.predictor.basis
+        facts: Facts = {"penalty": self.penalty}
         level = np.array([factor.level for factor in basis.factors])
         arrays = {"source": basis.source, "level": level, "centre": basis.centre, "scale": basis.scale}
         arrays |= {"products": np.array(basis.pairs, int).reshape(-1, 2), "coefficients": model.coefficients.values}
@@ -30,22 +31,36 @@ class StoredLinear(Stored):
         }
         if covariance := model.covariance:
             facts |= {"sigma": covariance.sigma, "df_resid": covariance.df_resid}
+            facts |= {"covariance": covariance.key, "covariance_name": covariance.name}
             arrays |= {"kept": covariance.kept, "cov_factor": covariance.cov_factor}
+        if isinstance(covariance, Sandwich):
+            facts, arrays = (
+                facts | {"df": covariance.df, "least_df": covariance.least_df},
+                arrays | {"meat": covariance.meat, "doubts": covariance.doubts},
+            )
         return facts, arrays
 
     @classmethod
     def _unpack(cls, facts: Facts, arrays: Arrays, family: Family, domain: Domain, spec: Spec) -> Self:
-        basis, covariance = _basis(arrays, domain), None
+        basis, covariance = _basis(arrays, domain), _covariance(facts, arrays) if "cov_factor" in arrays else None
         coefficients = Coefficients(arrays["coefficients"], arrays.get("fill"))
         require_array(coefficients.values, "f", len(basis) + 1)
         require_array(arrays.get("fill", coefficients.values[1:]), "f", len(basis))
         require(float(facts["penalty"]) >= 0)
-        if "cov_factor" in arrays:
-            covariance = Covariance(arrays["kept"], arrays["cov_factor"], float(facts["sigma"]), int(facts["df_resid"]))
-            require_array(covariance.kept, "i", len(covariance.cov_factor))
         predictor = LinearPredictor(family, domain, basis, coefficients, covariance, arrays.get("null"))
         predictor.estimate(list(domain.low[:, None]), intervals=True)  # whatever else disagrees fails here, not later
         return cls(arrays["rows"], predictor, float(facts["penalty"]))
+
+
+def _covariance(facts: Facts, arrays: Arrays) -> Covariance:
+    require_array(arrays["kept"], "i", len(arrays["cov_factor"]))
+    common = arrays["kept"], arrays["cov_factor"], float(facts["sigma"]), int(facts["df_resid"])
+    key, name = str(facts["covariance"]), str(facts["covariance_name"])
+    if key in ("classical", "unknown"):
+        return Covariance(*common) if key == "classical" else Unknown.of(Covariance(*common))
+    return Sandwich(
+        *common, arrays["meat"], int(facts["df"]), arrays["doubts"], int(facts["least_df"]), key=key, name=name
+    )
 
 
 def _basis(arrays: Arrays, domain: Domain) -> Basis:

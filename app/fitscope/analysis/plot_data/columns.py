@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitscope.data import roles
 from fitscope.data.kinds import Kind
+from fitscope.data.roles.features import unsuitable
+from fitscope.data.roles.values import present
 from fitscope.data.table import Table
 from fitscope.errors import NotApplicable
 from fitscope.progress import steps
@@ -27,7 +28,7 @@ class Profile:
 
 def profile(table: Table, name: str) -> Profile:
     column, missing = table.column(name), table.gaps(name).missing
-    values = roles.present(table.values(name))
+    values = present(table.values(name))
     description = table.formats[name].description if name in table.formats else ""
     if column.kind is Kind.TEXT or not len(values):
         return Profile(column.kind, missing, np.zeros(0), "", description)
@@ -48,7 +49,7 @@ def profiles(table: Table) -> dict[str, Profile]:
 
 def correlations(table: Table, target: str | None) -> tuple[list[str], np.ndarray, int]:
     """Pearson's r between the numeric columns, each pair on the rows that have both, and how many did not fit in."""
-    reasons = roles.unsuitable(table, target)
+    reasons = unsuitable(table, target)
     names = [n for n in table.names if table.kinds[n] in (Kind.NUMBER, Kind.DATE) and n not in reasons]
     if len(names) < 2:
         raise NotApplicable("A heat map needs two numeric columns.")

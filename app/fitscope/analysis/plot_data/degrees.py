@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fitscope.analysis.linear.replicates import error_between, replicated_feature
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.metrics import simplest_best
 from fitscope.analysis.spec import MOST_DEGREE
 from fitscope.data.kinds import Kind
 from fitscope.errors import InputError, NotApplicable
@@ -20,14 +22,15 @@ class Degrees:
     degrees: np.ndarray
     training: np.ndarray
     validation: np.ndarray
+    by_value: str | None  # the feature whose values were left out whole, if its rows are replicates
 
     @property
     def best(self) -> int:
-        return int(self.degrees[np.argmin(self.validation)])
+        return int(self.degrees[simplest_best(self.validation)])
 
     @property
     def best_curved(self) -> int:
-        return int(self.degrees[1:][np.argmin(self.validation[1:])])
+        return int(self.degrees[1:][simplest_best(self.validation[1:])])
 
 
 def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
@@ -48,5 +51,7 @@ def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
 
 def degree_errors(result: LinearResult[Any]) -> Degrees:
     # The highest goes first: the summaries of the others are cut from its own.
-    errors = [(step.training_error, step.validation_error) for step in steps("Trying degrees", ladder(result)[::-1])]
-    return Degrees(np.arange(1, len(errors) + 1), *np.array(errors[::-1]).T)
+    rungs, feature = steps("Trying degrees", ladder(result)[::-1]), replicated_feature(result)
+    errors = [(r.training_error, error_between(r, feature) if feature else r.validation_error) for r in rungs]
+    training, validation = np.array(errors[::-1]).T
+    return Degrees(np.arange(1, len(errors) + 1), training, validation, feature)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from fitscope.analysis.linear.covariance import Inference
 from fitscope.analysis.linear.influence import Influence, correlations, precision
 from fitscope.analysis.linear.ols import OlsResult
 from fitscope.analysis.linear.result import LinearResult
@@ -66,5 +67,8 @@ def effects(result: OlsResult) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The kept terms, their coefficients per standard deviation, and 95% half-widths."""
     if result.df_resid < 1:
         raise NotApplicable("With no more rows than terms, the coefficients have no intervals. Try ridge or the lasso.")
-    terms, half = result.estimable, result.covariance.t * result.covariance.standard_errors()[1:]
-    return terms, result.standardised[terms], half / result.path.scaling.gain[terms]
+    if (witness := result.witness) is None:
+        raise NotApplicable("Filled cells are no data, and too few rows are complete to give intervals.")
+    terms, (error, df) = witness.estimable, witness.covariance.errors()
+    half = Inference.of(0 * error, error, df).high[1:]
+    return terms, witness.standardised[terms], half / witness.path.scaling.gain[terms]

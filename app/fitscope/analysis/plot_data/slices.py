@@ -10,7 +10,7 @@ from fitscope.analysis.predictor import Estimate, Predictor
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
-from fitscope.data.roles import present
+from fitscope.data.roles.values import present
 from fitscope.progress import steps
 
 DEPENDENCE_ROWS = 200

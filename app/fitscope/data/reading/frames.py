@@ -31,6 +31,20 @@ def formats_of(frame: pd.DataFrame) -> dict[str, ColumnFormat]:
     return _noted(frame) | dict.fromkeys(timed, ColumnFormat(Kind.NUMBER, unit="", durations=HOURS_FIRST))
 
 
+def with_index_as_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The levels of its index that hold dates or have a name may say when or who, so they become its first columns."""
+    index, taken, added = frame.index, set(frame.columns), {}
+    for level in () if isinstance(index, pd.RangeIndex) else map(index.get_level_values, range(index.nlevels)):
+        is_dated = isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
+        name = str(level.name) if level.name is not None else "index" if is_dated else None
+        if name is not None and name not in taken and name not in added:
+            added[name] = level
+    frame = frame.reset_index(drop=True)
+    for at, (name, level) in enumerate(added.items()):
+        frame.insert(at, name, level)
+    return frame, list(added)
+
+
 def in_formats(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
     """New rows as the training table's were read: its codes, labels, units and times of day apply."""
     if not (formats and isinstance(frame, pd.DataFrame)):

@@ -119,6 +119,7 @@ class ColumnFormat:
     seconds: float = 1.0  # in one unit of the column, if it is given durations
     time_column: str | None = None  # the one whose time of day was added to these dates
     description: str = ""  # as the file gives it
+    is_index: bool = False  # of a DataFrame
 
     def __post_init__(self) -> None:  # JSON gives back a plain string and a list
         object.__setattr__(self, "kind", Kind(self.kind))

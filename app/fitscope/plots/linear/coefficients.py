@@ -26,7 +26,6 @@ def coefficients_plot(scene: Scene) -> Chart:
         marks.append(whiskers((values - half)[at], (values + half)[at], y[at], colour, 2))
         marks.append(Points(values[at], y[at], size=9, colour=colour, name=name))
     x = Axis.around(f"change in {result.spec.target} per standard deviation", 0, values - half, values + half)
-    kind = f"95% {result.covariance.name}".strip()
-    caption = f"{kind} intervals. {leading(len(shown), len(terms), 'terms')}"
+    caption = f"95% intervals: {result.errors_are}. {leading(len(shown), len(terms), 'terms')}"
     caption += " Centred terms; the table has raw powers." if result.spec.is_polynomial else ""
     return Chart([Panel(x, Axis.of_names("", names[::-1]), marks)], caption)

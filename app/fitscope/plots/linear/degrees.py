@@ -28,4 +28,5 @@ def degrees_plot(scene: Scene) -> Chart:
         return Change({"degree": int(np.clip(round(at[0]), 1, len(x)))})
 
     panel = Panel(Axis("degree", 0.5, len(x) + 0.5, "whole"), y, marks, click=pick)
-    return Chart([panel], f"Best: {errors.best}. Click a degree.")
+    judged = f", with each value of {errors.by_value} left out in turn" if errors.by_value else ""
+    return Chart([panel], f"Best: {errors.best}{judged}. Click a degree.")

@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Signal
 
 from fitscope.analysis.compare import all_models
 from fitscope.analysis.spec import Spec
-from fitscope.data import roles
+from fitscope.analysis.structure import default_features
 from fitscope.errors import InputError, Remedy
-from fitscope.plots.chart import Change
+from fitscope.plots.chart import Change, Chart
 from fitscope.project.file import Project
 from fitscope.project.history import History
 from fitscope.project.state import State
@@ -70,7 +70,7 @@ class Session(Refitter):
         except InputError as error:
             self.failed.emit(error)
             return
-        if (state.table, state.spec, state.pins) != (before.table, before.spec, before.pins):
+        if any(getattr(state, part) != getattr(before, part) for part in ("table", "spec", "pins", "target_is_guess")):
             self.history.push(name or state.edits[-1].text, state, self.gesture)
             self._state_changed(before)
 
@@ -83,7 +83,7 @@ class Session(Refitter):
 
         def made() -> State:
             state = make(before)
-            roles.unsuitable(state.table)  # which the sidebar is about to ask for
+            default_features(state.table, state.spec)  # which the sidebar is about to ask for
             return state
 
         def adopt(state: State) -> None:
@@ -148,8 +148,8 @@ class Session(Refitter):
     def begin_drag(self) -> None:
         """Until `end_drag`, changes make one step, axes stay still, and plots keep the choices that they made."""
         self.gesture = object()
-        charts = (self.value(feed) for feed in feeds_for(self.scene))
-        chosen = {o.name: o.value for chart in charts for o in getattr(chart, "options", ()) if o.settles}
+        charts = (chart for chart in map(self.value, feeds_for(self.scene)) if isinstance(chart, Chart))
+        chosen = {option.name: option.value for chart in charts for option in chart.options if option.settles}
         self.view = replace(self.view, **chosen)
 
     def end_drag(self) -> None:

@@ -115,7 +115,10 @@ class ResultPanel(QFrame):
         self.errors, self.listing = ListingView("Errors", sortable=False), ListingView("Coefficients or importances")
         self.errors.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.statistics, self.findings = Statistics(), Findings(session)
-        parts = self.headline, self.detail, self.errors, self.statistics, self.listing, self._note, self.findings
+        self._alternative: Remedy | None = None
+        self._switch = button("Other errors", "Change the kind of standard error.", self._take_alternative, "link")
+        tables = self.errors, self.statistics, self.listing, self._note, row(self._switch, None)
+        parts = self.headline, self.detail, *tables, self.findings
         layout = column(*parts, None, spacing=5)
         layout.setStretchFactor(self.listing, 1000)  # it takes what the findings leave, up to its own length
         self._body = holding(layout)
@@ -131,6 +134,10 @@ class ResultPanel(QFrame):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0" * 34), 100)
+
+    def _take_alternative(self) -> None:
+        if self._alternative:
+            self._session.remedy(self._alternative)
 
     def _restyle(self) -> None:
         self._session.fed.emit(OVERVIEW if self._session.is_fresh(OVERVIEW) else FIRST_OVERVIEW)
@@ -167,6 +174,9 @@ class ResultPanel(QFrame):
         self.listing.setMaximumHeight(self.listing.height_for(len(seen.listing.names)))
         self._note.setText(seen.listing.note)
         self._note.setVisible(bool(seen.listing.note))
+        self._alternative = seen.listing.alternative
+        self._switch.setText(self._alternative.label if self._alternative else "")
+        self._switch.setVisible(self._alternative is not None)
         if seen.findings is None:
             self._findings_fading.watch()
         else:

@@ -16,14 +16,16 @@ from PySide6.QtWidgets import (
 )
 
 from fitscope.analysis.plot_data.columns import Profile
-from fitscope.analysis.selection import default_features
+from fitscope.analysis.problem import coded_among
+from fitscope.analysis.structure import default_features, reasons_left_out
 from fitscope.data.kinds import Kind
+from fitscope.data.roles.features import MOSTLY_MISSING
 from fitscope.plots.chart import named
 from fitscope.plots.drawing.painting import elided
 from fitscope.ui.flow.feeds import PROFILES
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
-from fitscope.ui.widgets.basics import button, column, describe, label, row, tooltip
+from fitscope.ui.widgets.basics import button, column, describe, holding, label, row, tooltip
 from fitscope.ui.widgets.listing import Align, Index, Role
 from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
@@ -45,12 +47,14 @@ class FeatureModel(QStringListModel):
     def refresh(self) -> None:
         table, spec = self._session.state.table, self._session.state.spec
         names = [name for name in table.names if name != spec.target and self.search in name.casefold()]
-        ticked = set(default_features(table, spec.target) if spec.features is None else spec.features)
+        ticked = set(default_features(table, spec) if spec.features is None else spec.features)
+        coded = coded_among(table, spec.target, names) if spec.codes_as_labels else []
+        kinds = table.kinds | dict.fromkeys(coded, Kind.CATEGORY) if coded else table.kinds
         if names != self.names:
-            self.names, self.ticked, self.kinds = names, ticked, table.kinds
+            self.names, self.ticked, self.kinds = names, ticked, kinds
             self.setStringList(names)
-        elif (ticked, table.kinds) != (self.ticked, self.kinds):
-            self.ticked, self.kinds = ticked, table.kinds
+        elif (ticked, kinds) != (self.ticked, self.kinds):
+            self.ticked, self.kinds = ticked, kinds
             self.dataChanged.emit(self.index(0), self.index(len(names) - 1))
 
     def tick(self, names: list[str], on: bool) -> None:
@@ -142,9 +146,14 @@ class Columns(QWidget):
         labels[1].setMinimumWidth(labels[0].sizeHint().width() + 4)
         predict = row(labels[0], self._target)
         predict.setStretch(1, 1)
-        every = button("all", "Tick every column listed, except free text.", self._tick_all, "link")
+        every = button(
+            "all", "Tick every column listed, except those that cannot predict, and the group.", self._tick_all, "link"
+        )
         none = button("none", "Untick every column listed.", lambda: features.tick(features.names, False), "link")
-        self.setLayout(column(predict, row(labels[1], self._search, every, none, spacing=2), self._list))
+        keep = button("Keep", "Go on with this target.", lambda: session.set(target=self._target.value), "link")
+        self._guess = holding(row(label("A guess: choose your own, or", "muted"), keep, None, spacing=0))
+        self._guess.setObjectName("guess")
+        self.setLayout(column(predict, self._guess, row(labels[1], self._search, every, none, spacing=2), self._list))
         self._target.chosen.connect(lambda name: session.set(target=name))
         self._search.textChanged.connect(self._narrow)
         session.follow(PROFILES, self._show_profiles)
@@ -152,10 +161,14 @@ class Columns(QWidget):
     def refresh(self) -> None:
         state = self._session.state
         self._target.offer(named(state.table.names), state.spec.target)
+        self._guess.setVisible(state.target_is_guess)
         self.features.refresh()
 
     def _tick_all(self) -> None:
-        self.features.tick([name for name in self.features.names if self.features.kinds[name] is not Kind.TEXT], True)
+        state, features = self._session.state, self.features
+        barred = {name for name, why in reasons_left_out(state.table, state.spec).items() if why != MOSTLY_MISSING}
+        barred |= {name for name in features.names if features.kinds[name] is Kind.TEXT}
+        features.tick([name for name in features.names if name not in barred], True)
 
     def _narrow(self, text: str) -> None:
         self.features.search = text.strip().casefold()

@@ -10,24 +10,11 @@ from fitscope.analysis.registry import KINDS
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import ElidedLabel, button, column, holding, row, scrolling
 from fitscope.ui.workspace.sidebar.columns import Columns
-from fitscope.ui.workspace.sidebar.forms import model_form, sandbox_form, validation_form
+from fitscope.ui.workspace.sidebar.forms import model_form, sandbox_form
 from fitscope.ui.workspace.sidebar.penalty import PenaltyControls
+from fitscope.ui.workspace.sidebar.rows import Rows
+from fitscope.ui.workspace.sidebar.section import Section
 from fitscope.wording import counted
-
-
-class Section(QWidget):
-    """A heading that folds its content away."""
-
-    def __init__(self, title: str, tip: str, content: QWidget, is_open: bool = False) -> None:
-        super().__init__()
-        self._title, self._content = title, content
-        self._heading = button(title, tip, lambda: self.set_open(content.isHidden()), "section")
-        self.setLayout(column(self._heading, content, spacing=0))
-        self.set_open(is_open)
-
-    def set_open(self, is_open: bool) -> None:
-        self._content.setVisible(is_open)
-        self._heading.setText(f"{'▾' if is_open else '▸'} {self._title}")
 
 
 class _AsTallAs(QWidget):
@@ -56,7 +43,7 @@ class Sidebar(QFrame):
             group.addButton(self._models[model])
         self._columns, self._penalty = Columns(session), PenaltyControls(session)
         self._forms = {model: model_form(session, kind) for model, kind in KINDS.items()}
-        self._validation, self._recipe = validation_form(session), sandbox_form(session)
+        self._rows, self._recipe = Rows(session), sandbox_form(session)
         self._sandbox = Section("Sandbox", "The generator of this made-up table.", self._recipe, is_open=True)
         settings = _AsTallAs(*self._forms.values())
         settings.setLayout(column(self._penalty, *self._forms.values(), None, spacing=2))
@@ -66,7 +53,7 @@ class Sidebar(QFrame):
             self._columns,
             row(*self._models.values(), spacing=3),
             settings,
-            Section("Validation", "How the model is tested on rows that it has not seen.", self._validation),
+            self._rows,
             spacing=8,
             margins=(9, 7, 9, 7),
         )
@@ -88,5 +75,5 @@ class Sidebar(QFrame):
         self._penalty.setVisible("penalty" in state.spec.kind.options)
         for model, form in self._forms.items():
             form.setVisible(model == state.spec.model)
-        for part in (self._columns, self._penalty, self._forms[state.spec.model], self._validation, self._recipe):
+        for part in (self._columns, self._penalty, self._forms[state.spec.model], self._rows, self._recipe):
             part.refresh()

@@ -1,0 +1,116 @@
+"""Features that say what the target is, as a copy of it or the parts of its formula would."""
+
+import numpy as np
+import pandas as pd
+
+from fitscope.analysis.finding import Finding
+from fitscope.analysis.problem import Problem
+from fitscope.analysis.rough import rough_fit
+from fitscope.data.kinds import Kind
+from fitscope.data.roles.values import lag_one, present, runs_one_way
+from fitscope.data.table import Column, Table
+from fitscope.errors import Remedy
+from fitscope.progress import report
+from fitscope.wording import listed
+
+NEARLY_ALL = 0.995
+TOO_GOOD = "If it is worked out from the target, or known only afterwards, the errors here are too good to be true."
+
+
+def findings(table: Table, problem: Problem) -> list[Finding]:
+    if len(problem.rows) < 20 or len(problem.columns) < 2:
+        return []
+    report("Checking the features")
+    target = problem.target.name
+    if names := _alone(table, problem):
+        text = f"{listed(names, last='or')} alone gives {target} away almost exactly. {TOO_GOOD}"
+    elif len(names := _together(table, problem)) > 1:
+        text = (
+            f"{target} follows from {listed(names)} to within rounding: the fit has found the formula that made it, "
+            "and its errors are too good to be true."
+        )
+    else:
+        return []
+    others = [name for name in problem.features if name not in names]
+    remedies = (Remedy(f"Leave out {listed(names, 1)}", {"features": others}),) if others else ()
+    return [Finding("gives_target_away", tuple(names), text, remedies)]
+
+
+def _alone(table: Table, problem: Problem) -> list[str]:
+    rows, splitter = problem.rows[problem.sample(2000)], problem.plan.splitter
+    rows = rows[splitter.in_time_order(table, rows)[0]]
+    y, values = problem.y[rows], np.array(problem.values_at(rows))
+    categories = np.array([column.kind is Kind.CATEGORY for column in problem.columns])
+    gives = np.zeros(len(values), bool)
+    gives[~categories] = (_sorts_classes if problem.target.levels else _follows)(values[~categories], y)
+    gives[categories] = [_groups(codes, y, problem.target) for codes in values[categories]]
+    gives &= np.isnan(values).mean(axis=1) < 0.5
+    if not problem.target.levels and lag_one(y) > 0.8 and (splitter.clock or not runs_one_way(y, 0)):
+        for at in np.flatnonzero(
+            gives & ~categories
+        ):  # any two series that trend follow each other; their steps do not
+            steps = pd.DataFrame(np.diff([values[at], y]).T)
+            gives[at] = abs(steps.corr("spearman").to_numpy()[0, 1]) > 0.9
+    return [name for name, flag in zip(problem.features, gives, strict=True) if flag]
+
+
+def _together(table: Table, problem: Problem) -> list[str]:
+    """The features of a straight-line fit that misses by no more than the rounding of its columns."""
+    target = problem.target.name
+    fit = None if problem.target.levels else rough_fit(table, target, problem.features, problem.rows)
+    if fit is None or fit.unexplained > 1e-3:
+        return []
+    used = np.flatnonzero(np.abs(fit.slopes) > max(5 * np.sqrt(fit.unexplained), 1e-6))
+    rounding = (_last_digit(problem.y[fit.rows]) / fit.deviations[-1]) ** 2
+    for term in used:
+        if (digit := _last_digit(table.values(fit.sources[term])[fit.rows])) < 1:  # whole numbers may well be exact
+            rounding += (fit.slopes[term] * digit / fit.deviations[term]) ** 2
+    is_exact = fit.unexplained <= 2 * rounding / 12 + 1e-20
+    return list(dict.fromkeys(fit.sources[term] for term in used)) if is_exact else []
+
+
+def _last_digit(values: np.ndarray) -> float:
+    """The power of ten, up to 1, to which they were rounded; 0 if none."""
+    values = present(values)
+    for digit in 10.0 ** -np.arange(9):
+        if np.abs(values / digit - np.round(values / digit)).max(initial=0) < 1e-4:
+            return float(digit)
+    return 0.0
+
+
+def _follows(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """By rank, so that a logarithm of the target counts and one wild row does not."""
+    ranks, target = pd.DataFrame(values.T).rank().to_numpy().T, pd.Series(y).rank().to_numpy()
+    known = ~np.isnan(ranks)
+    follows = np.zeros(len(values), bool)
+    whole = known.all(axis=1)
+    follows[whole] = _r2(ranks[whole], target) > NEARLY_ALL
+    for at in np.flatnonzero(~whole & (known.sum(axis=1) > 2)):
+        follows[at] = _r2(ranks[at, known[at]], pd.Series(y[known[at]]).rank().to_numpy()) > NEARLY_ALL
+    return follows
+
+
+def _r2(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    x, y = x - x.mean(axis=-1, keepdims=True), y - y.mean()
+    return (x @ y) ** 2 / np.maximum((x**2).sum(axis=-1) * (y @ y), 1e-300)
+
+
+def _sorts_classes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Whether each class has a range of the feature to itself."""
+    classes, counts = np.unique(y, return_counts=True)
+    if len(y) - counts.max() < 10:
+        return np.zeros(len(values), bool)
+    low = np.array([np.fmin.reduce(values[:, y == code], axis=1) for code in classes])
+    high = np.array([np.fmax.reduce(values[:, y == code], axis=1) for code in classes])
+    return np.logical_and.reduce(np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:])
+
+
+def _groups(codes: np.ndarray, y: np.ndarray, target: Column) -> bool:
+    """Whether the target is all but constant within each level."""
+    rows = pd.DataFrame({"level": codes, "y": y}).dropna()
+    if rows.level.nunique() > len(rows) / 4 or rows.y.nunique() < 2:
+        return False
+    if target.levels:
+        wrong = len(rows) - rows.value_counts().groupby("level").max().sum()
+        return wrong < (1 - NEARLY_ALL) * (len(rows) - rows.y.value_counts().max())
+    return (rows.y - rows.groupby("level").y.transform("mean")).var() < (1 - NEARLY_ALL) * rows.y.var()

@@ -1,0 +1,70 @@
+"""Rows that are copies of each other, and not separate cases that happen to be equal."""
+
+import math
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+from pandas.util import hash_array
+
+from fitscope.data.kinds import Kind
+from fitscope.data.roles.features import IDENTIFIER, INDEX, unsuitable
+from fitscope.data.roles.values import numbered
+from fitscope.data.table import Table, once_per_table
+
+LEAST_COPIES, LEAST_SHARE = 5, 0.05
+BEYOND_CHANCE = 5  # times as many copies as chance would make
+
+
+@once_per_table
+def find_copies(table: Table) -> np.ndarray | None:
+    """A number for each row, shared by its copies. Identifiers and free text may differ between them."""
+    reasons = unsuitable(table)
+    columns = [n for n in table.names if reasons.get(n) not in (IDENTIFIER, INDEX) and table.kinds[n] is not Kind.TEXT]
+    rows = table.kept
+    if len(rows) > (enough := max(40 * math.isqrt(len(rows)), 4000)):  # to hold a few pairs, if they matter
+        rows = rows[np.sort(np.random.default_rng(0).choice(len(rows), enough, replace=False))]
+    if len(columns) < 2 or not _has_equal_rows(table, columns, rows):
+        return None
+    whole = np.sum([_hashes(table, name, rows) for name in columns], axis=0)
+    equal, pairs = _equal_pairs(whole), len(rows) * (len(rows) - 1) / 2
+    if equal > pairs / 20:  # a few kinds of row, each many times over
+        return None
+    if len(rows) - len(pd.unique(whole)) < BEYOND_CHANCE * sum(
+        _by_chance(table, n, rows, whole, equal) for n in columns
+    ):
+        return None
+    codes = numbered(reduce(np.add, (_hashes(table, name, slice(None)) for name in columns)))
+    copies = len(table.kept) - len(pd.unique(codes[table.kept]))
+    return codes if copies >= max(LEAST_COPIES, LEAST_SHARE * len(table.kept)) else None
+
+
+def _has_equal_rows(table: Table, columns: list[str], rows: np.ndarray) -> bool:
+    """One column of fractions usually settles it."""
+    hashes = np.zeros(len(rows), np.uint64)
+    for name in reversed(columns):
+        hashes += _hashes(table, name, rows)
+        _, own, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+        rows, hashes = rows[counts[own] > 1], hashes[counts[own] > 1]
+        if len(rows) < 2 * LEAST_COPIES:
+            return False
+    return True
+
+
+def _by_chance(table: Table, name: str, rows: np.ndarray, whole: np.ndarray, equal: float) -> float:
+    """The pairs that would be equal by chance, going by those that differ in this cell alone."""
+    own = _hashes(table, name, rows)
+    agree = _equal_pairs(own) / (len(rows) * (len(rows) - 1) / 2)
+    return (_equal_pairs(whole - own) - equal) * agree / (1 - agree) if agree < 1 else 0.0
+
+
+def _hashes(table: Table, name: str, rows: np.ndarray | slice) -> np.ndarray:
+    """Their sums are equal for equal rows. The column's own odd multiple keeps swapped cells apart."""
+    values = table.values(name)[rows]
+    own = hash_array(np.array([table.position[name] + 1])) | np.uint64(1)
+    return hash_array(np.where(np.isnan(values), np.nan, values + 0.0)) * own
+
+
+def _equal_pairs(hashes: np.ndarray) -> float:
+    counts = np.unique(hashes, return_counts=True)[1]
+    return float(counts @ (counts - 1) / 2)

@@ -1,0 +1,208 @@
+"""The column, if any, that says which rows come from one subject."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from fitscope.data.kinds import Kind
+from fitscope.data.levels import are_of_a_calendar
+from fitscope.data.roles import names
+from fitscope.data.roles.clocks import tells_time
+from fitscope.data.roles.features import MOSTLY_MISSING, unsuitable
+from fitscope.data.roles.values import are_whole, distinct, present, runs_one_way
+from fitscope.data.table import Table, once_per_table
+
+LEAST_NAMED, LEAST_UNNAMED = 5, 10  # groups
+MOST_TRIED, MOST_WITNESSES = 30, 200  # columns
+
+
+def find_subject(table: Table, target: str | None, features: Collection[str] = ()) -> str | None:
+    """One that is named or built like a subject. Where one of the chosen `features` is, the user means known ones."""
+    found = subjects(table, target)
+    known = [name for name in found if name in features]
+    return next((name for name in found if not any(is_constant_within(table, name, own) for own in known)), None)
+
+
+@once_per_table
+def subjects(table: Table, target: str | None) -> list[str]:
+    """The likeliest first. Of named ones that nest, such as pupils in schools, the outer keeps both whole."""
+    candidates = [name for name in _candidates(table) if name != target]
+    named = sorted((name for name in candidates if _is_named(table, name)), key=lambda n: not names.is_subject(n))
+    for name in named[1:]:
+        count = _sizes(table, name).size
+        if LEAST_UNNAMED <= count < _sizes(table, named[0]).size and is_constant_within(table, name, named[0]):
+            named.insert(0, named.pop(named.index(name)))
+    built = [name for name in could_group(table) if name not in (target, *named) and _is_built(table, name, target)]
+    return named + sorted(built, key=lambda name: -len(_witnesses(table, name)))
+
+
+@once_per_table
+def could_group(table: Table) -> list[str]:
+    """The columns that would be subjects if the table showed that their rows are alike."""
+    return [name for name in _candidates(table) if _could_group(table, name)]
+
+
+@once_per_table
+def is_constant_within(table: Table, name: str, group: str) -> bool:
+    """Missing cells do not count."""
+    first, second = _pairs(table, group)
+    values = table.codes(name)
+    if ((values[first] != values[second]) & (values[first] >= 0) & (values[second] >= 0)).any():
+        return False
+    codes = table.codes(group)
+    rows = table.kept[(codes[table.kept] >= 0) & (values[table.kept] >= 0)]
+    some = np.zeros(len(table) + 1, int)
+    some[codes[rows]] = values[rows]
+    return bool((some[codes[rows]] == values[rows]).all())
+
+
+def names_within(table: Table, group: str) -> list[str]:
+    """The other columns of labels whose every level belongs to one group, so that a new group brings new ones."""
+    labels = (name for name in table.names[:MOST_WITNESSES] if table.kinds[name] is Kind.CATEGORY and name != group)
+    many = (name for name in labels if len(table.frame[name].cat.categories) >= _sizes(table, group).size)
+    return [name for name in many if _sizes(table, name).size > 2 and is_constant_within(table, group, name)]
+
+
+@once_per_table
+def _candidates(table: Table) -> list[str]:
+    """Labels and whole numbers that are no time, treatment or amount."""
+    if len(table.kept) <= LEAST_NAMED:
+        return []
+    found, reasons = list[str](), unsuitable(table)
+    for name, may_be_whole in zip(table.names[:MOST_WITNESSES], are_whole(table.overview).tolist(), strict=False):
+        kind, noun = table.kinds[name], names.noun(name)
+        if not may_be_whole or kind is Kind.DATE or reasons.get(name) == MOSTLY_MISSING or names.is_about_time(name):
+            continue
+        if noun in names.TREATMENTS or noun in names.AMOUNTS or tells_time(table, name):
+            continue
+        is_named = names.is_subject(name) or names.has(name, names.IDS)
+        if is_named or (kind is not Kind.TEXT and len(found) < MOST_TRIED):
+            found.append(name)
+    return found
+
+
+def _is_named(table: Table, name: str) -> bool:
+    is_id, is_subject = names.has(name, names.IDS), names.is_subject(name)
+    if not (is_id or is_subject) or not _are_labels(table, name):
+        return False
+    sizes = _sizes(table, name)
+    least = LEAST_UNNAMED if names.noun(name) in names.INSTITUTIONS and not is_id else LEAST_NAMED
+    if sizes.size < least or sizes[sizes > 1].sum() < 0.1 * sizes.sum() or sizes.max() > sizes.sum() / 2:
+        return False
+    if is_subject or not names.noun(name):
+        is_count = table.kinds[name] is Kind.NUMBER and not is_id and sizes.size < 2 * LEAST_UNNAMED
+        return not (is_count and sizes.max() > 3 * np.median(sizes) and not _comes_in_runs(table, name))
+    if names.noun(name) in names.CLASSES and sizes.size <= 3 * LEAST_UNNAMED:
+        return False
+    # region_id beside region is a category's code.
+    return not any(table.kinds[other] is Kind.CATEGORY and _is_twin(table, name, other) for other in table.names[:50])
+
+
+def _could_group(table: Table, name: str) -> bool:
+    head = table.values(name)[table.kept[: _head(table)]]
+    if table.kinds[name] is Kind.NUMBER:
+        changes = np.count_nonzero(head[1:] != head[:-1])
+        may_count = np.fmin.reduce(head, initial=np.inf) <= 1 + 0.02 * np.fmax.reduce(head, initial=0)
+        if not (may_count or changes <= 0.7 * len(head)) or np.fmax.reduce(table.values(name)) < LEAST_UNNAMED - 1:
+            return False
+    if table.kinds[name] is Kind.TEXT or not _are_labels(table, name):
+        return False
+    sizes = _sizes(table, name)
+    if sizes.size < (3 if names.noun(name) in names.CLASSES else 1) * LEAST_UNNAMED:
+        return False
+    if sizes[sizes > 1].sum() <= sizes.sum() / 2 or sizes.max() > sizes.sum() / 3:
+        return False
+    if table.kinds[name] is Kind.CATEGORY:
+        return not are_of_a_calendar(table.column(name).labels)
+    values = present(table.values(name)[table.kept])
+    is_serial = runs_one_way(values, 0.02) or np.ptp(values) < 3 * sizes.size
+    is_even = np.quantile(sizes, 0.9) <= 4 * np.quantile(sizes, 0.1) + 4  # a count thins out in its tail
+    return bool(is_serial and (_comes_in_runs(table, name) or (_counts_groups(table, name) and is_even)))
+
+
+def _is_built(table: Table, name: str, target: str | None) -> bool:
+    """Whether some other column is a property of its groups."""
+    witnesses = [other for other in _witnesses(table, name) if other != target]
+    if _holds_numbers(table, name) and not (_comes_in_runs(table, name) and _counts_groups(table, name)):
+        witnesses = [other for other in witnesses if not _is_banding(table, other, name)]
+    levels = [_sizes(table, other).size for other in witnesses[:10]]
+    names_cells = len(levels) > 1 and math.prod(levels) == _sizes(table, name).size  # of a factorial design
+    return bool(witnesses) and not names_cells
+
+
+@once_per_table
+def _witnesses(table: Table, name: str) -> list[str]:
+    """The columns that are constant within it, by more than chance and not as another spelling of it."""
+    first, second = _pairs(table, name)
+    sizes, found = _sizes(table, name), []
+    for other in table.names[:MOST_WITNESSES]:
+        if other == name or table.kinds[other] is Kind.TEXT:
+            continue
+        values = table.values(other)
+        if (np.abs(values[first] - values[second]) > 0).any() or not is_constant_within(table, other, name):
+            continue
+        own = _sizes(table, other)
+        differ = 1 - ((own / max(own.sum(), 1)) ** 2).sum()  # the chance that two rows do
+        is_twin = own.size == sizes.size and (table.kinds[other] is Kind.CATEGORY or _is_banding(table, other, name))
+        if own.size > 1 and differ * (own.sum() - sizes.size) >= 5 and not is_twin:
+            found.append(other)
+    return found
+
+
+def _is_twin(table: Table, name: str, other: str) -> bool:
+    is_named = names.is_subject(other) or names.has(other, names.SERIALS)
+    alike = not is_named and other != name and _sizes(table, other).size == _sizes(table, name).size
+    return alike and is_constant_within(table, other, name)
+
+
+def _is_banding(table: Table, other: str, name: str) -> bool:
+    """Whether each value of `other` takes one stretch of `name`, as age groups do of ages."""
+    if not _holds_numbers(table, name):
+        return table.kinds[other] is Kind.NUMBER and _counts_groups(table, other)
+    _, first = np.unique(table.values(name)[table.kept], return_index=True)
+    bands = present(table.values(other)[table.kept[first]])
+    is_apart = np.count_nonzero(np.diff(bands)) < distinct(bands)
+    return bool(is_apart and (distinct(bands) < len(bands) or runs_one_way(bands, 0)))
+
+
+def _holds_numbers(table: Table, name: str) -> bool:
+    return all(label.isdigit() for label in table.column(name).labels[:20])
+
+
+def _are_labels(table: Table, name: str) -> bool:
+    return table.kinds[name] is not Kind.NUMBER or bool(are_whole(table.values(name)))
+
+
+def _comes_in_runs(table: Table, name: str) -> bool:
+    """A file may list its subjects twice over, once for each eye or each wave."""
+    values = present(table.values(name)[table.kept])
+    return bool(np.count_nonzero(np.diff(values)) < min(2.2 * _sizes(table, name).size, 0.7 * len(values)))
+
+
+def _counts_groups(table: Table, name: str) -> bool:
+    values = present(table.values(name)[table.kept])
+    return bool(len(values) and values.min() in (0, 1) and np.ptp(values) < 1.1 * _sizes(table, name).size)
+
+
+@once_per_table
+def _sizes(table: Table, name: str) -> np.ndarray:
+    codes = table.codes(name)[table.kept]
+    sizes = np.bincount(codes[codes >= 0])
+    return sizes[sizes > 0]
+
+
+def _head(table: Table) -> int:
+    """Enough rows to hold some pairs from one group, even if the groups are pairs and the rows are shuffled."""
+    return max(2000, 10 * math.isqrt(len(table)))
+
+
+@once_per_table
+def _pairs(table: Table, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Some rows, and for each another with the same value. They rule most columns out at little cost."""
+    rows = table.kept[: _head(table)]
+    codes = table.codes(name)[rows]
+    order = np.argsort(codes, kind="stable")
+    same = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order[1:]] >= 0))
+    same = same[:: len(same) // 200 + 1]
+    return rows[order[same]], rows[order[same + 1]]

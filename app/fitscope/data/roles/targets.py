@@ -1,0 +1,145 @@
+"""A guess at the column that the user wants to predict."""
+
+import numpy as np
+
+from fitscope.data.kinds import Kind
+from fitscope.data.roles import names
+from fitscope.data.roles.clocks import find_series, tells_time
+from fitscope.data.roles.features import holds_codes, unsuitable
+from fitscope.data.roles.subjects import is_constant_within, subjects
+from fitscope.data.roles.values import are_whole, distinct, present, runs_one_way
+from fitscope.data.table import Table
+
+TARGETS = frozenset(["y", "target", "label", "outcome", "response", "result", "dependent"])
+OUTCOMES = frozenset(
+    [
+        "price",
+        "sales",
+        "revenue",
+        "profit",
+        "cost",
+        "charges",
+        "salary",
+        "wage",
+        "demand",
+        "yield",
+        "score",
+        "rating",
+        "quality",
+        "mpg",
+        "close",
+        "average",
+        "loss",
+        "survived",
+        "survival",
+        "churn",
+        "default",
+        "attrition",
+        "fraud",
+        "diagnosis",
+        "disease",
+        "relapse",
+        "death",
+        "deaths",
+        "died",
+        "killed",
+        "mortality",
+        "claims",
+        "incidents",
+        "cases",
+        "count",
+        "cnt",
+        "strength",
+        "performance",
+        "perf",
+        "progression",
+        "satisfaction",
+        "value",
+        "rate",
+    ]
+)
+BACKGROUND = frozenset(
+    [
+        "age",
+        "sex",
+        "gender",
+        "race",
+        "ethnicity",
+        "lat",
+        "latitude",
+        "lon",
+        "long",
+        "longitude",
+        "se",
+        "sd",
+        "total",
+        "trials",
+        "n",
+        "index",
+        "stratum",
+        "cens",
+        "start",
+    ]
+)
+MOST_WEIGHED = 60  # columns at each end
+SAMPLE = 5000
+
+
+def likely_target(table: Table) -> str | None:
+    """What was measured, and not what was set or noted: never a group, a clock or a design factor if there is more."""
+    reasons = unsuitable(table)
+    usable = [name for name in table.names if name not in reasons and table.kinds[name] is not Kind.DATE]
+    named = [name for name in usable if name.casefold() in TARGETS]
+    if named and not {"x", "z"} <= {name.casefold() for name in usable}:  # those are coordinates
+        return named[0]
+    if len(usable) > 2 * MOST_WEIGHED:
+        usable = usable[:MOST_WEIGHED] + usable[-MOST_WEIGHED:]
+    if not usable:
+        numbers = [name for name, kind in table.kinds.items() if kind is Kind.NUMBER]
+        return next(reversed(numbers or table.names), None)
+    groups = subjects(table, None)
+    series = find_series(table, None, next(iter(groups), None), False)
+    structural = {*groups, *(series.clock.columns + series.units if series else ())}
+    doubts = {name: 100 * (name in structural) + _doubt(table, name, groups) for name in usable}
+    measured = [name for name in usable if doubts[name] < 10] or usable
+
+    def appeal(name: str) -> float:
+        place = 3 if name == measured[-1] else 2 if name == measured[0] == usable[0] else 0
+        return place + 4 * names.has(name, OUTCOMES) + 5 * names.has(name, TARGETS - {"y"}) - doubts[name]
+
+    return max(reversed(usable), key=appeal)
+
+
+def _doubt(table: Table, name: str, groups: list[str]) -> float:
+    """10 or more for what was set by design, or says when or who."""
+    values = present(table.values(name)[:SAMPLE])
+    counts = np.unique(values, return_counts=True)[1]
+    is_class = names.noun(name) in names.CLASSES and len(names.words(name)) == 1
+    if tells_time(table, name) or len(table.column(name).levels) > 30 or names.noun(name) in names.TREATMENTS:
+        return 50
+    if names.is_clock(name) and names.noun(name) != "time":
+        return 50
+    is_few = len(counts) <= max(len(values) / 4, 2)
+    is_last = is_few and len(counts) <= 10 and name == table.names[-1]
+    if (is_class or is_last) and _beside_measurements(table, name):
+        return -4 if is_class else 0
+    is_balanced = is_few and np.ptp(counts) <= 0.1 * counts.max() and (len(counts) > 2 or np.ptp(counts) == 0)
+    is_stepped = len(values) > 4 and np.ptp(np.diff(values)) <= 1e-9 * np.ptp(values)
+    if is_balanced or is_stepped or (groups and is_constant_within(table, name, groups[0])):
+        return 20
+    if names.has(name, BACKGROUND) or names.is_subject(name) or holds_codes(table, name):
+        return 10
+    is_coarse = len(counts) <= 10 and len(values) > 20
+    doubt = 1.5 * is_coarse + 2 * (table.kinds[name] is Kind.CATEGORY and len(counts) > 2)
+    is_set = runs_one_way(values, 0) and (is_few or are_whole(values))
+    return (
+        doubt + 2 * names.is_about_time(name) + 1.5 * bool(is_set) + 3 * (len(values) < 0.8 * min(len(table), SAMPLE))
+    )
+
+
+def _beside_measurements(table: Table, name: str) -> bool:
+    """A class beside several numbers, and hardly any other labels, is what those were measured to tell."""
+    reasons = unsuitable(table)
+    others = [at for at, own in enumerate(table.names[:MOST_WEIGHED]) if own != name and own not in reasons]
+    measured = [at for at in others if table.kinds[table.names[at]] is Kind.NUMBER and distinct(table.overview[at]) > 4]
+    return len(measured) >= max(2, 0.7 * len(others))
