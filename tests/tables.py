@@ -27,6 +27,28 @@ def mixed(rows=120, seed=0):
     return frame
 
 
+def patients(rng, count=30, visits=10):
+    """The arm has no effect, and each patient has a level of their own."""
+    who = np.repeat(np.arange(count), visits)
+    y = rng.normal(size=count)[who] + rng.normal(size=len(who))
+    return pd.DataFrame({"patient_id": 501 + who, "arm": who % 2, "x": rng.normal(size=len(who)), "y": y})
+
+
+def drifting(rng, rows, rho):
+    """A stationary first-order autoregression."""
+    values = rng.normal(size=rows)
+    values[0] /= np.sqrt(1 - rho**2)
+    for row in range(1, rows):
+        values[row] += rho * values[row - 1]
+    return values
+
+
+def assay(rng):
+    """Eight concentrations in duplicate, on a curve that levels off."""
+    x = np.repeat(0.1 * 2.0 ** np.arange(8), 2)
+    return pd.DataFrame({"conc": x, "y": 1.9 * x / (2.5 + x) + rng.normal(size=16) / 80})
+
+
 def sample(key):
     return fitscope.read_table(samples()[key].path)
 

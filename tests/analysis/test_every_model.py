@@ -158,7 +158,7 @@ def test_the_proposal_suits_the_table():
         return spec.target, spec.model
 
     assert proposed(mixed()) == ("y", "ols")
-    assert proposed(mixed().drop(columns="y")) == ("shop", "forest")
+    assert proposed(mixed().drop(columns="y").rename(columns={"shop": "class"})) == ("class", "forest")
     assert proposed(plain(20, 50)) == ("y", "lasso")
 
 

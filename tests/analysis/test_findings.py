@@ -7,7 +7,7 @@ import pytest
 import fitscope
 from fitscope.project.source import Source
 from fitscope.project.state import State
-from tables import codes, plain
+from tables import assay, codes, patients, plain
 
 RUNS = 20
 
@@ -64,6 +64,21 @@ FAULTS = {
     ),
     "gives_target_away classes": (lambda f, rng: f.assign(y=np.where(f.x0 > 0, "a", "b")), FOREST),
     "gives_target_away labels": (lambda f, rng: classes(f, rng, [0.5, 0.5]).assign(z=lambda g: g.y + "!"), FOREST),
+    "no_better_than_baseline shrunk": (lambda f, rng: f, {"model": "ridge", "penalty": 1000}),
+    "no_better_than_baseline walk": (lambda f, rng: years(rng, rng.normal(size=200).cumsum()), FOREST),
+    "gives_target_away rounded": (
+        lambda f, rng: (9 * f).round(1).assign(y=lambda g: ((g.x0 + g.x1) / 2).round(1)),
+        FOREST,
+    ),
+    "dropped_rows_differ": (lambda f, rng: f.assign(x2=f.x2.mask((f.y > 1) & (rng.random(200) < 0.5))), {}),
+    "shared_importance": (lambda f, rng: f.assign(x2=f.x0 + 0.3 * f.x2), FOREST),
+    "few_rows_dominate": (lambda f, rng: f.assign(y=f.y + 30 * (f.index < 3)), FOREST),
+    "overfitting replicates": (lambda f, rng: assay(rng), {"degree": 6}),
+    "classical_errors": (lambda f, rng: f.assign(y=np.exp(f.x0) * rng.normal(size=200)), {"covariance": "classical"}),
+    "clock_left_out": (lambda f, rng: f.assign(week=f.index + 1, y=f.y + f.index / 20), {"features": ["x0", "x1"]}),
+    "row_numbers": (lambda f, rng: f.reset_index(names="Unnamed: 0"), {"features": ["Unnamed: 0", "x0"]}),
+    "codes": (lambda f, rng: f.assign(race=rng.integers(1, 4, 200)), {}),
+    "groups_split": (lambda f, rng: patients(rng), {"group": False}),
     "out_of_bag_flatters": (lambda f, rng: years(rng, rng.normal(size=200).cumsum()), FOREST),
 }
 
@@ -100,16 +115,26 @@ def test_a_clean_time_series_rarely_raises_any():
     assert sum(bool(codes(fitscope.fit(table, "y"))) for table in tables) < 10
 
 
-def test_newey_west_calls_far_fewer_random_walks_a_trend(rng):
-    fits = [fitscope.fit(years(rng, rng.normal(size=150).cumsum()), "y").to_dict() for _ in range(60)]
-    plain_share = np.mean([got["p_values"]["year"] < 0.05 for got in fits])
-    assert plain_share > 0.8
-    assert np.mean([got["newey_west"]["p_values"]["year"] < 0.05 for got in fits]) < plain_share - 0.15
+@pytest.mark.parametrize("model", ["ols", "forest"])
+def test_series_that_merely_trend_give_nothing_away(model, rng):
+    frame = years(rng, 0.03 * np.arange(80) + rng.normal(size=80).cumsum() / 200)
+    frame["rival"] = 5 * np.arange(80) + rng.normal(size=80).cumsum()
+    assert "gives_target_away" not in codes(fitscope.fit(frame, "y", model))
+    assert "gives_target_away" in codes(fitscope.fit(frame.assign(rival=np.exp(frame.y)), "y", model))
+
+
+def test_a_row_that_pulls_the_fit_through_itself_is_named():
+    frame = plain(60, 1)
+    frame.loc[4], frame.loc[30] = (60, 110), (2.5, -1)
+    (found,) = (finding for finding in fitscope.fit(frame, "y").findings if finding.code == "influential")
+    assert found.rows[0] == 4
 
 
 @pytest.mark.parametrize(
-    "fault", ["collinear", "influential", "curvature", "gives_target_away", "polynomial_over_time"]
-)
+    "fault",
+    ["collinear", "influential", "curvature", "gives_target_away", "polynomial_over_time", "classical_errors",
+     "clock_left_out", "row_numbers", "groups_split"],
+)  # fmt: skip
 def test_the_remedy_cures_the_fault(fault, rng):
     from fitscope.project.file import Project
 

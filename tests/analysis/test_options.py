@@ -26,7 +26,8 @@ OTHER_VALUES = {
     "target": "x1", "features": ["x1", "shop"], "degree": 2, "interactions": True, "intercept": False, "robust": True,
     "penalty": 0.7, "budget": 0.5, "ridge_penalty": 0.3, "validation": "ordered", "order_by": "x1", "folds": 4,
     "holdout": 0.2, "seed": 1, "missing": "fill", "trees": 7, "m": 1, "max_depth": 2, "min_leaf": 4, "min_split": 20,
-    "task": "regression", "threads": 1,
+    "task": "regression", "threads": 1, "then_by": ["x0"], "group": "shop", "covariance": "hc3",
+    "codes_as_labels": True,
 }  # fmt: skip
 
 
@@ -38,14 +39,13 @@ def described(table, spec):
 @pytest.mark.parametrize("model", KINDS)
 def test_no_option_gives_a_stale_fit_and_an_ignored_one_changes_nothing(model):
     assert OTHER_VALUES.keys() == OPTIONS.keys() - {"model"}
-    table, spec = Table.of(mixed()), Spec(target="y", model=model, trees=10)
+    frame = mixed().assign(race=[1, 2, 3] * 40)
+    table, spec = Table.of(frame), Spec(target="y", model=model, trees=10)
     before = described(table, spec)
     for name, value in OTHER_VALUES.items():
         after = described(table, spec.but(**{name: value}))
-        assert after == pytest.approx(described(Table.of(mixed()), spec.but(**{name: value})), rel=1e-7, abs=1e-12), (
-            name
-        )
-        assert (after != before) == (spec.uses(name) and name not in ("task", "threads")), name
+        assert after == pytest.approx(described(Table.of(frame), spec.but(**{name: value})), rel=1e-7, abs=1e-12), name
+        assert (after != before) == (spec.uses(name) and name not in ("task", "threads", "then_by")), name
 
 
 def test_a_stage_cannot_read_an_option_that_is_not_in_its_key():

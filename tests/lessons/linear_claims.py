@@ -122,9 +122,9 @@ def one_row_pulls_most(me):
 
 @checks("collinearity", 1)
 def overlap_widens_intervals_but_keeps_predictions(me):
-    spread, error = me.result.standard_errors(me.result.classical)[1], me.error
+    spread, error = me.result.inference().standard_error[1], me.error
     me.slide("Correlation", 0.99)
-    me.says(me.result.standard_errors(me.result.classical)[1] / spread, ".0f")
+    me.says(me.result.inference().standard_error[1] / spread, ".0f")
     assert me.error == approx(error)
 
 
@@ -231,11 +231,11 @@ def ordered_folds_show_the_danger(me):
 
     me.says(me.error)
     assert best() > 6
-    me.click("Validation")
-    me.choose("Rows", "in time order")
+    me.click("Rows")
+    me.choose("Validation", "in time order")
     me.says(error := me.error)
     assert best() == 2
-    me.choose("Rows", "automatic")
+    me.choose("Validation", "automatic")
     assert me.error == error
 
 

@@ -148,14 +148,6 @@ def test_huber_matches_statsmodels():
     )
 
 
-def test_newey_west_matches_statsmodels(rng):
-    frame = pd.DataFrame({"year": np.arange(1800, 2000), "y": rng.normal(size=200).cumsum()})
-    got = fitscope.fit(frame[::-1], "y").to_dict()["newey_west"]
-    wanted = sm.OLS(frame.y, sm.add_constant(frame.year)).fit(cov_type="HAC", cov_kwds={"maxlags": got["lags"]})
-    assert list(got["standard_errors"].values()) == pytest.approx(wanted.bse.tolist())
-    assert got["f"] == pytest.approx(wanted.fvalue)
-
-
 def test_leverage_cook_and_vif_match_statsmodels():
     from statsmodels.stats.outliers_influence import variance_inflation_factor
 

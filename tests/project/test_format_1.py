@@ -92,3 +92,13 @@ def test_a_source_that_cannot_be_found_is_still_not_written(tmp_path):
 def test_a_model_of_a_survey_keeps_the_names_of_the_first_header_row():
     got = predict_file(opened("survey"), FIXTURES / "survey-new.csv").frame
     assert got.prediction.tolist()[:3] == as_given([0.16011106240718753, 2.336473571283445, 2.186825704150703])
+
+
+def test_what_was_automatic_is_written_down_and_a_finding_offers_the_better_default():
+    project = opened("trial")
+    assert (project.state.spec.group, project.state.spec.covariance) == (False, "classical")
+    assert {"groups_split", "row_numbers"} <= {finding.code for finding in project.result.findings}
+    for code in ("groups_split", "row_numbers"):
+        (finding,) = (finding for finding in project.result.findings if finding.code == code)
+        project = Project(project.state.remedied(finding.remedies[0]))
+    assert (project.result.to_dict()["group"], project.result.problem.features) == ("patient", ["Type", "x"])

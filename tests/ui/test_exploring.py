@@ -312,7 +312,7 @@ def test_show_takes_the_options_of_fit(user):
 @pytest.mark.parametrize("model", ["Lasso", "Forest"])
 def test_every_control_has_a_name_and_a_tip_and_fits_a_small_screen(lasso, model):
     lasso.click(model)
-    lasso.click("Validation")
+    lasso.click("Rows")
     lasso.window.resize(1280, 680)
     for tab in ("Fit", "Diagnostics", "Data", "Profiler"):
         lasso.tab(tab)

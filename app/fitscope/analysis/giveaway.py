@@ -7,7 +7,7 @@ from fitscope.analysis.finding import Finding
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.rough import rough_fit
 from fitscope.data.kinds import Kind
-from fitscope.data.roles.values import lag_one, present, runs_one_way
+from fitscope.data.roles.values import lag_one, present, runs_one_way, without_trend
 from fitscope.data.table import Column, Table
 from fitscope.errors import Remedy
 from fitscope.progress import report
@@ -49,8 +49,9 @@ def _alone(table: Table, problem: Problem) -> list[str]:
         for at in np.flatnonzero(
             gives & ~categories
         ):  # any two series that trend follow each other; their steps do not
-            steps = pd.DataFrame(np.diff([values[at], y]).T)
-            gives[at] = abs(steps.corr("spearman").to_numpy()[0, 1]) > 0.9
+            steps = np.diff(np.array([values[at], y])[:, np.isfinite(values[at])])
+            ranks = [pd.Series(without_trend(own)).rank().to_numpy() for own in steps]
+            gives[at] = _r2(*ranks) > 0.6
     return [name for name, flag in zip(problem.features, gives, strict=True) if flag]
 
 

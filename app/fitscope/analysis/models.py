@@ -64,8 +64,9 @@ def propose(table: Table, target: str | None = None) -> Spec:
     features = default_features(table, Spec(target=target))
     coded = coded_among(table, target, features)
     spec = Spec(target=target, codes_as_labels=bool(coded))
-    columns = (as_labels(table, name)[0] if name in coded else table.column(name) for name in features)
-    terms = sum(max(len(column.levels) - 1, 1) for column in columns)
+    columns = [table.column(name) for name in features if table.kinds[name] is Kind.CATEGORY]
+    columns += [as_labels(table, name)[0] for name in coded]
+    terms = len(features) + sum(max(len(column.levels) - 2, 0) for column in columns)
     labels = target in table.kinds and (table.kinds[target] is Kind.CATEGORY or holds_classes(table, target))
     if labels or terms > len(features) + 300:  # many levels need no dummies in a forest
         return spec.but(model="forest")

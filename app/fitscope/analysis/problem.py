@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -116,15 +117,17 @@ def _prepare(table: Table, spec: Spec, families: tuple[str, ...], takes_missing:
     family, y = _family(table, spec.task, families, selection.target, selection.rows)
     features, constant = drop_constants(table, spec, selection, plan.rows)
     coded = coded_among(table, selection.target, features) if spec.codes_as_labels else []
-    read = [as_labels(table, name) if name in coded else (table.column(name), table.values(name)) for name in features]
-    columns, values = zip(*read, strict=True)
-    return Problem(family, y, columns, list(values), plan, selection.findings + constant)
+    columns, values = list(map(table.column, features)), list(map(table.values, features))
+    for at in map(features.index, coded):
+        columns[at], values[at] = as_labels(table, features[at])
+    return Problem(family, y, tuple(columns), values, plan, selection.findings + constant)
 
 
 def coded_among(table: Table, target: str | None, features: Sequence[str]) -> list[str]:
     """The features whose whole numbers stand for labels."""
-    grouping, wholes = subjects(table, target), are_whole(table.overview)
-    numbers = (name for name in features if table.kinds[name] is Kind.NUMBER and wholes[table.position[name]])
+    grouping = subjects(table, target)[:1]
+    whole = set(compress(table.names, are_whole(table.overview).tolist()))
+    numbers = (name for name in features if name in whole and table.kinds[name] is Kind.NUMBER)
     return [name for name in numbers if name in grouping or holds_codes(table, name)]
 
 

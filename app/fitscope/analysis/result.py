@@ -208,7 +208,8 @@ class Result(ABC):
     def findings(self) -> list[Finding]:
         table, problem, losses = self.table, self.problem, self.honest_losses
         found = giveaway.findings(table, problem) + baseline.no_better(self.baseline, problem, self.plan, losses)
-        found += self._own_findings()
+        gives_away = any(finding.code == "gives_target_away" for finding in found)
+        found += [own for own in self._own_findings() if not (gives_away and own.code == "gives_target_away")]
         if not any(finding.code == "influential" for finding in found):
             found += checks.few_rows_dominate(problem, losses)
         return found + checks.on_the_table(table, self.spec, problem) + problem.findings

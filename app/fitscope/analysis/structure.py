@@ -9,8 +9,8 @@ from fitscope.analysis.splitting import Grouped, Groups, Ordered, Shuffled, Spli
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.clocks import Clock, Series, clock_from, find_series, series_along
 from fitscope.data.roles.copies import find_copies
-from fitscope.data.roles.features import unsuitable
-from fitscope.data.roles.subjects import could_group, find_subject, is_constant_within, names_within
+from fitscope.data.roles.features import IDENTIFIER, unsuitable
+from fitscope.data.roles.subjects import could_group, find_subject, is_constant_within, names_within, subjects
 from fitscope.data.roles.values import numbered, without_trend
 from fitscope.data.table import Table
 
@@ -37,7 +37,7 @@ def splitter_for(table: Table, spec: Spec) -> Splitter:
 def reasons_left_out(table: Table, spec: Spec) -> dict[str, str]:
     """The columns that are not features by default, each with its reason."""
     reasons = unsuitable(table, spec.target)
-    if subject := _subject(table, spec.but(features=None)):
+    if subject := _subject(table, spec, None):
         reasons |= _of_group(table, subject, spec.target)
     series = find_series(table, spec.target, subject, False)
     if series and table.kinds[series.clock.column] in (Kind.TEXT, Kind.CATEGORY):
@@ -52,15 +52,16 @@ def default_features(table: Table, spec: Spec) -> list[str]:
 
 def _of_group(table: Table, subject: str, target: str | None) -> dict[str, str]:
     nested = dict.fromkeys(names_within(table, subject), f"labels that differ for each {subject}")
+    nested |= {name: IDENTIFIER for name in subjects(table, target) if table.kinds[name] is Kind.NUMBER}
     return {name: why for name, why in (nested | {subject: GROUP}).items() if name != target}
 
 
-def _subject(table: Table, spec: Spec) -> str | None:
+def _subject(table: Table, spec: Spec, features: tuple[str, ...] | None) -> str | None:
     """The one that was given, or that is named or built like one. The only feature is none."""
     if spec.group is not None:
         return spec.group if spec.group and spec.group in table.kinds else None
-    subject = find_subject(table, spec.target, spec.features or ())
-    if subject is None or spec.features is not None:
+    subject = find_subject(table, spec.target, features or ())
+    if subject is None or features is not None:
         return subject
     gone = {spec.target, *unsuitable(table, spec.target), *_of_group(table, subject, spec.target)}
     return subject if len(gone) < len(table.names) else None
@@ -71,7 +72,7 @@ def _groups(table: Table, spec: Spec) -> Groups | None:
         return None
     if spec.group and spec.group != COPIES:
         table.require([spec.group])
-    if column := _subject(table, spec) or (spec.group is None and _clustering_column(table, spec)):
+    if column := _subject(table, spec, spec.features) or (spec.group is None and _clustering_column(table, spec)):
         codes = table.codes(column)
         return Groups(column, numbered(np.where(codes < 0, np.nan, codes)) if codes.min() < 0 else codes)
     copies = find_copies(table)
@@ -80,11 +81,8 @@ def _groups(table: Table, spec: Spec) -> Groups | None:
 
 def _clustering_column(table: Table, spec: Spec) -> str | None:
     """One that is no feature, and by which the residuals cluster."""
-    if not could_group(table):
-        return None
     features = default_features(table, spec) if spec.features is None else spec.features
-    used = {spec.target, *features}
-    tried = [name for name in could_group(table) if name not in used][:10]
+    tried = could_group(table, {str(spec.target), *features})[:10]
     fit = rough_fit(table, str(spec.target), features, table.kept, enough_for_pairs(len(table))) if tried else None
     if fit is None or fit.unexplained < 1e-12:
         return None

@@ -168,6 +168,8 @@ class Table:
 
     def codes(self, name: str) -> np.ndarray:
         """Equal cells as equal whole numbers from 0, and missing ones as -1."""
+        if self.kinds[name] is Kind.CATEGORY:
+            return self.memo(("codes", name), lambda: self.frame[name].cat.codes.to_numpy(int))
         is_number = self.kinds[name] is Kind.NUMBER
         return self.memo(("codes", name), lambda: pd.factorize(self.values(name) if is_number else self.frame[name])[0])
 

@@ -293,7 +293,9 @@ class OlsResult(LinearResult[LeastSquares]):
         return self._to_raw @ self.solution.values[self.kept_at]
 
     def _needs_refining(self) -> bool:
-        if len(self.problem.rows) * len(self.kept_at) <= SMALL or self.path.condition > 1e3:
+        if len(self.problem.rows) * len(self.kept_at) <= SMALL or self.path.condition > (
+            100 if self.spec.is_polynomial else 1e3
+        ):
             return True
         size, parts = np.abs(self._rough), np.abs(self._to_raw) @ np.abs(self.solution.values[self.kept_at])
         cancels = parts > 1e3 * size  # among many rows a true zero does so too, but its digits mean nothing

@@ -83,9 +83,9 @@ def times_of(table: Table, clock: Clock) -> np.ndarray:
     for name in clock.then_by:
         finer = _time_of_day(table, name)
         finer = table.values(name) if finer is None else finer
-        low, high = np.fmin.reduce(finer), np.fmax.reduce(finer)
-        step = np.diff(np.unique(present(finer))).min(initial=high - low) or 1
-        times = times + np.nan_to_num((finer - low) / (high - low + step)) * _least_step(times)
+        if len(known := present(finer)):
+            share = (finer - known.min()) / (np.ptp(known) + _least_step(known))
+            times = times + np.where(np.isfinite(share), share, 0) * _least_step(times)
     return times
 
 
@@ -93,23 +93,27 @@ def times_of(table: Table, clock: Clock) -> np.ndarray:
 def find_series(table: Table, target: str | None, subject: str | None, copies: bool) -> Series | None:
     """The finest clock along which the rows make a series, or one for each of several units."""
     clocks = [clock_from(table, name) for name in _candidates(table) if name != target][:MOST_TRIED]
-    clocks = [clock for clock in clocks if target not in clock.then_by]
-    if len(clocks) > 1:
-        clocks.sort(key=lambda c: (-_moments(table, c), not tells_time(table, c.column), -len(c.then_by)))
-    return next(filter(None, (series_along(table, clock, target, subject, copies) for clock in clocks)), None)
+    along = (series_along(table, clock, target, subject, copies) for clock in clocks if target not in clock.then_by)
+    if len(found := list(filter(None, along))) > 1:
+        found.sort(key=lambda own: (-_moments(table, own.clock), not own.is_calendar, -len(own.clock.then_by)))
+    return next(iter(found), None)
 
 
 def units_of(table: Table, units: tuple[str, ...]) -> np.ndarray:
-    """The series that each row of a panel belongs to, numbered from 0."""
+    """The series that each row of a panel belongs to, as a number."""
     codes = np.zeros(len(table), int)
     for name in units:
-        codes = numbered(codes * (len(table) + 1) + table.codes(name) + 1)
+        codes = codes * (len(table) + 1) + table.codes(name) + 1
+        codes = numbered(codes) if len(units) > 1 else codes
     return codes
 
 
 @once_per_table
 def series_along(table: Table, clock: Clock, target: str | None, subject: str | None, copies: bool) -> Series | None:
-    every = times_of(table, clock)
+    every, panels = times_of(table, clock), list(_possible_units(table, clock, target, subject))
+    head = present(every[table.kept[:2000]])
+    if not (copies or panels or distinct(head) >= 0.8 * len(head) or runs_one_way(head, 0.2)):
+        return None
     rows = table.kept[np.isfinite(every[table.kept])]
     times = every[rows]
     moments, is_calendar = np.unique(times), tells_time(table, clock.column)
@@ -129,8 +133,10 @@ def series_along(table: Table, clock: Clock, target: str | None, subject: str | 
     def visits(codes: np.ndarray) -> int:
         return distinct(codes * float(len(moments)) + np.searchsorted(moments, times))
 
-    for units in _possible_units(table, clock, target, subject) if is_even or is_sorted else ():
+    for units in panels if is_even or is_sorted else ():
         codes = units_of(table, units)[rows]
+        if not 0.9 * len(rows) <= (codes.max() + 1) * len(moments):
+            continue
         cells = visits(codes)
         is_filled = cells >= 0.5 * distinct(codes) * len(moments)
         if cells >= 0.9 * len(rows) and is_filled and distinct(codes) > 1:

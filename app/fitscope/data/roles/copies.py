@@ -2,6 +2,7 @@
 
 import math
 from functools import reduce
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -22,17 +23,17 @@ def find_copies(table: Table) -> np.ndarray | None:
     reasons = unsuitable(table)
     columns = [n for n in table.names if reasons.get(n) not in (IDENTIFIER, INDEX) and table.kinds[n] is not Kind.TEXT]
     rows = table.kept
-    if len(rows) > (enough := max(40 * math.isqrt(len(rows)), 4000)):  # to hold a few pairs, if they matter
+    if len(rows) > (enough := max(15 * math.isqrt(len(rows)), 2000)):  # to hold a few pairs, if they matter
         rows = rows[np.sort(np.random.default_rng(0).choice(len(rows), enough, replace=False))]
     if len(columns) < 2 or not _has_equal_rows(table, columns, rows):
         return None
-    whole = np.sum([_hashes(table, name, rows) for name in columns], axis=0)
+    cells = [_hashes(table, name, rows) for name in columns]
+    whole = np.sum(cells, axis=0)
     equal, pairs = _equal_pairs(whole), len(rows) * (len(rows) - 1) / 2
     if equal > pairs / 20:  # a few kinds of row, each many times over
         return None
-    if len(rows) - len(pd.unique(whole)) < BEYOND_CHANCE * sum(
-        _by_chance(table, n, rows, whole, equal) for n in columns
-    ):
+    most = (len(rows) - len(pd.unique(whole))) / BEYOND_CHANCE
+    if any(chance > most for chance in accumulate(_by_chance(own, whole, equal, pairs) for own in cells)):
         return None
     codes = numbered(reduce(np.add, (_hashes(table, name, slice(None)) for name in columns)))
     copies = len(table.kept) - len(pd.unique(codes[table.kept]))
@@ -46,15 +47,14 @@ def _has_equal_rows(table: Table, columns: list[str], rows: np.ndarray) -> bool:
         hashes += _hashes(table, name, rows)
         _, own, counts = np.unique(hashes, return_inverse=True, return_counts=True)
         rows, hashes = rows[counts[own] > 1], hashes[counts[own] > 1]
-        if len(rows) < 2 * LEAST_COPIES:
+        if len(rows) < LEAST_COPIES:
             return False
     return True
 
 
-def _by_chance(table: Table, name: str, rows: np.ndarray, whole: np.ndarray, equal: float) -> float:
-    """The pairs that would be equal by chance, going by those that differ in this cell alone."""
-    own = _hashes(table, name, rows)
-    agree = _equal_pairs(own) / (len(rows) * (len(rows) - 1) / 2)
+def _by_chance(own: np.ndarray, whole: np.ndarray, equal: float, pairs: float) -> float:
+    """The pairs that would be equal by chance, going by those that differ in their `own` cell alone."""
+    agree = _equal_pairs(own) / pairs
     return (_equal_pairs(whole - own) - equal) * agree / (1 - agree) if agree < 1 else 0.0
 
 

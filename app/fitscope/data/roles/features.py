@@ -76,10 +76,11 @@ def as_labels(table: Table, name: str) -> tuple[Column, np.ndarray]:
 @once_per_table
 def _faults(table: Table) -> dict[str, str]:
     reasons = dict.fromkeys(constants(table, table.names, table.overview), CONSTANT)
+    half = len(table) / 2
     for name, may_be_whole in zip(table.names, are_whole(table.overview).tolist(), strict=True):
         if name in table.formats and table.formats[name].is_index:
             reasons[name] = INDEX
-        elif table.gaps(name).missing > len(table) / 2:
+        elif table.gaps(name).missing > half:
             reasons[name] = MOSTLY_MISSING
         elif table.kinds[name] is Kind.TEXT:
             reasons[name] = FREE_TEXT

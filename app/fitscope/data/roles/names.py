@@ -4,52 +4,52 @@ import re
 from functools import lru_cache
 
 
-def _set(words: str) -> frozenset[str]:
+def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-IDS = _set("id ids uid uuid guid pid")
-SERIALS = IDS | _set("no nr num number code name key")  # as in patient_no
-SUBJECTS = _set(
+IDS = vocabulary("id ids uid uuid guid pid")
+SERIALS = IDS | vocabulary("no nr num number code name key")  # as in patient_no
+SUBJECTS = vocabulary(
     "subject subj sujet sujeto proband patient pat paciente participant person individual indiv respondent volunteer "
     "user customer client member account student pupil child infant mother household hh family worker employee "
     "rater speaker listener driver donor player athlete firm company school classroom specimen "
     "animal rat mouse dog cow pig sheep horse mare rabbit chick bird fish monkey litter tree plant plot"
 )
-INSTITUTIONS = _set("school classroom company firm account family")  # a handful of these is an ordinary category
-TREATMENTS = _set(
+INSTITUTIONS = vocabulary("school classroom company firm account family")  # a handful of these is an ordinary category
+TREATMENTS = vocabulary(
     "treatment treat trt rx arm condition cond dose dosage drug diet method variety cultivar genotype intervention"
 )
-CLASSES = _set("type class category cat group grp kind label species cluster")
+CLASSES = vocabulary("type class category cat group grp kind label species cluster")
 CODES = (
-    TREATMENTS - _set("dose dosage")
+    TREATMENTS - vocabulary("dose dosage")
     | CLASSES
-    | _set(
+    | vocabulary(
         "race ethnicity religion occupation marital status origin region district zone state country county city "
         "site centre center inst institution hospital clinic lab store shop branch dept department batch block lot "
         "expt experiment brand zip zipcode postcode code"
     )
 )
-AMOUNTS = _set(
+AMOUNTS = vocabulary(
     "age count n total size score rating rank level grade price cost amount income weight height length area rate "
     "percent quantity qty rooms floor duration distance speed temperature temp"
 )
 # From coarse to fine, each with its highest value inside the unit above.
 UNITS = {
-    "year": (_set("year yr jahr année annee año ano anno"), 0),
-    "quarter": (_set("quarter qtr quartal trimestre"), 4),
-    "month": (_set("month mon mnth mo monat mois mes"), 12),
-    "week": (_set("week wk woche semaine semana"), 53),
-    "day": (_set("day doy tag jour dia día"), 366),
-    "hour": (_set("hour hr stunde heure hora"), 24),
-    "minute": (_set("minute"), 59),
-    "time": (_set("time zeit temps tiempo"), 86_400),
+    "year": (vocabulary("year yr jahr année annee año ano anno"), 0),
+    "quarter": (vocabulary("quarter qtr quartal trimestre"), 4),
+    "month": (vocabulary("month mon mnth mo monat mois mes"), 12),
+    "week": (vocabulary("week wk woche semaine semana"), 53),
+    "day": (vocabulary("day doy tag jour dia día"), 366),
+    "hour": (vocabulary("hour hr stunde heure hora"), 24),
+    "minute": (vocabulary("minute"), 59),
+    "time": (vocabulary("time zeit temps tiempo"), 86_400),
 }
-CLOCKS = frozenset().union(*(words for words, _ in UNITS.values())) | _set(
+CLOCKS = frozenset().union(*(words for words, _ in UNITS.values())) | vocabulary(
     "date datum fecha datetime timestamp epoch period step timestep tick season second yearmonth yyyymm yyyymmdd"
 )
-SPANS = _set("times days weeks months years hours minutes seconds periods steps weekday dayofweek")
-PAST_EVENTS = _set("birth birthday birthdate born dob built build founded established")
+SPANS = vocabulary("times days weeks months years hours minutes seconds periods steps weekday dayofweek")
+PAST_EVENTS = vocabulary("birth birthday birthdate born dob built build founded established")
 
 
 @lru_cache(maxsize=50_000)

@@ -33,26 +33,23 @@ def subjects(table: Table, target: str | None) -> list[str]:
         count = _sizes(table, name).size
         if LEAST_UNNAMED <= count < _sizes(table, named[0]).size and is_constant_within(table, name, named[0]):
             named.insert(0, named.pop(named.index(name)))
-    built = [name for name in could_group(table) if name not in (target, *named) and _is_built(table, name, target)]
+    built = [name for name in candidates if name not in named and _is_built(table, name, target)]
     return named + sorted(built, key=lambda name: -len(_witnesses(table, name)))
 
 
-@once_per_table
-def could_group(table: Table) -> list[str]:
-    """The columns that would be subjects if the table showed that their rows are alike."""
-    return [name for name in _candidates(table) if _could_group(table, name)]
+def could_group(table: Table, barred: Collection[str]) -> list[str]:
+    """The other columns that would be subjects if their rows proved alike."""
+    return [name for name in _candidates(table) if name not in barred and _could_group(table, name)]
 
 
 @once_per_table
 def is_constant_within(table: Table, name: str, group: str) -> bool:
     """Missing cells do not count."""
-    first, second = _pairs(table, group)
-    values = table.codes(name)
-    if ((values[first] != values[second]) & (values[first] >= 0) & (values[second] >= 0)).any():
+    if not _seems_constant(table, name, group):
         return False
-    codes = table.codes(group)
+    values, codes = table.codes(name), table.codes(group)
     rows = table.kept[(codes[table.kept] >= 0) & (values[table.kept] >= 0)]
-    some = np.zeros(len(table) + 1, int)
+    some = np.zeros(codes.max(initial=0) + 1, int)
     some[codes[rows]] = values[rows]
     return bool((some[codes[rows]] == values[rows]).all())
 
@@ -100,8 +97,8 @@ def _is_named(table: Table, name: str) -> bool:
 
 
 def _could_group(table: Table, name: str) -> bool:
-    head = table.values(name)[table.kept[: _head(table)]]
     if table.kinds[name] is Kind.NUMBER:
+        head = _head(table)[table.position[name]]
         changes = np.count_nonzero(head[1:] != head[:-1])
         may_count = np.fmin.reduce(head, initial=np.inf) <= 1 + 0.02 * np.fmax.reduce(head, initial=0)
         if not (may_count or changes <= 0.7 * len(head)) or np.fmax.reduce(table.values(name)) < LEAST_UNNAMED - 1:
@@ -116,13 +113,15 @@ def _could_group(table: Table, name: str) -> bool:
     if table.kinds[name] is Kind.CATEGORY:
         return not are_of_a_calendar(table.column(name).labels)
     values = present(table.values(name)[table.kept])
-    is_serial = runs_one_way(values, 0.02) or np.ptp(values) < 3 * sizes.size
+    is_serial = np.ptp(values) < 3 * sizes.size or (names.has(name, names.SERIALS) and runs_one_way(values, 0.02))
     is_even = np.quantile(sizes, 0.9) <= 4 * np.quantile(sizes, 0.1) + 4  # a count thins out in its tail
     return bool(is_serial and (_comes_in_runs(table, name) or (_counts_groups(table, name) and is_even)))
 
 
 def _is_built(table: Table, name: str, target: str | None) -> bool:
     """Whether some other column is a property of its groups."""
+    if not (_suspects(table, name) and _could_group(table, name)):
+        return False
     witnesses = [other for other in _witnesses(table, name) if other != target]
     if _holds_numbers(table, name) and not (_comes_in_runs(table, name) and _counts_groups(table, name)):
         witnesses = [other for other in witnesses if not _is_banding(table, other, name)]
@@ -134,13 +133,9 @@ def _is_built(table: Table, name: str, target: str | None) -> bool:
 @once_per_table
 def _witnesses(table: Table, name: str) -> list[str]:
     """The columns that are constant within it, by more than chance and not as another spelling of it."""
-    first, second = _pairs(table, name)
     sizes, found = _sizes(table, name), []
-    for other in table.names[:MOST_WITNESSES]:
-        if other == name or table.kinds[other] is Kind.TEXT:
-            continue
-        values = table.values(other)
-        if (np.abs(values[first] - values[second]) > 0).any() or not is_constant_within(table, other, name):
+    for other in _suspects(table, name):
+        if not is_constant_within(table, other, name):
             continue
         own = _sizes(table, other)
         differ = 1 - ((own / max(own.sum(), 1)) ** 2).sum()  # the chance that two rows do
@@ -148,6 +143,20 @@ def _witnesses(table: Table, name: str) -> list[str]:
         if own.size > 1 and differ * (own.sum() - sizes.size) >= 5 and not is_twin:
             found.append(other)
     return found
+
+
+@once_per_table
+def _suspects(table: Table, name: str) -> list[str]:
+    """The columns that are constant within it as far as some pairs of rows go."""
+    (first, second), head = _pairs(table, name), _head(table)
+    ones, others = head[:, first], head[:, second]
+    agree = np.sum((ones < others) | (ones > others), axis=1) < min(len(first), 1)
+    return [other for other, flag in zip(table.names, agree.tolist(), strict=False) if flag and other != name]
+
+
+def _seems_constant(table: Table, name: str, group: str) -> bool:
+    first, second = (table.values(name)[table.kept[own]] for own in _pairs(table, group))
+    return not ((first < second) | (first > second)).any()
 
 
 def _is_twin(table: Table, name: str, other: str) -> bool:
@@ -192,17 +201,19 @@ def _sizes(table: Table, name: str) -> np.ndarray:
     return sizes[sizes > 0]
 
 
-def _head(table: Table) -> int:
-    """Enough rows to hold some pairs from one group, even if the groups are pairs and the rows are shuffled."""
-    return max(2000, 10 * math.isqrt(len(table)))
+@once_per_table
+def _head(table: Table) -> np.ndarray:
+    """Columns × enough rows to hold some pairs from one group, even if the groups are pairs and the rows shuffled."""
+    rows = table.kept[: max(1000, 5 * math.isqrt(len(table)))]
+    return np.array([table.values(name)[rows] for name in table.names[:MOST_WITNESSES]])
 
 
 @once_per_table
 def _pairs(table: Table, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Some rows, and for each another with the same value. They rule most columns out at little cost."""
-    rows = table.kept[: _head(table)]
-    codes = table.codes(name)[rows]
-    order = np.argsort(codes, kind="stable")
-    same = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order[1:]] >= 0))
-    same = same[:: len(same) // 200 + 1]
-    return rows[order[same]], rows[order[same + 1]]
+    """Some places in the head, and for each another with the same value. They rule most columns out at little cost."""
+    rows = table.kept[: _head(table).shape[1]]
+    values = table.values(name)[rows]
+    order = np.argsort(values := values + table.codes(name)[rows] if table.kinds[name] is Kind.TEXT else values)
+    same = np.flatnonzero(values[order[1:]] == values[order[:-1]])
+    same = same[:: len(same) // 100 + 1]
+    return order[same], order[same + 1]

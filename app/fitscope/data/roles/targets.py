@@ -10,76 +10,14 @@ from fitscope.data.roles.subjects import is_constant_within, subjects
 from fitscope.data.roles.values import are_whole, distinct, present, runs_one_way
 from fitscope.data.table import Table
 
-TARGETS = frozenset(["y", "target", "label", "outcome", "response", "result", "dependent"])
-OUTCOMES = frozenset(
-    [
-        "price",
-        "sales",
-        "revenue",
-        "profit",
-        "cost",
-        "charges",
-        "salary",
-        "wage",
-        "demand",
-        "yield",
-        "score",
-        "rating",
-        "quality",
-        "mpg",
-        "close",
-        "average",
-        "loss",
-        "survived",
-        "survival",
-        "churn",
-        "default",
-        "attrition",
-        "fraud",
-        "diagnosis",
-        "disease",
-        "relapse",
-        "death",
-        "deaths",
-        "died",
-        "killed",
-        "mortality",
-        "claims",
-        "incidents",
-        "cases",
-        "count",
-        "cnt",
-        "strength",
-        "performance",
-        "perf",
-        "progression",
-        "satisfaction",
-        "value",
-        "rate",
-    ]
+TARGETS = names.vocabulary("y target label outcome response result dependent")
+OUTCOMES = names.vocabulary(
+    "price sales revenue profit cost charges salary wage demand yield score rating quality mpg close average loss "
+    "survived survival churn default attrition fraud diagnosis disease relapse death deaths died killed mortality "
+    "claims incidents cases count cnt strength performance perf progression satisfaction value rate"
 )
-BACKGROUND = frozenset(
-    [
-        "age",
-        "sex",
-        "gender",
-        "race",
-        "ethnicity",
-        "lat",
-        "latitude",
-        "lon",
-        "long",
-        "longitude",
-        "se",
-        "sd",
-        "total",
-        "trials",
-        "n",
-        "index",
-        "stratum",
-        "cens",
-        "start",
-    ]
+BACKGROUND = names.vocabulary(
+    "age sex gender race ethnicity lat latitude lon long longitude se sd total trials n index stratum cens start"
 )
 MOST_WEIGHED = 60  # columns at each end
 SAMPLE = 5000
@@ -117,15 +55,15 @@ def _doubt(table: Table, name: str, groups: list[str]) -> float:
     is_class = names.noun(name) in names.CLASSES and len(names.words(name)) == 1
     if tells_time(table, name) or len(table.column(name).levels) > 30 or names.noun(name) in names.TREATMENTS:
         return 50
-    if names.is_clock(name) and names.noun(name) != "time":
-        return 50
+    if names.noun(name) in names.CLOCKS - {"time"} or (groups and is_constant_within(table, name, groups[0])):
+        return 30
     is_few = len(counts) <= max(len(values) / 4, 2)
-    is_last = is_few and len(counts) <= 10 and name == table.names[-1]
+    is_last = is_few and len(counts) <= 10 and name == table.names[-1] and not names.has(name, BACKGROUND)
     if (is_class or is_last) and _beside_measurements(table, name):
         return -4 if is_class else 0
     is_balanced = is_few and np.ptp(counts) <= 0.1 * counts.max() and (len(counts) > 2 or np.ptp(counts) == 0)
     is_stepped = len(values) > 4 and np.ptp(np.diff(values)) <= 1e-9 * np.ptp(values)
-    if is_balanced or is_stepped or (groups and is_constant_within(table, name, groups[0])):
+    if is_balanced or is_stepped:
         return 20
     if names.has(name, BACKGROUND) or names.is_subject(name) or holds_codes(table, name):
         return 10
@@ -133,7 +71,10 @@ def _doubt(table: Table, name: str, groups: list[str]) -> float:
     doubt = 1.5 * is_coarse + 2 * (table.kinds[name] is Kind.CATEGORY and len(counts) > 2)
     is_set = runs_one_way(values, 0) and (is_few or are_whole(values))
     return (
-        doubt + 2 * names.is_about_time(name) + 1.5 * bool(is_set) + 3 * (len(values) < 0.8 * min(len(table), SAMPLE))
+        doubt
+        + 2 * bool(names.is_about_time(name) and (groups or name != table.names[-1]))
+        + 1.5 * bool(is_set)
+        + 3 * (len(values) < 0.8 * min(len(table), SAMPLE))
     )
 
 
@@ -141,5 +82,6 @@ def _beside_measurements(table: Table, name: str) -> bool:
     """A class beside several numbers, and hardly any other labels, is what those were measured to tell."""
     reasons = unsuitable(table)
     others = [at for at, own in enumerate(table.names[:MOST_WEIGHED]) if own != name and own not in reasons]
+    others = [at for at in others if table.kinds[table.names[at]] is not Kind.DATE]
     measured = [at for at in others if table.kinds[table.names[at]] is Kind.NUMBER and distinct(table.overview[at]) > 4]
     return len(measured) >= max(2, 0.7 * len(others))
