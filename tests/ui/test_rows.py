@@ -37,7 +37,7 @@ def test_classical_errors_are_one_click_away_and_one_back(user, rng):
     assert user.result.covariance.key == "cluster"
 
 
-@pytest.mark.parametrize("act", [lambda user: user.click("Keep"), lambda user: user.choose("Target", "x")])
+@pytest.mark.parametrize("act", [lambda user: user.click("Keep it"), lambda user: user.choose("Target", "x")])
 def test_a_guessed_target_says_so_until_it_is_chosen(user, rng, act):
     user.bring(patients(rng))
     guess = user.find("guess")

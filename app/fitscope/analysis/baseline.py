@@ -37,8 +37,6 @@ def no_better(baseline: Baseline, problem: Problem, plan: Plan, losses: np.ndarr
         return []
     target, doubt = problem.target.name, ", as far as these rows can tell" if gain.error > LEAST_GAIN else ""
     text = f"On rows that it has not seen, this model predicts {target} no better than {baseline.name} does{doubt}."
-    if baseline.name == LAST_VALUE:
-        text += f" Repeating the last value seen gives {problem.family.text(plan.score(baseline.losses))}."
     return [Finding("no_better_than_baseline", (target,), text)]
 
 

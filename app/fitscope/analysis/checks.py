@@ -58,9 +58,9 @@ def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding
         text = f"{counts} copies of {plan.group_count:,}. Copies stay together, so none vouches for another."
         yield Finding("copied_rows", (), text, (Remedy("They are separate cases", {"group": False}),))
         return
-    text = f"{counts} of {plan.group_count:,} {groups.plural} ({column}), and those of one are not independent. "
+    text = f"{counts} from {plan.group_count:,} {groups.plural} ({column}), so they are not independent. "
     if not plan.splitter.follows_time:
-        text += f"Each is kept whole, so the error is for new {groups.plural}. "
+        text += f"The error is for new {groups.plural}. "
     remedies: tuple[Remedy, ...] = ()
     fit = rough_fit(table, target, problem.features, problem.rows, enough_for_pairs(len(table)))
     if fit and table.kinds[column] is not Kind.TEXT and not is_constant_within(table, target, column):

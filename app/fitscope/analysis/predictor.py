@@ -49,9 +49,13 @@ class Estimate:
     undetermined: np.ndarray | None = None  # the rows on which the training rows have no bearing
 
     def part(self, rows: slice) -> "Estimate":
-        if self.confidence is None or self.prediction is None:
-            return Estimate(self.value[rows])
-        return Estimate(self.value[rows], self.confidence[rows], self.prediction[rows])
+        halves = (None if half is None else half[rows] for half in (self.confidence, self.prediction))
+        return Estimate(self.value[rows], *halves)
+
+    @property
+    def has_band(self) -> bool:
+        """For the mean. A fit to filled cells has none."""
+        return self.confidence is not None and not np.isnan(self.confidence).all()
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,11 @@ class Predictor(ABC):
     def used(self) -> np.ndarray:
         """Whether each feature affects the prediction."""
         return np.ones(len(self.domain.columns), bool)
+
+    @property
+    def intervals_note(self) -> str:
+        """A sentence on its intervals, unless they are the textbook ones."""
+        return ""
 
     @abstractmethod
     def estimate(self, values: Sequence[np.ndarray], intervals: bool = False) -> Estimate:

@@ -78,7 +78,7 @@ def _predict(project: Project, rows: NewRows) -> Predicted:
         added.loc[unread.index, added.columns[:-1]] = np.nan
         added["note"] = (unread + "; ").groupby(level=0).sum().str[:-2].combine_first(added["note"])
 
-    sentences = [_counts(added, target)]
+    sentences = [_counts(added, target), *filter(None, [predictor.intervals_note])]
     if not target.levels:
         added, said = in_original_units(added, target.name, project.state.edits)
         sentences += said

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitscope.analysis.linear.covariance import Covariance
+from fitscope.analysis.linear.covariance import Covariance, Sandwich, Unknown
 from fitscope.analysis.linear.design import Coefficients, blocks_of, term_block
 from fitscope.analysis.predictor import Estimate, Predictor
 from fitscope.data.terms import Basis
@@ -28,6 +28,12 @@ class LinearPredictor(Predictor):
     @property
     def takes_missing(self) -> bool:
         return self.coefficients.fill is not None
+
+    @property
+    def intervals_note(self) -> str:
+        if isinstance(self.covariance, Unknown):
+            return "Filled cells leave no interval for the mean."
+        return f"Intervals: {self.covariance.name}." if isinstance(self.covariance, Sandwich) else ""
 
     def estimate(self, values: Sequence[np.ndarray], intervals: bool = False) -> Estimate:
         covariance = self.covariance if intervals else None

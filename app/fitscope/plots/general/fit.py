@@ -146,7 +146,8 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     rows = slices.varying(point, {feature: x})
     estimate, points = predictor.estimate(rows, intervals=True), _points_along(result, feature)
     y, under, over = estimate.value, list[Mark](), _true_function(scene, column.name, problem.target.name)
-    bands = [(estimate.prediction, "95% of rows", 0.10), (estimate.confidence, "95% for the mean", 0.25)]
+    bands = [(estimate.prediction, "95% of rows", 0.10)]
+    bands += [(estimate.confidence, "95% for the mean", 0.25)] if estimate.has_band else []
     for half, name, opacity in bands:
         if half is not None and column.levels:
             under.append(Bars(x - 0.35, x + 0.35, y - half, y + half, opacity=opacity, name=name, legend=True))
@@ -171,7 +172,8 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
         [*under, *points, *over],
         editor=Editor(cells, lambda at: _typical_cells(result) | cells(at)),
     )
-    return Chart([panel], "Other features are held at typical values." if len(point) > 1 else "")
+    held = "Other features are held at typical values." if len(point) > 1 else ""
+    return Chart([panel], f"{predictor.intervals_note} {held}".strip())
 
 
 def _trace(column: Column, x: np.ndarray, y: np.ndarray, **style: Any) -> Line:

@@ -60,7 +60,10 @@ def profiler_plot(scene: Scene) -> Chart:
             Option("profile_page", "The leading features come first.", page, span=(1, pages), prefix="page ")
         )
     keys = class_keys(problem.target)
-    warning, hint = _warning(result, point, features), "Drag in any plot to set that feature."
+    warning, hint = (
+        _warning(result, point, features),
+        f"Drag in any plot to set that feature. {result.predictor.intervals_note}".strip(),
+    )
     return Chart(panels, warning or hint, options, keys, headline=_headline(result, here), warns=bool(warning))
 
 
@@ -71,7 +74,7 @@ def _marks(result: Result, trace: Trace) -> list[Mark]:
     if is_number:
         low, high = problem.domain.low[trace.feature], problem.domain.high[trace.feature]
         marks += [Shade(x[0], low, colour="muted", opacity=0.12), Shade(high, x[-1], colour="muted", opacity=0.12)]
-    if estimate.confidence is not None:
+    if estimate.confidence is not None and estimate.has_band:
         marks.append(
             Band(x, value - estimate.confidence, value + estimate.confidence, opacity=0.2, name="95% for the mean")
         )

@@ -9,7 +9,18 @@ from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 from fitscope.ui.widgets.basics import row
 from fitscope_resources import MANUAL
 
-ORDER = ("tour", "reading-files", "findings", "exports", "lessons", "mathematics", "python", "command-line", "limits")
+ORDER = (
+    "tour",
+    "reading-files",
+    "rows",
+    "findings",
+    "exports",
+    "lessons",
+    "mathematics",
+    "python",
+    "command-line",
+    "limits",
+)
 PICTURE_WIDTH = 760
 
 

@@ -150,9 +150,10 @@ class Columns(QWidget):
             "all", "Tick every column listed, except those that cannot predict, and the group.", self._tick_all, "link"
         )
         none = button("none", "Untick every column listed.", lambda: features.tick(features.names, False), "link")
-        keep = button("Keep", "Go on with this target.", lambda: session.set(target=self._target.value), "link")
-        self._guess = holding(row(label("A guess: choose your own, or", "muted"), keep, None, spacing=0))
+        keep = button("Keep it", "Go on with this target.", lambda: session.set(target=self._target.value), "link")
+        self._guess = holding(row(label("That is only a guess.", "muted"), keep, None, spacing=0))
         self._guess.setObjectName("guess")
+        self._guess.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.setLayout(column(predict, self._guess, row(labels[1], self._search, every, none, spacing=2), self._list))
         self._target.chosen.connect(lambda name: session.set(target=name))
         self._search.textChanged.connect(self._narrow)

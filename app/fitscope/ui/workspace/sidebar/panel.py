@@ -22,10 +22,16 @@ class _AsTallAs(QWidget):
 
     def __init__(self, *forms: QWidget) -> None:
         super().__init__()
-        self._forms = forms
+        self._forms, self._is_tight = forms, False
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
+    def set_tight(self, is_tight: bool) -> None:
+        self._is_tight = is_tight
+        self.updateGeometry()
+
     def sizeHint(self) -> QSize:
+        if self._is_tight:
+            return super().sizeHint()
         return super().sizeHint().expandedTo(QSize(0, max(form.sizeHint().height() for form in self._forms) + 4))
 
 
@@ -47,6 +53,7 @@ class Sidebar(QFrame):
         self._sandbox = Section("Sandbox", "The generator of this made-up table.", self._recipe, is_open=True)
         settings = _AsTallAs(*self._forms.values())
         settings.setLayout(column(self._penalty, *self._forms.values(), None, spacing=2))
+        self._rows.toggled.connect(settings.set_tight)
         layout = column(
             column(self._name, row(self._shape, self._notes), spacing=0),
             self._sandbox,

@@ -1,5 +1,6 @@
 """A heading that folds its content away."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from fitscope.ui.widgets.basics import button, column
@@ -7,6 +8,8 @@ from fitscope.wording import shortened
 
 
 class Section(QWidget):
+    toggled = Signal(bool)
+
     def __init__(self, title: str, tip: str, content: QWidget, is_open: bool = False) -> None:
         super().__init__()
         self._title, self._content, self._summary = title, content, ""
@@ -18,6 +21,7 @@ class Section(QWidget):
     def set_open(self, is_open: bool) -> None:
         self._content.setVisible(is_open)
         self.summarise(self._summary)
+        self.toggled.emit(is_open)
 
     def summarise(self, summary: str) -> None:
         """What the heading says is in force."""
