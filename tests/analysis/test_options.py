@@ -27,7 +27,7 @@ OTHER_VALUES = {
     "penalty": 0.7, "budget": 0.5, "ridge_penalty": 0.3, "validation": "ordered", "order_by": "x1", "folds": 4,
     "holdout": 0.2, "seed": 1, "missing": "fill", "trees": 7, "m": 1, "max_depth": 2, "min_leaf": 4, "min_split": 20,
     "task": "regression", "threads": 1, "then_by": ["x0"], "group": "shop", "covariance": "hc3",
-    "codes_as_labels": True,
+    "labels": ["race"],
 }  # fmt: skip
 
 

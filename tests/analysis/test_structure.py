@@ -151,6 +151,7 @@ CLOCKS = {
         "Year": MONTHS.year,
         "Month": pd.Categorical(MONTHS.strftime("%b"), MONTHS[:12].strftime("%b")),
     },
+    "year and its name, by the alphabet": {"Year": MONTHS.year, "Month": pd.Categorical(MONTHS.strftime("%b"))},
     "year and week": {"year": 2001 + np.arange(ROWS) // 52, "week": 1 + np.arange(ROWS) % 52},
     "date and hour": {"date": DAYS[np.arange(ROWS) // 24], "hr": np.arange(ROWS) % 24},
     "date and time": {"date": DAYS[np.arange(ROWS) // 24], "time": [f"{hour}:30" for hour in np.arange(ROWS) % 24]},
@@ -231,6 +232,19 @@ def test_replicates_do_not_crown_a_wild_curve(rng):
     assert found.listing().columns["verdict"][-1] == "wild between the values"
     between = found.entries[0].result.predict(pd.DataFrame({"conc": np.linspace(0.1, 12.8, 50)})).prediction
     assert between.between(-0.1, 2).all()
+
+
+def test_a_degree_must_hold_for_new_subjects_too(rng):
+    frame = patients(rng, 25, 12).drop(columns=["arm", "x"]).assign(dose=np.arange(300) % 12)
+    frame = frame.assign(bmi=np.repeat(rng.normal(size=25), 12), y=frame.y + frame.dose)
+    assert degree_errors(fitscope.fit(frame, "y")).best <= 2
+
+
+def test_a_numeric_group_becomes_labels_in_one_click(rng):
+    frame = plain(ROWS).assign(rig=WHO + 1, y=lambda f: f.y + 3 * rng.normal(size=30)[WHO])
+    result = fitscope.fit(frame, "y", features=["x0", "x1"])
+    (found,) = (finding for finding in result.findings if finding.code == "grouped")
+    assert start(result.table, result.spec.but(**found.remedies[0].settings)).validation_error < 1.5
 
 
 def test_a_tie_goes_to_the_simpler_model():

@@ -91,7 +91,7 @@ class Learner(User):
             if not widget.isVisible():
                 continue
             if isinstance(widget, QLabel | QAbstractButton | ElidedLabel):
-                found.add(widget.text().lstrip("▸▾ "))
+                found |= {widget.text().lstrip("▸▾ "), widget.text().lstrip("▸▾ ").partition(":")[0]}
             elif isinstance(widget, Statistics):
                 found.update(widget.texts)
             elif isinstance(widget, QComboBox):

@@ -88,7 +88,22 @@ def test_a_null_effect_is_found_one_time_in_twenty(rng, kind):
         [[r.inference(classical).p[1 + r.term_names.index(name)] for classical in (False, True)] for r in results]
     )
     ours, classical = (p < 0.05).mean(axis=0)
-    assert ours < 0.1 < 0.17 < classical
+    assert 0.005 < ours < 0.1 < 0.17 < classical
+
+
+@pytest.mark.parametrize("kind", ["hc3", "cluster"])
+def test_a_far_row_does_not_widen_the_interval_for_an_ordinary_one(rng, kind):
+    frame = patients(rng)
+    frame.loc[7, "x"] = 999
+    new = fitscope.fit(frame, "y", covariance=kind).predict(frame.head(1).assign(x=3.3)).iloc[0]
+    assert (new.prediction_high - new.prediction) / frame.y.std() == pytest.approx(2, abs=0.3)
+
+
+def test_filled_cells_keep_the_chosen_clock(rng):
+    frame = series(rng).reset_index(drop=True).assign(position=range(150)).sample(frac=1, random_state=0)
+    frame.loc[3, "x"] = np.nan
+    options = {"features": ["x"], "order_by": "position", "validation": "random", "missing": "fill"}
+    assert fitscope.fit(frame, "y", **options).to_dict()["covariance"] == "hac"
 
 
 def test_few_random_walks_are_called_a_trend(rng):

@@ -45,8 +45,8 @@ def few_rows_dominate(problem: Problem, losses: np.ndarray) -> list[Finding]:
 
 def known_subject(table: Table, problem: Problem) -> str | None:
     """A subject whose rows are on both sides of the folds, so that the error holds for no new one."""
-    groups, found = problem.plan.splitter.groups, subjects(table, problem.target.name)
-    return found[0] if found and not (groups and groups.column) and problem.features != found[:1] else None
+    found = subjects(table, problem.target.name)
+    return found[0] if found and not problem.plan.splitter.subject and problem.features != found[:1] else None
 
 
 def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
@@ -70,7 +70,7 @@ def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding
                 f"For known {groups.plural}, {column} as a feature would take about {share:.0%} off the squared error."
             )
             settings = {"features": [*problem.features, column]}
-            labels = {"codes_as_labels": True} if table.kinds[column] is Kind.NUMBER else {}
+            labels = {"labels": [*(spec.labels or ()), column]} if table.kinds[column] is Kind.NUMBER else {}
             remedies = (Remedy(f"Predict for known {groups.plural}", settings | labels),)
     yield Finding("grouped", (column,), text.strip(), remedies)
 
@@ -145,7 +145,11 @@ def _codes(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
         yield Finding(
             "codes", (target,), text, (Remedy("Predict classes", {"model": "forest", "task": "classification"}),)
         )
-    if coded := tuple(coded_among(table, target, problem.features)):
-        how, other = ("labels", "amounts") if spec.codes_as_labels else ("amounts", "labels")
-        text = f"The whole numbers of {listed(coded)} look like codes, and are fitted as {how}."
-        yield Finding("codes", coded, text, (Remedy(f"Fit as {other}", {"codes_as_labels": other == "labels"}),))
+    coded, labels = coded_among(table, target, problem.features), spec.labels or ()
+    if amounts := tuple(name for name in coded if name not in labels):
+        text = f"The whole numbers of {listed(amounts)} look like codes, but are fitted as amounts."
+        yield Finding("codes", amounts, text, (Remedy("Fit as labels", {"labels": [*labels, *amounts]}),))
+    if chosen := tuple(name for name in coded if name in labels):
+        others = [name for name in labels if name not in chosen]
+        text = f"Fitted the whole numbers of {listed(chosen)} as labels."
+        yield Finding("codes", chosen, text, (Remedy("Fit as amounts", {"labels": others}),))

@@ -62,10 +62,10 @@ def propose(table: Table, target: str | None = None) -> Spec:
     """A first fit that works on this table."""
     target = target or likely_target(table)
     features = default_features(table, Spec(target=target))
-    coded = coded_among(table, target, features)
-    spec = Spec(target=target, codes_as_labels=bool(coded))
+    coded = coded_among(table, target, table.names)  # any of which may become a feature
+    spec = Spec(target=target, labels=coded or None)
     columns = [table.column(name) for name in features if table.kinds[name] is Kind.CATEGORY]
-    columns += [as_labels(table, name)[0] for name in coded]
+    columns += [as_labels(table, name)[0] for name in coded if name in features]
     terms = len(features) + sum(max(len(column.levels) - 2, 0) for column in columns)
     labels = target in table.kinds and (table.kinds[target] is Kind.CATEGORY or holds_classes(table, target))
     if labels or terms > len(features) + 300:  # many levels need no dummies in a forest

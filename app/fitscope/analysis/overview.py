@@ -42,7 +42,7 @@ def overview(result: Result, complete: bool = True) -> Overview:
     return Overview(
         title=result.title,
         headline=result.problem.family.text(score),
-        detail=f"{_whom(result, chief)}{r2}{how}, {rows}",
+        detail=f"{'' if chief == 'out_of_bag' else _whom(result)}{r2}{how}, {rows}",
         errors=_error_listing(errors),
         listing=result.listing(complete),
         statistics=result.statistics(complete),
@@ -50,15 +50,10 @@ def overview(result: Result, complete: bool = True) -> Overview:
     )
 
 
-def _whom(result: Result, chief: str) -> str:
-    """What the headline's error holds for, if not for any new row."""
-    groups = result.plan.splitter.groups
-    if result.plan.splitter.follows_time:
-        return "" if chief == "out_of_bag" else "On later times: "
-    if groups and groups.column:
-        return f"On new {groups.plural}: "
+def _whom(result: Result) -> str:
     subject = known_subject(result.table, result.problem)
-    return f"On known {plural(subject)}: " if subject else ""
+    whom = result.plan.splitter.whom or (subject and f"known {plural(subject)}")
+    return f"On {whom}: " if whom else ""
 
 
 def _error_listing(errors: dict[str, Errors]) -> Listing:

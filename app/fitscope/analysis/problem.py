@@ -116,7 +116,7 @@ def _prepare(table: Table, spec: Spec, families: tuple[str, ...], takes_missing:
     plan = CACHE.get(table, key, lambda: make_plan(table, of_rows, splitter, selection.rows))
     family, y = _family(table, spec.task, families, selection.target, selection.rows)
     features, constant = drop_constants(table, spec, selection, plan.rows)
-    coded = coded_among(table, selection.target, features) if spec.codes_as_labels else []
+    coded = [name for name in spec.labels or () if name in features and table.kinds[name] is Kind.NUMBER]
     columns, values = list(map(table.column, features)), list(map(table.values, features))
     for at in map(features.index, coded):
         columns[at], values[at] = as_labels(table, features[at])

@@ -161,7 +161,7 @@ class Result(ABC):
         """A spec that repeats this very model on other rows, with nothing left to choose."""
         problem = self.problem
         plain = {"holdout": 0, "covariance": "classical", **Shuffled().options}
-        return self.spec.but(features=problem.features, task=problem.family.task, codes_as_labels=False, **plain)
+        return self.spec.but(features=problem.features, task=problem.family.task, labels=None, **plain)
 
     def refit(self, rows: np.ndarray, spec: Spec) -> Self:
         """The model of `spec` on other rows of the table, which may repeat."""
@@ -208,8 +208,8 @@ class Result(ABC):
     def findings(self) -> list[Finding]:
         table, problem, losses = self.table, self.problem, self.honest_losses
         found = giveaway.findings(table, problem) + baseline.no_better(self.baseline, problem, self.plan, losses)
-        gives_away = any(finding.code == "gives_target_away" for finding in found)
-        found += [own for own in self._own_findings() if not (gives_away and own.code == "gives_target_away")]
+        said = {finding.code for finding in found}
+        found += [own for own in self._own_findings() if own.code not in said]
         if not any(finding.code == "influential" for finding in found):
             found += checks.few_rows_dominate(problem, losses)
         return found + checks.on_the_table(table, self.spec, problem) + problem.findings
@@ -237,7 +237,7 @@ class Result(ABC):
             "rows_held_out": len(plan.held_out),
             "validation": "ordered" if splitter.follows_time else "random",
             "order_by": splitter.clock.column if splitter.follows_time and splitter.clock else None,
-            "group": splitter.groups.column if splitter.groups else None,
+            "group": splitter.subject,
             "covariance": None,
             "seed": self.spec.seed,
             "errors": self.errors,

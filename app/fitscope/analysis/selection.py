@@ -110,6 +110,7 @@ def check_columns(table: Table, spec: Spec) -> None:
         raise InputError(
             f"{target} is the target, so it cannot also be the group.", Remedy("Find the group", {"group": None})
         )
+    table.require(spec.labels or ())
     if spec.features is None:
         return
     table.require(spec.features)

@@ -25,8 +25,8 @@ class Spec:
     model = Option("ols", OneOf(KINDS), Stage.PATH, "The kind of model.", is_common=True)
     features = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
         "The columns to predict from; by default, all that suit.", is_common=True)
-    codes_as_labels = Option(False, FLAG, Stage.COLUMNS,
-        "Fit features whose whole numbers are codes, such as race 1 to 3, as labels.", is_common=True)
+    labels = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
+        "The features whose numbers are codes, such as race 1 to 3, and are fitted as labels.", is_common=True)
 
     degree = Option(1, Range(int, 1, MOST_DEGREE), Stage.TERMS,
         "The highest power of each number, up to 20; 1 is a straight line.", "Polynomial degree")

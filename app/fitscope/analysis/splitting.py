@@ -51,19 +51,25 @@ class Splitter(ABC):
     @property
     def options(self) -> dict[str, Any]:
         """Those of a spec that ask for this splitter, and leave nothing to be found."""
-        order: dict[str, Any] = {"validation": "random", "order_by": None, "then_by": None}
-        if self.follows_time:
-            order = {"validation": "ordered", "order_by": False, "then_by": None}
-            order |= {"order_by": self.clock.column, "then_by": self.clock.then_by} if self.clock else {}
-        return order | {"group": (self.groups.column or COPIES) if self.groups else False}
+        return {
+            "validation": "ordered" if self.follows_time else "random",
+            "order_by": self.clock.column if self.clock else False,
+            "then_by": self.clock.then_by if self.clock else None,
+            "group": (self.groups.column or COPIES) if self.groups else False,
+        }
 
     @property
-    def summary(self) -> str:
-        if self.follows_time:
-            return f"in order of {self.clock}" if self.clock else "in their own order"
-        if self.groups:
-            return f"grouped by {self.groups.column}" if self.groups.column else "copies together"
-        return "shuffled"
+    def subject(self) -> str | None:
+        return self.groups.column if self.groups else None
+
+    @property
+    def whom(self) -> str:
+        """What its errors hold for, if not for any new row."""
+        return ""
+
+    @property
+    @abstractmethod
+    def summary(self) -> str: ...
 
     @abstractmethod
     def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
@@ -100,20 +106,18 @@ class Splitter(ABC):
         return order, series[order]
 
     def bootstrap(self, table: Table, plan: "Plan", rng: Rng) -> np.ndarray:
-        """Rows drawn with replacement: whole groups, or stretches of a series."""
-        rows = plan.rows
-        if (group := plan.group) is not None:
-            return np.repeat(
-                rows, np.bincount(rng.choice(plan.group_count, plan.group_count), minlength=len(rows))[group]
-            )
-        if not self.follows_time:
-            return rng.choice(rows, len(rows))
-        length = round(len(rows) ** 0.5)
-        stretches = rng.choice(len(rows), (-(-len(rows) // length), 1)) + np.arange(length)
-        return rows[self.in_time_order(table, rows)[0][stretches.ravel()[: len(rows)] % len(rows)]]
+        """Rows drawn with replacement, in whole groups if there are any."""
+        if (group := plan.group) is None:
+            return rng.choice(plan.rows, len(plan.rows))
+        draws = np.bincount(rng.choice(plan.group_count, plan.group_count), minlength=plan.group_count)
+        return np.repeat(plan.rows, draws[group])
 
 
 class Shuffled(Splitter):
+    @property
+    def summary(self) -> str:
+        return "shuffled"
+
     def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
         held = np.zeros(len(rows), bool)
         held[rng.choice(len(rows), count, replace=False)] = True
@@ -137,6 +141,14 @@ class Grouped(Shuffled):
 
     groups: Groups  # never None
 
+    @property
+    def summary(self) -> str:
+        return f"grouped by {self.subject}" if self.subject else "copies together"
+
+    @property
+    def whom(self) -> str:
+        return f"new {self.groups.plural}" if self.subject else ""
+
     def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
         sizes = np.bincount(group := numbered(self.groups.codes[rows]))
         order = rng.permutation(len(sizes))
@@ -149,8 +161,7 @@ class Grouped(Shuffled):
         return part[group], edges
 
     def describe(self, plan: "Plan") -> str:
-        column = self.groups.column
-        return f"{len(plan.splits):,} folds " + (f"by {column}" if column else "that keep copies together")
+        return f"{len(plan.splits):,} folds " + (f"by {self.subject}" if self.subject else "that keep copies together")
 
     def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         group = numbered(self.groups.codes[plan.rows[among]])
@@ -161,6 +172,22 @@ class Ordered(Splitter):
     """In a panel, subjects span the folds."""
 
     follows_time = True
+
+    @property
+    def summary(self) -> str:
+        return f"in order of {self.clock}" if self.clock else "in their own order"
+
+    @property
+    def whom(self) -> str:
+        return "later times"
+
+    def bootstrap(self, table: Table, plan: "Plan", rng: Rng) -> np.ndarray:
+        """Without groups, whole stretches of the series are drawn."""
+        if self.groups:
+            return super().bootstrap(table, plan, rng)
+        count, length = len(plan.rows), round(len(plan.rows) ** 0.5)
+        stretches = rng.choice(count, (-(-count // length), 1)) + np.arange(length)
+        return plan.rows[self.in_time_order(table, plan.rows)[0][stretches.ravel()[:count] % count]]
 
     def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
         times = self.times(table, rows)

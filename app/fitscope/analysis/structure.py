@@ -7,7 +7,7 @@ from fitscope.analysis.selection import GROUP
 from fitscope.analysis.spec import COPIES, Spec
 from fitscope.analysis.splitting import Grouped, Groups, Ordered, Shuffled, Splitter
 from fitscope.data.kinds import Kind
-from fitscope.data.roles.clocks import Clock, Series, clock_from, find_series, series_along
+from fitscope.data.roles.clocks import Clock, Series, clock_from, find_series, has_written_dates, series_along
 from fitscope.data.roles.copies import find_copies
 from fitscope.data.roles.features import IDENTIFIER, unsuitable
 from fitscope.data.roles.subjects import could_group, find_subject, is_constant_within, names_within, subjects
@@ -39,7 +39,11 @@ def reasons_left_out(table: Table, spec: Spec) -> dict[str, str]:
     reasons = unsuitable(table, spec.target)
     if subject := _subject(table, spec, None):
         reasons |= _of_group(table, subject, spec.target)
-    series = find_series(table, spec.target, subject, False)
+    if not has_written_dates(table):
+        return reasons
+    series = find_series(
+        table, spec.target, subject, not subject and spec.group is not False and find_copies(table) is not None
+    )
     if series and table.kinds[series.clock.column] in (Kind.TEXT, Kind.CATEGORY):
         reasons[series.clock.column] = WRITTEN_DATES  # as levels, the later ones would all be unknown
     return reasons

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from fitscope.wording import listed, number
 
 GLIMPSE = 65
 T = TypeVar("T")
-A = ParamSpec("A")
+A = TypeVarTuple("A")
 _revisions = itertools.count()
 
 
@@ -206,11 +206,11 @@ def glimpse_of(values: Sequence[np.ndarray], rows: np.ndarray | range) -> np.nda
     return np.array([own[picks] for own in values]).reshape(len(values), len(picks))
 
 
-def once_per_table(find: Callable[Concatenate[Table, A], T]) -> Callable[Concatenate[Table, A], T]:
-    """Keeps each answer with the table. Arguments go by position, and no answer may refer to the table."""
+def once_per_table(find: Callable[[Table, *A], T]) -> Callable[[Table, *A], T]:
+    """Keeps each answer with the table, so no answer may refer to the table."""
 
     @wraps(find)
-    def kept(table: Table, /, *arguments: A.args, **_: A.kwargs) -> T:
-        return table.memo((find, *arguments), lambda: find(table, *arguments, **_))
+    def kept(table: Table, *arguments: *A) -> T:
+        return table.memo((find, *arguments), lambda: find(table, *arguments))
 
     return kept

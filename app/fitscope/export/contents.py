@@ -115,7 +115,7 @@ def _data(state: State, result: Result) -> list[Block]:
         {problem.target.name: "target"} | dict.fromkeys(problem.features, "feature"),
     )
     placing = dict.fromkeys(splitter.clock.columns if splitter.clock and splitter.follows_time else (), "clock")
-    placing |= {splitter.groups.column: "group"} if splitter.groups and splitter.groups.column else {}
+    placing |= {splitter.subject: "group"} if splitter.subject else {}
     roles |= {name: f"{roles[name]} and {role}" if name in roles else role for name, role in placing.items()}
     names = [*roles, *(name for name in table.names if name not in roles)][:MOST_COLUMNS]
     profiles = [profile(table, name) for name in steps("Describing the columns", names)]

@@ -134,7 +134,9 @@ def open_project(path: str | Path, as_copy: bool = False) -> Project:
         for number, facts in enumerate(saved["models"]):
             if stored_as := models.result_type(own := Spec(**facts["spec"])).stored_as:
                 models.remember(table, own, stored_as.unpack(facts, folder(arrays, f"models/{number}/"), table, own))
-        return Project(State(source, table, spec, edits, tuple(pins)), View.of(saved["view"]))
+        return Project(
+            State(source, table, spec, edits, tuple(pins), saved.get("target_is_guess") is True), View.of(saved["view"])
+        )
 
 
 def name_in(path: Path) -> str:
@@ -177,6 +179,7 @@ def _describe(project: Project, path: Path | None) -> dict[str, Any]:
         # The table already holds every edit. Those of whole columns keep their arguments, to be repeated on new rows.
         "edits": [vars(edit) | ({} if edit.of_column else {"arguments": {}}) for edit in state.edits],
         "spec": state.spec.values(),
+        "target_is_guess": state.target_is_guess,
         "pins": [pin.values() for pin in state.pins],
         "view": asdict(project.view),
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitscope.data.kinds import Kind, nearly_unique
+from fitscope.data.kinds import Kind
 from fitscope.data.roles.values import are_whole, distinct, present, runs_one_way, varies
 from fitscope.data.table import Table, once_per_table
 
@@ -41,7 +41,9 @@ def _features(table: Table, target: str) -> list[str]:
 def _is_identifier(table: Table, name: str) -> bool:
     values = table.values(name)
     if table.kinds[name] is not Kind.NUMBER:
-        return table.kinds[name] is Kind.CATEGORY and nearly_unique(distinct(values), len(present(values)))
+        count, filled = distinct(values), len(present(values))
+        hardly_repeats = count > max(20, filled / 2) or (filled >= 5 and count >= 0.9 * filled)
+        return table.kinds[name] is Kind.CATEGORY and hardly_repeats
     if ID_NAME.search(name):
         return bool(are_whole(values)) and not _is_time(table, name)
     counts = len(values) > 2 and values[0] in (0, 1) and (np.diff(values) == 1).all()
@@ -51,7 +53,7 @@ def _is_identifier(table: Table, name: str) -> bool:
 @once_per_table
 def _clock(table: Table, target: str) -> str | None:
     times = (name for name in table.names if name != target and _is_time(table, name))
-    counts = {name: distinct(table.values(name)) for name in times if runs_one_way(table.values(name))}
+    counts = {name: distinct(table.values(name)) for name in times if runs_one_way(table.values(name), strays=0.1)}
     finest = max(counts, key=counts.__getitem__, default=None)
     return finest if finest is not None and counts[finest] >= 10 else None
 

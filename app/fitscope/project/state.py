@@ -67,7 +67,7 @@ class State:
     def remade(self, recipe: Recipe) -> "State":
         """Another sandbox, under the same model if that can fit it."""
         fresh = State.of_recipe(recipe)
-        spec = self.spec.but(target="y", order_by=None, then_by=None, group=None)
+        spec = self.spec.but(target="y", order_by=None, then_by=None, group=None, labels=None)
         if fresh.table.kinds != self.table.kinds:
             spec = spec.but(features=None, task=None, model="forest" if recipe.shape == "classes" else spec.model)
         return replace(fresh, spec=spec, pins=self.pins)
@@ -108,7 +108,9 @@ class State:
 
     def lost_in(self, fresh: "State") -> str:
         """In words, what reading again could not keep."""
-        gone = [name for name in self.spec.columns if fresh.table.spelling(name) not in fresh.table.kinds]
+        gone = [
+            name for name in self.spec.but(labels=None).columns if fresh.table.spelling(name) not in fresh.table.kinds
+        ]
         edits = len(self.edits) - len(fresh.edits)
         parts = [f"The file no longer has {listed(gone)}, which the model used."] if gone else []
         return " ".join(
@@ -166,4 +168,5 @@ def _within(spec: Spec, table: Table) -> Spec:
     target = spec.target if spec.target in table.kinds else propose(table).target
     features = [name for name in spec.features or () if name in table.kinds and name != target]
     lost = {name: None for name in ("order_by", "then_by", "group") if not set(spec.named_by(name)) <= set(table.kinds)}
-    return spec.but(target=target, features=features or None, **lost)
+    labels = [name for name in spec.labels or () if name in table.kinds]
+    return spec.but(target=target, features=features or None, labels=labels or None, **lost)

@@ -67,7 +67,7 @@ def flattered(problem: Problem, out_of_bag: np.ndarray, validated: np.ndarray) -
     splitter, text_of = problem.plan.splitter, problem.family.text
     clock = splitter.clock.column if splitter.clock else problem.target.name
     if not splitter.follows_time:
-        if splitter.groups and splitter.groups.column:  # each subject's series is in or out of the bag whole
+        if splitter.subject:  # each subject's series is in or out of the bag whole
             return []
         text = (
             f"The rows run along {clock}. Out-of-bag error flatters a time series, since each row is predicted "

@@ -18,6 +18,7 @@ from fitscope.linear.ols import LeastSquares
 from fitscope.memory import require_memory
 
 CHANCE_OF_TIME, CHANCE_OF_SPREAD = 0.04, 0.07  # with which clean rows lose their classical errors
+WEAKEST_FIRST = ("classical", "hc3", "hac", "cluster")
 Fit = LinearResult[LeastSquares]
 
 
@@ -36,23 +37,24 @@ def covariance(result: Fit, classical: Covariance, key: str) -> Covariance:
     if key == "classical" or not classical.sigma > 0:
         return classical
     residuals, groups, group = result.residuals / classical.sigma, result.plan.splitter.groups, result.plan.group
-    df, least_df, doubts = classical.df_resid, 1, np.zeros((0, *classical.cov_factor.shape))
+    # A fit takes up more of the noise when rows are alike, so they `scatter` more than their residuals do.
+    scatter, df, least_df, doubts = 1.0, classical.df_resid, 1, np.zeros((0, *classical.cov_factor.shape))
     if key == "hac":
         in_time = serial.in_time(result) or serial.along(result, result.plan.splitter)
         terms, skipped = orthonormal_terms(result, classical, "Errors for time"), 0 if result.spec.intercept else 1
         found = spectrum.fit(terms[skipped:, in_time.order], residuals[in_time.order], in_time.series)
         meat, doubts = np.pad(found.meat, (skipped, 0)), np.pad(found.doubts, [(0, 0), (skipped, 0), (skipped, 0)])
         name, least_df = f"for time, along {in_time.clock or 'the rows'}", found.least_df
+        scatter = max((classical.df_resid + meat.trace()) / len(residuals), 1)
     elif key == "cluster" and groups and group is not None:
         shared = np.clip(clustering(residuals, group)[0], 0, 1)
         meat = jackknife.meat(_by_group(result, classical, residuals, group), 1 - shared, shared)
         name, df = f"clustered by {groups.column or 'copies'}", result.plan.group_count - 1
+        scatter += shared / df
     else:
         blocks = result.design.blocks(result.solution.fill, "Robust errors")
         batches = ((classical.orthonormal(block)[..., None], residuals[at, None]) for at, block in blocks)
         meat, name = jackknife.meat(batches, 1, 0), "HC3"
-    # A fit takes up more of the noise when rows are alike, so less of it is left in the residuals.
-    scatter = max((classical.df_resid + meat.trace()) / len(residuals), 1)
     common = classical.kept, classical.cov_factor, classical.sigma * np.sqrt(scatter), classical.df_resid
     return Sandwich(*common, meat / scatter, df, doubts / scatter, least_df, key=key, name=name)
 

@@ -70,11 +70,11 @@ def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
 
 
 def classical_errors(result: Linear, called_for: str) -> list[Finding]:
-    """For a fit that was told to use them, against the evidence. A weak sign of it is not worth a finding."""
+    """For a fit that was told to use weaker errors, against the evidence. A weak sign of it is not worth a finding."""
     if called_for != "cluster" and not any(_correlated_in_time(result) if called_for == "hac" else _fanning(result)):
         return []
     why = {"cluster": "come in groups", "hac": "follow each other in time", "hc3": "differ in spread"}[called_for]
-    text = f"Classical standard errors assume independent rows of even spread, and these {why}. The p values mislead."
+    text = f"The rows {why}, which the chosen standard errors do not allow for. The p values mislead."
     better = Remedy("Go by the evidence", {"covariance": None})
     return [Finding("classical_errors", (result.problem.target.name,), text, (better,))]
 
@@ -158,7 +158,7 @@ def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
 
 def _correlated_in_time(result: Linear) -> Iterator[Finding]:
     found, splitter = serial.in_time(result), result.plan.splitter
-    if not found or found.chance > ALPHA or found.correlation < 0.15 or (splitter.groups and splitter.groups.column):
+    if not found or found.chance > ALPHA or found.correlation < 0.15 or splitter.subject:
         return
     text = (
         f"Residuals follow each other along {found.clock or 'the rows'} (correlation {found.correlation:.2f}), "

@@ -229,7 +229,8 @@ class OlsResult(LinearResult[LeastSquares]):
         }
 
     def _own_findings(self) -> list[Finding]:
-        is_overruled = self.spec.covariance == "classical" and self.called_for != "classical"
+        strength = evidence.WEAKEST_FIRST.index
+        is_overruled = self.spec.covariance and strength(self.spec.covariance) < strength(self.called_for)
         overruled = findings.classical_errors(self, self.called_for) if is_overruled else []
         return findings.inestimable(self) + overruled + findings.of_any_linear_model(self)
 

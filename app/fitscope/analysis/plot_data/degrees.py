@@ -52,6 +52,12 @@ def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
 def degree_errors(result: LinearResult[Any]) -> Degrees:
     # The highest goes first: the summaries of the others are cut from its own.
     rungs, feature = steps("Trying degrees", ladder(result)[::-1]), replicated_feature(result)
-    errors = [(r.training_error, error_between(r, feature) if feature else r.validation_error) for r in rungs]
+
+    def judged(rung: LinearResult[Any]) -> float:
+        """With subjects, a curve must hold both between the values and for new subjects."""
+        between = error_between(rung, feature) if feature else np.nan
+        return float(np.fmax(between, rung.validation_error if np.isnan(between) or rung.plan.splitter.subject else 0))
+
+    errors = [(rung.training_error, judged(rung)) for rung in rungs]
     training, validation = np.array(errors[::-1]).T
     return Degrees(np.arange(1, len(errors) + 1), training, validation, feature)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.data.kinds import Kind, days_of
+from fitscope.data.levels import natural_order
 from fitscope.data.reading import convert, with_time_of_day
 from fitscope.data.roles import names
 from fitscope.data.roles.values import are_whole, distinct, lag_one, numbered, present, runs_one_way, without_trend
@@ -81,8 +82,7 @@ def times_of(table: Table, clock: Clock) -> np.ndarray:
     times = _own_times(table, clock.column)
     assert times is not None
     for name in clock.then_by:
-        finer = _time_of_day(table, name)
-        finer = table.values(name) if finer is None else finer
+        finer = _finer_values(table, name)
         if len(known := present(finer)):
             share = (finer - known.min()) / (np.ptp(known) + _least_step(known))
             times = times + np.where(np.isfinite(share), share, 0) * _least_step(times)
@@ -202,6 +202,19 @@ def _is(table: Table, name: str, unit: str) -> bool:
         values = present(table.values(name))
         return bool(len(values) and 0 <= values.min() <= values.max() <= most)
     return _time_of_day(table, name) is not None
+
+
+def _finer_values(table: Table, name: str) -> np.ndarray:
+    if (of_day := _time_of_day(table, name)) is not None:
+        return of_day
+    if labels := table.column(name).labels:  # whose own order may be that of the alphabet
+        places = {label: place for place, label in enumerate(natural_order(labels))}
+        return np.array([*map(places.get, labels), np.nan], float)[table.codes(name)]
+    return table.values(name)
+
+
+def has_written_dates(table: Table) -> bool:
+    return any(table.kinds[name] in (Kind.TEXT, Kind.CATEGORY) for name in _candidates(table))
 
 
 def _moments(table: Table, clock: Clock) -> int:

@@ -67,7 +67,9 @@ def _candidates(table: Table) -> list[str]:
     if len(table.kept) <= LEAST_NAMED:
         return []
     found, reasons = list[str](), unsuitable(table)
-    for name, may_be_whole in zip(table.names[:MOST_WITNESSES], are_whole(table.overview).tolist(), strict=False):
+    for name, may_be_whole in zip(
+        table.names[:MOST_WITNESSES], are_whole(_head(table)[:, :100]).tolist(), strict=False
+    ):
         kind, noun = table.kinds[name], names.noun(name)
         if not may_be_whole or kind is Kind.DATE or reasons.get(name) == MOSTLY_MISSING or names.is_about_time(name):
             continue
@@ -180,7 +182,7 @@ def _holds_numbers(table: Table, name: str) -> bool:
 
 
 def _are_labels(table: Table, name: str) -> bool:
-    return table.kinds[name] is not Kind.NUMBER or bool(are_whole(table.values(name)))
+    return table.kinds[name] is not Kind.NUMBER or bool(are_whole(table.values(name)[table.kept]))
 
 
 def _comes_in_runs(table: Table, name: str) -> bool:

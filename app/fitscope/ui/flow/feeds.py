@@ -52,7 +52,7 @@ FIRST_OVERVIEW = Feed(lambda scene: _overview(scene, complete=False), Cost.QUICK
 OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
 PENALTIES = Feed(_penalties, Cost.QUICK)
 SPLITTER = Feed(lambda scene: scene.result.plan.splitter, Cost.QUICK)
-COVARIANCE = Feed(lambda scene: (scene.result_as(OlsResult).called_for,), Cost.SLOW)  # a bare string is a refusal
+COVARIANCE = Feed(lambda scene: {"covariance": scene.result_as(OlsResult).called_for}, Cost.SLOW)
 PROFILES = Feed(lambda scene: profiles(scene.state.table), Cost.SLOW, (), lambda scene: scene.state.table)
 SHEET = Feed[Sheet](_sheets, Cost.ROWS, ("sort", "filter"), lambda scene: (scene.state.table, scene.fit))
 ABOVE_PLOTS: dict[Tab, list[Feed[Any]]] = {Tab.DATA: [SHEET], Tab.COMPARE: [RANKING]}

@@ -16,7 +16,6 @@ from PySide6.QtWidgets import (
 )
 
 from fitscope.analysis.plot_data.columns import Profile
-from fitscope.analysis.problem import coded_among
 from fitscope.analysis.structure import default_features, reasons_left_out
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import MOSTLY_MISSING
@@ -48,7 +47,7 @@ class FeatureModel(QStringListModel):
         table, spec = self._session.state.table, self._session.state.spec
         names = [name for name in table.names if name != spec.target and self.search in name.casefold()]
         ticked = set(default_features(table, spec) if spec.features is None else spec.features)
-        coded = coded_among(table, spec.target, names) if spec.codes_as_labels else []
+        coded = [name for name in spec.labels or () if table.kinds.get(name) is Kind.NUMBER]
         kinds = table.kinds | dict.fromkeys(coded, Kind.CATEGORY) if coded else table.kinds
         if names != self.names:
             self.names, self.ticked, self.kinds = names, ticked, kinds

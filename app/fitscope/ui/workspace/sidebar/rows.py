@@ -16,7 +16,7 @@ class Rows(Section):
         super().__init__("Rows", "How the model is tested on rows that it has not seen.", form)
         self._found, self.refresh = found, form.refresh
         session.follow(SPLITTER, self._show_splitter)
-        session.follow(COVARIANCE, lambda key: self._show({"covariance": key[0] if isinstance(key, tuple) else None}))
+        session.follow(COVARIANCE, lambda own: self._show(own if isinstance(own, dict) else {"covariance": None}))
 
     def _show_splitter(self, splitter: object) -> None:
         if isinstance(splitter, Splitter):
