@@ -39,6 +39,9 @@ SUBJECTS = {
     "rat_no": {"rat_no": WHO % 6},
     "batch": {"batch": labels(WHO), "oven": WHO % 3},
     "k": {"k": WHO + 1, "sex": WHO % 2},
+    "ref": {"ref": 104_729 * WHO % 900_000 + 100_000, "sex": WHO % 2},
+    "tank": {"tank": labels(WHO // 4), "feed": WHO // 4 % 2},
+    "country": {"country": labels(WHO), "year": 2000 + np.arange(ROWS) % 8},
     "school_id": {"pupil_id": np.arange(ROWS) // 2, "school_id": np.arange(ROWS) // 20},
 }
 NO_SUBJECTS = {
@@ -49,6 +52,8 @@ NO_SUBJECTS = {
     "a number and its bands": {"k": 18 + WHO, "band": WHO // 10},
     "a factorial's cells": {"cell": labels(WHO % 12), "a": WHO % 3, "b": WHO % 4},
     "fractions": {"patient": WHO / 7},
+    "a region's code": {"region_id": WHO % 6},
+    "school subjects": {"subject": ["Maths", "Art", "Music", "Latin", "French"] * 48},
     "a count": {"num_child": WHO % 6},
     "four patients": {"patient": WHO % 4},
 }
@@ -56,7 +61,8 @@ NO_SUBJECTS = {
 
 @pytest.mark.parametrize("name", SUBJECTS)
 def test_a_subject_is_found_in_any_order(name):
-    got = described(shuffled(plain(ROWS).assign(**SUBJECTS[name])))
+    frame = plain(ROWS).assign(**SUBJECTS[name])
+    got = described(frame if name == "ref" else shuffled(frame))  # only its runs tell that one from an amount
     assert (got["group"], got["covariance"], got["validation"]) == (name, "cluster", "random")
     assert name not in got["features"]
 
@@ -123,10 +129,10 @@ def test_compare_keeps_each_pin_and_shares_the_groups(rng):
     assert all(entry.result.plan.group_count == 30 for entry in found.entries if entry.result)
 
 
-@pytest.mark.parametrize("extra", [{}, {"id": range(300)}])
+@pytest.mark.parametrize("extra", [{}, {"id": range(300)}, {"source": list("abc") * 100}])
 def test_copies_stay_together(extra):
     frame = shuffled(pd.concat([plain(100)] * 3)).assign(**extra)
-    got, once = described(frame), described(plain(100), covariance="hc3")
+    got, once = described(frame, features=["x0", "x1", "x2"]), described(plain(100), covariance="hc3")
     assert (got["group"], got["covariance"]) == (None, "cluster")
     assert got["standard_errors"] == pytest.approx(once["standard_errors"])
     assert described(frame, group=False)["covariance"] != "cluster"
@@ -145,6 +151,8 @@ CLOCKS = {
     "200001": {"p": MONTHS.year * 100 + MONTHS.month},
     "20000131": {"d": DAYS.strftime("%Y%m%d").astype(int)},
     "a timestamp": {"timestamp": 1_600_000_000 + 60 * np.arange(ROWS)},
+    "Week 1": {"week": [f"Week {n}" for n in range(ROWS)]},
+    "Jan 2001": {"when": MONTHS.strftime("%b %Y")},
     "a counter": {"week": np.arange(ROWS) + 1},
     "year and month": {"Year": MONTHS.year, "Month": MONTHS.month},
     "year and its name": {
@@ -245,6 +253,27 @@ def test_a_numeric_group_becomes_labels_in_one_click(rng):
     result = fitscope.fit(frame, "y", features=["x0", "x1"])
     (found,) = (finding for finding in result.findings if finding.code == "grouped")
     assert start(result.table, result.spec.but(**found.remedies[0].settings)).validation_error < 1.5
+
+
+def test_a_curve_that_swings_out_between_the_rows_is_never_the_best(rng):
+    frame = assay(rng).assign(conc=lambda f: f.conc * (1 + rng.normal(size=16) / 200))
+    best = fitscope.fit(frame, "y", degree=degree_errors(fitscope.fit(frame, "y")).best)
+    assert best.predict(pd.DataFrame({"conc": np.linspace(0.1, 12.7, 99)})).prediction.between(-0.4, 2.1).all()
+    assert "overfitting" in codes(fitscope.fit(frame, "y", degree=7))
+
+
+def test_an_attribute_named_like_an_id_is_a_category():
+    assert "arm_id[2]" in described(plain(ROWS).assign(arm_id=WHO % 3))["coefficients"]
+
+
+def test_a_term_that_is_constant_within_a_category_beside_it_has_no_test(rng):
+    got = described(patients(rng).astype({"patient_id": str}), features=["arm", "x", "patient_id"])["p_values"]
+    assert (got["arm"], got["x"] > 0) == (None, True)
+
+
+def test_shocks_that_share_a_date_make_a_series_in_any_order(rng):
+    frame = shuffled(plain(ROWS).assign(date=DAYS[WHO], y=lambda f: f.y + 3 * rng.normal(size=30)[WHO]))
+    assert (described(frame)["validation"], described(frame)["covariance"]) == ("ordered", "hac")
 
 
 def test_a_tie_goes_to_the_simpler_model():

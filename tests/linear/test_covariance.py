@@ -106,6 +106,21 @@ def test_filled_cells_keep_the_chosen_clock(rng):
     assert fitscope.fit(frame, "y", **options).to_dict()["covariance"] == "hac"
 
 
+@pytest.mark.parametrize("across", ["day", "item_id"])
+def test_what_all_subjects_share_is_a_second_way_to_cluster(rng, across):
+    def make():
+        when, frame = np.arange(600) % 30, patients(rng, 20, 30)
+        frame[across] = pd.date_range("2020-01-01", periods=30)[when] if across == "day" else when
+        return frame.assign(x=rng.normal(size=30)[when], y=frame.y + rng.normal(size=30)[when])
+
+    assert np.mean([fitscope.fit(make(), "y").inference().p[2] < 0.05 for _ in range(80)]) < 0.12
+
+
+def test_a_few_copies_leave_a_series_its_errors_for_time(rng):
+    frame = series(rng)
+    assert fitscope.fit(pd.concat([frame, frame[40:52]]), "y").to_dict()["covariance"] == "hac"
+
+
 def test_few_random_walks_are_called_a_trend(rng):
     walks = (pd.DataFrame({"year": range(1850, 2000), "y": rng.normal(size=150).cumsum()}) for _ in range(100))
     assert np.mean([fitscope.fit(frame, "y").inference().p[1] < 0.05 for frame in walks]) < 0.15

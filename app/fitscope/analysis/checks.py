@@ -69,8 +69,11 @@ def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding
             text += (
                 f"For known {groups.plural}, {column} as a feature would take about {share:.0%} off the squared error."
             )
-            settings = {"features": [*problem.features, column]}
-            labels = {"labels": [*(spec.labels or ()), column]} if table.kinds[column] is Kind.NUMBER else {}
+            # What never changes within a subject could no longer be told from it.
+            settings = {
+                "features": [*(n for n in problem.features if not is_constant_within(table, n, column)), column]
+            }
+            labels = {"labels": [*problem.labels(table), column]} if table.kinds[column] is Kind.NUMBER else {}
             remedies = (Remedy(f"Predict for known {groups.plural}", settings | labels),)
     yield Finding("grouped", (column,), text.strip(), remedies)
 
@@ -145,7 +148,7 @@ def _codes(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
         yield Finding(
             "codes", (target,), text, (Remedy("Predict classes", {"model": "forest", "task": "classification"}),)
         )
-    coded, labels = coded_among(table, target, problem.features), spec.labels or ()
+    coded, labels = coded_among(table, target, problem.features), problem.labels(table)
     if amounts := tuple(name for name in coded if name not in labels):
         text = f"The whole numbers of {listed(amounts)} look like codes, but are fitted as amounts."
         yield Finding("codes", amounts, text, (Remedy("Fit as labels", {"labels": [*labels, *amounts]}),))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
@@ -16,12 +17,12 @@ from fitscope.analysis.metrics import Score, simplest_best
 from fitscope.analysis.models import start
 from fitscope.analysis.options import OPTIONS, Stage
 from fitscope.analysis.plot_data.degrees import degree_errors, ladder
-from fitscope.analysis.problem import Problem
+from fitscope.analysis.problem import Problem, prepare
 from fitscope.analysis.registry import KINDS, MOST_REFITS
 from fitscope.analysis.result import Result
 from fitscope.analysis.selection import check_columns
 from fitscope.analysis.spec import LEAVE_ONE_OUT, Spec
-from fitscope.analysis.structure import default_features, splitter_for
+from fitscope.analysis.structure import splitter_for
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
 from fitscope.wording import counted, listed
@@ -68,9 +69,7 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
     """Score `pins` by the folds of `current`, on the rows that all of them can use. Yields after each model."""
     skipped: dict[int, str] = {}
     folds = _folds_of(table, current, pins) if pins else {}
-    specs = {
-        pin: spec.but(features=spec.features or default_features(table, spec), **folds) for pin, spec in enumerate(pins)
-    }
+    specs = {pin: spec.but(**_features_of(table, spec), **folds) for pin, spec in enumerate(pins)}
     results = _started(table, specs, current, skipped)
     used = np.zeros(len(table), int)
     for result in results.values():
@@ -123,6 +122,14 @@ def name_of(result: Result) -> str:
     return f"{', '.join([result.title, *extras])} on {chosen}"
 
 
+def _features_of(table: Table, spec: Spec) -> dict[str, Any]:
+    """As the pin had them, before another group can change the defaults."""
+    with suppress(InputError):
+        problem = prepare(table, spec)
+        return {"features": problem.features, "labels": problem.labels(table) or None}
+    return {}
+
+
 def _folds_of(table: Table, spec: Spec, pins: Sequence[Spec]) -> dict[str, Any]:
     """The options that divide the rows, with no more folds than every pin will use. Tuning is nested in few."""
     names = [name for name, option in OPTIONS.items() if option.is_common and option.stage is Stage.ROWS]
@@ -157,7 +164,8 @@ def _linear(table: Table, spec: Spec) -> LinearResult[Any]:
 def _predictions(result: Result) -> tuple[np.ndarray, bool]:
     """A degree that is the best by these same folds counts as tuned, however it was reached."""
     if isinstance(result, LinearResult) and result.design.basis.products and result.spec.degree > 1:
-        candidates, errors = ladder(result)[1:], degree_errors(result)
+        errors = degree_errors(result)
+        candidates = list(compress(ladder(result), ~errors.is_wild))[1:]
         if len(candidates) > 1 and not errors.by_value and result.spec.degree == errors.best_curved:
             return nested_among(candidates), True
     return result.cross_validated, result.spec.is_tuned

@@ -16,7 +16,7 @@ from fitscope.analysis.spec import Spec
 from fitscope.analysis.splitting import Ordered, Plan, Shuffled, Splitter, make_plan
 from fitscope.analysis.structure import reasons_left_out, splitter_for
 from fitscope.data.kinds import Kind, nearly_unique
-from fitscope.data.roles.features import as_labels, holds_codes
+from fitscope.data.roles.features import as_labels, codes_an_attribute, holds_codes
 from fitscope.data.roles.subjects import subjects
 from fitscope.data.roles.values import are_whole, distinct, present
 from fitscope.data.table import Column, Table
@@ -76,6 +76,10 @@ class Problem:
             for column, values in zip(self.columns, known, strict=True)
         ], float)  # fmt: skip
 
+    def labels(self, table: Table) -> list[str]:
+        """The features whose numbers are fitted as labels."""
+        return [column.name for column in self.columns if column.kind is not table.kinds[column.name]]
+
     def losses(self, predicted: np.ndarray) -> np.ndarray:
         """Of predictions for the training rows."""
         return self.family.losses(self.observed, predicted)
@@ -117,6 +121,8 @@ def _prepare(table: Table, spec: Spec, families: tuple[str, ...], takes_missing:
     family, y = _family(table, spec.task, families, selection.target, selection.rows)
     features, constant = drop_constants(table, spec, selection, plan.rows)
     coded = [name for name in spec.labels or () if name in features and table.kinds[name] is Kind.NUMBER]
+    if spec.features is None and spec.labels is None:
+        coded = [name for name in coded_among(table, selection.target, features) if codes_an_attribute(table, name)]
     columns, values = list(map(table.column, features)), list(map(table.values, features))
     for at in map(features.index, coded):
         columns[at], values[at] = as_labels(table, features[at])

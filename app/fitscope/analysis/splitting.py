@@ -153,7 +153,7 @@ class Grouped(Shuffled):
         sizes = np.bincount(group := numbered(self.groups.codes[rows]))
         order = rng.permutation(len(sizes))
         taken = np.abs(np.cumsum(sizes[order]) - count).argmin() + 1
-        return np.isin(group, order[: min(taken, len(sizes) - 2)])
+        return np.isin(group, order[: min(taken, max(len(sizes) - LEAST_ROWS, 1))])
 
     def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
         group = numbered(self.groups.codes[rows])

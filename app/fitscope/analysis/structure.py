@@ -10,6 +10,7 @@ from fitscope.data.kinds import Kind
 from fitscope.data.roles.clocks import Clock, Series, clock_from, find_series, has_written_dates, series_along
 from fitscope.data.roles.copies import find_copies
 from fitscope.data.roles.features import IDENTIFIER, unsuitable
+from fitscope.data.roles.names import SERIALS, SITES, has, noun
 from fitscope.data.roles.subjects import could_group, find_subject, is_constant_within, names_within, subjects
 from fitscope.data.roles.values import numbered, without_trend
 from fitscope.data.table import Table
@@ -24,6 +25,7 @@ def splitter_for(table: Table, spec: Spec) -> Splitter:
     clock, units = (series.clock, series.units) if series else (None, ())
     if spec.validation is None and spec.order_by is None:
         # A subject's own count of days orders nothing but its own rows, and what never changes has no future.
+        subject = subject or next((name for name in units if name in subjects(table, spec.target)), None)
         is_ordered = series is not None and not (
             subject and (not series.is_calendar or is_constant_within(table, str(spec.target), subject))
         )
@@ -56,7 +58,8 @@ def default_features(table: Table, spec: Spec) -> list[str]:
 
 def _of_group(table: Table, subject: str, target: str | None) -> dict[str, str]:
     nested = dict.fromkeys(names_within(table, subject), f"labels that differ for each {subject}")
-    nested |= {name: IDENTIFIER for name in subjects(table, target) if table.kinds[name] is Kind.NUMBER}
+    numbers = (name for name in subjects(table, target) if table.kinds[name] is Kind.NUMBER)
+    nested |= {name: IDENTIFIER for name in numbers if has(name, SERIALS | SITES | {noun(subject)})}
     return {name: why for name, why in (nested | {subject: GROUP}).items() if name != target}
 
 

@@ -75,6 +75,7 @@ def _script(result: Result, reading: str, columns: list[str]) -> str:
     # Named features, or the rows that remain, could suggest another way.
     if splitter.clock or splitter.groups or result.table.left_out is not None:
         spec = spec.but(**splitter.options)
+    spec = spec.but(labels=result.problem.labels(result.table) or None)
     options = {"model": spec.model} | spec.identity.changed | ({"penalty": spec.penalty} if spec.is_tuned else {})
     options = {name: value for name, value in options.items() if name not in ("target", "features")}
     return SCRIPT.format(

@@ -65,7 +65,8 @@ def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
     ]
     involved = [*lost, *(other for others in path.spanned_by.values() for other in others)]
     text = f"{'; '.join(causes[:3])}{'; and so on' if len(causes) > 3 else ''}. "
-    text += f"OLS cannot estimate {listed(names[term] for term in lost)} and fits without; the fit is unaffected."
+    text += f"The fit does without {listed(names[term] for term in lost)}. Its predictions are unaffected, "
+    text += "but the effects of these terms cannot be told apart."
     return [Finding("redundant", _columns(result, involved), text, (RIDGE, LASSO))]
 
 
@@ -136,8 +137,8 @@ def _overfitting(result: Linear) -> Iterator[Finding]:
 def _wild_between_values(result: Linear) -> Iterator[Finding]:
     if name := replicates.wild_along(result):
         text = (
-            f"{name} has few different values, and rows at one value vouch for each other. With each value left out "
-            f"in turn, this curve misses by more than a straight line: it is overfitting {result.spec.target}."
+            f"Between the values of {name} that the rows have, this curve cannot be trusted, and rows at one value "
+            f"vouch for each other in validation: it is overfitting {result.spec.target}."
         )
         lower = Remedy("Lower the degree", {"degree": max(result.spec.degree // 2, 1)})
         yield Finding("overfitting", (result.problem.target.name, name), text, (lower,))

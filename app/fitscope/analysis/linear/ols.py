@@ -53,7 +53,7 @@ class OlsResult(LinearResult[LeastSquares]):
 
     def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
         super().__init__(table, spec, stored)
-        if self.spec.covariance == "cluster" and not self.plan.splitter.groups:
+        if self.spec.covariance == "cluster" and not evidence.ways_to_cluster(self):
             raise InputError(
                 "Clustered errors need a group, and there is none. Choose the column that says which rows go together.",
                 Remedy("Go by the evidence", {"covariance": None}),
@@ -119,6 +119,7 @@ class OlsResult(LinearResult[LeastSquares]):
         problem, left_out = self.problem, np.ones(len(self.table), bool)
         left_out[problem.rows[~self._is_incomplete]] = False
         asked = {**self.plan.splitter.options, "features": problem.features, "missing": "drop", "holdout": 0}
+        asked["labels"] = problem.labels(self.table)
         try:
             complete = OlsResult(self.table.leaving_out(left_out), self.spec.but(**asked))
         except InputError:
@@ -145,6 +146,7 @@ class OlsResult(LinearResult[LeastSquares]):
         if (witness := self.witness) is None:
             return Inference(*np.full((len(Inference._fields), len(self._rough)), np.nan))
         error, df = (witness.classical if classical else witness.covariance).errors(witness._to_raw)
+        error = np.where(witness._is_confounded, np.nan, error)
         return Inference.of(witness.coefficients if exact else witness._rough, witness._where_estimable(error), df)
 
     @lazy
@@ -284,6 +286,17 @@ class OlsResult(LinearResult[LeastSquares]):
             if self.table.gaps(name).missing
         )
         return np.logical_or.reduce([np.isnan(self.problem.training(values)) for values in gappy])
+
+    @lazy
+    def _is_confounded(self) -> np.ndarray:
+        """A term that is constant within the levels of a larger category compares only some of those levels."""
+        basis, flags = self.design.basis, np.zeros(len(self.design.basis) + 1, bool)
+        widths = np.bincount(basis.source)
+        for lost, others in self.path.spanned_by.items():
+            if lost < len(basis.factors):
+                others = others[others < len(basis.factors)]
+                flags[1 + others[widths[basis.source[others]] < widths[basis.source[lost]] / 2]] = True
+        return flags
 
     @lazy
     def _to_raw(self) -> np.ndarray:

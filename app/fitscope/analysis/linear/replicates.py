@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from fitscope.analysis.linear.design import term_block
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.data.kinds import Kind
-from fitscope.data.roles.values import distinct
+from fitscope.data.roles.values import distinct, present
 from fitscope.errors import InputError
 
 FEW_VALUES = 30
+FAR_OUT = 0.25
 Linear = LinearResult[Any]
 
 
@@ -29,7 +31,10 @@ def replicated_feature(result: Linear) -> str | None:
 
 def error_between(result: Linear, feature: str) -> float:
     """The error at each value when all its rows are left out. The two ends are not scored: that is extrapolation."""
-    table, spec = result.table, result.spec.but(features=result.problem.features, holdout=0)
+    table, spec = (
+        result.table,
+        result.spec.but(features=result.problem.features, labels=result.problem.labels(result.table), holdout=0),
+    )
     if len(result.plan.held_out):
         table = table.leaving_out(~np.isin(np.arange(len(table)), result.problem.rows))
     spec = spec.but(penalty=result.penalty) if spec.is_tuned else spec
@@ -43,12 +48,36 @@ def error_between(result: Linear, feature: str) -> float:
     )
 
 
+def overshoot(result: Linear) -> tuple[float, str | None]:
+    """How far the curve strays, between the rows, past all its values at them; and along which feature.
+
+    It is a share of the target's range.
+    """
+    problem, basis = result.problem, result.design.basis
+    found: list[tuple[float, str | None]] = [(0.0, None)]
+    numbers = [at for at in result.ranked_features() if problem.columns[at].kind is not Kind.CATEGORY]
+    for at in numbers[:10] if result.spec.degree > 1 else ():
+        seen = np.unique(present(problem.training(problem.values[at])))
+        if len(seen) > 200:  # it is in the widest gaps that a curve swings
+            gaps = np.argpartition(np.diff(seen), -50)[-50:]
+            seen = seen[np.unique([*gaps, *gaps + 1, *np.linspace(0, len(seen) - 1, 100).astype(int)])]
+        x = np.concatenate([seen, np.linspace(seen[0], seen[-1], 200)])
+        values = [x if own == at else np.full(len(x), typical) for own, typical in enumerate(problem.typical)]
+        curve = result.solution.values @ term_block(basis, values, slice(0, len(x)), None)
+        beyond = max(curve.max() - curve[: len(seen)].max(), curve[: len(seen)].min() - curve.min())
+        found.append((beyond / np.ptp(problem.observed_range), problem.features[at]))
+    return max(found, key=lambda pair: pair[0])
+
+
 def wild_along(result: Linear) -> str | None:
-    """The feature between whose values the curve does much worse than at them, and worse than a straight line."""
-    if result.spec.degree < 2 or not (feature := replicated_feature(result)):
+    """The feature along which the curve swings far out between the rows, or fails when their values are left out."""
+    beyond, feature = overshoot(result)
+    if beyond > FAR_OUT:
+        return feature
+    if result.spec.degree < 3 or not (feature := replicated_feature(result)):
         return None
     between, training = error_between(result, feature), result.training_error
     if not (between > 2.5 * training and between - training > 0.1 * result.problem.observed.var()):
         return None
     straight = type(result)(result.table, result.spec.but(degree=1))
-    return feature if between > 1.1 * error_between(straight, feature) else None
+    return feature if between > 2 * error_between(straight, feature) else None

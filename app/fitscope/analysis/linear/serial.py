@@ -12,7 +12,7 @@ from fitscope.analysis.splitting import Splitter
 from fitscope.data.kinds import Kind
 from fitscope.data.roles import names
 from fitscope.data.roles.clocks import Clock
-from fitscope.data.roles.values import lag_one, runs_one_way, without_trend
+from fitscope.data.roles.values import is_evenly_spaced, lag_one, runs_one_way, without_trend
 
 STRETCHES = 20
 
@@ -64,10 +64,16 @@ def _counter(result: LinearResult[Any]) -> str | None:
     for name in filter(names.is_about_time, table.names[:200]):
         values = table.values(name)
         numeric = table.kinds[name] is Kind.NUMBER and name != problem.target.name
-        if numeric and runs_one_way(values) and np.count_nonzero(np.diff(values)) > len(values) / 2:
+        runs = numeric and runs_one_way(values) and np.count_nonzero(np.diff(values)) > len(values) / 2
+        if runs and is_evenly_spaced(values):
             return name
     for column, values in zip(problem.columns[:100], problem.values, strict=False):
         first = values[1] - values[0]
-        if first and values[2] - values[1] == first and (np.diff(values) == first).all():
+        if (
+            first
+            and not names.has(column.name, names.AMOUNTS | names.TREATMENTS)
+            and values[2] - values[1] == first
+            and (np.diff(values) == first).all()
+        ):
             return column.name
     return None

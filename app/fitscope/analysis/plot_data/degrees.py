@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitscope.analysis.linear.replicates import error_between, replicated_feature
+from fitscope.analysis.linear.replicates import FAR_OUT, error_between, overshoot, replicated_feature
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.metrics import simplest_best
 from fitscope.analysis.spec import MOST_DEGREE
@@ -22,15 +22,20 @@ class Degrees:
     degrees: np.ndarray
     training: np.ndarray
     validation: np.ndarray
+    is_wild: np.ndarray  # it swings far out between the rows, and so is never the best
     by_value: str | None  # the feature whose values were left out whole, if its rows are replicates
 
     @property
     def best(self) -> int:
-        return int(self.degrees[simplest_best(self.validation)])
+        return int(self.degrees[simplest_best(self._merit)])
 
     @property
     def best_curved(self) -> int:
-        return int(self.degrees[1:][simplest_best(self.validation[1:])])
+        return int(self.degrees[1:][simplest_best(self._merit[1:])])
+
+    @property
+    def _merit(self) -> np.ndarray:
+        return np.where(self.is_wild, np.inf, self.validation)
 
 
 def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
@@ -58,6 +63,6 @@ def degree_errors(result: LinearResult[Any]) -> Degrees:
         between = error_between(rung, feature) if feature else np.nan
         return float(np.fmax(between, rung.validation_error if np.isnan(between) or rung.plan.splitter.subject else 0))
 
-    errors = [(rung.training_error, judged(rung)) for rung in rungs]
-    training, validation = np.array(errors[::-1]).T
-    return Degrees(np.arange(1, len(errors) + 1), training, validation, feature)
+    errors = [(rung.training_error, judged(rung), overshoot(rung)[0]) for rung in rungs]
+    training, validation, beyond = np.array(errors[::-1]).T
+    return Degrees(np.arange(1, len(errors) + 1), training, validation, beyond > FAR_OUT, feature)

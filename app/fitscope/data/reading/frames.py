@@ -1,5 +1,6 @@
 """DataFrames that are given to fit or to predict, held to the same conventions as files."""
 
+import re
 from contextlib import suppress
 from dataclasses import asdict, replace
 
@@ -14,6 +15,7 @@ from fitscope.data.reading.layout.names import match_names, matches
 from fitscope.data.reading.model import HOURS_FIRST, ColumnFormat, Formats
 from fitscope.errors import InputError
 
+_ISO_DATE = re.compile(r"\d{4}-\d\d")
 _NOTED = "fitscope.formats"
 
 
@@ -36,7 +38,9 @@ def with_index_as_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]
     index, taken, added = frame.index, set(frame.columns), {}
     for level in () if isinstance(index, pd.RangeIndex) else map(index.get_level_values, range(index.nlevels)):
         is_dated = isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
-        name = str(level.name) if level.name is not None else "index" if is_dated else None
+        is_dated = is_dated or (level.dtype.kind == "O" and len(level) > 0 and bool(_ISO_DATE.match(str(level[0]))))
+        unnamed = "index" if is_dated else "time" if isinstance(level, pd.TimedeltaIndex) else None
+        name = unnamed if level.name is None else str(level.name)
         if name is not None and name not in taken and name not in added:
             added[name] = level
     frame = frame.reset_index(drop=True)

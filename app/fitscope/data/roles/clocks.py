@@ -11,13 +11,24 @@ from fitscope.data.kinds import Kind, days_of
 from fitscope.data.levels import natural_order
 from fitscope.data.reading import convert, with_time_of_day
 from fitscope.data.roles import names
-from fitscope.data.roles.values import are_whole, distinct, lag_one, numbered, present, runs_one_way, without_trend
+from fitscope.data.roles.values import (
+    are_whole,
+    distinct,
+    is_evenly_spaced,
+    lag_one,
+    numbered,
+    present,
+    runs_one_way,
+    without_trend,
+)
 from fitscope.data.table import Table, once_per_table
 from fitscope.errors import InputError
 
 MANY_TIMES = 10
 MOST_TRIED = 8  # clocks, and columns that might tell a panel's series apart
-WRITTEN_DATE = re.compile(r"\s*(\d{4}([-/.]\d\d?\b|[- ]?[QMW]\d)|\d\d?([-/.])\d\d?\3\d{2,4}\b)")
+WRITTEN_DATE = re.compile(
+    r"\s*(\d{4}([-/.]\d\d?\b|[- ]?[QMW]\d)|\d\d?([-/.])(\d\d?\3\d\d|\d{4})|(\d+\W)?([^\W\d]{3,9}\W+\d\d|Q\d\W\d{4}))"
+)
 
 
 @dataclass(frozen=True)
@@ -112,22 +123,23 @@ def units_of(table: Table, units: tuple[str, ...]) -> np.ndarray:
 def series_along(table: Table, clock: Clock, target: str | None, subject: str | None, copies: bool) -> Series | None:
     every, panels = times_of(table, clock), list(_possible_units(table, clock, target, subject))
     head = present(every[table.kept[:2000]])
-    if not (copies or panels or distinct(head) >= 0.8 * len(head) or runs_one_way(head, 0.2)):
+    is_calendar = tells_time(table, clock.column)
+    is_dated = is_calendar and (bool(clock.then_by) or not _holds_years(table, clock.column))
+    drifts = is_dated and not subject and _drifts(table, target, every)
+    if not (copies or panels or drifts or distinct(head) >= 0.8 * len(head) or runs_one_way(head, 0.2)):
         return None
     rows = table.kept[np.isfinite(every[table.kept])]
     times = every[rows]
-    moments, is_calendar = np.unique(times), tells_time(table, clock.column)
+    moments = np.unique(times)
     if len(moments) < MANY_TIMES:
         return None
-    steps = np.diff(moments)
-    is_even = (np.abs(steps / np.median(steps) - 1) < 0.15).mean() >= 0.6
-    is_dated = is_calendar and (bool(clock.then_by) or not _holds_years(table, clock.column))
+    is_even = is_evenly_spaced(moments)
     is_sorted = is_dated and runs_one_way(times, 0.01 if subject else 0.1)
     if not (is_even or is_dated):
         return None
     if copies or len(moments) >= 0.9 * len(rows):
         is_single = len(moments) >= (0.2 if copies else 0.9) * len(rows)
-        if is_single and not subject and (is_sorted or is_even or _drifts(table, target, rows, times)):
+        if is_single and not subject and (is_sorted or is_even):
             return Series(clock, (), is_calendar)
 
     def visits(codes: np.ndarray) -> int:
@@ -144,15 +156,17 @@ def series_along(table: Table, clock: Clock, target: str | None, subject: str | 
     if is_sorted and subject:  # unless it is the date on which each subject enrolled
         codes = table.codes(subject)[rows]
         return Series(clock, (subject,)) if visits(codes) > distinct(codes) else None
-    return Series(clock) if is_sorted else None
+    return Series(clock) if is_sorted or drifts else None
 
 
-def _drifts(table: Table, target: str | None, rows: np.ndarray, times: np.ndarray) -> bool:
-    """Uneven dates in no order are a series only if the target shows it, by more than a trend."""
+def _drifts(table: Table, target: str | None, times: np.ndarray) -> bool:
+    """Uneven or repeated dates in no order are a series only if the target shows it, by more than a trend."""
     if target not in table.kinds or table.kinds[target] is not Kind.NUMBER:
         return False
-    values = present(table.values(target)[rows[np.argsort(times)]])
-    return len(values) >= 20 and lag_one(without_trend(values)) > max(0.3, 3.5 / np.sqrt(len(values)))
+    rows = table.kept[:: len(table) // 10_000 + 1]
+    rows = np.random.default_rng(0).permutation(rows[np.isfinite(times[rows])])  # a sort must not order the ties
+    values = present(table.values(target)[rows[np.argsort(times[rows], kind="stable")]])
+    return len(values) >= 20 and lag_one(without_trend(values)) > max(0.1, 3.5 / np.sqrt(len(values)))
 
 
 def _possible_units(table: Table, clock: Clock, target: str | None, subject: str | None) -> Iterator[tuple[str, ...]]:
@@ -180,7 +194,8 @@ def _candidates(table: Table) -> list[str]:
     for name, may_be in zip(table.names, may_be_dates, strict=True):
         is_number = table.kinds[name] is Kind.NUMBER
         if (may_be or not is_number or name in timely) and not names.has(name, names.PAST_EVENTS):
-            is_counter = is_number and names.is_clock(name) and not _is(table, name, "month")  # of no year
+            is_counter = names.is_clock(name) and not _is(table, name, "month")  # of no year
+            is_counter = is_counter and (is_number or _written_counts(table, name) is not None)
             if is_counter or tells_time(table, name):
                 found.append(name)
     return found
@@ -247,6 +262,7 @@ def _seems_within(table: Table, name: str, low: float, high: float) -> bool:
 def _own_times(table: Table, name: str) -> np.ndarray | None:
     kind = table.kinds[name]
     decoded = None if kind is Kind.DATE else (_packed_dates if kind is Kind.NUMBER else _written_dates)(table, name)
+    decoded = _written_counts(table, name) if decoded is None and kind is not Kind.NUMBER else decoded
     return table.values(name) if decoded is None and kind is not Kind.TEXT else decoded
 
 
@@ -277,6 +293,20 @@ def _written_dates(table: Table, name: str) -> np.ndarray | None:
     except InputError:
         return None
     return days_of(dates.to_numpy()) if dates.count() > 0.9 * table.frame[name].count() else None
+
+
+@once_per_table
+def _written_counts(table: Table, name: str) -> np.ndarray | None:
+    """Labels such as Week 12 or 2020-W01, by the numbers in them; and times of day."""
+    if table.kinds[name] is Kind.DATE or not names.is_clock(name):
+        return None
+    if (of_day := _time_of_day(table, name)) is not None:
+        return of_day
+    codes, labels = pd.factorize(table.frame[name])
+    if len({re.sub(r"\d+", "0", str(label)) for label in labels[:1000]}) != 1 or len(labels) < MANY_TIMES:
+        return None
+    keys = [tuple(map(int, re.findall(r"\d+", str(label)))) for label in labels]
+    return np.append(np.argsort(sorted(range(len(keys)), key=keys.__getitem__)), np.nan)[codes]
 
 
 @once_per_table

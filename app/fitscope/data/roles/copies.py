@@ -2,7 +2,7 @@
 
 import math
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from pandas.util import hash_array
 
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import IDENTIFIER, INDEX, unsuitable
-from fitscope.data.roles.values import numbered
+from fitscope.data.roles.values import are_whole, numbered
 from fitscope.data.table import Table, once_per_table
 
 LEAST_COPIES, LEAST_SHARE = 5, 0.05
@@ -22,6 +22,17 @@ def find_copies(table: Table) -> np.ndarray | None:
     """A number for each row, shared by its copies. Identifiers and free text may differ between them."""
     reasons = unsuitable(table)
     columns = [n for n in table.names if reasons.get(n) not in (IDENTIFIER, INDEX) and table.kinds[n] is not Kind.TEXT]
+    codes = _copies_in(table, columns)
+    if codes is None:  # rows that agree in every fraction are copies, even if they are labelled by their source
+        fine = set(compress(table.names, (~are_whole(table.overview)).tolist()))
+        fine_columns = [name for name in columns if name in fine]
+        codes = (
+            _copies_in(table, fine_columns) if max(3, len(columns) - 2) <= len(fine_columns) < len(columns) else None
+        )
+    return codes
+
+
+def _copies_in(table: Table, columns: list[str]) -> np.ndarray | None:
     rows = table.kept
     if len(rows) > (enough := max(15 * math.isqrt(len(rows)), 2000)):  # to hold a few pairs, if they matter
         rows = rows[np.sort(np.random.default_rng(0).choice(len(rows), enough, replace=False))]

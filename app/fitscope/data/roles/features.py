@@ -12,6 +12,7 @@ from fitscope.data.roles.values import are_whole, distinct, present, varies
 from fitscope.data.table import Column, Table, once_per_table
 
 FREE_TEXT, IDENTIFIER, CONSTANT, MOSTLY_MISSING = "free text", "an identifier", "constant", "mostly missing"
+FEW_KINDS = 30
 INDEX = "the frame's index"
 # What fitscope, pandas, R, readr and Spark call a column whose heading is empty.
 UNNAMED = re.compile(r"column \d+|Unnamed: \d+(\.\d+)*|X(\.\d+)?|\.\.\.\d+|_c\d+|level_0|__index_level_0__|")
@@ -65,6 +66,12 @@ def holds_codes(table: Table, name: str) -> bool:
     return not is_doubtful or bool(0 <= values.min() <= 1 and values.max() < 2 * count)
 
 
+def codes_an_attribute(table: Table, name: str) -> bool:
+    """Such as `arm_id`, which is named like an identifier but is a category."""
+    is_named = table.kinds[name] is Kind.NUMBER and names.has(name, names.IDS) and names.is_attribute(name)
+    return is_named and distinct(table.values(name)) <= min(FEW_KINDS, len(table) / 2)
+
+
 @once_per_table
 def as_labels(table: Table, name: str) -> tuple[Column, np.ndarray]:
     """A column of codes as a category, and its values as positions among the levels."""
@@ -97,7 +104,7 @@ def _is_identifier(table: Table, name: str) -> bool:
     if table.kinds[name] is Kind.DATE or names.is_about_time(name):
         return False
     if names.is_id(name):
-        return bool(are_whole(values))
+        return bool(are_whole(values)) and not codes_an_attribute(table, name)
     if names.is_subject(name) and are_whole(values) and distinct(values) > max(0.9 * len(values), 10):
         return True
     counts = len(values) > 2 and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1

@@ -8,15 +8,17 @@ def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-IDS = vocabulary("id ids uid uuid guid pid")
+IDS = vocabulary("id ids uid uuid guid pid ptid eid sid cid idcode mrn seqn gvkey permno")
 SERIALS = IDS | vocabulary("no nr num number code name key")  # as in patient_no
 SUBJECTS = vocabulary(
-    "subject subj sujet sujeto proband patient pat paciente participant person individual indiv respondent volunteer "
-    "user customer client member account student pupil child infant mother household hh family worker employee "
+    "subject subj sujet sujeto proband patient pat pt paciente participant person individual indiv respondent "
+    "volunteer user customer client member account student pupil child infant mother household hh family worker employee "
     "rater speaker listener driver donor player athlete firm company school classroom specimen "
     "animal rat mouse dog cow pig sheep horse mare rabbit chick bird fish monkey litter tree plant plot"
 )
 INSTITUTIONS = vocabulary("school classroom company firm account family")  # a handful of these is an ordinary category
+SITES = vocabulary("site centre center clinic hospital ward village store tank cage pen lot batch device lab")
+TRAITS = vocabulary("sex gender race ethnicity education religion occupation marital status region zone")
 TREATMENTS = vocabulary(
     "treatment treat trt rx arm condition cond dose dosage drug diet method variety cultivar genotype intervention"
 )
@@ -46,7 +48,8 @@ UNITS = {
     "time": (vocabulary("time zeit temps tiempo"), 86_400),
 }
 CLOCKS = frozenset().union(*(words for words, _ in UNITS.values())) | vocabulary(
-    "date datum fecha datetime timestamp epoch period step timestep tick season second yearmonth yyyymm yyyymmdd"
+    "date datum fecha datetime timestamp epoch period step timestep tick season second yearmonth yyyymm yyyymmdd "
+    "yearweek yearqtr ym fy cycle frame elapsed iteration"
 )
 SPANS = vocabulary("times days weeks months years hours minutes seconds periods steps weekday dayofweek")
 PAST_EVENTS = vocabulary("birth birthday birthdate born dob built build founded established")
@@ -81,6 +84,11 @@ def is_subject(name: str) -> bool:
     return noun(name) in SUBJECTS and words(name)[0] not in ("n", "num", "number", "no", "per")
 
 
+def is_attribute(name: str) -> bool:
+    """Such as `arm_id` or `region`: its few values say what kind of row it is, and not whose."""
+    return noun(name) in TREATMENTS | CLASSES | TRAITS
+
+
 def is_clock(name: str) -> bool:
     whole = name.strip().casefold()
     is_counter = whole in ("t", "ts", "times", "days", "weeks", "months", "seconds")
@@ -94,7 +102,9 @@ def is_about_time(name: str) -> bool:
 
 def plural(name: str) -> str:
     """What to call the groups that a column makes."""
-    word = {"subj": "subject", "pat": "patient", "indiv": "individual", "hh": "household"}.get(noun(name), noun(name))
+    word = {"subj": "subject", "pat": "patient", "pt": "patient", "indiv": "individual", "hh": "household"}.get(
+        noun(name), noun(name)
+    )
     if len(word) < 3 or not word.isascii():
         return "subjects" if has(name, IDS) else "groups"
     irregular = {"person": "people", "child": "children", "mouse": "mice", "stratum": "strata"}

@@ -8,12 +8,13 @@ import numpy as np
 from fitscope.data.kinds import Kind
 from fitscope.data.levels import are_of_a_calendar
 from fitscope.data.roles import names
-from fitscope.data.roles.clocks import tells_time
-from fitscope.data.roles.features import MOSTLY_MISSING, unsuitable
+from fitscope.data.roles.clocks import MANY_TIMES, tells_time
+from fitscope.data.roles.features import FEW_KINDS, MOSTLY_MISSING, unsuitable
 from fitscope.data.roles.values import are_whole, distinct, present, runs_one_way
 from fitscope.data.table import Table, once_per_table
 
 LEAST_NAMED, LEAST_UNNAMED = 5, 10  # groups
+SCHOOL_SUBJECTS = ("math", "english", "physics", "history")
 MOST_TRIED, MOST_WITNESSES = 30, 200  # columns
 
 
@@ -34,6 +35,7 @@ def subjects(table: Table, target: str | None) -> list[str]:
         if LEAST_UNNAMED <= count < _sizes(table, named[0]).size and is_constant_within(table, name, named[0]):
             named.insert(0, named.pop(named.index(name)))
     built = [name for name in candidates if name not in named and _is_built(table, name, target)]
+    built += [name for name in candidates if name not in named + built and _is_followed_briefly(table, name)]
     return named + sorted(built, key=lambda name: -len(_witnesses(table, name)))
 
 
@@ -89,17 +91,20 @@ def _is_named(table: Table, name: str) -> bool:
     least = LEAST_UNNAMED if names.noun(name) in names.INSTITUTIONS and not is_id else LEAST_NAMED
     if sizes.size < least or sizes[sizes > 1].sum() < 0.1 * sizes.sum() or sizes.max() > sizes.sum() / 2:
         return False
+    if any(label.casefold().startswith(SCHOOL_SUBJECTS) for label in table.column(name).labels[:20]):
+        return False
     if is_subject or not names.noun(name):
         is_count = table.kinds[name] is Kind.NUMBER and not is_id and sizes.size < 2 * LEAST_UNNAMED
         return not (is_count and sizes.max() > 3 * np.median(sizes) and not _comes_in_runs(table, name))
-    if names.noun(name) in names.CLASSES and sizes.size <= 3 * LEAST_UNNAMED:
+    if names.is_attribute(name) and sizes.size <= FEW_KINDS:
         return False
     # region_id beside region is a category's code.
     return not any(table.kinds[other] is Kind.CATEGORY and _is_twin(table, name, other) for other in table.names[:50])
 
 
 def _could_group(table: Table, name: str) -> bool:
-    if table.kinds[name] is Kind.NUMBER:
+    is_site = names.noun(name) in names.SITES
+    if table.kinds[name] is Kind.NUMBER and not is_site:
         head = _head(table)[table.position[name]]
         changes = np.count_nonzero(head[1:] != head[:-1])
         may_count = np.fmin.reduce(head, initial=np.inf) <= 1 + 0.02 * np.fmax.reduce(head, initial=0)
@@ -108,16 +113,18 @@ def _could_group(table: Table, name: str) -> bool:
     if table.kinds[name] is Kind.TEXT or not _are_labels(table, name):
         return False
     sizes = _sizes(table, name)
-    if sizes.size < (3 if names.noun(name) in names.CLASSES else 1) * LEAST_UNNAMED:
+    if sizes.size < (FEW_KINDS if names.noun(name) in names.CLASSES else LEAST_NAMED if is_site else LEAST_UNNAMED):
         return False
     if sizes[sizes > 1].sum() <= sizes.sum() / 2 or sizes.max() > sizes.sum() / 3:
         return False
     if table.kinds[name] is Kind.CATEGORY:
         return not are_of_a_calendar(table.column(name).labels)
     values = present(table.values(name)[table.kept])
-    is_serial = np.ptp(values) < 3 * sizes.size or (names.has(name, names.SERIALS) and runs_one_way(values, 0.02))
+    # Small numbers with wide gaps are more likely a measure of each group than its number.
+    is_serial = np.ptp(values) < 3 * sizes.size or names.has(name, names.SERIALS)
+    is_serial |= np.median(values) >= 1000 and (values.max() < 10 * values.min() or runs_one_way(values, 0.02))
     is_even = np.quantile(sizes, 0.9) <= 4 * np.quantile(sizes, 0.1) + 4  # a count thins out in its tail
-    return bool(is_serial and (_comes_in_runs(table, name) or (_counts_groups(table, name) and is_even)))
+    return bool(is_site or (is_serial and (_comes_in_runs(table, name) or (_counts_groups(table, name) and is_even))))
 
 
 def _is_built(table: Table, name: str, target: str | None) -> bool:
@@ -125,11 +132,29 @@ def _is_built(table: Table, name: str, target: str | None) -> bool:
     if not (_suspects(table, name) and _could_group(table, name)):
         return False
     witnesses = [other for other in _witnesses(table, name) if other != target]
-    if _holds_numbers(table, name) and not (_comes_in_runs(table, name) and _counts_groups(table, name)):
+    is_serial = _comes_in_runs(table, name) and _counts_groups(table, name)
+    if _holds_numbers(table, name) and not (is_serial or names.noun(name) in names.SITES):
         witnesses = [other for other in witnesses if not _is_banding(table, other, name)]
     levels = [_sizes(table, other).size for other in witnesses[:10]]
     names_cells = len(levels) > 1 and math.prod(levels) == _sizes(table, name).size  # of a factorial design
     return bool(witnesses) and not names_cells
+
+
+@once_per_table
+def _is_followed_briefly(table: Table, name: str) -> bool:
+    """Whether it names the units of a panel that is too short to be a series."""
+    if table.kinds[name] is not Kind.CATEGORY:
+        return False
+    clocks = (
+        own
+        for own in table.names[:50]
+        if names.is_clock(own) and 3 <= distinct(_head(table)[table.position[own]]) < MANY_TIMES
+    )
+    for clock in clocks:
+        cells = distinct((table.codes(name) * float(len(table)) + table.codes(clock))[table.kept])
+        if cells >= 0.95 * len(table.kept) and _could_group(table, name):
+            return bool(cells >= 0.7 * _sizes(table, name).size * _sizes(table, clock).size)
+    return False
 
 
 @once_per_table

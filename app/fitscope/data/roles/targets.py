@@ -14,10 +14,11 @@ TARGETS = names.vocabulary("y target label outcome response result dependent")
 OUTCOMES = names.vocabulary(
     "price sales revenue profit cost charges salary wage demand yield score rating quality mpg close average loss "
     "survived survival churn default attrition fraud diagnosis disease relapse death deaths died killed mortality "
-    "claims incidents cases count cnt strength performance perf progression satisfaction value rate"
+    "claims incidents cases count cnt strength performance perf progression satisfaction value rate conc"
 )
 BACKGROUND = names.vocabulary(
-    "age sex gender race ethnicity lat latitude lon long longitude se sd total trials n index stratum cens start"
+    "age sex gender race ethnicity lat latitude lon long longitude se sd total trials n index stratum cens start "
+    "enum prior"
 )
 MOST_WEIGHED = 60  # columns at each end
 SAMPLE = 5000
@@ -55,7 +56,9 @@ def _doubt(table: Table, name: str, groups: list[str]) -> float:
     is_class = names.noun(name) in names.CLASSES and len(names.words(name)) == 1
     if tells_time(table, name) or len(table.column(name).levels) > 30 or names.noun(name) in names.TREATMENTS:
         return 50
-    if names.noun(name) in names.CLOCKS - {"time"} or (groups and is_constant_within(table, name, groups[0])):
+    if names.noun(name) in names.CLOCKS - (set() if groups else {"time"}) or (
+        groups and is_constant_within(table, name, groups[0])
+    ):
         return 30
     is_few = len(counts) <= max(len(values) / 4, 2)
     is_last = is_few and len(counts) <= 10 and name == table.names[-1] and not names.has(name, BACKGROUND)

@@ -38,6 +38,12 @@ def runs_one_way(values: np.ndarray, strays: float = 0.1) -> bool:
     return bool(min(up, down) <= strays * (up + down))
 
 
+def is_evenly_spaced(values: np.ndarray) -> bool:
+    """Most steps will do, as between working days or months."""
+    steps = np.diff(np.unique(present(values)))
+    return bool(len(steps) and (np.abs(steps / np.median(steps) - 1) < 0.15).mean() >= 0.6)
+
+
 def lag_one(values: np.ndarray) -> float:
     """The correlation of each value with the one before."""
     values = values - values.mean()
