@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from fitscope import __version__
-from fitscope.analysis.options import FLAG, OPTIONS, ColumnNames, Range
+from fitscope.analysis.options import FLAG, OPTIONS, ColumnNames, Label, Range
 from fitscope.analysis.spec import Spec
 from fitscope.errors import InputError
 from fitscope.project.atomic import refuse_overwriting, stamp_of
@@ -208,6 +208,8 @@ def _add_model_options(add: Callable[..., Any]) -> None:
             add(f"--{flag}", nargs="+" if values.many else None, metavar="NAME", help=tip)
             if values.off:
                 add(f"--no-{flag}", dest=name, action="store_false", help=f"Look for no such column: {values.off}.")
+        elif isinstance(values, Label):
+            add(f"--{flag}", metavar="CLASS", help=tip)
         else:
             words = ["N", *values.words] if isinstance(values, Range) else filter(None, values.labels)
             default = values.unset if isinstance(values, Range) and option.default is None else option.default

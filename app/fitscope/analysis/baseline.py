@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fitscope.analysis.family import Classes, Family
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.splitting import Plan
@@ -16,35 +17,58 @@ LAST_VALUE = "the last value"
 @dataclass(frozen=True)
 class Baseline:
     name: str
-    losses: np.ndarray  # of each training row, by the folds
+    predicted: np.ndarray  # for each training row, by the folds
 
 
 def best(table: Table, problem: Problem, plan: Plan) -> Baseline:
     """A series is held to the last value before each fold, if that does better."""
-    average = _average(problem, plan)
-    found = [Baseline(problem.family.baseline, problem.losses(average))]
+    family, average = problem.family, _average(problem, plan)
+    found = [Baseline(family.baseline, average)]
     if plan.splitter.follows_time:
-        found.append(Baseline(LAST_VALUE, problem.losses(_last_values(table, problem, plan, average))))
-    return min(found, key=lambda baseline: np.nansum(baseline.losses))
+        last = _last_values(table, problem, plan, average)
+        # A likelihood cannot forgive a sure guess, so for those it is hedged.
+        found += [
+            Baseline(LAST_VALUE, t * last + (1 - t) * average) for t in ((0.5, 0.9) if family.likelihood else (1,))
+        ]
+    found = [Baseline(own.name, problem.exposed(own.predicted, plan.rows)) for own in found]
+    return min(
+        found,
+        key=lambda own: plan.score(family.deviances(problem.observed, own.predicted)).error if len(found) > 1 else 0,
+    )
 
 
-def no_better(baseline: Baseline, problem: Problem, plan: Plan, losses: np.ndarray) -> list[Finding]:
-    known = ~np.isnan(baseline.losses - losses)
-    if known.sum() < 2 or not (unit := baseline.losses[known].mean() or losses[known].mean()):
+def no_better(
+    baseline: Baseline, family: Family, observed: np.ndarray, plan: Plan, predicted: np.ndarray
+) -> list[Finding]:
+    """A classifier that ranks the rows is of use, even if its probabilities are poor."""
+    plain, own = family.deviances(observed, baseline.predicted), family.deviances(observed, predicted)
+    known = ~np.isnan(plain - own)
+    if known.sum() < 2 or not (unit := plain[known].mean() or own[known].mean()):
         return []
-    gain = plan.score((baseline.losses - losses) / unit)
+    gain = plan.score((plain - own) / unit)
     if gain.error > np.clip(2 * np.nan_to_num(gain.standard_error), LEAST_GAIN, PLAIN_GAIN):
         return []
-    target, doubt = problem.target.name, ", as far as these rows can tell" if gain.error > LEAST_GAIN else ""
-    text = f"On rows that it has not seen, this model predicts {target} no better than {baseline.name} does{doubt}."
+    if isinstance(family, Classes):
+        weights, influence = None if plan.weights is None else plan.weights[known], np.full(len(known), np.nan)
+        auc, influence[known] = family.ranking(observed[known], predicted[known], weights)
+        to_beat = max(family.ranking(observed[known], baseline.predicted[known], weights)[0], 0.5)
+        if auc - to_beat > max(2 * plan.score(influence).standard_error, LEAST_GAIN):
+            return []
+    target, doubt = family.target.name, ", as far as these rows can tell" if gain.error > LEAST_GAIN else ""
+    text = f"On rows that it has not seen, this model predicts {target} no better than by {baseline.name}{doubt}."
     return [Finding("no_better_than_baseline", (target,), text)]
 
 
 def _average(problem: Problem, plan: Plan) -> np.ndarray:
-    """Each row's prediction by the mean, or the classes' shares, of the rows that its fold learns from."""
+    """Each row's prediction by the mean, the rate or the classes' shares of the rows that its fold learns from."""
     groups, group = len(plan.splits) + 1, plan.fold + 1  # the first holds the rows that are only learned from
-    totals = plan.splits.learned(problem.family.totals(problem.observed, group, groups))
-    means = (totals.T / plan.splits.learned(np.bincount(group, minlength=groups))).T
+    totals = problem.family.totals(problem.observed, group, groups, plan.weights)
+    sizes = np.bincount(
+        group, problem.exposed(np.ones(len(group)), plan.rows) * (1 if plan.weights is None else plan.weights), groups
+    )
+    if plan.is_aggregated:
+        return (totals.sum(axis=0, keepdims=True) / sizes.sum())[0 * group]
+    means = (plan.splits.learned(totals).T / plan.splits.learned(sizes)).T
     return np.concatenate([problem.family.blank(1), means])[group]
 
 
@@ -55,6 +79,6 @@ def _last_values(table: Table, problem: Problem, plan: Plan, otherwise: np.ndarr
     starts = np.append(True, (np.diff(fold) != 0) | (np.diff(series) != 0))
     before = np.flatnonzero(starts)[np.cumsum(starts) - 1] - 1
     is_known = (before >= 0) & (series[before] == series) & (fold[before] < fold)
-    predicted, last = otherwise.copy(), problem.observed[order[before[is_known]]]
-    predicted[order[is_known]] = problem.family.totals(last, np.arange(len(last)), len(last))
+    predicted, rates = otherwise.copy(), problem.observed / problem.exposed(np.ones(len(order)), plan.rows)
+    predicted[order[is_known]] = problem.family.certain(rates[order[before[is_known]]])
     return predicted

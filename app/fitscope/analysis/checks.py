@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from fitscope.analysis.finding import ALPHA, Finding
-from fitscope.analysis.problem import Problem, coded_among, holds_classes
+from fitscope.analysis.outcome import AS_CLASSES
+from fitscope.analysis.problem import Problem, coded_among
 from fitscope.analysis.rough import clustering, enough_for_pairs, rough_fit
 from fitscope.analysis.spec import Spec
 from fitscope.data.kinds import Kind
@@ -14,13 +15,25 @@ from fitscope.data.roles import names
 from fitscope.data.roles.copies import find_copies
 from fitscope.data.roles.features import holds_row_numbers
 from fitscope.data.roles.subjects import is_constant_within, subjects
+from fitscope.data.roles.targets import can_be_exposure, holds_classes, holds_two_values, likely_frequencies
 from fitscope.data.table import Table
 from fitscope.errors import Remedy
 from fitscope.wording import counted, listed, number
 
+RARE = 10  # cases
+
 
 def on_the_table(table: Table, spec: Spec, problem: Problem) -> list[Finding]:
-    checks = _row_numbers, _groups_split, _clock_left_out, _dropped_rows_differ, _codes, _groups_kept
+    checks = (
+        _row_numbers,
+        _groups_split,
+        _family,
+        _rare_classes,
+        _clock_left_out,
+        _dropped_rows_differ,
+        _codes,
+        _groups_kept,
+    )
     return [finding for check in checks for finding in check(table, spec, problem)]
 
 
@@ -141,13 +154,60 @@ def _dropped_rows_differ(table: Table, spec: Spec, problem: Problem) -> Iterator
             return
 
 
+def _rare_classes(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    if not (labels := problem.target.labels):
+        return
+    target, plan = problem.target.name, problem.plan
+    counts = np.bincount(problem.observed.astype(int), plan.weights if plan.is_aggregated else None, len(labels))
+    if len(rare := np.flatnonzero((counts < RARE) & ((counts < counts.max() / 3) | (counts < 3)))):
+        named = listed(f"{labels[code]} ({counted(int(counts[code]), 'case')})" for code in rare)
+        text = (
+            f"{target} has too few examples of {named} to learn from or to be judged on. They are fitted all the same."
+        )
+        yield Finding("rare_class", (target,), text)
+    least = np.where(counts >= RARE, counts, counts.max()).argmin()
+    if counts.max() > 4 * max(counts[least], RARE) and spec.threshold == 0.5:
+        text = (
+            f"The classes of {target} are unbalanced: {counts.max() / counts.sum():.0%} are {labels[counts.argmax()]} "
+            f"and {counts[least] / counts.sum():.1%} are {labels[least]}. "
+            "Read the AUC and each class's error, not the total."
+        )
+        event = getattr(problem.family, "event", 1)
+        share = float(
+            f"{counts[event] / counts.sum():.2g}" if event == least else round(counts[event] / counts.sum(), 4)
+        )
+        even = (Remedy("Weigh both classes alike", {"threshold": share}),) if len(labels) == 2 else ()
+        yield Finding("unbalanced_classes", (target,), text, even)
+
+
+def _family(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
+    """A target or a column that asks to be used another way."""
+    target, family = problem.target.name, problem.family
+    if not family.target.levels and holds_two_values(table, target):
+        text = f"{target} has only two values. As classes it would get probabilities, which stay between 0 and 1."
+        yield Finding("two_values", (target,), text, (AS_CLASSES,))
+    if not spec.weights and (counts := likely_frequencies(table, target)) in problem.features:
+        text = f"{counts} looks like the number of cases that each row stands for, but it is used as a feature."
+        yield Finding("counted_rows", (str(counts),), text, (Remedy("Use it as the weights", {"weights": counts}),))
+    if family.key == "poisson" and not family.exposure:
+        rows = problem.rows[problem.sample(2000)]
+        for name in problem.features[:50]:
+            values = table.values(name)[rows]
+            if not can_be_exposure(table, name, target) or not 0 < 10 * values.min() < values.max() or len(rows) < 20:
+                continue
+            fifths = np.array_split(np.argsort(values), 5)
+            rates = np.array([problem.y[rows[own]].sum() / values[own].sum() for own in fifths])
+            if rates.max() < 2 * rates.min() and values[fifths[-1]].mean() > 8 * values[fifths[0]].mean():
+                text = f"{target} grows in proportion to {name}. As the exposure, it would give ratios of rates."
+                yield Finding("exposure", (name,), text, (Remedy(f"Use {name} as the exposure", {"exposure": name}),))
+                return
+
+
 def _codes(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
     target = problem.target.name
     if not problem.target.levels and holds_classes(table, target):
         text = f"{target} looks like codes for classes, but is predicted as an amount."
-        yield Finding(
-            "codes", (target,), text, (Remedy("Predict classes", {"model": "forest", "task": "classification"}),)
-        )
+        yield Finding("codes", (target,), text, (AS_CLASSES,))
     coded, labels = coded_among(table, target, problem.features), problem.labels(table)
     if amounts := tuple(name for name in coded if name not in labels):
         text = f"The whole numbers of {listed(amounts)} look like codes, but are fitted as amounts."

@@ -10,18 +10,21 @@ from typing import Any, cast
 import numpy as np
 
 from fitscope.analysis import baseline
+from fitscope.analysis.family import Gaussian
 from fitscope.analysis.linear.replicates import wild_along
 from fitscope.analysis.linear.result import LinearResult, nested_among
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.metrics import Score, simplest_best
 from fitscope.analysis.models import start
 from fitscope.analysis.options import OPTIONS, Stage
+from fitscope.analysis.outcome import family_key, plainly
 from fitscope.analysis.plot_data.degrees import degree_errors, ladder
-from fitscope.analysis.problem import Problem, prepare
-from fitscope.analysis.registry import KINDS, MOST_REFITS
+from fitscope.analysis.problem import prepare
+from fitscope.analysis.registry import KINDS, MOST_REFITS, kind_for
 from fitscope.analysis.result import Result
-from fitscope.analysis.selection import check_columns
+from fitscope.analysis.selection import check_columns, check_target
 from fitscope.analysis.spec import LEAVE_ONE_OUT, Spec
+from fitscope.analysis.splitting import Plan
 from fitscope.analysis.structure import splitter_for
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
@@ -43,7 +46,7 @@ class Entry:
     result: Result | None = None
     nested: bool = False
     is_wild: bool = False  # between the few values of a feature, where these folds do not look
-    score: Score = UNKNOWN  # RMSE or error rate
+    score: Score = UNKNOWN  # RMSE, log loss or deviance
     behind: Score = UNKNOWN  # how far behind the best, with the standard error of that difference
 
 
@@ -83,35 +86,42 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
 
     first = next(iter(results.values()))
     problem, plain = first.problem, baseline.best(first.table, first.problem, first.problem.plan)
-    scored = {Entry(f"Baseline: {plain.name}"): plain.losses}
+    # Least squares may expect a negative count, which has no deviance, so beside it all go by squared error.
+    squares = Gaussian(problem.target) if any(not own.family.likelihood for own in results.values()) else None
+    scored = {Entry(f"Baseline: {plain.name}"): (squares or first.family).deviances(problem.observed, plain.predicted)}
     for pin, result in results.items():
         try:
             predictions, nested = _predictions(result)
             is_wild = isinstance(result, LinearResult) and bool(wild_along(result))
-            scored[Entry(name_of(result), pin, pins[pin], result, nested, is_wild)] = problem.losses(predictions)
+            scored[Entry(name_of(result), pin, pins[pin], result, nested, is_wild)] = (
+                squares or result.family
+            ).deviances(problem.observed, predictions)
         except InputError as error:
             skipped[pin] = str(error)
         basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}."
-        yield Comparison(_ranked(scored, problem), dict(skipped), problem.family.headline, basis)
+        yield Comparison(
+            _ranked(scored, problem.plan, squares),
+            dict(skipped),
+            squares.headline if squares else problem.family.criterion,
+            basis,
+        )
 
 
 def all_models(table: Table, spec: Spec) -> list[Spec]:
-    """One of each kind for the target and features of `spec`. For classes, forests of different m and depth."""
-    problem = start(table, spec).problem
+    """One of each kind for the target, family and features of `spec`, and a polynomial."""
+    family = start(table, spec).family
     spec = spec.but(degree=1, interactions=False, penalty="min", ridge_penalty=0, robust=False, task=None)
-    specs = {model: spec.but(model=model) for model, kind in KINDS.items() if problem.family.key in kind.families}
-    if start(table, specs["forest"]).problem.family.task != problem.family.task:
-        specs["forest"] = specs["forest"].but(task=problem.family.task)
-    if "ols" not in specs:
-        forest, count = specs.pop("forest").but(m=None, max_depth=None), len(problem.columns)
-        return [forest, forest.but(max_depth=3), *(forest.but(m=m) for m in (1, count) if count > 1), *specs.values()]
+    specs = {
+        model: spec.but(model=model, family=family.name) for model, kind in KINDS.items() if family.key in kind.families
+    }
+    specs = {"plain": specs.pop(kind_for("ols", family.key))} | specs
     with suppress(InputError, NotApplicable):  # these features have no polynomial, and the others still compare
-        straight = _linear(table, specs["ols"])
-        is_crowded = 4 * len(straight.design.basis) > len(straight.problem.rows)
-        curved = specs["ridge" if is_crowded else "ols"].but(degree=2)
+        straight = _linear(table, specs["plain"])
+        is_crowded = (40 if family.target.levels else 4) * len(straight.design.basis) > len(straight.problem.rows)
+        curved = specs["ridge" if is_crowded else "plain"].but(degree=2)
         specs["polynomial"] = curved.but(degree=degree_errors(_linear(table, curved)).best_curved)
         specs["forest"] = specs.pop("forest")  # the slowest goes last
-    return list(specs.values())
+    return [plainly(table, own) for own in specs.values()]
 
 
 def name_of(result: Result) -> str:
@@ -133,13 +143,21 @@ def _features_of(table: Table, spec: Spec) -> dict[str, Any]:
 def _folds_of(table: Table, spec: Spec, pins: Sequence[Spec]) -> dict[str, Any]:
     """The options that divide the rows, with no more folds than every pin will use. Tuning is nested in few."""
     names = [name for name, option in OPTIONS.items() if option.is_common and option.stage is Stage.ROWS]
-    most = min(MOST_REFITS if pin.is_tuned or pin.is_polynomial else pin.kind.most_folds for pin in pins)
+    most = min(
+        MOST_REFITS if pin.is_tuned or pin.is_polynomial or _has_likelihood(table, pin) else pin.kind.most_folds
+        for pin in pins
+    )
     is_many = (math.inf if spec.folds == LEAVE_ONE_OUT else int(spec.folds)) > most
     options = {name: getattr(spec, name) for name in names if name != "target"} | ({"folds": most} if is_many else {})
     with suppress(InputError):  # each pin will say what is wrong
+        check_target(table, spec)
         check_columns(table, spec)
         options |= splitter_for(table, spec).options  # other features might suggest another group
     return options | {"covariance": None}
+
+
+def _has_likelihood(table: Table, spec: Spec) -> bool:
+    return family_key(table, spec.effective, spec.kind) != Gaussian.key
 
 
 def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[int, str]) -> dict[int, Result]:
@@ -157,8 +175,8 @@ def _started(table: Table, specs: dict[int, Spec], current: Spec, skipped: dict[
     return results
 
 
-def _linear(table: Table, spec: Spec) -> LinearResult[Any]:
-    return cast(LinearResult[Any], start(table, spec))
+def _linear(table: Table, spec: Spec) -> LinearResult:
+    return cast(LinearResult, start(table, spec))
 
 
 def _predictions(result: Result) -> tuple[np.ndarray, bool]:
@@ -171,22 +189,25 @@ def _predictions(result: Result) -> tuple[np.ndarray, bool]:
     return result.cross_validated, result.spec.is_tuned
 
 
-def _ranked(scored: dict[Entry, np.ndarray], problem: Problem) -> list[Entry]:
-    family, plan, unknown = problem.family, problem.plan, np.isnan(list(scored.values())).any(axis=0)
+def _ranked(scored: dict[Entry, np.ndarray], plan: Plan, squares: Gaussian | None) -> list[Entry]:
+    unknown = np.isnan(list(scored.values())).any(axis=0)
     losses = {entry: np.where(unknown, np.nan, own) for entry, own in scored.items()}
-    totals = {entry: math.inf if entry.is_wild else np.nansum(own) for entry, own in losses.items()}
+    totals = {entry: math.inf if entry.is_wild else plan.score(own).error for entry, own in losses.items()}
     simplest = sorted(scored, key=_flexibility)
     best, entries = simplest[simplest_best([totals[entry] for entry in simplest])], list[Entry]()
     for entry in sorted(simplest, key=lambda entry: (entry is not best, totals[entry])):
-        score, gap = family.in_units(plan.score(losses[entry])), plan.score(losses[entry] - losses[best])
-        behind = family.gap_in_units(gap, (score.error, entries[0].score.error)) if entries else Score(0.0)
+        score, gap, unit = plan.score(losses[entry]), plan.score(losses[entry] - losses[best]), 1.0
+        if squares:  # for their roots, a − b = (a² − b²) / (a + b)
+            score = squares.in_units(score)
+            unit = score.error + (entries[0].score.error if entries else 0) or 1
+        behind = Score(gap.error / unit, gap.standard_error / unit) if entries else Score(0.0)
         entries.append(replace(entry, score=score, behind=behind))
     return entries
 
 
 def _flexibility(entry: Entry) -> float:
     if isinstance(entry.result, LinearResult):
-        return int(np.count_nonzero(entry.result.standardised))
+        return int(np.count_nonzero(entry.result.sizes))
     return -1 if entry.result is None else math.inf
 
 

@@ -7,47 +7,69 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from fitscope.analysis.listing import Measure
-from fitscope.analysis.metrics import MEASURES, Errors, Score, score_of, squared_errors, variance_of
+from fitscope.analysis.metrics import MEASURES, Errors, Score, ranking, squared_errors, variance_of
 from fitscope.data.table import Column
+from fitscope.linear.glm.likelihood import Binomial, Likelihood, Multinomial, Poisson
 from fitscope.wording import number, percent
+
+Weights = np.ndarray | None
+MOST_LISTED_CLASSES = 30
 
 
 @dataclass(frozen=True)
 class Family(ABC):
     target: Column
+    exposure: str | None = None  # of counts, whose models predict a rate for each unit of it
 
     key: ClassVar[str]  # as a ModelKind names it
     task: ClassVar[str]
     baseline: ClassVar[str]  # what is predicted with no features
     loss: ClassVar[Measure]  # the mean of `losses`
     headline: ClassVar[Measure]  # the same, `in_units`
+    criterion: ClassVar[Measure]  # the mean of `deviances`, by which λ and models are chosen
+
+    @property
+    def name(self) -> str:
+        """As the option has it."""
+        return self.key
+
+    @property
+    def likelihood(self) -> Likelihood | None:
+        """None for least squares."""
+        return None
+
+    @property
+    def predicted(self) -> str:
+        """What a model's curve shows."""
+        return f"{self.target.name} per {self.exposure}" if self.exposure else self.target.name
 
     @abstractmethod
     def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """One for each row; NaN where there is no prediction."""
 
-    @abstractmethod
-    def errors(self, observed: np.ndarray, predicted: np.ndarray) -> Errors:
-        """Over the rows that have a prediction."""
+    def deviances(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return self.losses(observed, predicted)
 
     @abstractmethod
-    def totals(self, observed: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+    def errors(self, observed: np.ndarray, predicted: np.ndarray, weights: Weights = None) -> Errors:
+        """Over the rows that have a prediction."""
+
+    def certain(self, observed: np.ndarray) -> np.ndarray:
+        """The predictions that would have been just right."""
+        return observed
+
+    def totals(self, observed: np.ndarray, group: np.ndarray, groups: int, weights: Weights) -> np.ndarray:
         """For each group of rows, the sums that give its baseline prediction when divided by its size."""
+        return np.bincount(group, observed if weights is None else observed * weights, minlength=groups)
 
     @abstractmethod
     def text(self, score: Score) -> str: ...
 
-    def score(self, observed: np.ndarray, predicted: np.ndarray) -> Score:
-        return score_of(self.losses(observed, predicted))
-
     def in_units(self, score: Score) -> Score:
         return score
-
-    def gap_in_units(self, gap: Score, errors: tuple[float, float]) -> Score:
-        """The difference between two mean losses, given both of them `in_units`."""
-        return gap
 
     def blank(self, rows: int) -> np.ndarray:
         return np.full(rows, np.nan)
@@ -68,26 +90,35 @@ class Family(ABC):
         """The predictions of a model that learned from other rows, in this family's shape."""
         return predicted
 
+    def outputs(self, predicted: np.ndarray) -> np.ndarray:
+        """As the likelihood has them: outputs × rows."""
+        return predicted[None]
+
+    def from_link(self, linear: np.ndarray) -> np.ndarray:
+        """Predictions, from a linear model's rows or outputs × rows."""
+        return linear if self.likelihood is None else self.likelihood.mean(np.atleast_2d(linear))[0]
+
 
 class Gaussian(Family):
     """A prediction is a number, judged by its squared error."""
 
     key, task, baseline = "gaussian", "regression", "the mean"
     loss, headline = Measure("mean squared error"), MEASURES["rmse"]
+    criterion = loss
 
     def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (observed - predicted) ** 2
 
-    def errors(self, observed: np.ndarray, predicted: np.ndarray, centred: bool = True) -> Errors:
+    def errors(
+        self, observed: np.ndarray, predicted: np.ndarray, weights: Weights = None, centred: bool = True
+    ) -> Errors:
         """R² is measured from the rows' mean or, if not `centred`, from 0."""
-        if not (known := ~np.isnan(predicted)).all():
-            observed, predicted = observed[known], predicted[known]
+        observed, predicted, weights = _known(observed, predicted, weights)
         if not len(misses := np.abs(observed - predicted)):
             return squared_errors(math.nan, 0, math.nan)
-        return squared_errors(misses @ misses / len(misses), len(misses), variance_of(observed, centred), misses.mean())
-
-    def totals(self, observed: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
-        return np.bincount(group, observed, minlength=groups)
+        mse, mae = (float(np.average(own, weights=weights)) for own in (misses**2, misses))
+        total = len(misses) if weights is None else weights.sum()
+        return squared_errors(mse, total, variance_of(observed, centred, weights), mae)
 
     def text(self, score: Score) -> str:
         score = self.in_units(score)
@@ -99,30 +130,100 @@ class Gaussian(Family):
             return score
         return Score(math.sqrt(score.error), score.standard_error / (2 * math.sqrt(score.error)))
 
-    def gap_in_units(self, gap: Score, errors: tuple[float, float]) -> Score:
-        unit = sum(errors) or 1  # a − b = (a² − b²) / (a + b)
-        return Score(gap.error / unit, gap.standard_error / unit)
+
+class Counts(Gaussian):
+    """A prediction is an expected count. Models are chosen by the Poisson deviance."""
+
+    key, criterion = "poisson", MEASURES["deviance"]
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return Poisson()
+
+    def deviances(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        floor = 1e-6 * float(observed.mean()) if len(observed) else 0.0  # a forest can expect none at all
+        expected = np.where(predicted <= 0, floor or 1e-6, predicted)
+        return 2 * (special.xlogy(observed, observed / expected) - observed + expected)
+
+    def errors(
+        self, observed: np.ndarray, predicted: np.ndarray, weights: Weights = None, centred: bool = True
+    ) -> Errors:
+        observed, predicted, weights = _known(observed, predicted, weights)
+        deviance = _mean(self.deviances(observed, predicted), weights)
+        return super().errors(observed, predicted, weights) | {"deviance": deviance}
 
 
+@dataclass(frozen=True)
 class Classes(Family):
-    """A prediction is a probability for each class, judged by whether the likeliest is the right one."""
+    """A prediction is a probability for each class. The headline asks whether the one chosen is right."""
 
-    key, task, baseline = "classes", "classification", "the commonest class"
+    event: int = 1  # of two classes, the one whose odds are modelled
+    threshold: float = 0.5  # and the probability from which it is predicted
+    least_share: float = 1e-12  # that the log loss takes, so that one sure mistake is not infinite
+
+    key, task, baseline = "classes", "classification", "the classes' shares"
     loss = headline = MEASURES["error_rate"]
+    criterion = MEASURES["log_loss"]
+
+    @property
+    def are_two(self) -> bool:
+        return len(self.target.levels) == 2
+
+    @property
+    def name(self) -> str:
+        return "binomial" if self.are_two else "multinomial"
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return Binomial() if self.are_two else Multinomial()
+
+    @property
+    def event_text(self) -> str:
+        return f"{self.target.name} = {self.target.labels[self.event]}"
 
     def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """The chance of a wrong class, when ties are broken at random."""
+        if self._has_threshold:
+            return np.abs(self.chosen(predicted) - observed)
         by_class = np.ascontiguousarray(predicted.T)  # numpy is slow to reduce along a short last axis
         most = by_class.max(axis=0)
-        right = predicted[np.arange(len(observed)), observed.astype(int)] == most
+        right = _of_true_class(observed, predicted) == most
         return np.where(np.isnan(most), np.nan, 1 - right / np.maximum((by_class == most).sum(axis=0), 1))
 
-    def errors(self, observed: np.ndarray, predicted: np.ndarray) -> Errors:
-        return {"error_rate": self.score(observed, predicted).error}
+    def deviances(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """Half of them, as is usual."""
+        return -np.log(np.maximum(_of_true_class(observed, predicted), self.least_share))
 
-    def totals(self, observed: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+    def errors(self, observed: np.ndarray, predicted: np.ndarray, weights: Weights = None) -> Errors:
+        observed, predicted, weights = _known(observed, predicted, weights)
+        wrong, codes, labels = self.losses(observed, predicted), observed.astype(int), self.target.labels
+        squares = np.einsum("ij,ij->i", predicted, predicted) - 2 * _of_true_class(observed, predicted) + 1
+        errors = {
+            "error_rate": _mean(wrong, weights),
+            "auc": self.ranking(observed, predicted, weights)[0],
+            "log_loss": _mean(self.deviances(observed, predicted), weights),
+            "brier": _mean(squares, weights) / (2 if self.are_two else 1),
+        }
+        sizes, missed = (
+            np.bincount(codes, own, len(labels)) for own in (weights, wrong * (1 if weights is None else weights))
+        )
+        by_class = (missed / np.where(sizes > 0, sizes, np.nan)).tolist() if len(labels) <= MOST_LISTED_CLASSES else []
+        return errors | {f"error_rate[{label}]": error for label, error in zip(labels, by_class, strict=False)}
+
+    def ranking(self, observed: np.ndarray, predicted: np.ndarray, weights: Weights) -> tuple[float, np.ndarray]:
+        """The AUC and each row's influence on it: with more classes, the mean of each against the rest."""
+        common = np.argsort(-np.bincount(observed.astype(int), minlength=2), kind="stable")[:MOST_LISTED_CLASSES]
+        each = [ranking(observed == code, predicted[:, code], weights) for code in ([1] if self.are_two else common)]
+        if not (each := [pair for pair in each if not math.isnan(pair[0])]):
+            return math.nan, np.zeros(len(observed))
+        return float(np.mean([auc for auc, _ in each])), np.mean([own for _, own in each], axis=0)
+
+    def certain(self, observed: np.ndarray) -> np.ndarray:
+        return 1.0 * (observed[:, None] == np.arange(len(self.target.levels)))
+
+    def totals(self, observed: np.ndarray, group: np.ndarray, groups: int, weights: Weights) -> np.ndarray:
         classes = len(self.target.levels)
-        return np.bincount(group * classes + observed.astype(int), minlength=groups * classes).reshape(-1, classes)
+        return np.bincount(group * classes + observed.astype(int), weights, groups * classes).reshape(-1, classes)
 
     def text(self, score: Score) -> str:
         margin = f" ± {percent(score.standard_error)}" if score.standard_error > 0 else ""
@@ -135,7 +236,10 @@ class Classes(Family):
         return {}
 
     def chosen(self, predicted: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(predicted[:, 0]), np.nan, predicted.argmax(axis=1))
+        best = predicted.argmax(axis=1)
+        if self._has_threshold:
+            best = np.where(predicted[:, self.event] >= self.threshold, self.event, 1 - self.event)
+        return np.where(np.isnan(predicted[:, 0]), np.nan, best)
 
     def columns(self, predicted: np.ndarray) -> dict[str, Any]:
         levels = pd.Index(self.target.levels)
@@ -147,5 +251,32 @@ class Classes(Family):
         given = pd.DataFrame(predicted, columns=other.target.labels)
         return given.reindex(columns=self.target.labels, fill_value=0.0).to_numpy()
 
+    def outputs(self, predicted: np.ndarray) -> np.ndarray:
+        return predicted.T[self.event : self.event + 1] if self.are_two else predicted.T
 
-FAMILIES: dict[str, type[Family]] = {family.key: family for family in (Gaussian, Classes)}
+    def from_link(self, linear: np.ndarray) -> np.ndarray:
+        if not self.are_two:
+            return self.likelihood.mean(linear).T
+        toward_second = linear.ravel() * (1 if self.event else -1)
+        return special.expit(np.column_stack([-toward_second, toward_second]))
+
+    @property
+    def _has_threshold(self) -> bool:
+        return self.are_two and self.threshold != 0.5
+
+
+def _known(observed: np.ndarray, predicted: np.ndarray, weights: Weights) -> tuple[np.ndarray, np.ndarray, Weights]:
+    if (known := ~np.isnan(predicted if predicted.ndim == 1 else predicted[:, 0])).all():
+        return observed, predicted, weights
+    return observed[known], predicted[known], None if weights is None else weights[known]
+
+
+def _mean(values: np.ndarray, weights: Weights) -> float:
+    return float(np.average(values, weights=weights)) if len(values) else math.nan
+
+
+def _of_true_class(observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return predicted[np.arange(len(observed)), observed.astype(int)]
+
+
+FAMILIES: dict[str, type[Family]] = {family.key: family for family in (Gaussian, Counts, Classes)}

@@ -22,6 +22,7 @@ class Stage(IntEnum):
     TERMS = auto()
     PATH = auto()  # the model at every λ, or every number of trees
     POINT = auto()  # one model on that path
+    DECISION = auto()  # what is made of its predictions
     RUN = auto()  # what changes no result
 
 
@@ -57,6 +58,15 @@ class OneOf:
 
 
 @dataclass(frozen=True)
+class Label:
+    """One of the target's classes."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        is_whole = isinstance(value, Real) and float(value).is_integer()
+        return None if value is None else str(int(value)) if is_whole else str(value)
+
+
+@dataclass(frozen=True)
 class ColumnNames:
     many: bool = False
     off: str = ""  # what False means, if it is allowed
@@ -78,12 +88,13 @@ class Option(Generic[T]):
     """An attribute of `Spec`. With a `label`, the sidebar makes a control for it."""
 
     default: T
-    values: Range | OneOf | ColumnNames
+    values: Range | OneOf | Label | ColumnNames
     stage: Stage
     tip: str
     label: str = ""
     is_common: bool = False  # every kind of model uses it; otherwise only those that name it
     of_rows: bool = False  # its control belongs with those of the rows, as all do at that stage
+    of_target: bool = False  # or beside the target
     unless: str = ""  # an option that takes its place when set
     name: str = field(init=False)
 

@@ -34,9 +34,11 @@ def overview(result: Result, complete: bool = True) -> Overview:
     how = "out of bag" if chief == "out_of_bag" else result.validation_name
     how = f"nested in {plan.at_most(MOST_REFITS).describe()}" if chief == "nested" else how
     r2 = f"R² {errors[chief]['r2']:.3f}, " if math.isfinite(errors[chief].get("r2", math.nan)) else ""
+    r2 = f"AUC {errors[chief]['auc']:.3f}, " if math.isfinite(errors[chief].get("auc", math.nan)) else r2
     if complete and chief != "out_of_bag" and plan.splitter.follows_time and result.baseline.name == LAST_VALUE:
         # R² would set the model against a mean, which nobody would use for this series.
-        r2 = f"against {result.problem.family.text(Score(plan.score(result.baseline.losses).error))} by {LAST_VALUE}, "
+        plain = Score(plan.score(result.losses(result.baseline.predicted)).error)
+        r2 = f"against {result.family.text(plain)} by {LAST_VALUE}, "
     if plan.rows_scored < len(plan.rows) and chief != "out_of_bag":
         rows = f"the last {plan.rows_scored:,} of {rows}"
     return Overview(
@@ -58,5 +60,13 @@ def _whom(result: Result) -> str:
 
 def _error_listing(errors: dict[str, Errors]) -> Listing:
     measures = list(next(iter(errors.values())))
+    measures = measures if len(measures) <= len(MEASURES) else [key for key in measures if key in MEASURES]
     columns: dict[str, list[float]] = {ROWS[rows]: [each[key] for key in measures] for rows, each in errors.items()}
-    return Listing("measure", [MEASURES[key] for key in measures], columns)
+    return Listing("measure", [MEASURES.get(key) or _of_one_class(key) for key in measures], columns)
+
+
+def _of_one_class(key: str) -> Measure:
+    label = key.removeprefix("error_rate[").removesuffix("]")
+    return Measure(
+        f"error on {label}", "The share of this class's rows that are put in another.", MEASURES["error_rate"].write
+    )

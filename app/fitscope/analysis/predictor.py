@@ -41,27 +41,35 @@ class Domain:
 
 @dataclass(frozen=True)
 class Estimate:
-    """Predictions (numbers, or rows × classes of probabilities) and, where the model has them, 95% half-widths."""
+    """Predictions (numbers, rates, or rows × classes of probabilities) and the 95% intervals that the model has."""
 
     value: np.ndarray
-    confidence: np.ndarray | None = None
-    prediction: np.ndarray | None = None
+    confidence: np.ndarray | None = None  # low and high × rows, for the mean or for the event's probability
+    prediction: np.ndarray | None = None  # and for one new row
     undetermined: np.ndarray | None = None  # the rows on which the training rows have no bearing
 
     def part(self, rows: slice) -> "Estimate":
-        halves = (None if half is None else half[rows] for half in (self.confidence, self.prediction))
-        return Estimate(self.value[rows], *halves)
+        return Estimate(
+            self.value[rows], *(None if own is None else own[:, rows] for own in (self.confidence, self.prediction))
+        )
 
     @property
-    def has_band(self) -> bool:
-        """For the mean. A fit to filled cells has none."""
-        return self.confidence is not None and not np.isnan(self.confidence).all()
+    def band(self) -> np.ndarray | None:
+        """`confidence`, unless it is unknown, as for a fit to filled cells."""
+        return None if self.confidence is None or np.isnan(self.confidence).all() else self.confidence
 
 
 @dataclass(frozen=True)
 class Predictor(ABC):
     family: Family
     domain: Domain
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that new rows need."""
+        return list(
+            dict.fromkeys([*(column.name for column in self.domain.columns), *filter(None, [self.family.exposure])])
+        )
 
     @property
     def takes_missing(self) -> bool:
@@ -84,25 +92,33 @@ class Predictor(ABC):
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """One row for each row of `frame`: the prediction, its intervals or probabilities, and a note."""
         estimate, notes = self.estimate_with_notes(frame)
-        value, columns = estimate.value, self.family.columns(estimate.value)
-        for name, half in (("confidence", estimate.confidence), ("prediction", estimate.prediction)):
-            if half is not None:
-                columns |= {f"{name}_low": value - half, f"{name}_high": value + half}
+        columns = self.family.columns(estimate.value)
+        for name, ends in (("confidence", estimate.confidence), ("prediction", estimate.prediction)):
+            if ends is not None:
+                columns |= {f"{name}_low": ends[0], f"{name}_high": ends[1]}
         return pd.DataFrame({**columns, "note": pd.array(notes, dtype="str")}, index=frame.index)
 
     def estimate_with_notes(self, frame: pd.DataFrame) -> tuple[Estimate, np.ndarray]:
-        """NaN for a row that cannot be predicted."""
-        values, notes, blank = self._read(frame)
+        """NaN for a row that cannot be predicted. A rate is multiplied by the row's exposure."""
+        values, notes, blank = self._read(table := Table.of(frame))
         estimate = self.estimate(values, intervals=True)
         if estimate.undetermined is not None:
             notes[estimate.undetermined & ~blank] = "no training row had this combination of values"
             blank |= estimate.undetermined
-        estimate.value[blank] = np.nan
+        parts = [own for own in (estimate.value.T, estimate.confidence, estimate.prediction) if own is not None]
+        if name := self.family.exposure:
+            exposure = read_like(table, matching_names(table.names, [name])[0], Column(name, Kind.NUMBER))
+            notes[is_unusable := ~(np.isfinite(exposure) & (exposure >= 0)) & ~blank] = f"{name} is no usable exposure"
+            blank |= is_unusable
+            for part in parts:
+                part *= np.where(blank, 1, exposure)
+        for part in parts:
+            part[..., blank] = np.nan
         return estimate, notes
 
-    def _read(self, frame: pd.DataFrame) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+    def _read(self, table: Table) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
         """The features as they were in training, a note for each row, and the rows that cannot be predicted."""
-        table, domain = Table.of(frame), self.domain
+        domain = self.domain
         notes, blank = np.full(len(table), "", dtype=object), np.zeros(len(table), bool)
 
         def note(rows: np.ndarray, text: Any) -> None:

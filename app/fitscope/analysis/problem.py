@@ -7,15 +7,16 @@ from itertools import compress
 import numpy as np
 
 from fitscope.analysis.cache import CACHE, cached
-from fitscope.analysis.family import FAMILIES, Classes, Family, Gaussian
+from fitscope.analysis.family import FAMILIES, Classes, Family
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.options import Stage
+from fitscope.analysis.outcome import family_key, outcome, refuse_mismatch
 from fitscope.analysis.predictor import Domain
-from fitscope.analysis.selection import LEAST_ROWS, USE_FOREST, check_columns, drop_constants, select
+from fitscope.analysis.selection import LEAST_ROWS, USE_FOREST, check_columns, check_target, drop_constants, select
 from fitscope.analysis.spec import Spec
-from fitscope.analysis.splitting import Ordered, Plan, Shuffled, Splitter, make_plan
-from fitscope.analysis.structure import reasons_left_out, splitter_for
-from fitscope.data.kinds import Kind, nearly_unique
+from fitscope.analysis.splitting import Aggregated, Ordered, Plan, Shuffled, Splitter, make_plan
+from fitscope.analysis.structure import is_aggregated, reasons_left_out, splitter_for
+from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import as_labels, codes_an_attribute, holds_codes
 from fitscope.data.roles.subjects import subjects
 from fitscope.data.roles.values import are_whole, distinct, present
@@ -23,16 +24,14 @@ from fitscope.data.table import Column, Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
 from fitscope.progress import report
-from fitscope.wording import listed
-
-MOST_CODED_CLASSES = 30
-LARGEST = 1e140  # sums of squares overflow soon after
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     family: Family
-    y: np.ndarray  # this and `values`: for every row of the table
+    y: np.ndarray  # this, the next two and `values`: for every row of the table
+    weights: np.ndarray | None
+    exposure: np.ndarray | None
     columns: tuple[Column, ...]
     values: list[np.ndarray]
     plan: Plan
@@ -61,7 +60,9 @@ class Problem:
 
     @lazy
     def observed_range(self) -> np.ndarray:
-        return np.array([self.observed.min(), self.observed.max()])
+        """Of what a model predicts, which over an exposure is a rate."""
+        rates = self.observed if self.exposure is None else self.observed / self.training(self.exposure)
+        return np.array([rates.min(), rates.max()])
 
     @lazy
     def domain(self) -> Domain:
@@ -76,13 +77,21 @@ class Problem:
             for column, values in zip(self.columns, known, strict=True)
         ], float)  # fmt: skip
 
+    @lazy
+    def relative_weights(self) -> np.ndarray | None:
+        """Of the training rows, with a mean of 1."""
+        return None if self.plan.weights is None else self.plan.weights / self.plan.weights.mean()
+
+    def weights_at(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def exposed(self, rates: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """What a model's predictions come to for those rows of the table."""
+        return rates if self.exposure is None else rates * self.exposure[rows]
+
     def labels(self, table: Table) -> list[str]:
         """The features whose numbers are fitted as labels."""
         return [column.name for column in self.columns if column.kind is not table.kinds[column.name]]
-
-    def losses(self, predicted: np.ndarray) -> np.ndarray:
-        """Of predictions for the training rows."""
-        return self.family.losses(self.observed, predicted)
 
     def training(self, values: np.ndarray) -> np.ndarray:
         return values if len(self.rows) == len(values) else values[self.rows]
@@ -106,19 +115,25 @@ def prepare(table: Table, spec: Spec) -> Problem:
     kind = spec.kind
     if spec.task and spec.task not in (FAMILIES[key].task for key in kind.families):
         raise InputError(f"{kind.label} cannot do {spec.task}. Use a forest.", USE_FOREST)
-    return cached(table, _prepare, spec.effective.until(Stage.COLUMNS), kind.families, kind.takes_missing)
+    spec = spec.effective.until(Stage.COLUMNS)
+    check_target(table, spec)
+    refuse_mismatch(table, spec, kind, key := family_key(table, spec, kind))
+    return cached(table, _prepare, spec, key, kind.takes_missing)
 
 
-def _prepare(table: Table, spec: Spec, families: tuple[str, ...], takes_missing: bool) -> Problem:
+def _prepare(table: Table, spec: Spec, family_key: str, takes_missing: bool) -> Problem:
     report("Looking at the columns")
     check_columns(table, spec)
     of_rows, splitter = spec.until(Stage.ROWS), splitter_for(table, spec)
     reasons = reasons_left_out(table, spec) if spec.features is None else {}
     selection = select(table, spec, reasons, splitter.needed(table), takes_missing)
+    family, y, remarks = outcome(table, spec, family_key, selection.rows)
     splitter = _with_enough_groups(splitter, spec, selection.rows)
-    key = (Plan, of_rows, splitter, selection.incomplete)
-    plan = CACHE.get(table, key, lambda: make_plan(table, of_rows, splitter, selection.rows))
-    family, y = _family(table, spec.task, families, selection.target, selection.rows)
+    if family.likelihood and type(splitter) is Shuffled and is_aggregated(table, spec):
+        splitter = Aggregated()
+    classes = y if isinstance(family, Classes) else None
+    key = (Plan, of_rows, splitter, selection.incomplete, classes is None)
+    plan = CACHE.get(table, key, lambda: make_plan(table, of_rows, splitter, selection.rows, classes))
     features, constant = drop_constants(table, spec, selection, plan.rows)
     coded = [name for name in spec.labels or () if name in features and table.kinds[name] is Kind.NUMBER]
     if spec.features is None and spec.labels is None:
@@ -126,7 +141,8 @@ def _prepare(table: Table, spec: Spec, families: tuple[str, ...], takes_missing:
     columns, values = list(map(table.column, features)), list(map(table.values, features))
     for at in map(features.index, coded):
         columns[at], values[at] = as_labels(table, features[at])
-    return Problem(family, y, tuple(columns), values, plan, selection.findings + constant)
+    weights, exposure = (table.values(name) if name else None for name in (spec.weights, spec.exposure))
+    return Problem(family, y, weights, exposure, tuple(columns), values, plan, selection.findings + remarks + constant)
 
 
 def coded_among(table: Table, target: str | None, features: Sequence[str]) -> list[str]:
@@ -152,44 +168,3 @@ def _with_enough_groups(splitter: Splitter, spec: Spec, rows: np.ndarray) -> Spl
             Remedy("Use no group", {"group": False}),
         )
     return (Ordered if splitter.follows_time else Shuffled)(splitter.clock, splitter.units)
-
-
-def _family(
-    table: Table, task: str | None, families: tuple[str, ...], name: str, rows: np.ndarray
-) -> tuple[Family, np.ndarray]:
-    """With the target's values, coded for it."""
-    column, y = table.column(name), table.values(name)
-    if column.levels and Classes.key not in families:
-        raise InputError(
-            f"The target {name} holds labels ({listed(column.labels, 3)}), and this model predicts numbers. "
-            "Use a forest, or choose a numeric target.",
-            USE_FOREST,
-        )
-    if column.levels and task == Gaussian.task:
-        raise InputError(f"The target {name} holds labels, so the task is classification.", _task(Classes.task))
-    is_open = task is None and Classes.key in families
-    are_two = is_open and len(np.unique(y[rows[:100]])) <= 2 and len(np.unique(y[rows])) <= 2
-    if not (column.levels or are_two or (is_open and holds_classes(table, name)) or task == Classes.task):
-        if max(np.fmax.reduce(y), -np.fmin.reduce(y)) > LARGEST and np.abs(y[rows]).max() > LARGEST:
-            raise InputError(f"The target {name} has values above {LARGEST:g}, whose squares overflow. Rescale it.")
-        return Gaussian(column), y
-
-    values, codes = np.unique(y[rows], return_inverse=True)
-    if len(values) > 20 and nearly_unique(len(values), len(rows)):
-        raise InputError(
-            f"The target {name} has {len(values):,} different values in {len(rows):,} rows, too many to be classes.",
-            *([_task(Gaussian.task)] if column.kind is Kind.NUMBER else []),
-        )
-    classes = [column.levels[int(value)] for value in values] if column.levels else values.tolist()
-    y = np.full(len(y), np.nan)
-    y[rows] = codes
-    return Classes(Column(name, Kind.CATEGORY, tuple(classes))), y
-
-
-def holds_classes(table: Table, name: str) -> bool:
-    """Whether a numeric target is codes, and few enough of them to predict."""
-    return holds_codes(table, name) and distinct(table.values(name)) <= MOST_CODED_CLASSES
-
-
-def _task(task: str) -> Remedy:
-    return Remedy(f"Use {task}", {"task": task})

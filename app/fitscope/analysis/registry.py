@@ -12,7 +12,9 @@ class ModelKind:
     tip: str
     result: str  # its subclass of Result, as "module:Class". It is imported on first use
     options: tuple[str, ...] = ()  # beyond the common ones
-    families: tuple[str, ...] = ("gaussian",)
+    families: tuple[str, ...] = ("gaussian",)  # the first is the one for numbers, unless the spec says otherwise
+    spots_classes: bool = False  # it takes two values, or codes, for classes
+    stands_for: str = ""  # the kind whose button it takes, for a family that the other lacks
     takes_missing: bool = False  # it learns from incomplete rows as they are
     most_folds: float = MOST_REFITS
     # The keys of its plots, of which those that suit the fit are shown.
@@ -21,6 +23,8 @@ class ModelKind:
 
 
 _BASIS = ("degree", "interactions", "intercept", "missing")
+_FAMILIES, _CLASSES = ("gaussian", "classes", "poisson"), ("event", "threshold")
+_ANY_FAMILY = ("family", *_CLASSES, "exposure")
 _OLS = ModelKind(
     "OLS",
     "Ordinary least squares: the line with the smallest squared misses.",
@@ -30,12 +34,33 @@ _OLS = ModelKind(
     fit_plots=("fit", "degrees_of_curve", "residuals", "coefficients", "surface"),
     diagnostic_plots=("residuals", "quantiles", "histogram", "leverage", "inflation", "degrees"),
 )
+_LOGISTIC = ModelKind(
+    "Logistic",
+    "Logistic regression: the probability of each class, and the odds ratio of each feature.",
+    "fitscope.analysis.linear.glm:GlmResult",
+    (*_BASIS, *_CLASSES, "covariance"),
+    families=("classes",),
+    stands_for="ols",
+    fit_plots=("fit", "coefficients", "roc", "calibration"),
+    diagnostic_plots=("threshold", "confusion", "binned", "leverage", "inflation", "degrees"),
+)
+_POISSON = replace(
+    _LOGISTIC,
+    label="Poisson",
+    tip="Poisson regression: the expected count, and the rate ratio of each feature.",
+    options=(*_BASIS, "exposure", "covariance"),
+    families=("poisson",),
+    fit_plots=("fit", "coefficients", "binned", "counts"),
+    diagnostic_plots=("residuals", "quantiles", "histogram", "leverage", "inflation", "degrees"),
+)
 _RIDGE = replace(
     _OLS,
     label="Ridge",
     tip="Least squares with a penalty that shrinks all coefficients; good when features overlap.",
     result="fitscope.analysis.linear.penalised:RidgeResult",
-    options=(*_BASIS, "penalty", "budget"),
+    options=(*_BASIS, *_ANY_FAMILY, "penalty", "budget"),
+    families=_FAMILIES,
+    diagnostic_plots=("roc", "calibration", "threshold", "confusion", "binned", *_OLS.diagnostic_plots),
     fit_plots=("fit", "path", "geometry", "validation"),
 )
 _LASSO = replace(
@@ -49,10 +74,29 @@ _FOREST = ModelKind(
     "Forest",
     "The average of many random trees; it finds curves and interactions, and predicts classes too.",
     "fitscope.analysis.forest.result:ForestResult",
-    ("trees", "m", "max_depth", "min_leaf", "min_split", "task"),
-    families=("gaussian", "classes"),
+    ("trees", "m", "max_depth", "min_leaf", "min_split", "task", *_ANY_FAMILY),
+    families=_FAMILIES,
+    spots_classes=True,
     takes_missing=True,
     fit_plots=("fit", "trees", "importance", "margins", "residuals"),
-    diagnostic_plots=("theory", "tree", "tree_fit", "confusion", "histogram", "sweep", "noise"),
+    diagnostic_plots=(
+        "roc",
+        "calibration",
+        "threshold",
+        "confusion",
+        "theory",
+        "tree",
+        "tree_fit",
+        "histogram",
+        "sweep",
+        "noise",
+    ),
 )
-KINDS = {"ols": _OLS, "ridge": _RIDGE, "lasso": _LASSO, "forest": _FOREST}
+KINDS = {"ols": _OLS, "ridge": _RIDGE, "lasso": _LASSO, "forest": _FOREST, "logistic": _LOGISTIC, "poisson": _POISSON}
+
+
+def kind_for(model: str, family: str) -> str:
+    """The kind that has `model`'s button for a family."""
+    button = KINDS[model].stands_for or model
+    alike = (key for key, kind in KINDS.items() if (kind.stands_for or key) == button and family in kind.families)
+    return next(alike, model)

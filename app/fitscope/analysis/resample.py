@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.metrics import score_of
 from fitscope.analysis.models import start
 from fitscope.analysis.result import Result
 from fitscope.analysis.spec import Spec
@@ -36,10 +37,14 @@ class LearningCurve:
 
 def bootstrap(result: Result, count: int = REFITS) -> Iterator[Result]:
     """The same model, λ included, on rows drawn with replacement. A draw that cannot be fitted is passed over."""
-    rng = np.random.default_rng(result.spec.seed)
+    rng, plan = np.random.default_rng(result.spec.seed), result.plan
     for _ in steps("Resampling", range(count)):
         try:
-            yield result.refit(result.plan.splitter.bootstrap(result.table, result.plan, rng), _quick(result))
+            if plan.is_aggregated and plan.weights is not None:
+                cases = rng.multinomial(int(plan.weights.sum()), plan.weights / plan.weights.sum())
+                yield result.refit(plan.rows, _quick(result), cases)
+            else:
+                yield result.refit(plan.splitter.bootstrap(result.table, plan, rng), _quick(result))
         except InputError:
             continue
 
@@ -50,7 +55,7 @@ def selection_shares(result: LinearResult) -> dict[str, float]:
     for other in bootstrap(result, 2 * REFITS):
         assert isinstance(other, LinearResult)
         refits += 1
-        for term in np.flatnonzero(other.standardised):
+        for term in np.flatnonzero(other.sizes):
             if (key := other.design.basis[term].key) in chosen:
                 chosen[key] += 1
     return {name: count / max(refits, 1) for name, count in zip(result.term_names, chosen.values(), strict=True)}
@@ -59,7 +64,7 @@ def selection_shares(result: LinearResult) -> dict[str, float]:
 def decomposition(result: Result, recipe: Recipe) -> Decomposition:
     """Keeps the features and draws the noise afresh, which only a known true function allows."""
     table, problem = result.table, result.problem
-    if recipe.shape in ("blank", "classes") or problem.target.name != "y" or "x" not in table.kinds:
+    if not recipe.has_normal_noise or problem.target.name != "y" or "x" not in table.kinds:
         raise NotApplicable("Bias and variance need a known true function: a sandbox line, curve or step.")
     rng, frame = np.random.default_rng([recipe.seed, result.spec.seed]), table.frame.take(problem.rows)
     truth, fits = recipe.truth(table.values("x")[problem.rows]), []
@@ -89,8 +94,8 @@ def learning_curve(result: Result) -> Iterator[LearningCurve]:
 
 def _attempt(result: Result, learn: np.ndarray, score: np.ndarray) -> tuple[float, float] | None:
     def error(rows: np.ndarray) -> float:
-        predicted = result.predict_by(other, result.problem.values_at(rows))
-        return result.problem.family.score(result.problem.y[rows], predicted).error
+        deviances = result.family.deviances(result.problem.y[rows], result.predict_rows(rows, other))
+        return score_of(deviances, weights=result.problem.weights_at(rows)).error
 
     try:
         other = result.refit(learn, _quick(result))

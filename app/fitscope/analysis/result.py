@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,11 +13,13 @@ import pandas as pd
 from fitscope.analysis import baseline, checks, giveaway
 from fitscope.analysis.baseline import Baseline
 from fitscope.analysis.cache import CACHE
+from fitscope.analysis.family import Classes
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.metrics import Errors, Score
 from fitscope.analysis.predictor import Predictor
 from fitscope.analysis.problem import prepare
+from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.splitting import Shuffled
 from fitscope.analysis.stored import Stored
@@ -54,7 +56,10 @@ class Result(ABC):
 
     def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
         self.table, self.spec, self.problem = table, spec.effective, prepare(table, spec)
-        self.plan = self.problem.plan.at_most(spec.kind.most_folds)
+        family = self.problem.family
+        self.family = replace(family, **self._for_classes()) if isinstance(family, Classes) else family
+        self.most_folds = MOST_REFITS if family.likelihood else spec.kind.most_folds
+        self.plan = self.problem.plan.at_most(self.most_folds)
         self._stored_predictor = stored and stored.predictor
         # The rest of what was stored speaks of certain rows.
         self._stored = stored if stored and np.array_equal(np.flatnonzero(stored.used), self.problem.rows) else None
@@ -101,12 +106,13 @@ class Result(ABC):
 
     @lazy
     def predictor(self) -> Predictor:
-        return self._stored_predictor or self.fit()
+        predictor = self._stored_predictor or self.fit()
+        return replace(predictor, family=self.family) if self.spec.threshold != 0.5 else predictor
 
     @lazy
     def fitted(self) -> np.ndarray:
         """The model's predictions for its own training rows."""
-        return self.predictor.estimate(self.problem.training_values).value
+        return self.predict_rows(self.problem.rows)
 
     @property
     def shown(self) -> np.ndarray:
@@ -125,7 +131,7 @@ class Result(ABC):
 
     @lazy
     def score(self) -> Score:
-        return self.plan.score(self.problem.losses(self.validated))
+        return self.plan.score(self.losses(self.validated))
 
     @property
     def validation_error(self) -> float:
@@ -136,6 +142,13 @@ class Result(ABC):
     def first_score(self) -> Score:
         """The error that goes with `first_errors`."""
         return self.score
+
+    def losses(self, predicted: np.ndarray) -> np.ndarray:
+        """Of predictions for the training rows."""
+        return self.family.losses(self.problem.observed, predicted)
+
+    def errors_of(self, predicted: np.ndarray) -> Errors:
+        return self.family.errors(self.problem.observed, predicted, self.plan.weights)
 
     def first_errors(self) -> dict[str, Errors]:
         """As much of `errors` as is known at once."""
@@ -161,12 +174,15 @@ class Result(ABC):
         """A spec that repeats this very model on other rows, with nothing left to choose."""
         problem = self.problem
         plain = {"holdout": 0, "covariance": "classical", **Shuffled().options}
-        return self.spec.but(features=problem.features, task=problem.family.task, labels=None, **plain)
+        return self.spec.but(features=problem.features, family=self.family.name, event=None, labels=None, **plain)
 
-    def refit(self, rows: np.ndarray, spec: Spec) -> Self:
-        """The model of `spec` on other rows of the table, which may repeat."""
+    def refit(self, rows: np.ndarray, spec: Spec, weights: np.ndarray | None = None) -> Self:
+        """The model of `spec` on other rows of the table, which may repeat, and which may have other `weights`."""
         problem, groups = self.problem, self.plan.splitter.groups
-        frame = self.table.frame[[*problem.features, problem.target.name]].take(rows).reset_index(drop=True)
+        used = [*problem.features, problem.target.name, *filter(None, [self.spec.weights, self.spec.exposure])]
+        frame = self.table.frame[list(dict.fromkeys(used))].take(rows).reset_index(drop=True)
+        if weights is not None:
+            frame[self.spec.weights] = weights
         for column, values in zip(problem.columns, problem.values, strict=True):
             if column.kind is not self.table.kinds[column.name]:  # codes, whose levels must keep their places
                 frame[column.name] = pd.Categorical.from_codes(
@@ -175,6 +191,12 @@ class Result(ABC):
         if groups and not self.validates_by_folds:  # its own bags hold whole groups
             frame[OWN_GROUP], spec = groups.codes[rows], spec.but(group=OWN_GROUP)
         return type(self)(Table(frame), spec)
+
+    def predict_rows(self, rows: np.ndarray, refit: "Result | None" = None) -> np.ndarray:
+        """For rows of the table, by this model or by a `refit` of it."""
+        values = self.problem.training_values if rows is self.problem.rows else self.problem.values_at(rows)
+        rates = self.predict_by(refit, values) if refit else self.predictor.estimate(values).value
+        return self.problem.exposed(rates, rows)
 
     def predict_by(self, refit: "Result", values: Sequence[np.ndarray]) -> np.ndarray:
         """What `refit`, which may have lost a feature or a class, predicts for `values` of this one's features."""
@@ -191,14 +213,17 @@ class Result(ABC):
     def errors(self) -> dict[str, Errors]:
         errors, problem = self._errors(), self.problem
         if len(rows := self.plan.held_out):
-            predicted = self.predictor.estimate(problem.values_at(rows)).value
-            errors["holdout"] = problem.family.errors(problem.y[rows], predicted)
+            errors["holdout"] = self.family.errors(problem.y[rows], self.predict_rows(rows), problem.weights_at(rows))
         return errors
+
+    @property
+    def honest(self) -> np.ndarray:
+        """The training rows' predictions by the validation that makes the headline."""
+        return self.cross_validated if self.spec.is_tuned else self.validated
 
     @lazy
     def honest_losses(self) -> np.ndarray:
-        """Each row's loss by the validation that makes the headline."""
-        return self.problem.losses(self.cross_validated if self.spec.is_tuned else self.validated)
+        return self.losses(self.honest)
 
     @lazy
     def baseline(self) -> Baseline:
@@ -206,12 +231,14 @@ class Result(ABC):
 
     @lazy
     def findings(self) -> list[Finding]:
-        table, problem, losses = self.table, self.problem, self.honest_losses
-        found = giveaway.findings(table, problem) + baseline.no_better(self.baseline, problem, self.plan, losses)
+        table, problem = self.table, self.problem
+        found = giveaway.findings(table, problem) + baseline.no_better(
+            self.baseline, self.family, problem.observed, self.plan, self.honest
+        )
         said = {finding.code for finding in found}
         found += [own for own in self._own_findings() if own.code not in said]
         if not any(finding.code == "influential" for finding in found):
-            found += checks.few_rows_dominate(problem, losses)
+            found += checks.few_rows_dominate(problem, self.honest_losses)
         return found + checks.on_the_table(table, self.spec, problem) + problem.findings
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -231,6 +258,7 @@ class Result(ABC):
         described = {
             "model": self.spec.model,
             "task": problem.family.task,
+            "family": self.family.name,
             "target": problem.target.name,
             "features": problem.features,
             "rows_used": len(problem.rows),
@@ -238,20 +266,27 @@ class Result(ABC):
             "validation": "ordered" if splitter.follows_time else "random",
             "order_by": splitter.clock.column if splitter.follows_time and splitter.clock else None,
             "group": splitter.subject,
+            "weights": self.spec.weights,
+            "exposure": self.spec.exposure,
             "covariance": None,
             "seed": self.spec.seed,
             "errors": self.errors,
             "findings": [finding.to_dict() for finding in self.findings],
         }
-        classes = {"classes": problem.target.levels} if problem.target.levels else {}
+        classes: dict[str, Any] = {"classes": problem.target.levels} if problem.target.levels else {}
+        if isinstance(family := self.family, Classes) and family.are_two:
+            classes |= {"event": family.target.levels[family.event], "threshold": family.threshold}
         return dict(_plain(described | self._own_details() | classes))
 
     def __repr__(self) -> str:
         return f"<{self.title} for {self.spec.target}: validation error {self.validation_error:.6g}>"
 
     def _errors(self) -> dict[str, Errors]:
-        family, observed = self.problem.family, self.problem.observed
-        return {"training": family.errors(observed, self.fitted), "validation": family.errors(observed, self.validated)}
+        return {"training": self.errors_of(self.fitted), "validation": self.errors_of(self.validated)}
+
+    def _for_classes(self) -> dict[str, Any]:
+        """What the spec adds to a family of classes."""
+        return {"threshold": self.spec.threshold}
 
     def _own_findings(self) -> list[Finding]:
         return []
@@ -263,11 +298,11 @@ class Result(ABC):
         rows, predictions = self.problem.rows, self.problem.family.blank(len(self.problem.rows))
         for fold in steps("Fitting each fold", range(len(self.plan.splits))):
             learn, score = self.plan.rows_of(fold)
-            predictions[score] = self._predict_fold(rows[learn], self.problem.values_at(rows[score]))
+            predictions[score] = self._predict_fold(rows[learn], rows[score])
         return predictions
 
-    def _predict_fold(self, learn: np.ndarray, values: Sequence[np.ndarray]) -> np.ndarray:
-        return self.predict_by(self.refit(learn, self.settled), values)
+    def _predict_fold(self, learn: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self.predict_rows(score, self.refit(learn, self.settled))
 
 
 def _plain(value: Any) -> Any:

@@ -15,7 +15,8 @@ from fitscope.wording import counted, listed
 
 LEAST_ROWS = 3
 GROUP = "the group"  # why a column is no feature; a finding of its own says more
-USE_FOREST = Remedy("Use a forest", {"model": "forest", "task": None})
+WEIGHING = "the weights or the exposure"
+USE_FOREST = Remedy("Use a forest", {"model": "forest"})
 FILL = Remedy("Fill missing cells", {"missing": "fill"})
 
 
@@ -33,6 +34,7 @@ def select(table: Table, spec: Spec, reasons: dict[str, str], placing: list[str]
     """`reasons` say why columns are no default features. `placing` are those that the splitter needs in every row."""
     target = str(spec.target)
     features, findings = _features(table, spec, target, reasons)
+    placing = [*placing, *filter(None, [spec.weights, spec.exposure])]
     needed = [target, *placing, *([] if takes_missing or spec.missing == "fill" else features)]
     missing = {name: np.isnan(table.values(name)) for name in needed if table.gaps(name).missing}
 
@@ -41,6 +43,8 @@ def select(table: Table, spec: Spec, reasons: dict[str, str], placing: list[str]
     counts = {name: int(np.count_nonzero(mask & usable)) for name, mask in missing.items()}
     for mask in missing.values():
         usable &= ~mask
+    complete = int(np.count_nonzero(usable))
+    findings += _leave_out_zeros(table, spec, usable)
     rows = np.flatnonzero(usable)
 
     causes = sorted(filter(counts.get, counts), key=lambda name: -counts[name])
@@ -48,19 +52,24 @@ def select(table: Table, spec: Spec, reasons: dict[str, str], placing: list[str]
     remedies = (FILL,) if set(causes) - {target, *placing} else ()
     if len(rows) < LEAST_ROWS:
         why = f" The others have missing cells in {because}." if causes else ""
+        why += (
+            f" {listed(filter(None, [spec.weights, spec.exposure]), last='or')} is 0 in some."
+            if complete > len(rows)
+            else ""
+        )
         way_out = " Fill the missing cells or leave those columns out." if remedies else ""
         raise InputError(
             f"Too few rows: {len(rows)} of {len(table):,} can be used, and a fit needs {LEAST_ROWS}.{why}{way_out}",
             *remedies,
         )
     if causes:
-        text = f"Left out {counted(offered - len(rows), 'row')} with missing cells in {because}."
+        text = f"Left out {counted(offered - complete, 'row')} with missing cells in {because}."
         findings.append(Finding("rows_left_out", tuple(causes), text, remedies))
     if offered < len(table):
         findings.append(Finding("rows_left_out", (), f"Left out {counted(len(table) - offered, 'row')} by choice."))
     if gappy := tuple(name for name in features if spec.missing == "fill" and table.gaps(name).missing):
         findings.append(Finding("cells_filled", gappy, f"Filled the missing cells of {listed(gappy)} with means."))
-    _refuse_infinities(table, [target, *features], usable)
+    _refuse_infinities(table, [target, *features, *filter(None, [spec.weights, spec.exposure])], usable)
     return Selection(target, features, rows, frozenset(causes), takes_missing, findings)
 
 
@@ -89,8 +98,7 @@ def _informative_anyway(table: Table, spec: Spec, name: str, rows: np.ndarray, t
     return 0 < int(np.isnan(values).sum()) < len(values)
 
 
-def check_columns(table: Table, spec: Spec) -> None:
-    """Refuse a target or features that no model could use."""
+def check_target(table: Table, spec: Spec) -> None:
     target = spec.target
     if not len(table) or not table.names:
         raise InputError("The table has no rows." if table.names else "The table has no columns.")
@@ -106,11 +114,21 @@ def check_columns(table: Table, spec: Spec) -> None:
         raise InputError(f"The target {target} is free text, which cannot be predicted. Choose a number or a category.")
     if kind is Kind.DATE:
         raise InputError(f"The target {target} holds dates. Choose a number or a category.")
+
+
+def check_columns(table: Table, spec: Spec) -> None:
+    """Refuse other columns that no model could use as the spec asks."""
+    target = spec.target
     if spec.group == target:
         raise InputError(
             f"{target} is the target, so it cannot also be the group.", Remedy("Find the group", {"group": None})
         )
     table.require(spec.labels or ())
+    for role, name in (("weights", spec.weights), ("exposure", spec.exposure)):
+        table.require([name] if name else [])
+        if name and (name == target or table.kinds[name] is not Kind.NUMBER):
+            why = "is the target" if name == target else "holds no numbers"
+            raise InputError(f"{name} {why}, so it cannot be the {role}.", Remedy("Use none", {role: None}))
     if spec.features is None:
         return
     table.require(spec.features)
@@ -135,7 +153,9 @@ def _features(table: Table, spec: Spec, target: str, reasons: dict[str, str]) ->
     if not features:
         why = listed(f"{name} is {reason}" for name, reason in reasons.items()) or "it is the only column"
         raise InputError(f"There are no features to predict {target} from: {why}.")
-    return features, list(_unsuitable({n: why for n, why in reasons.items() if why not in (GROUP, INDEX)}, features))
+    return features, list(
+        _unsuitable({n: why for n, why in reasons.items() if why not in (GROUP, INDEX, WEIGHING)}, features)
+    )
 
 
 def _unsuitable(reasons: dict[str, str], features: list[str]) -> Iterator[Finding]:
@@ -144,6 +164,25 @@ def _unsuitable(reasons: dict[str, str], features: list[str]) -> Iterator[Findin
         usable = reason in (IDENTIFIER, MOSTLY_MISSING)
         remedies = (Remedy("Use anyway", {"features": (*features, *names)}),) if usable else ()
         yield Finding("columns_left_out", names, f"Left out {listed(names)}: {reason}.", remedies)
+
+
+def _leave_out_zeros(table: Table, spec: Spec, usable: np.ndarray) -> Iterator[Finding]:
+    """A row with no weight, or no exposure, tells nothing."""
+    for role, name in (("weight", spec.weights), ("exposure", spec.exposure)):
+        values = table.values(name) if name else None
+        if name is None or values is None:
+            continue
+        impossible = (values < 0) | ((values == 0) & (table.values(str(spec.target)) > 0) & (role == "exposure"))
+        if len(rows := np.flatnonzero(impossible & usable)):
+            what = "negative" if (values[rows] < 0).all() else f"not above 0 though {spec.target} is"
+            raise InputError(
+                f"The {role} {name} is {what}, in {'row' if len(rows) == 1 else 'rows'} {listed(rows + 1)}. "
+                "Correct it, or leave those rows out.",
+                Remedy("Leave those rows out", leave_out=tuple(rows.tolist())),
+            )
+        if count := int(np.count_nonzero((values == 0) & usable)):
+            usable &= values != 0
+            yield Finding("rows_left_out", (name,), f"Left out {counted(count, 'row')} whose {role}, {name}, is 0.")
 
 
 def _refuse_infinities(table: Table, names: list[str], usable: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
 
-from fitscope.analysis.options import FLAG, OPTIONS, UNLIMITED, ColumnNames, OneOf, Option, Range, Stage
+from fitscope.analysis.options import FLAG, OPTIONS, UNLIMITED, ColumnNames, Label, OneOf, Option, Range, Stage
 from fitscope.analysis.registry import KINDS, ModelKind
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
@@ -14,6 +14,7 @@ MOST_TREES = 100_000
 RULES = ("min", "1se")
 LEAVE_ONE_OUT = "loo"
 COPIES = "(copies)"  # in place of a group's column
+FAMILY_KEYS = {"gaussian": "gaussian", "binomial": "classes", "multinomial": "classes", "poisson": "poisson"}
 COVARIANCES = {None: "automatic", "classical": "classical", "hc3": "HC3", "cluster": "clustered", "hac": "for time"}
 
 
@@ -23,6 +24,11 @@ class Spec:
     # fmt: off
     target = Option[str | None](None, ColumnNames(), Stage.ROWS, "The column to predict.", is_common=True)
     model = Option("ols", OneOf(KINDS), Stage.PATH, "The kind of model.", is_common=True)
+    family = Option[str | None](None, OneOf(dict.fromkeys([None, *FAMILY_KEYS])), Stage.COLUMNS,
+        "Whether the target is a number, two classes, more classes or a count.")
+    event = Option[str | None](None, Label(), Stage.COLUMNS,
+        "Of two classes, the one whose odds are given. By default, the second.", "Event", of_target=True)
+    threshold = Option(0.5, Range(float, 0, 1), Stage.DECISION, "The probability from which the event is predicted.")
     features = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
         "The columns to predict from; by default, all that suit.", is_common=True)
     labels = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
@@ -51,6 +57,12 @@ class Spec:
     group = Option[str | Literal[False] | None](None, ColumnNames(off="none"), Stage.ROWS,
         "The column whose rows belong together, as a patient's visits do. They are never split for validation.",
         "Group", is_common=True)
+    weights = Option[str | None](None, ColumnNames(), Stage.ROWS,
+        "The column that says how much each row counts, such as the number of cases that it stands for.",
+        "Weights", is_common=True)
+    exposure = Option[str | None](None, ColumnNames(), Stage.ROWS,
+        "For counts: the column that says how much time or how many people each was counted over.", "Exposure",
+        of_target=True)
     covariance = Option[str | None](None, OneOf(COVARIANCES), Stage.POINT,
         "How standard errors are worked out. Classical ones match R's lm, and assume independent rows of even spread.",
         "Std. errors", of_rows=True)
@@ -75,7 +87,7 @@ class Spec:
         "The fewest rows in a node that is split, counting bootstrap copies.", "Split size")
     task = Option[str | None](None,
         OneOf({None: "automatic", "classification": "classification", "regression": "regression"}), Stage.COLUMNS,
-        "Whether the target's values are classes or amounts.", "Task")
+        "Whether the target's values are classes or amounts.", unless="family")
     threads = Option[int | None](None, Range(int, 1, 1024, unset="all cores"), Stage.RUN,
         "How many cores to use.", is_common=True)
     # fmt: on

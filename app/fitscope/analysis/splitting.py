@@ -19,12 +19,13 @@ from fitscope.data.roles import names
 from fitscope.data.roles.clocks import Clock, times_of, units_of
 from fitscope.data.roles.values import numbered, runs_one_way
 from fitscope.data.table import Table
-from fitscope.errors import InputError, Remedy
+from fitscope.errors import InputError, NotApplicable, Remedy
 from fitscope.lazy import lazy
 from fitscope.wording import counted
 
 INNER_FOLDS = 10
 Rng = np.random.Generator
+Dealt = tuple[np.ndarray, np.ndarray]  # the part of each row, and the edges of the folds among the parts
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ class Splitter(ABC):
         """A flag for each of `rows`, of which about `count` are set."""
 
     @abstractmethod
-    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-        """The part of each row, and the edges of at most `folds` folds among the parts."""
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng, strata: np.ndarray | None) -> Dealt:
+        """Into at most `folds` folds, which keep the shares of any `strata` as far as they can."""
 
     @abstractmethod
     def describe(self, plan: "Plan") -> str: ...
@@ -89,6 +90,9 @@ class Splitter(ABC):
     def needed(self, table: Table) -> list[str]:
         """The columns without which a row cannot be placed."""
         return []
+
+    def shares(self, part: np.ndarray, weights: np.ndarray | None, rng: Rng) -> "Shares":
+        return Shares(part, weights)
 
     def times(self, table: Table, rows: np.ndarray) -> np.ndarray:
         if self.clock is None:
@@ -123,11 +127,16 @@ class Shuffled(Splitter):
         held[rng.choice(len(rows), count, replace=False)] = True
         return held
 
-    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng, strata: np.ndarray | None) -> Dealt:
         folds = min(folds, len(rows))
         each = min(-(-INNER_FOLDS // folds), len(rows) // folds)
         turns: np.ndarray = np.arange(folds * each, dtype=_small(folds * each)).reshape(folds, each).T.ravel()
-        return rng.permuted(np.tile(turns, -(-len(rows) // len(turns)))[: len(rows)]), np.arange(folds + 1) * each
+        part, edges = np.tile(turns, -(-len(rows) // len(turns)))[: len(rows)], np.arange(folds + 1) * each
+        if strata is None:
+            return rng.permuted(part), edges
+        order = rng.permutation(len(rows))
+        part[order[np.argsort(strata[order].astype(_small(int(strata.max()) + 1)), kind="stable")]] = part.copy()
+        return part, edges
 
     def describe(self, plan: "Plan") -> str:
         return "leave-one-out" if len(plan.splits) == len(plan.rows) else f"{len(plan.splits):,} shuffled folds"
@@ -155,9 +164,12 @@ class Grouped(Shuffled):
         taken = np.abs(np.cumsum(sizes[order]) - count).argmin() + 1
         return np.isin(group, order[: min(taken, max(len(sizes) - LEAST_ROWS, 1))])
 
-    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng, strata: np.ndarray | None) -> Dealt:
         group = numbered(self.groups.codes[rows])
-        part, edges = super().deal(table, np.arange(group.max() + 1), folds, rng)
+        if strata is not None:  # a group counts for the rarest class that it has
+            rarity, strata = np.argsort(np.argsort(-np.bincount(strata)))[strata], np.zeros(group.max() + 1, int)
+            np.maximum.at(strata, group, rarity)
+        part, edges = super().deal(table, np.arange(group.max() + 1), folds, rng, strata)
         return part[group], edges
 
     def describe(self, plan: "Plan") -> str:
@@ -166,6 +178,36 @@ class Grouped(Shuffled):
     def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         group = numbered(self.groups.codes[plan.rows[among]])
         return among[np.argsort(rng.permutation(group.max() + 1)[group], kind="stable")]
+
+
+class Aggregated(Shuffled):
+    """Each row stands for many cases, and it is the cases that are shuffled. Leaving out a whole row would take all
+    of one outcome from its cell."""
+
+    @property
+    def summary(self) -> str:
+        return "counted cases, shuffled"
+
+    def hold_out(self, table: Table, rows: np.ndarray, count: int, rng: Rng) -> np.ndarray:
+        raise InputError(
+            "Each row counts many cases, so a hold-out would take whole cells away. The folds divide the cases.",
+            Remedy("Hold nothing out", {"holdout": 0}),
+        )
+
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng, strata: np.ndarray | None) -> Dealt:
+        return np.arange(len(rows)) % INNER_FOLDS, np.arange(INNER_FOLDS + 1)
+
+    def describe(self, plan: "Plan") -> str:
+        return f"{len(plan.splits)} shuffled folds of {0 if plan.weights is None else plan.weights.sum():,.0f} cases"
+
+    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+        raise NotApplicable("Each row counts many cases, so fewer rows would not be a smaller sample.")
+
+    def shares(self, part: np.ndarray, weights: np.ndarray | None, rng: Rng) -> "Shares":
+        assert weights is not None
+        cases = rng.multinomial(weights.astype(np.int64), np.full(INNER_FOLDS, 1 / INNER_FOLDS))
+        row, part = np.nonzero(cases)
+        return Shares(part, cases[row, part].astype(float), row)
 
 
 class Ordered(Splitter):
@@ -193,7 +235,7 @@ class Ordered(Splitter):
         times = self.times(table, rows)
         return times >= np.partition(times, -count)[-count]
 
-    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng, strata: np.ndarray | None) -> Dealt:
         """The earlier half in ten parts, then a part for each fold. Equal times share a part."""
         times = self.times(table, rows)
         ranked, half = np.sort(times), (len(times) + 1) // 2
@@ -249,12 +291,37 @@ class Splits(Sequence[tuple[np.ndarray, np.ndarray]]):
 
 
 @dataclass(frozen=True, eq=False)
+class Shares:
+    """What is dealt into parts: the training rows themselves, or shares of the cases that they count."""
+
+    part: np.ndarray
+    weights: np.ndarray | None
+    row: np.ndarray | None = None  # the position of each among the training rows, if they are not those
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """From the training rows' values."""
+        return values if self.row is None else values[self.row]
+
+    def merged(self, values: np.ndarray) -> np.ndarray:
+        """For each training row, the mean of its shares' values."""
+        if self.row is None or self.weights is None:
+            return values
+        starts, weights = np.flatnonzero(np.diff(self.row, prepend=-1)), self.weights * ~np.isnan(values.T)
+        totals = np.add.reduceat(weights, starts, axis=-1)
+        return (
+            np.add.reduceat(np.nan_to_num(values.T) * weights, starts, axis=-1) / np.where(totals > 0, totals, np.nan)
+        ).T
+
+
+@dataclass(frozen=True, eq=False)
 class Plan:
     splitter: Splitter
     rows: np.ndarray  # the training rows, rising
     held_out: np.ndarray
     part: np.ndarray  # of each training row
     splits: Splits
+    weights: np.ndarray | None  # of each training row
+    shares: Shares
 
     @property
     def nbytes(self) -> int:
@@ -283,10 +350,14 @@ class Plan:
         """`group`, unless subjects span the folds."""
         return None if self.splitter.follows_time else self.group
 
+    @property
+    def is_aggregated(self) -> bool:
+        return self.shares.row is not None
+
     def score(self, losses: np.ndarray) -> Score:
         """Its standard error counts what is independent: rows, groups, or the stretches of a series."""
         is_stretched = self.splitter.follows_time and len(self.splits) > 2
-        return score_of(losses, self.fold + 1 if is_stretched else self.group)
+        return score_of(losses, self.fold + 1 if is_stretched else self.group, self.weights, self.is_aggregated)
 
     def rows_of(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
         """The positions among the training rows to learn from, and those to score on."""
@@ -302,7 +373,8 @@ class Plan:
         return self.splitter.describe(self)
 
 
-def make_plan(table: Table, spec: Spec, splitter: Splitter, rows: np.ndarray) -> Plan:
+def make_plan(table: Table, spec: Spec, splitter: Splitter, rows: np.ndarray, classes: np.ndarray | None) -> Plan:
+    """`classes` has one for each row of the table."""
     rng, held = np.random.default_rng(spec.seed), np.zeros(len(rows), bool)
     if spec.holdout:
         held = splitter.hold_out(table, rows, max(round(spec.holdout * len(rows)), 1), rng)
@@ -313,8 +385,10 @@ def make_plan(table: Table, spec: Spec, splitter: Splitter, rows: np.ndarray) ->
             )
     rows, held_out = rows[~held] if spec.holdout else rows, rows[held]
     folds = len(rows) if spec.folds == LEAVE_ONE_OUT else int(spec.folds)
-    part, edges = splitter.deal(table, rows, folds, rng)
-    return Plan(splitter, rows, held_out, part, Splits(np.arange(edges[-1]), edges, splitter.follows_time))
+    part, edges = splitter.deal(table, rows, folds, rng, None if classes is None else classes[rows].astype(int))
+    splits = Splits(np.arange(edges[-1]), edges, splitter.follows_time)
+    weights = table.values(spec.weights)[rows] if spec.weights else None
+    return Plan(splitter, rows, held_out, part, splits, weights, splitter.shares(part, weights, rng))
 
 
 def _edges(start: int, stop: int, most: int) -> np.ndarray:

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fitscope.analysis.family import FAMILIES, Family
+from fitscope.analysis.family import FAMILIES, Classes, Family
+from fitscope.analysis.outcome import classes_of
 from fitscope.analysis.predictor import Domain, Predictor
 from fitscope.analysis.spec import Spec
 from fitscope.data.kinds import Kind
@@ -49,7 +50,8 @@ class Stored(ABC):
         require(target.name == spec.target and target.kind in (table.kinds[target.name], Kind.CATEGORY))
         require(all(isinstance(level, str | int | float) for level in target.levels))
         require(len(set(target.labels)) == len(target.levels) and bool(target.levels) == (target.kind is Kind.CATEGORY))
-        family = FAMILIES[facts["family"]](target)
+        spec, key = spec.effective, facts["family"]
+        family = classes_of(target, spec.event) if key == Classes.key else FAMILIES[key](target, spec.exposure)
         require(family.key in spec.kind.families and bool(target.levels) == (family.task == "classification"))
         require_array(arrays["rows"], "b", len(table))
         for ends in (arrays["low"], arrays["high"]):

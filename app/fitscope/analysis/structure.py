@@ -3,16 +3,16 @@
 import numpy as np
 
 from fitscope.analysis.rough import clustering, enough_for_pairs, rough_fit
-from fitscope.analysis.selection import GROUP
+from fitscope.analysis.selection import GROUP, WEIGHING
 from fitscope.analysis.spec import COPIES, Spec
 from fitscope.analysis.splitting import Grouped, Groups, Ordered, Shuffled, Splitter
 from fitscope.data.kinds import Kind
-from fitscope.data.roles.clocks import Clock, Series, clock_from, find_series, has_written_dates, series_along
+from fitscope.data.roles.clocks import Clock, Series, clock_from, find_series, has_written_dates, series_along, units_of
 from fitscope.data.roles.copies import find_copies
 from fitscope.data.roles.features import IDENTIFIER, unsuitable
 from fitscope.data.roles.names import SERIALS, SITES, has, noun
 from fitscope.data.roles.subjects import could_group, find_subject, is_constant_within, names_within, subjects
-from fitscope.data.roles.values import numbered, without_trend
+from fitscope.data.roles.values import are_whole, numbered, without_trend
 from fitscope.data.table import Table
 
 WRITTEN_DATES = "dates written as text"
@@ -36,9 +36,20 @@ def splitter_for(table: Table, spec: Spec) -> Splitter:
     return Grouped(clock, units, groups) if groups else Shuffled(clock, units)
 
 
+def is_aggregated(table: Table, spec: Spec) -> bool:
+    """Whether the weights count cases, of rows that mostly differ from some other in the target alone."""
+    weights = table.values(spec.weights) if spec.weights else np.zeros(1)
+    if not (are_whole(weights) and len(weights) < np.nansum(weights) < 1e15):
+        return False
+    reasons = reasons_left_out(table, spec)
+    cells = units_of(table, tuple(name for name in table.names[:50] if name != spec.target and name not in reasons))
+    return bool((np.bincount(cells)[cells] > 1).mean() >= 0.5)
+
+
 def reasons_left_out(table: Table, spec: Spec) -> dict[str, str]:
     """The columns that are not features by default, each with its reason."""
     reasons = unsuitable(table, spec.target)
+    reasons |= {name: WEIGHING for name in (spec.weights, spec.exposure) if name and name in table.kinds}
     if subject := _subject(table, spec, None):
         reasons |= _of_group(table, subject, spec.target)
     if not has_written_dates(table):
@@ -89,7 +100,7 @@ def _groups(table: Table, spec: Spec) -> Groups | None:
 def _clustering_column(table: Table, spec: Spec) -> str | None:
     """One that is no feature, and by which the residuals cluster."""
     features = default_features(table, spec) if spec.features is None else spec.features
-    tried = could_group(table, {str(spec.target), *features})[:10]
+    tried = could_group(table, {str(spec.target), *features, str(spec.weights), str(spec.exposure)})[:10]
     fit = rough_fit(table, str(spec.target), features, table.kept, enough_for_pairs(len(table))) if tried else None
     if fit is None or fit.unexplained < 1e-12:
         return None

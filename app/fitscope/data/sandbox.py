@@ -5,7 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-SHAPES = {"line": "Line", "curve": "Curve", "step": "Step", "classes": "Two classes", "blank": "Blank canvas"}
+SHAPES = {
+    "line": "Line",
+    "curve": "Curve",
+    "step": "Step",
+    "classes": "Two classes",
+    "event": "Yes or no",
+    "counts": "Counts",
+    "blank": "Blank canvas",
+}
 LOW, HIGH = 0.0, 10.0
 
 
@@ -19,6 +27,10 @@ class Recipe:
     correlation: float = 0.0  # of the useless features with x
     seed: int = 0
 
+    @property
+    def has_normal_noise(self) -> bool:
+        return self.shape in ("line", "curve", "step")
+
     def truth(self, x: np.ndarray) -> np.ndarray:
         """The mean of y at x; for two classes, the value of x2 at which they meet."""
         match self.shape:
@@ -28,6 +40,10 @@ class Recipe:
                 return np.where(x < 4, 2.5, np.where(x < 7, 7.5, 4.5))
             case "classes":
                 return 5 + 2.2 * np.sin(0.7 * x)
+            case "event":
+                return (1 + np.tanh((x - 5) / (2 * max(self.noise, 1e-3)))) / 2
+            case "counts":
+                return np.exp(0.25 * x - 0.7)
             case "curve":
                 return 5 + 3 * np.sin(0.75 * x)
         return np.full(np.shape(x), np.nan)
@@ -44,6 +60,14 @@ class Recipe:
             above = x2 + noise > self.truth(x)
             above[wild] = ~above[wild]
             columns["x2"], y = x2, pd.Categorical.from_codes(above.astype(int), ["A", "B"])
+        elif self.shape == "event":
+            y = 1.0 * (np.random.default_rng([self.seed, 0, 1]).random(rows) < self.truth(x))
+            y[wild] = 1 - y[wild]
+        elif self.shape == "counts":  # noise above 1 adds to what a Poisson has
+            extra = 0.3 * max(self.noise - 1, 0)
+            mean = self.truth(x) * np.exp(extra * noise / (self.noise or 1) - extra**2 / 2)
+            y = 1.0 * np.random.default_rng([self.seed, 0, 1]).poisson(mean)
+            y[wild] = 0
         else:
             y = self.truth(x) + noise
             y[wild] -= 10

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from fitscope import __version__
 from fitscope.analysis.compare import compare
+from fitscope.analysis.family import Classes
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.metrics import ROWS
@@ -60,8 +61,12 @@ def contents(project: Project) -> Document:
 def _equation(result: Result) -> list[Block]:
     if not isinstance(result, LinearResult):
         return []
-    intercept, multiples = result.equation()
-    sizes = dict(zip(multiples, abs(result.standardised), strict=True))
+    return [_equation_of(result, output) for output in range(min(len(result.outputs), 10))]
+
+
+def _equation_of(result: LinearResult, output: int) -> Equation:
+    intercept, multiples = result.equation(output)
+    sizes = dict(zip(multiples, abs(result.standardised).reshape(len(result.outputs), -1)[output], strict=True))
     used = [name for name, multiple in multiples.items() if multiple]
     shown = set(sorted(used, key=lambda name: -sizes[name])[:MOST_TERMS])
     kinds = {column.kind for column in result.problem.columns}
@@ -75,12 +80,16 @@ def _equation(result: Result) -> list[Block]:
         (multiples[n], n) for n in used if n in shown
     ]
     said = " ".join(note for note, holds in notes.items() if holds)
-    return [Equation(result.problem.target.name, terms, len(shown) == len(used), said)]
+    is_last = output == min(len(result.outputs), 10) - 1
+    return Equation(result.link_name(output), terms, len(shown) == len(used), said if is_last else "")
 
 
 def _model(result: Result, statistics: dict[Measure, float]) -> dict[str, str]:
     facts = {"Model": result.title, "Features": listed(result.problem.features, 20), **result.facts()}
     facts["Classes"] = listed(result.problem.target.labels, 20)
+    facts |= {"Weights": result.spec.weights or "", "Exposure": result.spec.exposure or ""}
+    if isinstance(family := result.family, Classes) and family.are_two:
+        facts["Threshold"] = f"{family.event_text} is predicted from a probability of {number(family.threshold)}"
     facts["Validation"] = result.validation_name[0].upper() + result.validation_name[1:]
     facts["Statistics"] = "; ".join(f"{name} = {number(value)}" for name, value in statistics.items())
     return {name: fact for name, fact in facts.items() if fact}
@@ -116,6 +125,9 @@ def _data(state: State, result: Result) -> list[Block]:
     )
     placing = dict.fromkeys(splitter.clock.columns if splitter.clock and splitter.follows_time else (), "clock")
     placing |= {splitter.subject: "group"} if splitter.subject else {}
+    placing |= {
+        name: role for role, name in (("weights", result.spec.weights), ("exposure", result.spec.exposure)) if name
+    }
     roles |= {name: f"{roles[name]} and {role}" if name in roles else role for name, role in placing.items()}
     names = [*roles, *(name for name in table.names if name not in roles)][:MOST_COLUMNS]
     profiles = [profile(table, name) for name in steps("Describing the columns", names)]

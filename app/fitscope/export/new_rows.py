@@ -35,7 +35,7 @@ class NewRows:
 
 def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_header: bool = False) -> NewRows:
     state, predictor = project.state, project.result.predictor
-    features = [column.name for column in predictor.domain.columns]
+    features = predictor.inputs
     names = {name: names_over_time(name, state.edits) for name in [*features, predictor.family.target.name]}
     formats = {name: _format(state, name, earlier[0]) for name, earlier in names.items()}
     like = {name: AS_TEXT for name, was in state.source.formats.items() if was.kind in (Kind.CATEGORY, Kind.TEXT)}

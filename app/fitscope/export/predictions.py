@@ -46,16 +46,21 @@ def predict_pasted(project: Project, text: str, options: ReadOptions = WORK_IT_O
 def training_table(project: Project) -> pd.DataFrame:
     """The table, with each row's use, fitted value, validation prediction and residuals."""
     result = project.result
-    problem, family, groups = result.problem, result.problem.family, row_groups(result)
+    problem, family, groups = result.problem, result.family, row_groups(result)
     report("Predicting the training rows")
     fitted, validated = family.blank(len(result.table)), family.blank(len(result.table))
     fitted[problem.rows], validated[problem.rows] = result.fitted, result.validated
     use, fold = np.zeros(len(fitted), np.int8), np.full(len(fitted), np.nan)
-    use[problem.rows], fold[problem.rows] = 1, np.where(result.plan.fold < 0, np.nan, result.plan.fold + 1.0)
+    use[problem.rows], fold[problem.rows] = (
+        1,
+        np.where((result.plan.fold < 0) | result.plan.is_aggregated, np.nan, result.plan.fold + 1.0),
+    )
     for group in groups.keys() & {HELD_OUT, LEFT_OUT}:  # the model saw none of these, so they validate it
         rows = groups[group]
         use[rows] = USES.index(group)
-        validated[rows] = result.predictor.estimate_with_notes(result.table.frame[problem.features].iloc[rows])[0].value
+        validated[rows] = result.predictor.estimate_with_notes(result.table.frame[result.predictor.inputs].iloc[rows])[
+            0
+        ].value
 
     added: dict[str, Any] = {"used_for": pd.Categorical.from_codes(use, USES)}
     added |= {"fold": fold} if result.validates_by_folds else {}
@@ -71,7 +76,7 @@ def _predict(project: Project, rows: NewRows) -> Predicted:
     frame = as_in_training(rows.values, project.state.edits)
     added = predictor.predict(frame)
     unread = pd.Series(index=pd.Index([], dtype=int), dtype="str")
-    for name in (rows.found[column.name] for column in predictor.domain.columns):
+    for name in (rows.found[name] for name in predictor.inputs):
         if name in rows.strays:
             unread = pd.concat([unread, f"{name} “" + rows.strays[name] + f"” is not {_expected(rows, name)}"])
     if len(unread):  # the model took these for missing cells, and a forest predicts through those

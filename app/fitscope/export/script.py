@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from fitscope import __version__
+from fitscope.analysis.options import Stage
 from fitscope.analysis.result import Result
 from fitscope.data.reading import read_table
 from fitscope.data.table import Table
@@ -76,7 +77,11 @@ def _script(result: Result, reading: str, columns: list[str]) -> str:
     if splitter.clock or splitter.groups or result.table.left_out is not None:
         spec = spec.but(**splitter.options)
     spec = spec.but(labels=result.problem.labels(result.table) or None)
-    options = {"model": spec.model} | spec.identity.changed | ({"penalty": spec.penalty} if spec.is_tuned else {})
+    options = (
+        {"model": spec.model}
+        | spec.effective.until(Stage.DECISION).changed
+        | ({"penalty": spec.penalty} if spec.is_tuned else {})
+    )
     options = {name: value for name, value in options.items() if name not in ("target", "features")}
     return SCRIPT.format(
         version=__version__,

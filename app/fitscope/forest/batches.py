@@ -50,7 +50,9 @@ def grow_batch(
     first, count = trees.start, len(trees)
     rows, features = task.ranks.table.shape
     copies = draw_bags(seed, first, count, rows, group)
-    places = order_levels(task.ranks, task.target, task.classes, copies, streams(seed, first, count, LEVELS), stop)
+    places = order_levels(
+        task.ranks, task.target, task.classes, task.weights, copies, streams(seed, first, count, LEVELS), stop
+    )
     roots, gains = np.zeros(count + 1, np.int64), np.zeros((count, 2, features))
     if not stop[0]:
         grow_trees(task, copies, places, streams(seed, first, count, SPLITS), space, roots, gains, stop)
@@ -73,6 +75,15 @@ def permutation_importance(task: Task, seed: int, batch: Batch, stop: np.ndarray
     rises = np.zeros((batch.grove.trees, features))
     judged, states = batch.ballots(rows).judged, streams(seed, batch.first, batch.grove.trees, SHUFFLE)
     add_permutation_losses(
-        batch.grove, task.ranks.table, task.ranks.plain, task.target, task.classes, judged, states, rises, stop
+        batch.grove,
+        task.ranks.table,
+        task.ranks.plain,
+        task.target,
+        task.weights,
+        task.classes,
+        judged,
+        states,
+        rises,
+        stop,
     )
     return rises

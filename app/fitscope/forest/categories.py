@@ -10,13 +10,19 @@ ROUNDS = 3  # of the power method, for more than two classes
 
 
 def order_levels(
-    ranks: Ranks, target: np.ndarray, classes: int, copies: np.ndarray, states: np.ndarray, stop: np.ndarray
+    ranks: Ranks,
+    target: np.ndarray,
+    classes: int,
+    weights: np.ndarray,
+    copies: np.ndarray,
+    states: np.ndarray,
+    stop: np.ndarray,
 ) -> np.ndarray:
     """For each tree and each key of a category, its place from 1 on, or MISSING if the sample lacks that level."""
     places = np.zeros((len(copies), ranks.offsets[-1]), np.int32)
     if places.size:
         scores = np.zeros(places.shape)
-        _score_categories(ranks.by_feature, ranks.offsets, target, classes, copies, states, scores, stop)
+        _score_categories(ranks.by_feature, ranks.offsets, target, classes, copies * weights, states, scores, stop)
         features = np.repeat(np.arange(len(ranks.by_feature)), np.diff(ranks.offsets))
         order = np.lexsort((scores, np.broadcast_to(features, scores.shape)))
         np.put_along_axis(places, order, np.arange(len(features)) - ranks.offsets[features] + 1, axis=1)
@@ -74,12 +80,14 @@ def _renumber_classes(
     keys: np.ndarray, copies: np.ndarray, target: np.ndarray, numbers: np.ndarray, sizes: np.ndarray, means: np.ndarray
 ) -> None:
     """One step towards the first principal component of the levels' class shares."""
-    centre = 0.0
+    centre = total = 0.0
     for key in range(len(means)):
         if sizes[key]:
-            centre += sizes[key] * means[key] / len(keys)
+            centre += sizes[key] * means[key]
+            total += sizes[key]
         else:
             means[key] = 0
+    centre /= total
     for label in range(len(numbers)):
         numbers[label] = 0
     for row in range(len(keys)):

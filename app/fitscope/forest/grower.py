@@ -19,7 +19,7 @@ from fitscope.forest.rng import draw_bags
 from fitscope.forest.room import least_tree_bytes, require_forest_memory, working_bytes
 from fitscope.forest.settings import Settings
 from fitscope.forest.storing import MOST_CLASSES
-from fitscope.forest.tally import Curves, Tally
+from fitscope.forest.tally import Curves, Tally, whole_weights
 from fitscope.forest.top import Bag, Branch, top_of
 from fitscope.forest.votes import Votes
 from fitscope.forest.workers import in_order, spans, thread_count
@@ -35,16 +35,25 @@ class Grower:
     """Keeps the trees grown so far. Any thread may call it: no lock is held while trees grow or a snapshot is used."""
 
     def __init__(
-        self, ranks: Ranks, target: np.ndarray, classes: int, settings: Settings, group: np.ndarray | None = None
+        self,
+        ranks: Ranks,
+        target: np.ndarray,
+        classes: int,
+        settings: Settings,
+        group: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
     ) -> None:
-        """Rows of one `group`, numbered from 0, are in or out of each bag together."""
+        """Rows of one `group`, numbered from 0, are in or out of each bag together.
+
+        A row counts for as many as its weight in every split and leaf, and in the errors.
+        """
         self.settings, self._group = settings, group
-        self._task = _task(ranks, target, classes, settings)
+        self._task = _task(ranks, target, weights, classes, settings)
         self._rows = len(target)
         require_forest_memory(Tally.bytes_needed(self._rows, classes, 0))
         self._lock = threading.Lock()
         self._batches: list[Batch] = []
-        self._tally = Tally(self._task.target, classes)
+        self._tally = Tally(self._task.target, self._task.weights, classes)
         self._votes: Votes | None = None  # as last asked for, to carry on from
         self._permutation = np.empty((0, len(ranks.by_feature)))
 
@@ -62,7 +71,15 @@ class Grower:
     @property
     def nbytes(self) -> int:
         """Without the ranks, which growers share."""
-        parts = (self._task.target, self._task.order, self._tally, self._votes, self._permutation, *self._batches)
+        parts = (
+            self._task.target,
+            self._task.weights,
+            self._task.order,
+            self._tally,
+            self._votes,
+            self._permutation,
+            *self._batches,
+        )
         return sum(part.nbytes for part in parts if part is not None)
 
     def grow(self, trees: int, threads: int | None = None) -> Generator["Grown", None, None]:
@@ -180,11 +197,11 @@ class Grown:
     def top(self, k: int, depth: int) -> Branch:
         """`Forest.top`, with what the bootstrap sample has in each node."""
         task = self._grower._task
-        bag = Bag(task.ranks.table, task.target, task.classes, self.copies(k))
+        bag = Bag(task.ranks.table, task.target, task.weights, task.classes, self.copies(k))
         return top_of(self.forest.single(k).groves[0], depth, bag)
 
 
-def _task(ranks: Ranks, target: np.ndarray, classes: int, settings: Settings) -> Task:
+def _task(ranks: Ranks, target: np.ndarray, weights: np.ndarray | None, classes: int, settings: Settings) -> Task:
     """Check everything that the kernels take on trust."""
     rows, features = ranks.table.shape
     target = np.array(target, np.float64)
@@ -203,5 +220,13 @@ def _task(ranks: Ranks, target: np.ndarray, classes: int, settings: Settings) ->
     if settings.m < 1 or settings.min_leaf < 1:
         raise InputError("The features drawn at a split and the rows in a leaf must each be at least 1.")
     depth = UNLIMITED if settings.max_depth is None else settings.max_depth
-    limits = (min(settings.m, features), depth, settings.min_leaf, max(settings.min_split, 2 * settings.min_leaf))
-    return Task(ranks, target, order.astype(np.uint32), int(classes), *(int(min(limit, UNLIMITED)) for limit in limits))
+    whole, unit = whole_weights(weights, rows)
+    leaf = max(settings.min_leaf * unit, 1) if settings.min_leaf > 1 else 1  # the least limits are no limits at all
+    limits = (
+        min(settings.m, features),
+        depth,
+        leaf,
+        max(settings.min_split * unit if settings.min_split > 2 else 2, 2 * leaf),
+    )
+    given = ranks, target, whole, order.astype(np.uint32), int(whole.sum()), int(classes)
+    return Task(*given, *(int(min(limit, UNLIMITED)) for limit in limits))

@@ -22,7 +22,9 @@ class Task(NamedTuple):
 
     ranks: Ranks
     target: np.ndarray
+    weights: np.ndarray  # whole numbers, by which each copy of a row counts
     order: np.ndarray  # the rows, with each class together
+    total: int  # of the weights
     classes: int
     m: int
     max_depth: int
@@ -34,7 +36,7 @@ class Sample(NamedTuple):
     """The distinct rows of a bootstrap sample. Each node owns a stretch, in which each class stays together."""
 
     rows: np.ndarray
-    weights: np.ndarray  # their copies
+    weights: np.ndarray  # their copies, times their own weights
     targets: np.ndarray
 
 
@@ -119,7 +121,7 @@ def grow_trees(
 def _take_sample(task: Task, copies: np.ndarray, samples: Sample) -> int:
     taken = 0
     for row in task.order:
-        samples.rows[0, taken], samples.weights[0, taken] = row, copies[row]
+        samples.rows[0, taken], samples.weights[0, taken] = row, copies[row] * task.weights[row]
         samples.targets[0, taken] = task.target[row]
         taken += copies[row] > 0
     return taken
@@ -156,7 +158,7 @@ def _grow_tree(
         # Where the sample has no missing cell to learn from, one follows the majority.
         missing_right = split.missing_right if split.has_missing else 2 * left_weight < summary.weight
         _write(record, 0.0, size, split.feature, missing_right, is_category(task.ranks, split.feature))
-        gain = split.gain * unit * unit / len(task.target)
+        gain = split.gain * unit * unit / task.total
         gains[0, split.feature] += gain
         gains[1, split.feature] += gain * split.lead
         _push(pending[waiting], size + 1, start + left, end, depth + 1)

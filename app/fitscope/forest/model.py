@@ -9,7 +9,7 @@ from fitscope.forest import storing
 from fitscope.forest.nodes import Grove
 from fitscope.forest.ranks import FEWEST_ROWS, fill_table, is_plain
 from fitscope.forest.routing import guess
-from fitscope.forest.tally import Ballots, Tally
+from fitscope.forest.tally import Ballots, Tally, whole_weights
 from fitscope.forest.top import Branch, top_of
 from fitscope.forest.votes import Votes
 from fitscope.forest.workers import in_order, run_all, spans, thread_count
@@ -58,7 +58,11 @@ class Forest:
         return result
 
     def error_by_trees(
-        self, columns: Sequence[np.ndarray], target: np.ndarray, threads: int | None = None
+        self,
+        columns: Sequence[np.ndarray],
+        target: np.ndarray,
+        threads: int | None = None,
+        weights: np.ndarray | None = None,
     ) -> np.ndarray:
         """The error of the first 1, 2, ... trees on these rows. A class that the forest lacks is always an error."""
         rows = self._count_rows(columns)
@@ -67,7 +71,9 @@ class Forest:
             raise ValueError("The target must have one value for each row.")
         if self.classes:
             target[~np.isin(target, np.arange(self.classes))] = self.classes
-        tally = Tally(target, self.classes + (self.classes > 0 and self.classes in target))
+        tally = Tally(
+            target, whole_weights(weights, rows)[0], self.classes + (self.classes > 0 and self.classes in target)
+        )
         tally.reserve(len(self))
         pieces, brief = list(self._pieces(rows)), rows <= GUESSES_PER_CALL
         for ballots in in_order("Predicting", self._judge(columns, range(rows)), pieces, threads, brief):

@@ -35,6 +35,7 @@ def add_permutation_losses(
     table: np.ndarray,
     plain: bool,
     target: np.ndarray,
+    weights: np.ndarray,
     classes: int,
     judged: np.ndarray,
     states: np.ndarray,
@@ -51,7 +52,9 @@ def add_permutation_losses(
     for index in range(len(judged)):
         tree, count = tree_of(grove, index, plain), list_rows(judged[index], rows)
         list_rows(judged[index], lenders)
+        total = 0.0
         for drawn in range(count):
+            total += weights[rows[drawn]]
             draw_next(states[index], lenders[:count], drawn)
         for start in range(0, count, size):
             if stop[0]:
@@ -65,7 +68,7 @@ def add_permutation_losses(
             for i in range(found):
                 walker, feature = turned.who[i], turned.feature[i]
                 loss = _loss(tree.nodes[turned.at[i]]["value"], target[block.rows[walker]], classes)
-                rises[index, feature] += (loss - losses[walker]) / count
+                rises[index, feature] += (loss - losses[walker]) * weights[block.rows[walker]] / total
                 noted[walker, feature] = 0
 
 

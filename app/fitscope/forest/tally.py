@@ -65,10 +65,10 @@ class Residuals(NamedTuple):
 class Tally:
     """Takes trees in order, so that its sums come out the same however the trees were grown."""
 
-    def __init__(self, target: np.ndarray, classes: int) -> None:
+    def __init__(self, target: np.ndarray, weights: np.ndarray, classes: int) -> None:
         rows = len(target)
         self.trees = 0
-        self._target, self._classes = target, classes
+        self._target, self._weights, self._classes = target, weights, classes
         self._records = np.empty((0, CLASS_ERROR + classes))
         self._scores = np.empty((3, 0))  # by tree: rows judged, their loss, and their votes for the rival
         self._history = np.empty((0, rows, PAGE), np.uint16)  # each vote plus one
@@ -104,15 +104,32 @@ class Tally:
     def add(self, ballots: Ballots) -> None:
         self.reserve(self.trees + len(ballots.judged))
         if self._classes:
-            _add_votes(ballots, self._target, self.trees, self._state, self._history, self._scores, self._records)
+            _add_votes(
+                ballots,
+                self._target,
+                self._weights,
+                self.trees,
+                self._state,
+                self._history,
+                self._scores,
+                self._records,
+            )
         else:
-            _add_numbers(ballots, self._target, self.trees, self._state, self._scores, self._records)
+            _add_numbers(ballots, self._target, self._weights, self.trees, self._state, self._scores, self._records)
         self.trees += len(ballots.judged)
 
     def curves(self, trees: int) -> Curves:
         records = self._records[:trees]
         records.flags.writeable = False
         return Curves(*records.T[:CLASS_ERROR], records[:, CLASS_ERROR:])  # type: ignore[call-arg]
+
+
+def whole_weights(weights: np.ndarray | None, rows: int) -> tuple[np.ndarray, float]:
+    """As the kernels take them, and what a weight of 1 has become. Their sum leaves room for bootstrap copies."""
+    if weights is None:
+        return np.ones(rows, np.int32), 1.0
+    unit = max(min(1024 * rows, 2**26), rows) / weights.sum()
+    return np.maximum(np.rint(weights * unit), 1).astype(np.int32), float(unit)
 
 
 def _enlarged(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -123,27 +140,34 @@ def _enlarged(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 @kernel
 def _add_numbers(
-    ballots: Ballots, target: np.ndarray, first: int, state: Residuals, scores: np.ndarray, records: np.ndarray
+    ballots: Ballots,
+    target: np.ndarray,
+    weights: np.ndarray,
+    first: int,
+    state: Residuals,
+    scores: np.ndarray,
+    records: np.ndarray,
 ) -> None:
     voters, residuals, squares = state
     rows = np.empty(len(target), np.uint32)
     done = 0
     for tree in range(first, first + len(ballots.judged)):
-        count, loss = list_rows(ballots.judged[tree - first], rows), 0.0
+        count, loss, judged = list_rows(ballots.judged[tree - first], rows), 0.0, 0
         for i in range(count):
             row = rows[i]
             residual = ballots.guesses[done + i] - target[row]
-            loss += residual * residual
+            loss += residual * residual * weights[row]
+            judged += weights[row]
             voters[row] += 1
             residuals[row] += residual
-            squares[row] = (residuals[row] / voters[row]) ** 2
+            squares[row] = (residuals[row] / voters[row]) ** 2 * weights[row]
         done += count
-        scores[0, tree], scores[1, tree] = count, loss
+        scores[0, tree], scores[1, tree] = judged, loss
 
         total, seen = 0.0, 0  # summed afresh: taking an outlier's old square away would leave only rounding
         for row in range(len(target)):
             total += squares[row]
-            seen += voters[row] > 0
+            seen += (voters[row] > 0) * weights[row]
         record = records[tree]
         record[TREE_ERROR], deviation = _tree_means(scores, tree + 1, True)
         record[ERROR] = total / np.float64(seen)
@@ -155,6 +179,7 @@ def _add_numbers(
 def _add_votes(
     ballots: Ballots,
     target: np.ndarray,
+    weights: np.ndarray,
     first: int,
     poll: Poll,
     history: np.ndarray,
@@ -165,37 +190,45 @@ def _add_votes(
     done = 0
     for tree in range(first, first + len(ballots.judged)):
         count = list_rows(ballots.judged[tree - first], rows)
-        wrong = for_rival = 0
+        judged = wrong = for_rival = 0
         margins = squares = noise = 0.0
         for i in range(count):
             row = rows[i]
             truth, vote = np.uint32(target[row]), np.uint32(ballots.guesses[done + i])
-            standing, votes = poll.standings[row], poll.votes[row]
+            standing, votes, weight = poll.standings[row], poll.votes[row], int(weights[row])
             votes[vote] += 1
             if len(history) and vote != truth:
-                _challenge_rival(standing, votes, vote, history, row, tree, scores[2])
+                _challenge_rival(standing, votes, vote, history, row, weight, tree, scores[2])
                 history[tree // PAGE, row, tree % PAGE] = vote + 1
-            wrong += vote != truth
-            for_rival += vote == standing["rival"]
+            judged += weight
+            wrong += (vote != truth) * weight
+            for_rival += (vote == standing["rival"]) * weight
 
             old_margin, old_noise, old_error = standing["margin"], standing["noise"], standing["error"]
             _update_standing(standing, votes[truth], votes[standing["rival"]])
-            margins += standing["margin"] - old_margin
-            squares += standing["margin"] ** 2 - old_margin**2
-            noise += standing["noise"] - old_noise
-            poll.errors[truth] += standing["error"] - old_error
-            poll.seen[truth] += standing["voters"] == 1
+            margins += (standing["margin"] - old_margin) * weight
+            squares += (standing["margin"] ** 2 - old_margin**2) * weight
+            noise += (standing["noise"] - old_noise) * weight
+            poll.errors[truth] += (standing["error"] - old_error) * weight
+            poll.seen[truth] += (standing["voters"] == 1) * weight
         done += count
         poll.sums[0] += margins
         poll.sums[1] += squares
         poll.sums[2] += noise
-        scores[0, tree], scores[1, tree], scores[2, tree] = count, wrong, for_rival
+        scores[0, tree], scores[1, tree], scores[2, tree] = judged, wrong, for_rival
         _write_record(poll, scores, tree + 1, records[tree])
 
 
 @step
 def _challenge_rival(
-    standing: np.void, votes: np.ndarray, vote: int, history: np.ndarray, row: int, tree: int, for_rival: np.ndarray
+    standing: np.void,
+    votes: np.ndarray,
+    vote: int,
+    history: np.ndarray,
+    row: int,
+    weight: int,
+    tree: int,
+    for_rival: np.ndarray,
 ) -> None:
     """After a wrong vote. If the row's rival changes, so does what each earlier tree gave to the rival."""
     old = standing["rival"]
@@ -208,7 +241,7 @@ def _challenge_rival(
         for page in range(-(-tree // PAGE)):
             past, counts = history[page, row], for_rival[page * PAGE :]
             for i in range(PAGE):
-                counts[i] += np.int32(past[i] == vote + 1) - np.int32(past[i] == old + 1)
+                counts[i] += (np.int32(past[i] == vote + 1) - np.int32(past[i] == old + 1)) * np.int32(weight)
 
 
 @step

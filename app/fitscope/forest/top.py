@@ -31,6 +31,7 @@ class Bag(NamedTuple):
 
     table: np.ndarray
     target: np.ndarray
+    weights: np.ndarray
     classes: int
     copies: np.ndarray
 
@@ -69,11 +70,11 @@ def _branch(tree: Grove, index: int, depth: int, bag: Bag | None, reaching: dict
 
 def _contents(bag: Bag) -> Branch:
     present = np.flatnonzero(bag.copies)
-    target, copies = bag.target[present], bag.copies[present]
-    rows = int(copies.sum())
+    target, rows, copies = bag.target[present], int(bag.copies.sum()), (bag.copies * bag.weights)[present]
     if bag.classes:
         return Branch(
-            rows=rows, probabilities=tuple((np.bincount(target.astype(int), copies, bag.classes) / rows).tolist())
+            rows=rows,
+            probabilities=tuple((np.bincount(target.astype(int), copies, bag.classes) / copies.sum()).tolist()),
         )
     return Branch(rows=rows, mean=float(np.average(target, weights=copies)))
 

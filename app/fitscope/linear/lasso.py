@@ -4,7 +4,7 @@ import numpy as np
 
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
-from fitscope.linear.path import Knot, PenalisedPath
+from fitscope.linear.path import Knot, PenalisedPath, SquaresPath
 from fitscope.linear.system import System
 from fitscope.progress import report
 
@@ -12,7 +12,7 @@ MOST_ACTIVE = 1500  # bounds an elastic net on a wide table, where any number of
 NEGLIGIBLE = 1e-12  # of the largest penalty: below it, events are rounding error
 
 
-class Lasso(PenalisedPath):
+class Lasso(PenalisedPath, SquaresPath):
     """The coefficients at each corner of the path, between which they are straight lines in λ."""
 
     def __init__(self, system: System, ridge: float = 0.0) -> None:

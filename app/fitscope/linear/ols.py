@@ -5,13 +5,13 @@ from scipy import linalg
 from scipy.linalg import lapack
 
 from fitscope.lazy import lazy
-from fitscope.linear.path import Path
+from fitscope.linear.path import SquaresPath
 from fitscope.linear.summary import CANCELLED, LostPrecision
 from fitscope.linear.system import ROUNDING, System
 from fitscope.progress import report
 
 
-class LeastSquares(Path):
+class LeastSquares(SquaresPath):
     """Takes the terms in order, and leaves out each one that the earlier ones already span.
 
     `offsets` says how far each term was shifted before it was summarised, since its rounding error follows its size.

@@ -13,7 +13,7 @@ from fitscope.linear.system import Scaling
 class Path(ABC):
     """The solution of one system at every penalty."""
 
-    scaling: Scaling
+    count: int  # of terms
     terms: np.ndarray  # those whose coefficient is not 0 throughout, in rising order
 
     @abstractmethod
@@ -30,9 +30,19 @@ class Path(ABC):
 
     def standardised(self, penalty: float) -> np.ndarray:
         """The standardised coefficients of all terms."""
-        coefficients = np.zeros(len(self.scaling.gain))
+        coefficients = np.zeros(self.count)
         coefficients[self.terms] = self.at(np.array([penalty]))[:, 0]
         return coefficients
+
+
+class SquaresPath(Path):
+    """One that minimises squared error, and so can be scored on summaries."""
+
+    scaling: Scaling
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self.scaling.gain)
 
     def unstandardised(self, penalty: float) -> np.ndarray:
         """The coefficients of the constant and all terms."""

@@ -57,16 +57,19 @@ def exact_terms(
 
 
 def refine(
-    coefficients: np.ndarray, cov_factor: np.ndarray, blocks: Callable[[], Iterable[tuple[Double, Double]]]
+    coefficients: np.ndarray,
+    cov_factor: np.ndarray,
+    blocks: Callable[[], Iterable[tuple[Double, Double, np.ndarray | None]]],
 ) -> Double:
-    """Improve `coefficients`, given `cov_factor`·`cov_factor`ᵀ ≈ (XᵀX)⁻¹ and the blocks of (terms, target)."""
+    """Improve `coefficients`, given `cov_factor`·`cov_factor`ᵀ ≈ (XᵀX)⁻¹ and the blocks of terms, target, weights."""
     best = Double(coefficients, np.zeros_like(coefficients))
     size = last_step = np.abs(coefficients).max()
     for _ in range(6):
         gradient = Double(0.0, 0.0)
         minus = Double(-best.high[:, None], -best.low[:, None])
-        for terms, target in blocks():
+        for terms, target, weights in blocks():
             residuals = add(target, total(multiply(terms, minus), axis=0))
+            residuals = residuals if weights is None else multiply(residuals, Double(weights, 0.0))
             gradient = add(gradient, total(multiply(terms, residuals), axis=1))
         correction = cov_factor @ (gradient.high @ cov_factor)
         step = np.abs(correction).max()

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import linalg
 
-from fitscope.linear.path import PenalisedPath
+from fitscope.linear.path import PenalisedPath, SquaresPath
 from fitscope.linear.summary import LostPrecision, Rows, Summary
 from fitscope.linear.system import System
 
 
-class Ridge(PenalisedPath):
+class Ridge(PenalisedPath, SquaresPath):
     """w(λ) = directions · (along / (eigenvalues + λ))"""
 
     def __init__(self, system: System, precise: bool) -> None:

@@ -1,7 +1,8 @@
 """Summaries of rows, from which any linear model can be fitted and scored without the rows.
 
 A summary's columns are the constant 1, the terms, the target and, last, a 0/1 marker for each term that has missing
-cells. Summaries are only ever added: subtracting one from another would cancel.
+cells. A row with a weight is multiplied by its root. Summaries are only ever added:
+subtracting one from another would cancel.
 """
 
 import math
@@ -26,16 +27,17 @@ class Gram:
     """The cross-products of the columns. Fast, but they square the condition number."""
 
     matrix: np.ndarray
+    count: int  # of rows
 
     @property
     def sums(self) -> np.ndarray:
         return self.matrix[0]
 
     def select(self, columns: np.ndarray) -> "Gram":
-        return Gram(self.matrix[np.ix_(columns, columns)])
+        return Gram(self.matrix[np.ix_(columns, columns)], self.count)
 
     def filled(self, holes: np.ndarray, values: np.ndarray) -> "Gram":
-        return Gram(_fill(_fill(self.matrix, holes, values).T, holes, values))
+        return Gram(_fill(_fill(self.matrix, holes, values).T, holes, values), self.count)
 
     def squares(self, coefficients: np.ndarray) -> np.ndarray:
         """The sum of squares of each linear combination of the columns."""
@@ -50,16 +52,17 @@ class Rows:
     """Rows with the same cross-products as the data: the rows themselves if they are few, or else their QR factor."""
 
     matrix: np.ndarray
+    count: int
 
     @property
     def sums(self) -> np.ndarray:
         return self.matrix @ self.matrix[0]
 
     def select(self, columns: np.ndarray) -> "Rows":
-        return Rows(self.matrix[columns])
+        return Rows(self.matrix[columns], self.count)
 
     def filled(self, holes: np.ndarray, values: np.ndarray) -> "Rows":
-        return Rows(_fill(self.matrix, holes, values))
+        return Rows(_fill(self.matrix, holes, values), self.count)
 
     def squares(self, coefficients: np.ndarray) -> np.ndarray:
         combined = self.matrix.T @ coefficients
@@ -73,18 +76,18 @@ def merge(summaries: Sequence[Summary], precise: bool) -> Summary:
     """One summary of all. It stays rows while they are fewer than the columns, so a wide table needs no P×P matrix."""
     products = [summary.matrix for summary in summaries if isinstance(summary, Gram)]
     blocks = [summary.matrix for summary in summaries if isinstance(summary, Rows)]
+    count = sum(summary.count for summary in summaries)
     if blocks:
         rows = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
-        width, count = rows.shape
-        if not products and count <= width:
-            return Rows(np.ascontiguousarray(rows))
+        if not products and rows.shape[1] <= len(rows):
+            return Rows(np.ascontiguousarray(rows), count)
         if precise:
-            return Rows(np.ascontiguousarray(linalg.qr(rows.T, mode="raw", check_finite=False)[1].T))
+            return Rows(np.ascontiguousarray(linalg.qr(rows.T, mode="raw", check_finite=False)[1].T), count)
         products.append(rows @ rows.T)
     total = products[0] if len(products) == 1 else products[0] + products[1]
     for matrix in products[2:]:
         total += matrix
-    return Gram(total)
+    return Gram(total, count)
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,7 @@ class Summaries:
             starts = np.flatnonzero(np.diff(part_of_row, prepend=-1)).tolist()
             for start, stop in zip(starts, [*starts[1:], None], strict=True):
                 part, rows = int(part_of_row[start]), block[:, start:stop]
-                new = merge([Rows(rows if rows.shape[1] > len(rows) else rows.copy())], precise)
+                new = merge([Rows(rows if rows.shape[1] > len(rows) else rows.copy(), rows.shape[1])], precise)
                 parts[part] = merge([parts[part], new], precise) if part in parts else new
         return cls([parts[part] for part in range(len(parts))], holes, precise)
 
@@ -142,7 +145,8 @@ class Summaries:
 def fill_values(summary: Summary, holes: np.ndarray) -> np.ndarray:
     """The mean of each term in `holes` over the rows that have it."""
     sums = summary.sums
-    return sums[holes + 1] / np.maximum(np.round(sums[0] - sums[len(sums) - len(holes) :]), 1)
+    present = sums[0] - sums[len(sums) - len(holes) :]
+    return sums[holes + 1] / np.where(present > 1e-12 * sums[0], present, np.inf)
 
 
 def _fill(matrix: np.ndarray, holes: np.ndarray, values: np.ndarray) -> np.ndarray:

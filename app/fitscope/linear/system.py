@@ -13,7 +13,8 @@ ROUNDING = 2e-14
 class Scaling:
     """How the terms were standardised, and so how to turn standardised coefficients back."""
 
-    count: int
+    count: int  # of rows
+    total: float  # their weight
     intercept: bool
     mean: np.ndarray  # of each term, and last of the target
     gain: np.ndarray  # 1 / standard deviation, and 0 for a constant term
@@ -31,7 +32,7 @@ class Scaling:
         cov_factor[1:, 1:] = inverse_factor * self.gain[terms, None]
         if self.intercept:
             cov_factor[0] = np.append(1, -self.mean[terms] @ cov_factor[1:, 1:])
-        return cov_factor / np.sqrt(self.count)
+        return cov_factor / np.sqrt(self.total)
 
     def standardised_rows(self, summary: Rows) -> np.ndarray:
         """The terms as they were standardised here, and last the target."""
@@ -79,11 +80,11 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
     if len(holes):
         summary = summary.filled(holes, fill_values(summary, holes))
     sums = summary.sums
-    count = round(sums[0])
+    count, total = summary.count, float(sums[0])
     mean = sums[1:] / sums[0]
 
     if isinstance(summary, Gram):
-        moments = summary.matrix[1:, 1:] / count
+        moments = summary.matrix[1:, 1:] / total
         variance = moments.diagonal() - mean**2
         if (variance < CANCELLED * moments.diagonal()).any():
             raise LostPrecision
@@ -92,16 +93,16 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
         gain = _gain(variance, mean, intercept)
         gram = moments[:-1, :-1] * gain
         gram *= gain[:, None]
-        scaling = Scaling(count, intercept, mean, gain, holes)
+        scaling = Scaling(count, total, intercept, mean, gain, holes)
         return System(scaling, moments[-1, :-1] * gain, moments[-1, -1], gram, None)
 
     rows = np.multiply.outer(-mean, summary.matrix[0])
     rows += summary.matrix[1:]
-    gain = _gain(np.einsum("ij,ij->i", rows, rows) / count, mean, intercept)
+    gain = _gain(np.einsum("ij,ij->i", rows, rows) / total, mean, intercept)
     rows = rows if intercept else summary.matrix[1:].copy()
-    rows *= np.append(gain, 1)[:, None] / np.sqrt(count)
+    rows *= np.append(gain, 1)[:, None] / np.sqrt(total)
     terms, target = rows[:-1], rows[-1]
-    return System(Scaling(count, intercept, mean, gain, holes), terms @ target, target @ target, terms, target)
+    return System(Scaling(count, total, intercept, mean, gain, holes), terms @ target, target @ target, terms, target)
 
 
 def _gain(variance: np.ndarray, mean: np.ndarray, intercept: bool) -> np.ndarray:

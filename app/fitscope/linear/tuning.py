@@ -6,13 +6,13 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fitscope.linear.path import Path, PenalisedPath
+from fitscope.linear.path import PenalisedPath, SquaresPath
 from fitscope.linear.summary import LostPrecision, Summaries, Summary
 from fitscope.linear.system import System, standardise
 from fitscope.progress import report, steps
 
 GRID = 100
-P = TypeVar("P", bound=Path, covariant=True)
+P = TypeVar("P", bound=SquaresPath, covariant=True)
 T = TypeVar("T")
 Split = tuple[np.ndarray, np.ndarray]  # the parts to learn from, and the parts to score on
 
@@ -73,11 +73,11 @@ class Fits(Generic[P]):
         return (len(self._splits) + 1) * self.path.nbytes + self.summary.matrix.nbytes + self.system.matrix.nbytes
 
     def training_error(self, penalties: np.ndarray) -> np.ndarray:
-        return self.path.squared_errors(self.summary, penalties) / self.path.scaling.count
+        return self.path.squared_errors(self.summary, penalties) / self.path.scaling.total
 
     def validation_error(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean squared error over all folds' rows at each penalty, and its standard error."""
-        counts = np.array([round(summary.sums[0]) for _, summary in self.folds])
+        counts = np.array([summary.sums[0] for _, summary in self.folds])
         errors = [path.squared_errors(summary, penalties) for path, summary in steps("Validating", self.folds)]
         return pooled(np.array(errors), counts)
 

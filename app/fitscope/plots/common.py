@@ -22,6 +22,7 @@ UP = 0.7548776662  # the stride of vertical spreading, which must not keep step 
 
 
 def row_points(
+    weights: np.ndarray | None,
     group: str,
     rows: np.ndarray,
     x: np.ndarray,
@@ -29,7 +30,9 @@ def row_points(
     classes: np.ndarray | None = None,
     labels: Sequence[str] = (),
 ) -> Points:
+    """`weights` has one for each row of the table."""
     style: dict[str, Any] = {"colour": GROUP_COLOURS[group], "name": group, "legend": group != TRAINING}
+    style["areas"] = None if weights is None else weights[rows]
     if group == LEFT_OUT:
         return Points(x, y, rows, hollow=True, pinned=True, **style)
     return Points(x, y, rows, classes, labels=labels, hollow=group == HELD_OUT and classes is not None, **style)
@@ -67,7 +70,7 @@ def error_axis(result: Result, *values: Any) -> Axis:
     return Axis.around(str(loss), *values, style="percent" if loss.write is percent else "number")
 
 
-def term_colours(result: LinearResult[Any]) -> np.ndarray:
+def term_colours(result: LinearResult) -> np.ndarray:
     """By a term's place in the table, so that it keeps its colour when other features come and go."""
 
     def make() -> np.ndarray:
@@ -76,7 +79,7 @@ def term_colours(result: LinearResult[Any]) -> np.ndarray:
             start[name] = count
             count += 0 if name == result.spec.target else max(len(table.column(name).levels) - 1, 1)
         places = [start[f.feature] + max(f.level - 1, 0) for f in basis.factors]
-        return np.append(places, count + np.arange(len(basis.products)))
+        return np.tile(np.append(places, count + np.arange(len(basis.products))), len(result.outputs))
 
     return result.fitter.shared("colours", make)
 

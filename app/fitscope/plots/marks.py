@@ -63,6 +63,7 @@ class Points(Mark):
     pinned: bool = False  # those off the plot are drawn on its edge
     size: float | None = None  # None: smaller the more there are
     hollow: bool = False
+    areas: np.ndarray | None = None  # relative to each other
 
     @classmethod
     def one(cls, at: Sequence[float] | np.ndarray, size: float, **style: Any) -> "Points":

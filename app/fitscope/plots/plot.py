@@ -49,6 +49,14 @@ def of_classes(result: Result) -> bool:
     return isinstance(result.problem.family, Classes)
 
 
+def of_two_classes(result: Result) -> bool:
+    return isinstance(result.family, Classes) and result.family.are_two
+
+
+def of_one_output(result: Result) -> bool:
+    return of_numbers(result) or of_two_classes(result)
+
+
 class Cost(Enum):
     QUICK = auto()  # comes with the fit
     ROWS = auto()  # reads every row: comes with the fit on a small table, and after it on a large one

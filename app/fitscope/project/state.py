@@ -7,8 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from fitscope.analysis.models import propose
-from fitscope.analysis.spec import Spec
+from fitscope.analysis.models import propose, proposed_outcome
+from fitscope.analysis.outcome import family_key, plainly
+from fitscope.analysis.registry import kind_for
+from fitscope.analysis.spec import FAMILY_KEYS, Spec
 from fitscope.data.kinds import days_of
 from fitscope.data.reading import ColumnFormat, Reading, ReadOptions, parse_cell
 from fitscope.data.sandbox import SHAPES, Recipe
@@ -20,6 +22,8 @@ from fitscope.project.row_edits import cell_text
 from fitscope.project.source import Source
 from fitscope.wording import counted, listed
 from fitscope_resources import samples
+
+FAMILY_NAMES = {key: name for name, key in FAMILY_KEYS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +65,25 @@ class State:
 
     @classmethod
     def of_recipe(cls, recipe: Recipe) -> "State":
-        spec = Spec(target="y", model="forest" if recipe.shape == "classes" else "ols", trees=100)
+        spec = Spec(
+            target="y",
+            model={"classes": "forest", "event": "logistic", "counts": "poisson"}.get(recipe.shape, "ols"),
+            trees=100,
+        )
         return cls(Source(f"Sandbox: {SHAPES[recipe.shape].lower()}", recipe=recipe), Table(recipe.make()), spec)
 
     def remade(self, recipe: Recipe) -> "State":
         """Another sandbox, under the same model if that can fit it."""
         fresh = State.of_recipe(recipe)
-        spec = self.spec.but(target="y", order_by=None, then_by=None, group=None, labels=None)
-        if fresh.table.kinds != self.table.kinds:
-            spec = spec.but(features=None, task=None, model="forest" if recipe.shape == "classes" else spec.model)
-        return replace(fresh, spec=spec, pins=self.pins)
+        spec = self.spec.but(
+            target="y", order_by=None, then_by=None, group=None, labels=None, weights=None, exposure=None
+        )
+        state = replace(
+            fresh, spec=spec if fresh.table.kinds == self.table.kinds else spec.but(features=None), pins=self.pins
+        )
+        if self.source.recipe and fresh.family == State.of_recipe(replace(self.source.recipe, rows=3)).family:
+            return state
+        return state.setting(family=FAMILY_NAMES[fresh.family], event=None)
 
     def asking(self, **options: Any) -> "State":
         """With a target and a model, `options` mean what they do to `fit`. Without, those are proposed."""
@@ -81,7 +94,8 @@ class State:
         self.table.require([spec.target] if spec.target else [])
         is_guess = spec.target is None
         if is_guess or "model" not in options:
-            spec = propose(self.table, spec.target).but(**{k: v for k, v in options.items() if k != "target"})
+            proposed = replace(self, spec=propose(self.table, spec.target))
+            spec = proposed.setting(**{name: value for name, value in options.items() if name != "target"}).spec
         return replace(self, spec=spec, target_is_guess=is_guess)
 
     def read_again(self, options: ReadOptions) -> "State":
@@ -119,16 +133,47 @@ class State:
         )
 
     def setting(self, **changes: Any) -> "State":
-        spec = self.spec
-        if changes.get("target", spec.target) != spec.target:  # what belonged to the old target goes with it
-            kept = tuple(name for name in spec.features or () if name != changes["target"])
-            spec = spec.but(features=kept or None, task=None, penalty=spec.penalty if spec.is_tuned else "min")
-            spec = spec.but(group=None) if spec.group == changes["target"] else spec
-        if changes.get("model", spec.model) != spec.model:  # one model's λ means nothing to another
-            spec = spec.but(task=None, penalty=spec.penalty if spec.is_tuned else "min")
-        if (group := changes.get("group")) and group in (spec.features or ()) and "features" not in changes:
-            spec = spec.but(features=[name for name in spec.features or () if name != group] or None)
-        return replace(self, spec=spec.but(**changes), target_is_guess=self.target_is_guess and "target" not in changes)
+        """The model and the family follow each other, so that only what was asked for changes."""
+        table, spec, given = self.table, self.spec, set(changes)
+        if (target := changes.get("target", spec.target)) != spec.target:  # what belonged to the old one goes with it
+            kept = tuple(name for name in spec.features or () if name != target)
+            spec = spec.but(
+                features=kept or None, group=None if spec.group == target else spec.group, event=None, threshold=0.5
+            )
+            outcome = proposed_outcome(table, target)
+            if spec.weights not in (None, target):
+                del outcome["weights"]
+            changes = (
+                outcome | {"family": outcome["family"] or "gaussian"} | changes
+                if "model" not in given
+                else {"family": None, "task": None, "exposure": None} | changes
+            )
+        elif "model" in given and not given & {"family", "task"}:
+            kind = Spec(model=changes["model"]).kind
+            changes["family"] = FAMILY_NAMES[self.family if self.family in kind.families else kind.families[0]]
+        if changes.get("family") and "model" not in given:
+            changes["model"] = kind_for(spec.model, FAMILY_KEYS[changes["family"]])
+        if changes.get("family") and "exposure" not in changes and changes["family"] != "poisson":
+            changes["exposure"] = None
+        if (
+            changes.get("model", spec.model) != spec.model
+            or FAMILY_KEYS.get(changes.get("family") or "", self.family) != self.family
+            or target != self.spec.target
+        ):
+            spec = spec.but(task=None, penalty=spec.penalty if spec.is_tuned else "min")  # a λ means nothing elsewhere
+        if spec.features and "features" not in given:
+            taken = {changes.get(role) for role in ("group", "weights", "exposure")}
+            spec = spec.but(features=[name for name in spec.features if name not in taken] or None)
+        return replace(
+            self,
+            spec=plainly(table, spec.but(**changes)),
+            target_is_guess=self.target_is_guess and "target" not in given,
+        )
+
+    @property
+    def family(self) -> str:
+        """The key of the one that the spec means."""
+        return family_key(self.table, self.spec.effective, self.spec.kind)
 
     def editing(self, action: str, **arguments: Any) -> "State":
         earlier = self.edits
@@ -167,6 +212,10 @@ class State:
 def _within(spec: Spec, table: Table) -> Spec:
     target = spec.target if spec.target in table.kinds else propose(table).target
     features = [name for name in spec.features or () if name in table.kinds and name != target]
-    lost = {name: None for name in ("order_by", "then_by", "group") if not set(spec.named_by(name)) <= set(table.kinds)}
+    lost = {
+        name: None
+        for name in ("order_by", "then_by", "group", "weights", "exposure")
+        if not set(spec.named_by(name)) <= set(table.kinds)
+    }
     labels = [name for name in spec.labels or () if name in table.kinds]
     return spec.but(target=target, features=features or None, labels=labels or None, **lost)

@@ -42,6 +42,7 @@ class View:
     second: str | None = None  # and, for decision regions, along the vertical one
     trial: tuple[float, float] | None = None  # a slope and intercept on the error surface
     residuals_against: str | None = None
+    ranking: str = "roc"
 
     path_axis: str = "penalty"
     first_term: str | None = None  # the pair in ridge versus lasso

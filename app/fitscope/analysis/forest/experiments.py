@@ -10,7 +10,7 @@ from fitscope.analysis.cache import CACHE
 from fitscope.analysis.forest.result import ForestResult
 from fitscope.analysis.forest.theory import chance_of_informative
 from fitscope.errors import NotApplicable
-from fitscope.forest import Grower, Settings
+from fitscope.forest import Settings
 from fitscope.memory import require_memory
 from fitscope.progress import steps
 
@@ -60,13 +60,11 @@ def noise_experiment(result: ForestResult, added: int) -> Noise:
     """Grow the forest again beside `added` columns of pure noise. Unless m was set, it follows the larger count."""
     problem, trees = result.problem, _trees(result)
     require_memory(20.0 * added * len(problem.rows), f"{added:,} useless columns", "Add fewer.")
-    noise = np.random.default_rng([result.spec.seed, 1]).random((added, len(problem.rows)))
+    noise = np.random.default_rng([result.spec.seed, 1]).random((added, len(result.cases)))
     count, before = len(problem.columns), result.importances("permutation")
     settings = result.settings_for(count + added)
-    ranks = result.rank([*problem.training_values, *noise])
-    grown = result.grow(
-        Grower(ranks, problem.observed, len(problem.target.levels), settings, result.plan.whole_groups), trees
-    )
+    ranks = result.rank([*result.values_of_cases, *noise])
+    grown = result.grow(result.grower_on(ranks, result.cases, settings), trees)
     importances = grown.importance("permutation", result.spec.threads).mean(axis=0)
     informative = max(int((before.mean(axis=0) > 3 * before.std(axis=0) / np.sqrt(result.spec.trees)).sum()), 1)
     return Noise(
@@ -76,16 +74,10 @@ def noise_experiment(result: ForestResult, added: int) -> Noise:
     )  # fmt: skip
 
 
-def confusion(result: ForestResult) -> np.ndarray:
-    """Out-of-bag counts, true classes × predicted ones."""
-    probabilities, classes = result.out_of_bag, len(result.problem.target.levels)
-    known = ~np.isnan(probabilities[:, 0])
-    cells = result.problem.observed[known].astype(int) * classes + probabilities[known].argmax(axis=1)
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
-
-
 def margin_histogram(result: ForestResult) -> tuple[np.ndarray, np.ndarray]:
-    return np.histogram(result.margins[~np.isnan(result.margins)], np.linspace(-1, 1, 41).round(2))
+    known = ~np.isnan(result.margins)
+    weights = None if result.plan.weights is None else result.plan.weights[known]
+    return np.histogram(result.margins[known], np.linspace(-1, 1, 41).round(2), weights=weights)
 
 
 def _trees(result: ForestResult) -> int:

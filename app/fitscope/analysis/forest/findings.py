@@ -10,28 +10,7 @@ from fitscope.analysis.spec import MOST_TREES, Spec
 from fitscope.errors import Remedy
 from fitscope.wording import counted, listed
 
-RARE = 10
 OVERLAP = 0.85
-
-
-def on_classes(problem: Problem) -> list[Finding]:
-    if not problem.target.levels:
-        return []
-    target, labels = problem.target.name, problem.target.labels
-    counts = np.bincount(problem.observed.astype(int), minlength=len(labels))
-    found = []
-    if len(rare := np.flatnonzero((counts < RARE) & (counts < counts.max() / 3))):
-        named = listed(f"{labels[code]} ({counted(counts[code], 'row')})" for code in rare)
-        text = f"{target} has too few examples of {named} for the forest to learn or to be judged on."
-        found.append(Finding("rare_class", (target,), text))
-    least = np.where(counts >= RARE, counts, counts.max()).argmin()
-    if counts.max() > 4 * max(counts[least], RARE):
-        text = (
-            f"The classes of {target} are unbalanced: {counts.max() / counts.sum():.0%} are {labels[counts.argmax()]} "
-            f"and {counts[least] / counts.sum():.1%} are {labels[least]}. Read the error of each class, not the total."
-        )
-        found.append(Finding("unbalanced_classes", (target,), text))
-    return found
 
 
 def too_few_trees(spec: Spec, error: np.ndarray) -> list[Finding]:
@@ -63,7 +42,8 @@ def shared_importance(problem: Problem, importance: np.ndarray) -> list[Finding]
     return [Finding("shared_importance", names, text)]
 
 
-def flattered(problem: Problem, out_of_bag: np.ndarray, validated: np.ndarray) -> list[Finding]:
+def flattered(problem: Problem, hopeful: np.ndarray, honest: np.ndarray) -> list[Finding]:
+    """Given the losses out of bag, and by validation."""
     splitter, text_of = problem.plan.splitter, problem.family.text
     clock = splitter.clock.column if splitter.clock else problem.target.name
     if not splitter.follows_time:
@@ -75,7 +55,6 @@ def flattered(problem: Problem, out_of_bag: np.ndarray, validated: np.ndarray) -
         )
         remedy = Remedy("Validate in order", {"validation": "ordered"})
         return [Finding("out_of_bag_flatters", (clock,), text, (remedy,))] if splitter.clock else []
-    hopeful, honest = problem.losses(out_of_bag), problem.losses(validated)
     gap = score_of(honest - hopeful)
     hopeful[np.isnan(honest)] = np.nan
     if not (gap.error > 2 * gap.standard_error and gap.error > 0.25 * score_of(hopeful).error):

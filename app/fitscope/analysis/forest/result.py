@@ -85,8 +85,32 @@ class ForestResult(Result):
         )
         if CACHE.find(self.table, ("ranks", problem)) is None:
             require_room(rows, len(problem.columns), classes, settings, self.spec.trees, self.spec.threads)
-        ranks = CACHE.get(self.table, ("ranks", problem), lambda: self.rank(problem.training_values))
-        return Grower(ranks, problem.observed, classes, settings, self.plan.whole_groups)
+        ranks = CACHE.get(self.table, ("ranks", problem), lambda: self.rank(self.values_of_cases))
+        return self.grower_on(ranks, self.cases, settings)
+
+    @property
+    def cases(self) -> np.ndarray:
+        """The rows of the table that the bags are drawn from. One that counts many cases comes in several shares."""
+        return self.plan.shares.of(self.problem.rows)
+
+    @property
+    def values_of_cases(self) -> list[np.ndarray]:
+        return list(map(self.plan.shares.of, self.problem.training_values))
+
+    def grower_on(self, ranks: Ranks, rows: np.ndarray, settings: Settings) -> Grower:
+        """Counts over an exposure are grown as rates, which count for as much as their exposure."""
+        problem, groups, shares = self.problem, self.plan.splitter.groups, self.plan.shares
+        group = numbered(groups.codes[rows]) if groups and self.plan.whole_groups is not None else None
+        rates, weights = self._rates(rows, shares.weights if self.plan.is_aggregated else problem.weights_at(rows))
+        weights = weights if weights is None or self.plan.is_aggregated else weights / weights.mean()
+        return Grower(ranks, rates, len(problem.target.levels), settings, group, weights)
+
+    def _rates(self, rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+        if (exposure := self.problem.exposure) is None:
+            return self.problem.y[rows], weights
+        return self.problem.y[rows] / exposure[rows], exposure[rows] / exposure[rows].mean() * (
+            1 if weights is None else weights
+        )
 
     def rank(self, values: Sequence[np.ndarray]) -> Ranks:
         """Any `values` after the features' own are numbers."""
@@ -119,12 +143,16 @@ class ForestResult(Result):
 
     @lazy
     def out_of_bag(self) -> np.ndarray:
-        return self.trees.out_of_bag()
+        if isinstance(trees := self.trees, StoredForest):
+            return trees.votes
+        return self.problem.exposed(self.plan.shares.merged(trees.out_of_bag()), self.problem.rows)
 
     @lazy
     def out_of_bag_score(self) -> Score:
-        spread = score_of(self.problem.losses(self.out_of_bag), self.plan.group).standard_error
-        return Score(float(self.trees.curves.error[-1]), spread)
+        plan, spec = self.plan, self.spec
+        score = score_of(self.losses(self.out_of_bag), plan.group, plan.weights, plan.is_aggregated)
+        is_curve = not (spec.weights or spec.exposure or spec.threshold != 0.5)  # whose last digits differ, by its ties
+        return replace(score, error=float(self.trees.curves.error[-1])) if is_curve else score
 
     @property
     def first_score(self) -> Score:
@@ -133,7 +161,7 @@ class ForestResult(Result):
     @lazy
     def score(self) -> Score:
         if self.validates_by_folds:
-            return self.plan.score(self.problem.losses(self.validated))
+            return self.plan.score(self.losses(self.validated))
         return self.out_of_bag_score
 
     def single_tree(self, k: int) -> ForestPredictor:
@@ -163,12 +191,14 @@ class ForestResult(Result):
     @lazy
     def settled_at(self) -> int | None:
         score = self.out_of_bag_score
-        return settles_at(self.trees.curves.error, max(np.nan_to_num(score.standard_error), 0.03 * score.error))
+        curve, share = self.trees.curves.error, np.nan_to_num(score.standard_error) / (score.error or 1)
+        return settles_at(curve, max(share, 0.03) * curve[-1])
 
     @lazy
     def holdout_curve(self) -> np.ndarray:
         rows = self.plan.held_out
-        return self.trees.forest.error_by_trees(self.problem.values_at(rows), self.problem.y[rows], self.spec.threads)
+        rates, weights = self._rates(rows, self.problem.weights_at(rows))
+        return self.trees.forest.error_by_trees(self.problem.values_at(rows), rates, self.spec.threads, weights)
 
     def importances(self, kind: Importance) -> np.ndarray:
         """Trees × features."""
@@ -178,7 +208,10 @@ class ForestResult(Result):
         return by_tree
 
     def first_errors(self) -> dict[str, Errors]:
-        errors = partial(self.problem.family.errors, self.problem.observed)
+        errors = self.errors_of
+        if self.is_growing and not self.is_light:  # ranking all the rows at every stage would slow the growing
+            blank = self.family.errors(self.problem.observed[:0], self.out_of_bag[:0])
+            return {"out_of_bag" if self.validates_by_folds else "validation": blank}
         by_folds = {} if self.is_growing or not self.validates_by_folds else {"validation": errors(self.validated)}
         return by_folds | {"out_of_bag" if self.validates_by_folds else "validation": errors(self.out_of_bag)}
 
@@ -208,11 +241,11 @@ class ForestResult(Result):
         return super()._errors() | self.first_errors()
 
     def _own_findings(self) -> list[Finding]:
-        found = findings.on_classes(self.problem)
+        found = []
         if self.settled_at is None:
             found += findings.too_few_trees(self.spec, self.trees.curves.error)
         found += findings.shared_importance(self.problem, self.importances("impurity").mean(axis=0))
-        return found + findings.flattered(self.problem, self.out_of_bag, self.validated)
+        return found + findings.flattered(self.problem, self.losses(self.out_of_bag), self.losses(self.validated))
 
     def _own_details(self) -> dict[str, Any]:
         theory, features = self.theory, self.problem.features
@@ -235,6 +268,10 @@ class ForestResult(Result):
     def settled(self) -> Spec:
         return super().settled.but(m=self.settings.m)
 
+    def _for_classes(self) -> dict[str, Any]:
+        """A share of no votes says only that the probability is below about one vote's."""
+        return super()._for_classes() | {"least_share": 1 / max(self.spec.trees, 100)}
+
     def _stage(self, grown: Grown) -> Self:
         stage = type(self)(self.table, self.spec.but(trees=len(grown)))
         stage._trees, stage.is_growing = grown, True
@@ -242,11 +279,11 @@ class ForestResult(Result):
 
     def _predict_folds(self) -> np.ndarray:
         ordered = self._stored.ordered if isinstance(self._stored, StoredForest) else None
+        if self.plan.is_aggregated:  # its bags already divide the cases, which folds of rows would not
+            return self.out_of_bag
         return super()._predict_folds() if ordered is None else ordered
 
-    def _predict_fold(self, learn: np.ndarray, values: Sequence[np.ndarray]) -> np.ndarray:
-        problem, ranks = self.problem, self.rank(self.problem.values_at(learn))
-        group = self.plan.whole_groups
-        group = None if group is None else numbered(group[np.searchsorted(problem.rows, learn)])
-        grown = self.grow(Grower(ranks, problem.y[learn], len(problem.target.levels), self.settings, group))
-        return grown.forest.predict(values, self.spec.threads)
+    def _predict_fold(self, learn: np.ndarray, score: np.ndarray) -> np.ndarray:
+        problem = self.problem
+        grown = self.grow(self.grower_on(self.rank(problem.values_at(learn)), learn, self.settings))
+        return problem.exposed(grown.forest.predict(problem.values_at(score), self.spec.threads), score)

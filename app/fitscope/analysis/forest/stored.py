@@ -27,9 +27,6 @@ class StoredForest(Stored):
     def forest(self) -> Forest:
         return self.predictor.forest
 
-    def out_of_bag(self) -> np.ndarray:
-        return self.votes
-
     def importance(self, kind: str, threads: int | None) -> np.ndarray | None:
         return self.importances.get(kind)
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
+
+NORMAL = 10**15  # degrees of freedom
 
 
 class Inference(NamedTuple):
@@ -36,6 +38,15 @@ class Covariance:
     key: str = field(default="classical", kw_only=True)  # as the option has it
     name: str = field(default="classical", kw_only=True)  # as it is written beside its figures
 
+    @classmethod
+    def of_information(cls, kept: np.ndarray, information: np.ndarray) -> "Covariance":
+        """Of a likelihood with no scale to estimate, whose intervals are normal ones."""
+        gain = 1 / np.sqrt(information.diagonal().clip(1e-300))
+        scaled = information * gain * gain[:, None] + 1e-14 * np.eye(len(kept))
+        return cls(
+            kept, gain[:, None] * linalg.solve_triangular(linalg.cholesky(scaled), np.eye(len(kept))), 1.0, NORMAL
+        )
+
     def orthonormal(self, block: np.ndarray) -> np.ndarray:
         return self.cov_factor.T @ (block if len(self.kept) == len(block) else block[self.kept])
 
@@ -53,18 +64,18 @@ class Covariance:
         for_mean = error * special.stdtrit(df, 0.975)
         return for_mean, np.hypot(for_mean, self.sigma * special.stdtrit(self.df_resid, 0.975))
 
-    def f_test(self, slopes: np.ndarray) -> dict[str, float]:
-        """Wald's test that all `slopes`, which are those of the orthonormal terms, are 0."""
+    def wald(self, values: np.ndarray, directions: np.ndarray) -> tuple[float, float]:
+        """F and p, for the test that all `values` are 0. They lie along orthonormal `directions`, one in each row."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            distance, df = self._squared_distance(slopes / self.sigma)
-            f = distance / np.float64(len(slopes))
-        return {"f": f, "f_p_value": special.fdtrc(len(slopes), df, f)}
+            distance, df = self._squared_distance(values / self.sigma, directions)
+            f = distance / np.float64(len(values))
+        return f, special.chdtrc(len(values), distance) if df >= NORMAL else special.fdtrc(len(values), df, f)
 
     def _errors(self, directions: np.ndarray) -> tuple[np.ndarray, Any]:
         return self.sigma * _lengths(directions), self.df_resid
 
-    def _squared_distance(self, slopes: np.ndarray) -> tuple[float, float]:
-        return slopes @ slopes, self.df_resid
+    def _squared_distance(self, values: np.ndarray, directions: np.ndarray) -> tuple[float, float]:
+        return values @ values, self.df_resid
 
 
 @dataclass(frozen=True)
@@ -100,12 +111,12 @@ class Sandwich(Covariance):
             min(self.least_df, self.df)
         )
 
-    def _squared_distance(self, slopes: np.ndarray) -> tuple[float, float]:
-        """Fewer groups than slopes cannot test them all."""
-        if not 0 < len(slopes) <= self.df or not np.isfinite(slopes).all():
+    def _squared_distance(self, values: np.ndarray, directions: np.ndarray) -> tuple[float, float]:
+        """Fewer groups than values cannot test them all."""
+        if not 0 < len(values) <= self.df or not np.isfinite(values).all():
             return np.nan, self.df
-        df = self._errors(np.eye(len(self.meat))[1:])[1]
-        return slopes @ np.linalg.lstsq(self.meat[1:, 1:], slopes)[0], float(np.min(df))
+        meat = directions @ self.meat @ directions.T
+        return values @ np.linalg.lstsq(meat, values)[0], float(np.min(self._errors(directions)[1]))
 
 
 def _lengths(directions: np.ndarray) -> np.ndarray:

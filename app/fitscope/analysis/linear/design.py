@@ -25,7 +25,7 @@ MOST_TERMS = 4000  # when there are as many rows: the work grows with the cube o
 class Coefficients:
     """Those of the constant and the terms as the basis scales them, and what stands in for a missing term."""
 
-    values: np.ndarray
+    values: np.ndarray  # with more than two classes, a row for each
     fill: np.ndarray | None
 
 
@@ -99,7 +99,8 @@ class Design:
             yield at, term_block(self.basis, values, at if len(rows) == len(values[0]) else rows[at], fill)
 
     def predict(self, coefficients: Coefficients) -> np.ndarray:
-        return np.concatenate([coefficients.values @ block for _, block in self.blocks(coefficients.fill)])
+        """On the scale of the link."""
+        return np.concatenate([coefficients.values @ block for _, block in self.blocks(coefficients.fill)], axis=-1)
 
     def predict_folds(self, fold: np.ndarray, fits: Sequence[Coefficients | None]) -> np.ndarray:
         """Each training row by the coefficients of its fold; NaN if there are none."""
@@ -132,6 +133,8 @@ class Design:
             block[terms + 1] = self.problem.y[rows] - self.y_centre
             block[terms + 2 :] = np.isnan(block[holes + 1])
             block[holes + 1] = np.nan_to_num(block[holes + 1])
+            if self.problem.relative_weights is not None:
+                block *= np.sqrt(self.problem.relative_weights[at][order])
             yield block, plan.part[at][order]
 
     def _refuse_if_too_large(self, is_polynomial: bool) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import special
 
 from fitscope.analysis.finding import ALPHA, Finding
-from fitscope.analysis.linear import replicates, serial
+from fitscope.analysis.linear import evidence, replicates, serial
 from fitscope.analysis.linear.influence import ALL_LEVERAGE, correlations, influence, precision
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.spec import MOST_DEGREE
@@ -26,7 +26,7 @@ from fitscope.wording import counted, listed, number
 HIGH_VIF = 10
 RIDGE = Remedy("Use ridge", {"model": "ridge", "penalty": "min"})
 LASSO = Remedy("Use lasso", {"model": "lasso", "penalty": "min"})
-Linear = LinearResult[Any]
+Linear = LinearResult
 
 
 def of_any_linear_model(result: Linear) -> list[Finding]:
@@ -34,7 +34,9 @@ def of_any_linear_model(result: Linear) -> list[Finding]:
     if serial.is_perfect(result):
         checks.append(_exact)
     elif len(result.problem.rows) >= 8:
-        checks += [_correlated_in_time, _influential, _curvature, _fanning, _heavy_tails]
+        checks += [_correlated_in_time, *([] if result.plan.is_aggregated else [_influential])]
+        checks += [_curvature] if len(result.outputs) == 1 else []
+        checks += {"gaussian": [_fanning, _heavy_tails], "poisson": [_overdispersed]}.get(result.family.key, [])
     findings: list[Finding] = []
     for check in steps("Checking the fit", checks):
         try:
@@ -44,14 +46,14 @@ def of_any_linear_model(result: Linear) -> list[Finding]:
     return findings
 
 
-def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
-    path, terms, names = result.path, result.design.basis, result.term_names
+def inestimable(result: Linear, path: LeastSquares) -> list[Finding]:
+    terms, names = result.design.basis, result.term_names
     rows, kept = len(result.problem.rows), set(path.terms.tolist())
     lost = [term for term in range(len(terms)) if term not in kept]
-    if len(kept) + result.spec.intercept >= rows:
+    if len(kept) + result.spec.intercept >= rows and not result.plan.is_aggregated:
         text = (
-            f"There are {counted(len(terms), 'term')} and only {counted(rows, 'row')}, so OLS passes through every row "
-            f"and learns nothing general. No standard error can be estimated"
+            f"There are {counted(len(terms), 'term')} and only {counted(rows, 'row')}, so the fit passes through "
+            f"every row and learns nothing general. No standard error can be estimated"
             + (f", nor can {counted(len(lost), 'term')}." if lost else ".")
         )
         return [Finding("too_few_rows", _columns(result, lost or sorted(kept)), text, (RIDGE, LASSO))]
@@ -72,7 +74,8 @@ def inestimable(result: LinearResult[LeastSquares]) -> list[Finding]:
 
 def classical_errors(result: Linear, called_for: str) -> list[Finding]:
     """For a fit that was told to use weaker errors, against the evidence. A weak sign of it is not worth a finding."""
-    if called_for != "cluster" and not any(_correlated_in_time(result) if called_for == "hac" else _fanning(result)):
+    sign = _correlated_in_time if called_for == "hac" else _fanning if not result.family.likelihood else _overdispersed
+    if called_for != "cluster" and ((result.problem.target.levels and called_for == "hc3") or not any(sign(result))):
         return []
     why = {"cluster": "come in groups", "hac": "follow each other in time", "hc3": "differ in spread"}[called_for]
     text = f"The rows {why}, which the chosen standard errors do not allow for. The p values mislead."
@@ -85,7 +88,7 @@ def _columns(result: Linear, terms: Any) -> tuple[str, ...]:
 
 
 def _exact(result: Linear) -> Iterator[Finding]:
-    size = np.abs(result.standardised)
+    size = result.sizes
     used = np.flatnonzero(size > 1e-8 * size.max())
     if len(columns := _columns(result, used)) > 1 and len(used) < len(result.problem.rows) / 3:
         text = (
@@ -107,7 +110,7 @@ def _collinear(result: Linear) -> Iterator[Finding]:
         return
     inverse = precision(correlation)
     inflation = inverse.diagonal() / precision(correlation * (source[:, None] == source)).diagonal()
-    if inflation.max() < high or not result.standardised[kept[inflation >= high]].any():
+    if inflation.max() < high or not result.sizes[kept[inflation >= high]].any():
         return
     worst = int(inflation.argmax())
     partner = int((np.abs(inverse[worst]) * (source != source[worst])).argmax())
@@ -118,16 +121,16 @@ def _collinear(result: Linear) -> Iterator[Finding]:
 
 
 def _overfitting(result: Linear) -> Iterator[Finding]:
-    spec, training = result.spec, result.training_error
-    known = result.honest_losses[~np.isnan(result.honest_losses)]
+    spec, family, plan, training = result.spec, result.family, result.plan, result.training_error
     rows, used = len(result.problem.rows), np.count_nonzero(result.standardised)
     # A tuned penalty is the cure, and with few terms the cause is something else, such as drift over time.
-    if not len(known) or spec.is_tuned or not (spec.is_polynomial or (used > 2 and rows < 15 * used)):
+    if spec.is_tuned or not (spec.is_polynomial or (used > 2 and rows < 15 * used)):
         return
-    if known.mean() > 2.5 * training and known.mean() - training > 0.1 * result.problem.observed.var():
+    if result.falls_off(unseen := plan.score(family.deviances(result.problem.observed, result.honest)).error):
+        measure, power = (family.criterion, 1) if family.likelihood else ("RMSE", 0.5)
         text = (
-            f"The model fits its own rows far better than new ones (RMSE {number(training**0.5, 3)} against "
-            f"{number(known.mean() ** 0.5, 3)}): it is overfitting {spec.target}."
+            f"The model fits its own rows far better than new ones ({measure} {number(training**power, 3)} against "
+            f"{number(unseen**power, 3)}): it is overfitting {spec.target}."
         )
         remedies = [Remedy("Lower the degree", {"degree": max(spec.degree // 2, 1)})] if spec.degree > 1 else []
         remedies += [Remedy("Use the best λ", {"penalty": "min"})] if result.is_penalised else [RIDGE, LASSO]
@@ -177,7 +180,7 @@ def _correlated_in_time(result: Linear) -> Iterator[Finding]:
 
 def _influential(result: Linear) -> Iterator[Finding]:
     problem, pulling = result.problem, np.zeros(0, int)
-    if not result.is_penalised or np.count_nonzero(result.standardised) < len(problem.rows) / 4:
+    if len(result.outputs) == 1 and (not result.is_penalised or np.count_nonzero(result.sizes) < len(problem.rows) / 4):
         pull = influence(result)
         suspects, df_resid = np.flatnonzero(pull.cook > 0.1), pull.df_resid
         inner = pull.studentised[suspects] ** 2
@@ -185,7 +188,8 @@ def _influential(result: Linear) -> Iterator[Finding]:
         chance = 2 * special.stdtr(df_resid - 1, -t)
         cook = pull.cook[suspects]
         # A row far out pulls the fit through itself, and so can look like no outlier at all.
-        is_named = (chance < ALPHA / len(pull.cook)) | ((cook > 1) & (chance < ALPHA)) | (cook > max(1, 30 / df_resid))
+        is_named = ((cook > 1) & (chance < ALPHA)) | (cook > max(1, 30 / df_resid))
+        is_named |= (chance < ALPHA / len(pull.cook)) & (cook > (0.5 if result.family.likelihood else 0))
         pulling = suspects[cook >= cook[is_named].min()] if is_named.any() else pulling
         if len(pulling):
             fault = f"far more pull on the fit than the others (Cook's distance {number(pull.cook[pulling].max(), 2)})"
@@ -196,6 +200,7 @@ def _influential(result: Linear) -> Iterator[Finding]:
             yield _about_rows(result, alone, fault)
             pulling = np.append(pulling, alone)
     misses = np.nan_to_num(result.honest_losses)
+    misses = misses * (1 if result.plan.weights is None else result.plan.weights)
     if np.count_nonzero(misses) >= 20 and misses.max() > 0.8 * misses.sum() and misses.argmax() not in pulling:
         yield _about_rows(
             result, misses.argmax(keepdims=True), f"{misses.max() / misses.sum():.0%} of the validation error"
@@ -221,29 +226,32 @@ def _logarithm(result: Linear) -> tuple[Remedy, ...]:
     return (Remedy("Predict its logarithm", logarithm=target),) if helps else ()
 
 
-def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray]]:
-    """The residuals beside each of the leading numeric features, and beside the fitted values (named None)."""
+def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray, np.ndarray]]:
+    """The residuals and root weights beside each of the leading numeric features, and beside the fitted values (named None)."""
     problem, sample = result.problem, result.problem.sample(20_000)
-    residuals = result.residuals[sample] / np.sqrt(result.training_error)
+    residuals = result.residuals[sample] / result.spread
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY][:50]
     along: list[tuple[str | None, np.ndarray]] = [
         (problem.features[index], problem.values[index][problem.rows[sample]]) for index in numeric
     ]
-    along += [(None, result.fitted[sample])] if len(problem.columns) > 1 or not numeric else []
-    known = [(name, x[~np.isnan(x)], residuals[~np.isnan(x)]) for name, x in along]
-    return [(name, x, residuals) for name, x, residuals in known if len(x) >= 8 and x.min() < x.max()]
+    is_more = (len(problem.columns) > 1 or not numeric) and not result.family.likelihood
+    along += [(None, result.fitted[sample])] if is_more else []
+    roots = np.ones(len(sample)) if result.working_weights is None else np.sqrt(result.working_weights[sample])
+    known = [(name, x, ~np.isnan(x)) for name, x in along]
+    return [(name, x[at], residuals[at], roots[at]) for name, x, at in known if at.sum() >= 8 and np.ptp(x[at])]
 
 
 def _curvature(result: Linear) -> Iterator[Finding]:
     degree, pairs, curved = result.spec.degree, _against(result), []
-    for name, x, residuals in pairs:
+    for name, x, residuals, roots in pairs:
         covered = degree if name else 1
-        basis, triangle = np.linalg.qr(np.polynomial.legendre.legvander(2 * (x - x.min()) / np.ptp(x) - 1, covered + 2))
+        powers = np.polynomial.legendre.legvander(2 * (x - x.min()) / np.ptp(x) - 1, covered + 2)
+        basis, triangle = np.linalg.qr(powers * (roots / roots.max())[:, None])
         if len(x) < covered + 6:
             continue
         bends = basis[:, covered + 1 :][:, np.abs(triangle.diagonal()[covered + 1 :]) > 1e-8]
         explained, total = (residuals @ bends) ** 2, residuals @ residuals
-        if explained.sum() > 0.03 * total:
+        if explained.sum() > (0.01 if result.problem.target.levels else 0.03) * total:
             chance = special.betaincc(len(explained) / 2, (len(x) - covered - 3) / 2, min(explained.sum() / total, 1))
             # A few large residuals at one end, as with fanning, must not pass for a bend.
             steady = (explained / (residuals**2 @ bends**2)).max() > 4
@@ -263,7 +271,7 @@ def _curvature(result: Linear) -> Iterator[Finding]:
 
 def _fanning(result: Linear) -> Iterator[Finding]:
     pairs, fans = _against(result), []
-    for name, x, residuals in pairs:
+    for name, x, residuals, _ in pairs:
         place, size = pd.Series(x).rank(pct=True).to_numpy(), np.abs(residuals)
         if size.min() == size.max():
             continue
@@ -280,6 +288,15 @@ def _fanning(result: Linear) -> Iterator[Finding]:
             "so the interval for a new row is too narrow at one end and too wide at the other."
         )
         yield Finding("fanning", (target, name) if name else (target,), text, _logarithm(result) if widens else ())
+
+
+def _overdispersed(result: Linear) -> Iterator[Finding]:
+    ratio, chance = evidence.dispersion(result)
+    if chance < ALPHA and ratio > 1.25 and not result.plan.splitter.subject:
+        text = f"{result.spec.target} varies {number(ratio, 2)} times as much as Poisson counts would."
+        if result.spec.uses("covariance") and result.spec.covariance != "classical":
+            text += " The standard errors allow for it."
+        yield Finding("overdispersed", (result.problem.target.name,), text)
 
 
 def _heavy_tails(result: Linear) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
 """The work that every λ of a linear model shares: its path on the training rows, and on those of each fold."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -10,29 +11,96 @@ from fitscope.analysis.linear.design import Coefficients, Design
 from fitscope.analysis.metrics import Score, simplest_best
 from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.spec import Spec
-from fitscope.analysis.splitting import Splits
+from fitscope.analysis.splitting import Plan, Splits
 from fitscope.data.table import Table
-from fitscope.errors import InputError, Remedy
+from fitscope.errors import InputError, NotApplicable, Remedy
 from fitscope.lazy import Memo
-from fitscope.linear.path import Path
+from fitscope.linear.ols import LeastSquares
+from fitscope.linear.path import SquaresPath
 from fitscope.linear.summary import LostPrecision
 from fitscope.linear.system import System
-from fitscope.linear.tuning import Attempts, Fits
+from fitscope.linear.tuning import Attempts, Curve, Fits
 from fitscope.memory import require_memory
 from fitscope.progress import steps
 
 MOST_FOLDS = 10_000
-P = TypeVar("P", bound=Path)
+P = TypeVar("P", bound=SquaresPath)
 T = TypeVar("T")
-Tuning = Callable[[Fits[Any]], float]  # chooses λ
+Tuning = Callable[["Tunable"], float]  # chooses λ
 
 
-class PathFitter(Generic[P]):
-    """All work is tried on Gram matrices first, and on precise summaries if those fail it, whatever came before."""
+class Fitter(ABC):
+    """Its errors are means of the family's criterion."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.shared = design, Memo()  # the latter for whatever does not depend on λ
+
+    @property
+    @abstractmethod
+    def path(self) -> Any: ...
+
+    @property
+    @abstractmethod
+    def system(self) -> System:
+        """The standardised terms' cross-products."""
+
+    @abstractmethod
+    def coefficients(self, penalty: float) -> Coefficients: ...
+
+    @abstractmethod
+    def standardised(self, penalty: float) -> np.ndarray:
+        """The coefficients of the terms at unit variance, for each output in turn."""
+
+    @abstractmethod
+    def training_error(self, penalty: float) -> float: ...
+
+    @abstractmethod
+    def score(self, penalty: float) -> Score: ...
+
+    @abstractmethod
+    def validated(self, penalty: float) -> np.ndarray:
+        """Each training row's prediction by its fold."""
+
+    @abstractmethod
+    def trials(self, plan: Plan, tune: Tuning) -> tuple[np.ndarray, Callable[[], np.ndarray]]:
+        """For each fold, the error that the other rows alone give at the λ they choose; and what those fits predict."""
+
+    def choose(self, tune: Tuning) -> float:
+        return 0.0
+
+    @property
+    def curve(self) -> Curve:
+        raise NotApplicable("This model has no penalty.")
+
+    def at_once(self, penalty: float) -> np.ndarray:
+        """`standardised`, as nearly as is known with no pass over the rows."""
+        return self.standardised(penalty)
+
+    def sampled(self, penalty: float) -> "Sample | None":
+        """Some rows' predictions, if the errors on all of them would take long."""
+        return None
+
+
+class Tunable(Protocol):
+    @property
+    def path(self) -> Any: ...
+    @property
+    def curve(self) -> Curve: ...
+
+
+class Sample(NamedTuple):
+    observed: np.ndarray
+    weights: np.ndarray | None
+    fitted: np.ndarray
+    validated: np.ndarray
+
+
+class PathFitter(Fitter, Generic[P]):
+    """Least squares. All work is tried on Gram matrices first, and on precise summaries if those fail it."""
 
     def __init__(self, _: Table, design: Design, spec: Spec, solve: Callable[[Design, Spec, bool, System], P]) -> None:
-        self.design, self._solve = design, partial(solve, design, spec)
-        self._fits, self.shared = Attempts(), Memo()  # the latter for whatever does not depend on λ
+        super().__init__(design)
+        self._solve, self._fits = partial(solve, design, spec), Attempts()
 
     @property
     def nbytes(self) -> int:
@@ -52,6 +120,17 @@ class PathFitter(Generic[P]):
     def system(self) -> System:
         return self.using(lambda fits: fits.system)
 
+    @property
+    def curve(self) -> Curve:
+        self.require_room_for_folds()
+        return self.using(lambda fits: fits.curve)
+
+    def choose(self, tune: Tuning) -> float:
+        return self.using(lambda fits: fits.path.reaching(tune(fits)))
+
+    def standardised(self, penalty: float) -> np.ndarray:
+        return self.using(lambda fits: fits.path.standardised(penalty))
+
     def coefficients(self, penalty: float) -> Coefficients:
         return self.using(lambda fits: self._coefficients(fits.path, penalty))
 
@@ -67,7 +146,16 @@ class PathFitter(Generic[P]):
         by_fold = self.using(lambda fits: [self._coefficients(path, penalty) for path, _ in fits.folds])
         return self.design.predict_folds(self.design.problem.plan.fold, by_fold)
 
-    def trial(self, inner: Splits, tune: Tuning) -> tuple[float, Coefficients]:
+    def trials(self, plan: Plan, tune: Tuning) -> tuple[np.ndarray, Callable[[], np.ndarray]]:
+        found = [
+            self._trial(plan.splits.inside(learn), tune) if len(learn) > 1 else (np.nan, None)
+            for learn, _ in steps("Nested validation", plan.splits)
+        ]
+        return np.array([error for error, _ in found]), partial(
+            self.design.predict_folds, plan.fold, [own for _, own in found]
+        )
+
+    def _trial(self, inner: Splits, tune: Tuning) -> tuple[float, Coefficients]:
         """The validation error and the coefficients that the rows of `inner` alone give."""
 
         def work(fits: Fits[P]) -> tuple[float, Coefficients]:
@@ -87,7 +175,7 @@ class PathFitter(Generic[P]):
         needed = 8.0 * folds * terms * min(terms, len(self.design.problem.rows))
         require_memory(needed, f"Keeping the fits of {folds:,} folds", "Use fewer folds.")
 
-    def _coefficients(self, path: Path, penalty: float) -> Coefficients:
+    def _coefficients(self, path: SquaresPath, penalty: float) -> Coefficients:
         values = path.unstandardised(penalty)
         values[0] += self.design.y_centre
         return Coefficients(values, path.scaling.mean[:-1] if self.design.fills else None)
@@ -99,15 +187,16 @@ class PathFitter(Generic[P]):
         )
 
 
-def nested_predictions(candidates: Sequence[tuple[PathFitter[Any], Tuning]]) -> np.ndarray:
+def least_squares(design: Design, spec: Spec, precise: bool, system: System) -> LeastSquares:
+    return LeastSquares(system, design.basis.offsets)
+
+
+def nested_predictions(candidates: Sequence[tuple[Fitter, Tuning]]) -> np.ndarray:
     """Predict each fold by the candidate, and its λ, that validation on the other rows alone would have chosen."""
     plan = candidates[0][0].design.problem.plan.at_most(MOST_REFITS)
-    chosen: list[list[Coefficients | None]] = [[None] * len(plan.splits) for _ in candidates]
-    for fold, (learn, _) in enumerate(steps("Nested validation", plan.splits)):
-        if len(learn) > 1:
-            trials = [fitter.trial(plan.splits.inside(learn), tune) for fitter, tune in candidates]
-            best = simplest_best([error for error, _ in trials])
-            chosen[best][fold] = trials[best][1]
-    pairs = zip(candidates, chosen, strict=True)
-    each = [fitter.design.predict_folds(plan.fold, by_fold) for (fitter, _), by_fold in pairs if any(by_fold)]
-    return np.fmax.reduce(each) if each else np.full(len(plan.rows), np.nan)
+    errors, predictions = zip(*(fitter.trials(plan, tune) for fitter, tune in candidates), strict=True)
+    best = np.array([simplest_best(own) for own in np.transpose(errors)])[plan.fold]
+    nested = candidates[0][0].design.problem.family.blank(len(best))
+    for candidate in np.unique(best).tolist():
+        nested[best == candidate] = predictions[candidate]()[best == candidate]
+    return nested

@@ -1,7 +1,6 @@
 """How much each row pulls on a linear fit, and how much the terms overlap."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -20,19 +19,22 @@ class Influence:
     df_resid: float
 
 
-def influence(result: LinearResult[Any]) -> Influence:
+def influence(result: LinearResult) -> Influence:
+    if len(result.outputs) > 1:
+        raise NotApplicable("With more than two classes, a row has no single residual.")
     hat = result.hat()
     leverage = np.concatenate([hat.leverage(block) for _, block in result.design.blocks(result.solution.fill)])
+    leverage *= 1 if result.working_weights is None else result.working_weights
     parameters = max(float(leverage.sum()), 1.0)
     df_resid = len(leverage) - parameters
-    if df_resid < 2 or not result.training_error:
+    if df_resid < 2 or not result.spread:
         raise NotApplicable("The fit passes through every row, so no row has more influence than another.")
     room = np.where(leverage <= ALL_LEVERAGE, 1 - leverage, np.nan)
-    studentised = result.residuals / np.sqrt(result.training_error * len(leverage) / df_resid * room)
+    studentised = result.residuals / (result.spread * np.sqrt(len(leverage) / df_resid * room))
     return Influence(leverage, studentised, studentised**2 * leverage / (room * parameters), parameters, df_resid)
 
 
-def correlations(result: LinearResult[Any], count: int) -> np.ndarray:
+def correlations(result: LinearResult, count: int) -> np.ndarray:
     """Between the first `count` terms."""
     if count >= len(result.problem.rows) - 1:
         raise NotApplicable("With more terms than rows, every term is a combination of the others.")

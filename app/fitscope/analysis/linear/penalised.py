@@ -1,25 +1,29 @@
 """Ridge, the lasso and the elastic net."""
 
 import math
+from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg
 
+from fitscope.analysis.cache import cached
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import findings
 from fitscope.analysis.linear.covariance import Covariance
 from fitscope.analysis.linear.design import Design
-from fitscope.analysis.linear.result import COEFFICIENT, INTERCEPT, LinearResult
+from fitscope.analysis.linear.fitter import Fitter, PathFitter, Tunable
+from fitscope.analysis.linear.glm_fitter import GridFitter
+from fitscope.analysis.linear.result import COEFFICIENT, INTERCEPT, LinearResult, exponential
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.spec import Spec
 from fitscope.errors import NotApplicable
 from fitscope.lazy import lazy
 from fitscope.linear.lasso import Lasso
-from fitscope.linear.path import PenalisedPath
+from fitscope.linear.path import PenalisedPath, SquaresPath
 from fitscope.linear.ridge import Ridge
 from fitscope.linear.system import System
-from fitscope.linear.tuning import Curve, Fits
+from fitscope.linear.tuning import Curve
 from fitscope.wording import number
 
 MOST_IN_ORDER = 25  # with more terms, the largest are listed first
@@ -33,38 +37,57 @@ DF = Measure("degrees of freedom", "How many free terms this much shrinkage is w
 IN_USE = Measure("terms in use", "The terms whose coefficient is not 0.")
 
 
-class PenalisedResult(LinearResult[PenalisedPath]):
+class PenalisedResult(LinearResult):
     listing_help = "A standardised coefficient is the change in the prediction for one standard deviation of the term."
     is_penalised = True
     norm: ClassVar[int]  # that λ multiplies
 
-    def tune(self, fits: Fits[PenalisedPath]) -> float:
+    @staticmethod
+    @abstractmethod
+    def solve(design: Design, spec: Spec, precise: bool, system: System) -> SquaresPath: ...
+
+    def make_fitter(self, design: Design, spec: Spec) -> Fitter:
+        if self.family.likelihood:
+            return cached(self.table, GridFitter, design, spec, self.norm == 1)
+        return cached(self.table, PathFitter, design, spec, self.solve)
+
+    def tune(self, fits: Tunable) -> float:
         if self.spec.budget is not None:
             return _penalty_at_budget(fits.path, self.spec.budget)
         if isinstance(self.spec.penalty, str):
-            self.fitter.require_room_for_folds()
+            if isinstance(self.fitter, PathFitter):
+                self.fitter.require_room_for_folds()
             return fits.curve.choose(self.spec.penalty)
         return self.spec.penalty
 
     def hat(self) -> Covariance:
         """The fit is a ridge regression on the terms in use, as far as a small change in one row goes."""
-        terms, system = np.flatnonzero(self.standardised), self.fitter.system
-        if len(terms) >= system.scaling.count - 2:
+        terms, ridge = np.flatnonzero(self.standardised), self.penalty if self.norm == 2 else self.spec.ridge_penalty
+        if len(terms) >= len(self.problem.rows) - 2:
             raise NotApplicable("With as many terms as rows, every row has nearly all the leverage that it could have.")
-        ridge = self.penalty if self.norm == 2 else self.spec.ridge_penalty
-        gram = system.gram(terms) + max(ridge, 1e-12) * np.eye(len(terms))
+        if isinstance(fitter := self.fitter, GridFitter):
+            kept = np.append(0, terms + 1)[0 if self.spec.intercept else 1 :]
+            held = max(ridge, 1e-12) * fitter.fits.totals[0] * fitter.fits.variances[0, 0, kept]
+            return Covariance.of_information(kept, fitter.information(self.penalty, kept) + np.diag(held))
+        gram = self.fitter.system.gram(terms) + max(ridge, 1e-12) * np.eye(len(terms))
         inverse = linalg.solve_triangular(linalg.cholesky(gram), np.eye(len(terms)))
-        return Covariance(np.append(0, terms + 1), system.scaling.cov_factor(terms, inverse), np.nan, 0)
+        return Covariance(np.append(0, terms + 1), self.fitter.system.scaling.cov_factor(terms, inverse), np.nan, 0)
+
+    @property
+    def path(self) -> PenalisedPath:
+        return self.fitter.path
 
     def facts(self) -> dict[str, str]:
         how = RULES[str(self.spec.penalty)] if self.spec.is_tuned else "set by hand"
         second = f" + {number(self.spec.ridge_penalty)}·Σw²" if self.spec.ridge_penalty else ""
-        objective = f"RSS/N + λ·{'Σw²' if self.norm == 2 else 'Σ|w|'}{second}, over standardised terms"
+        loss, size = "deviance" if self.family.likelihood else "RSS", "Σw²" if self.norm == 2 else "Σ|w|"
+        objective = f"{loss}/N + λ·{size}{second}, over standardised terms"
         return {"Penalty": f"λ = {number(self.penalty, 6)}, {how}", "Minimises": objective} | super().facts()
 
     @property
     def title(self) -> str:
         name = "Elastic net" if self.spec.ridge_penalty else self.spec.kind.label
+        name += {"classes": " logistic", "poisson": " Poisson"}.get(self.family.key, "")
         return f"{name}{self._basis_name}, λ = {number(self.penalty, 3)}"
 
     @property
@@ -77,39 +100,46 @@ class PenalisedResult(LinearResult[PenalisedPath]):
 
     @lazy
     def curve(self) -> Curve:
-        return self.fitter.using(lambda fits: fits.curve)
+        return self.fitter.curve
 
     @lazy
     def coefficients(self) -> np.ndarray:
-        intercept, multiples = self.equation()
-        return np.array([intercept, *multiples.values()]) + 0.0  # no negative zeros
+        return self.in_user_units(self.solution.values).ravel() + 0.0  # no negative zeros
 
     @lazy
     def budget(self) -> float:
-        return float(self.fitter.using(lambda fits: fits.path.budgets(np.array([self.penalty])))[0])
+        return float((np.abs(self.first_standardised) ** self.norm).sum())
 
     def listing(self, complete: bool = True) -> Listing:
-        terms = np.arange(len(self.standardised))
-        if len(terms) > MOST_IN_ORDER:
-            terms = np.argsort(-np.abs(self.standardised), kind="stable")
-        terms = np.append(-1, terms) if self.spec.intercept else terms
-        standardised = np.append(self.standardised, np.nan)[terms]
-        columns: dict[str, Any] = {COEFFICIENT: self.coefficients[terms + 1], STANDARDISED: standardised}
-        names = np.array([*self.term_names, INTERCEPT], dtype=object)[terms].tolist()
-        return Listing("term", names, columns, standardised, self._references, terms)
+        width, fitter = len(self.design.basis) + 1, self.fitter
+        is_exact = complete or self.is_light or not isinstance(fitter, GridFitter)
+        coefficients = (
+            self.coefficients if is_exact else self.in_user_units(fitter.path.coefficients(self.penalty)).ravel() + 0.0
+        )
+        standardised = np.insert(
+            (self.standardised if is_exact else self.first_standardised).reshape(-1, width - 1), 0, np.nan, axis=1
+        ).ravel()
+        entries = np.flatnonzero(np.arange(len(standardised)) % width >= (not self.spec.intercept))
+        if width - 1 > MOST_IN_ORDER:
+            entries = entries[np.argsort(-np.nan_to_num(np.abs(standardised[entries]), nan=np.inf), kind="stable")]
+        columns: dict[str, Any] = {COEFFICIENT: coefficients[entries], STANDARDISED: standardised[entries]}
+        columns = ({self.ratio: exponential(coefficients[entries])} if self.ratio else {}) | columns
+        names = np.array(self.by_output([INTERCEPT, *self.term_names]), dtype=object)[entries].tolist()
+        note = f"{self._meaning} {self._references}".strip()
+        return Listing("term", names, columns, standardised[entries], note, entries % width - 1)
 
     def _own_findings(self) -> list[Finding]:
         return findings.of_any_linear_model(self)
 
     def _own_details(self) -> dict[str, Any]:
-        return super()._own_details() | {"budget": self.budget}
+        return super()._own_details() | {"budget": float((np.abs(self.standardised) ** self.norm).sum())}
 
 
 class RidgeResult(PenalisedResult):
     norm = 2
 
     @staticmethod
-    def solve(design: Design, spec: Spec, precise: bool, system: System) -> PenalisedPath:
+    def solve(design: Design, spec: Spec, precise: bool, system: System) -> SquaresPath:
         return Ridge(system, precise)
 
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
@@ -120,15 +150,16 @@ class LassoResult(PenalisedResult):
     norm, on_overlap = 1, "the lasso's pick among them is luck"
 
     @staticmethod
-    def solve(design: Design, spec: Spec, precise: bool, system: System) -> PenalisedPath:
+    def solve(design: Design, spec: Spec, precise: bool, system: System) -> SquaresPath:
         return Lasso(system, spec.ridge_penalty)
 
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
-        return {BUDGET: self.budget, IN_USE: int(np.count_nonzero(self.standardised))}
+        return {BUDGET: self.budget, IN_USE: int(np.count_nonzero(self.sizes))}
 
     def _own_details(self) -> dict[str, Any]:
+        names = self.slope_names
         knots = [
-            {"penalty": knot.penalty, "term": self.term_names[knot.term], "event": "enter" if knot.enters else "leave"}
+            {"penalty": knot.penalty, "term": names[knot.term], "event": "enter" if knot.enters else "leave"}
             for knot in self.path.knots
         ]
         return super()._own_details() | {"ridge_penalty": self.spec.ridge_penalty, "knots": knots}

@@ -10,6 +10,8 @@ from fitscope.analysis.linear.design import Coefficients, blocks_of, term_block
 from fitscope.analysis.predictor import Estimate, Predictor
 from fitscope.data.terms import Basis
 
+SIDES = np.array([[-1.0], [1.0]])
+
 
 @dataclass(frozen=True)
 class LinearPredictor(Predictor):
@@ -21,7 +23,7 @@ class LinearPredictor(Predictor):
     @property
     def used(self) -> np.ndarray:
         used = np.full(len(self.domain.columns), self.covariance is not None)
-        for term in np.flatnonzero(self.coefficients.values[1:]).tolist():
+        for term in np.flatnonzero(np.atleast_2d(self.coefficients.values)[:, 1:].any(axis=0)).tolist():
             used[self.basis.sources_of(term)] = True
         return used
 
@@ -36,18 +38,21 @@ class LinearPredictor(Predictor):
         return f"Intervals: {self.covariance.name}." if isinstance(self.covariance, Sandwich) else ""
 
     def estimate(self, values: Sequence[np.ndarray], intervals: bool = False) -> Estimate:
-        covariance = self.covariance if intervals else None
-        value, for_mean, for_row = np.empty((3, len(values[0])))
-        undetermined = np.zeros(len(value), bool)
+        covariance, family, count = self.covariance if intervals else None, self.family, len(values[0])
+        linear, (for_mean, for_row) = np.empty((*self.coefficients.values.shape[:-1], count)), np.empty((2, count))
+        undetermined = np.zeros(count, bool)
         with np.errstate(over="ignore", invalid="ignore"):  # a polynomial, far from its data
-            for at in blocks_of(len(value), len(self.basis), "Predicting"):
+            for at in blocks_of(count, len(self.basis), "Predicting"):
                 block = term_block(self.basis, values, at, self.coefficients.fill)
-                value[at] = self.coefficients.values @ block
+                linear[..., at] = self.coefficients.values @ block
                 if covariance:
                     for_mean[at], for_row[at] = covariance.half_widths(block)
                 if intervals and self.null is not None:
                     size = np.abs(self.null) @ np.abs(block) + np.abs(self.null).max(axis=1, keepdims=True)
                     undetermined[at] = (np.abs(self.null @ block) > 1e-4 * size).any(axis=0)
-        if covariance is None:
-            return Estimate(value, undetermined=undetermined)
-        return Estimate(value, for_mean, for_row, undetermined)
+            value = family.from_link(linear)
+            if covariance is None:
+                return Estimate(value, undetermined=undetermined)
+            if family.likelihood:
+                return Estimate(value, family.likelihood.mean(linear + SIDES * for_mean), None, undetermined)
+            return Estimate(value, linear + SIDES * for_mean, linear + SIDES * for_row, undetermined)

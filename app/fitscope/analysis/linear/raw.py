@@ -12,8 +12,6 @@ from fitscope.linear import refine
 from fitscope.linear.ols import LeastSquares
 from fitscope.linear.refine import Double
 
-Fit = LinearResult[LeastSquares]
-
 
 def conversion(basis: Basis, terms: np.ndarray) -> np.ndarray:
     """Turns the coefficients of the constant and `terms` into the intercept and the coefficients of raw powers."""
@@ -25,13 +23,13 @@ def conversion(basis: Basis, terms: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def refined(result: Fit, kept: np.ndarray) -> np.ndarray:
+def refined(result: LinearResult, path: LeastSquares, kept: np.ndarray) -> np.ndarray:
     """Raw powers cancel heavily, so the refined coefficients are multiplied out in exact fractions."""
-    best = refine.refine(result.solution.values[kept], result.path.cov_factor, lambda: _exact_blocks(result, kept))
+    best = refine.refine(result.solution.values[kept], path.cov_factor, lambda: _exact_blocks(result, kept))
     refined = [Fraction(high) + Fraction(low) for high, low in zip(*best, strict=True)]
     raw = {-1: refined[0]}
     for coefficient, expansion in zip(
-        refined[1:], result.design.basis.expanded(result.path.terms.tolist(), Fraction), strict=True
+        refined[1:], result.design.basis.expanded(path.terms.tolist(), Fraction), strict=True
     ):
         for term, multiple in expansion.items():
             raw[term] = raw.get(term, 0) + coefficient * multiple
@@ -41,7 +39,7 @@ def refined(result: Fit, kept: np.ndarray) -> np.ndarray:
     return coefficients
 
 
-def _exact_blocks(result: Fit, kept: np.ndarray) -> Iterator[tuple[Double, Double]]:
+def _exact_blocks(result: LinearResult, kept: np.ndarray) -> Iterator[tuple[Double, Double, np.ndarray | None]]:
     problem, basis, fill = result.problem, result.design.basis, result.solution.fill
     for at in blocks_of(len(problem.rows), len(basis), "Refining the coefficients", cells=2**15):
         rows = problem.rows[at]
@@ -50,4 +48,8 @@ def _exact_blocks(result: Fit, kept: np.ndarray) -> Iterator[tuple[Double, Doubl
         if fill is not None:
             missing = np.isnan(block.high)
             block = Double(np.where(missing, np.append(1, fill)[:, None], block.high), np.where(missing, 0, block.low))
-        yield block.take(kept), Double(problem.y[rows], 0.0)
+        yield (
+            block.take(kept),
+            Double(problem.y[rows], 0.0),
+            None if problem.relative_weights is None else problem.relative_weights[at],
+        )

@@ -1,7 +1,5 @@
 """Judging a curve where its feature has few values. Rows at one value would vouch for any curve through it."""
 
-from typing import Any
-
 import numpy as np
 
 from fitscope.analysis.linear.design import term_block
@@ -12,7 +10,7 @@ from fitscope.errors import InputError
 
 FEW_VALUES = 30
 FAR_OUT = 0.25
-Linear = LinearResult[Any]
+Linear = LinearResult
 
 
 def replicated_feature(result: Linear) -> str | None:
@@ -43,9 +41,10 @@ def error_between(result: Linear, feature: str) -> float:
     except InputError:
         return np.nan
     values = table.values(feature)[other.problem.rows]
-    return float(
-        other.problem.losses(other.validated)[(values > np.nanmin(values)) & (values < np.nanmax(values))].mean()
-    )
+    is_inner = (values > np.nanmin(values)) & (values < np.nanmax(values))
+    return other.plan.score(
+        np.where(is_inner, other.family.deviances(other.problem.observed, other.validated), np.nan)
+    ).error
 
 
 def overshoot(result: Linear) -> tuple[float, str | None]:
@@ -55,6 +54,7 @@ def overshoot(result: Linear) -> tuple[float, str | None]:
     """
     problem, basis = result.problem, result.design.basis
     found: list[tuple[float, str | None]] = [(0.0, None)]
+    span = 1 if problem.target.levels else np.ptp(problem.observed_range) or 1
     numbers = [at for at in result.ranked_features() if problem.columns[at].kind is not Kind.CATEGORY]
     for at in numbers[:10] if result.spec.degree > 1 else ():
         seen = np.unique(present(problem.training(problem.values[at])))
@@ -63,9 +63,11 @@ def overshoot(result: Linear) -> tuple[float, str | None]:
             seen = seen[np.unique([*gaps, *gaps + 1, *np.linspace(0, len(seen) - 1, 100).astype(int)])]
         x = np.concatenate([seen, np.linspace(seen[0], seen[-1], 200)])
         values = [x if own == at else np.full(len(x), typical) for own, typical in enumerate(problem.typical)]
-        curve = result.solution.values @ term_block(basis, values, slice(0, len(x)), None)
-        beyond = max(curve.max() - curve[: len(seen)].max(), curve[: len(seen)].min() - curve.min())
-        found.append((beyond / np.ptp(problem.observed_range), problem.features[at]))
+        curve = result.family.outputs(
+            result.family.from_link(result.solution.values @ term_block(basis, values, slice(0, len(x)), None))
+        )
+        beyond = max((own.max(axis=1) - own[:, : len(seen)].max(axis=1)).max() for own in (curve, -curve))
+        found.append((beyond / span, problem.features[at]))
     return max(found, key=lambda pair: pair[0])
 
 
@@ -76,8 +78,7 @@ def wild_along(result: Linear) -> str | None:
         return feature
     if result.spec.degree < 3 or not (feature := replicated_feature(result)):
         return None
-    between, training = error_between(result, feature), result.training_error
-    if not (between > 2.5 * training and between - training > 0.1 * result.problem.observed.var()):
+    if not result.falls_off(between := error_between(result, feature)):
         return None
     straight = type(result)(result.table, result.spec.but(degree=1))
     return feature if between > 2 * error_between(straight, feature) else None

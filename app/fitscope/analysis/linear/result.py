@@ -1,39 +1,41 @@
 """What the results of OLS, ridge and the lasso share."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any, Generic
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from fitscope.analysis.cache import cached
-from fitscope.analysis.family import Gaussian
+from fitscope.analysis.family import Classes, Gaussian
 from fitscope.analysis.linear.covariance import Covariance
 from fitscope.analysis.linear.design import Coefficients, Design, term_block
-from fitscope.analysis.linear.fitter import P, PathFitter, nested_predictions
+from fitscope.analysis.linear.fitter import Fitter, Sample, Tunable, nested_predictions
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.linear.stored import StoredLinear
 from fitscope.analysis.listing import Measure
-from fitscope.analysis.metrics import Errors, Score, squared_errors, variance_of
+from fitscope.analysis.metrics import Errors, Score, score_of, squared_errors, variance_of
 from fitscope.analysis.options import Stage
 from fitscope.analysis.result import Result
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Stored
 from fitscope.data.table import Table
 from fitscope.lazy import lazy
-from fitscope.linear.system import System
-from fitscope.linear.tuning import Fits
 from fitscope.wording import listed
 
 INTERCEPT = "(intercept)"
 COEFFICIENT = Measure(
     "coefficient", "How much the prediction changes for one more unit of the term, with the others held."
 )
+ODDS_RATIO = Measure("odds ratio", "What one more unit of the term multiplies the odds by, with the others held.")
+RATE_RATIO = Measure("rate ratio", "What one more unit of the term multiplies the rate by, with the others held.")
 
 
-class LinearResult(Result, Generic[P]):
-    """One point on a fitter's path."""
+class LinearResult(Result):
+    """One point on a fitter's path. With more than two classes it has several *outputs*, each with all the terms."""
 
     stored_as, listing_name, is_smooth, untitled_options = StoredLinear, "Coefficients", True, ("intercept",)
     is_penalised = False
@@ -42,16 +44,16 @@ class LinearResult(Result, Generic[P]):
     def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
         super().__init__(table, spec, stored)
         self.design = cached(table, Design, self.problem, self.spec.until(Stage.TERMS))
-        self.fitter: PathFitter[P] = cached(table, PathFitter, self.design, self.spec.until(Stage.PATH), self.solve)
+        self.fitter = self.make_fitter(self.design, self.spec.until(Stage.PATH))
 
-    @staticmethod
     @abstractmethod
-    def solve(design: Design, spec: Spec, precise: bool, system: System) -> P: ...
+    def make_fitter(self, design: Design, spec: Spec) -> Fitter:
+        """From the cache."""
 
     @lazy
     @abstractmethod
     def coefficients(self) -> np.ndarray:
-        """The intercept and each term's coefficient, in the user's units."""
+        """For each output in turn, the intercept and each term's coefficient, in the user's units."""
 
     @property
     @abstractmethod
@@ -59,11 +61,15 @@ class LinearResult(Result, Generic[P]):
 
     @abstractmethod
     def hat(self) -> Covariance:
-        """One whose leverages are this fit's."""
+        """One whose leverages, times the `working_weights`, are this fit's."""
 
-    def tune(self, fits: Fits[P]) -> float:
+    def tune(self, fits: Tunable) -> float:
         """The λ that the spec asks for, on the rows of `fits`."""
         return 0.0
+
+    def stages(self) -> Iterator[Self]:
+        _ = self.first_score
+        yield self
 
     def fit(self) -> LinearPredictor:
         return LinearPredictor(self.problem.family, self.problem.domain, self.design.basis, self.solution)
@@ -72,8 +78,18 @@ class LinearResult(Result, Generic[P]):
         return StoredLinear(used, self.fit(), self.penalty)
 
     @property
-    def path(self) -> P:
-        return self.fitter.path
+    def outputs(self) -> list[str]:
+        """The classes that have coefficients of their own; otherwise one with no name."""
+        labels = self.problem.target.labels
+        return labels if len(labels) > 2 else [""]
+
+    @property
+    def slope_names(self) -> list[str]:
+        """Those of `standardised`."""
+        return self.by_output(self.term_names)
+
+    def by_output(self, names: list[str]) -> list[str]:
+        return names if self.outputs == [""] else [f"{output}: {name}" for output in self.outputs for name in names]
 
     @property
     def estimable(self) -> np.ndarray:
@@ -82,18 +98,31 @@ class LinearResult(Result, Generic[P]):
 
     @property
     def is_light(self) -> bool:
-        return len(self.problem.rows) * (len(self.design.basis) + 10) <= 700_000 and len(self.plan.splits) <= 50
+        cells = (
+            len(self.problem.rows)
+            * len(self.outputs)
+            * (len(self.design.basis) + (40 if self.family.likelihood else 10))
+        )
+        return cells <= 700_000 and len(self.plan.splits) <= 50
 
     @lazy
     def penalty(self) -> float:
-        if isinstance(self._stored, StoredLinear):
-            return self._stored.penalty
-        return self.fitter.using(lambda fits: fits.path.reaching(self.tune(fits)))
+        return self._stored.penalty if isinstance(self._stored, StoredLinear) else self.fitter.choose(self.tune)
 
     @lazy
     def standardised(self) -> np.ndarray:
-        """The coefficients of the terms at unit variance."""
-        return self.fitter.using(lambda fits: fits.path.standardised(self.penalty))
+        """For each output in turn, the coefficients of the terms at unit variance."""
+        return self.fitter.standardised(self.penalty)
+
+    @lazy
+    def first_standardised(self) -> np.ndarray:
+        """The same, as nearly as is known at once."""
+        return self.standardised if self.is_light else self.fitter.at_once(self.penalty)
+
+    @lazy
+    def sizes(self) -> np.ndarray:
+        """Of each term's standardised coefficients."""
+        return np.abs(self.first_standardised).reshape(len(self.outputs), -1).max(axis=0)
 
     @lazy
     def solution(self) -> Coefficients:
@@ -101,47 +130,112 @@ class LinearResult(Result, Generic[P]):
 
     @lazy
     def training_error(self) -> float:
+        """By the family's criterion, as is `criterion`."""
         return self.fitter.training_error(self.penalty)
 
     @lazy
-    def score(self) -> Score:
+    def criterion(self) -> Score:
+        """By the folds."""
         return self.fitter.score(self.penalty)
 
     @lazy
+    def score(self) -> Score:
+        return self.plan.score(self.losses(self.validated)) if self.family.likelihood else self.criterion
+
+    @property
+    def first_score(self) -> Score:
+        if sample := self._sample:
+            return score_of(
+                self.family.losses(sample.observed, sample.validated), None, sample.weights, self.plan.is_aggregated
+            )
+        return self.score
+
+    @lazy
     def fitted(self) -> np.ndarray:
-        return self.design.predict(self.solution)
+        return self.problem.exposed(self.family.from_link(self.design.predict(self.solution)), self.problem.rows)
+
+    @lazy
+    def working_weights(self) -> np.ndarray | None:
+        """How much each training row tells, for a fit with one output."""
+        if (likelihood := self.family.likelihood) is None:
+            return self.problem.relative_weights
+        return likelihood.variance(self.family.outputs(self.fitted))[0] * (
+            1 if self.plan.weights is None else self.plan.weights
+        )
 
     @lazy
     def residuals(self) -> np.ndarray:
-        return self.problem.observed - self.fitted
+        """Pearson's, which are alike in spread whatever a row's weight or mean; with many classes, the first one's."""
+        family, observed = self.family, self.problem.observed
+        if family.likelihood is None:
+            return (observed - self.fitted) * (1 if self.working_weights is None else np.sqrt(self.working_weights))
+        residuals = family.likelihood.pearson(family.outputs(family.certain(observed)), family.outputs(self.fitted))[0]
+        return residuals * (1 if self.plan.weights is None else np.sqrt(self.plan.weights))
+
+    @lazy
+    def spread(self) -> float:
+        """The root mean square of the `residuals`."""
+        return math.sqrt(float(np.mean(self.residuals**2)) if self.family.likelihood else self.training_error)
 
     @lazy
     def validated(self) -> np.ndarray:
         return self.fitter.validated(self.penalty)
 
     def first_errors(self) -> dict[str, Errors]:
+        if sample := self._sample:
+            errors = partial(self.family.errors, sample.observed, weights=sample.weights)
+            return {
+                "training": errors(sample.fitted) | self._unsampled,
+                "validation": errors(sample.validated) | self._unsampled,
+            }
         if self.is_light:
             return self._plain_errors
-        training, validation = self.fitter.shared("variances", self._variances)
+        if self.family.likelihood:
+            blank = self.family.errors(self.problem.observed[:0], self.family.blank(0))
+            return {"training": blank, "validation": blank | {next(iter(blank)): self.score.error}}
+        (training, fitted), (validation, scored) = self.fitter.shared("variances", self._variances)
         return {
-            "training": squared_errors(self.training_error, len(self.problem.rows), training),
-            "validation": squared_errors(self.validation_error, self.plan.rows_scored, validation),
+            "training": squared_errors(self.training_error, fitted, training),
+            "validation": squared_errors(self.validation_error, scored, validation),
         }
+
+    def falls_off(self, unseen: float) -> bool:
+        """Whether an error on other rows is far above that on its own."""
+        plain = self.plan.score(self.family.deviances(self.problem.observed, self.baseline.predicted)).error
+        plain = plain if self.family.likelihood else variance_of(self.problem.observed, weights=self.plan.weights)
+        return (
+            unseen > (1.6 if self.problem.target.levels else 2.5) * self.training_error
+            and unseen - self.training_error > 0.1 * plain
+        )
 
     def facts(self) -> dict[str, str]:
         return {"Missing cells": "Filled with the mean of the training rows"} if self.design.fills else {}
 
     def ranked_features(self) -> list[int]:
         size = np.zeros(len(self.problem.columns))
-        for term in np.flatnonzero(self.standardised).tolist():
-            size[self.design.basis.sources_of(term)] += self.standardised[term] ** 2
+        for term in np.flatnonzero(self.sizes).tolist():
+            size[self.design.basis.sources_of(term)] += self.sizes[term] ** 2
         return np.argsort(-size, kind="stable").tolist()
 
-    def equation(self) -> tuple[float, dict[str, float]]:
+    def equation(self, output: int = 0) -> tuple[float, dict[str, float]]:
         """The intercept and each term's multiple, with powers and products in the centred form that keeps digits."""
-        basis, values = self.design.basis, self.solution.values
-        intercept = float(values[0] - values[1:] @ basis.offsets)
-        return intercept, dict(zip(self.design.names, (values[1:] / basis.units).tolist(), strict=True))
+        intercept, *multiples = self.in_user_units(self.solution.values)[output].tolist()
+        return intercept, dict(zip(self.design.names, multiples, strict=True))
+
+    def link_name(self, output: int = 0) -> str:
+        """What `equation` gives."""
+        family = self.family
+        if not isinstance(family, Classes):
+            return f"log({family.predicted})" if family.likelihood else family.predicted
+        if family.are_two:
+            return f"log odds({family.event_text})"
+        own = f"{family.target.name} = {self.outputs[output]}"
+        return f"score({own})" if self.is_penalised else f"log odds({own}, against {family.target.labels[0]})"
+
+    def in_user_units(self, values: np.ndarray) -> np.ndarray:
+        """Outputs × the intercept and the multiples of `equation`."""
+        basis, values = self.design.basis, np.atleast_2d(values)[-len(self.outputs) :]
+        return np.column_stack([values[:, 0] - values[:, 1:] @ basis.offsets, values[:, 1:] / basis.units])
 
     def design_matrix(self) -> pd.DataFrame:
         """The terms of `equation` for every row of the table; NaN where a cell is missing."""
@@ -166,34 +260,75 @@ class LinearResult(Result, Generic[P]):
         degree = f", degree {self.spec.degree}" if self.spec.degree > 1 else ""
         return f"{degree}, interactions" if self.spec.interactions else degree
 
+    @property
+    def _meaning(self) -> str:
+        """What the ratios are of."""
+        family = self.family
+        if isinstance(family, Classes) and family.are_two:
+            return f"Odds of {family.event_text}."
+        if isinstance(family, Classes):
+            rest = family.target.labels[0] if len(self.outputs) < len(family.target.levels) else "the others"
+            return f"Odds of each {family.target.name} against {rest}."
+        return f"Rate of {family.predicted}." if family.likelihood else ""
+
+    @property
+    def ratio(self) -> Measure | None:
+        """The exponential of a coefficient, where that has a meaning."""
+        return None if self.family.likelihood is None else ODDS_RATIO if self.problem.target.levels else RATE_RATIO
+
+    @lazy
+    def _sample(self) -> Sample | None:
+        return self.fitter.sampled(self.penalty)
+
+    @property
+    def _unsampled(self) -> Errors:
+        return {} if self.problem.target.levels else {"rss": np.nan}
+
     @lazy
     def _plain_errors(self) -> dict[str, Errors]:
-        family, observed = Gaussian(self.problem.target), self.problem.observed
-        training = family.errors(observed, self.fitted, centred=self.spec.intercept)
-        return {"training": training, "validation": family.errors(observed, self.validated)}
+        family, errors = self.family, super()._errors()
+        if not self.spec.intercept and type(family) is Gaussian:
+            errors["training"] = family.errors(self.problem.observed, self.fitted, self.plan.weights, centred=False)
+        return errors
 
     def _errors(self) -> dict[str, Errors]:
-        if not self.spec.is_tuned:
-            return dict(self._plain_errors)
-        return self._plain_errors | {"nested": self.problem.family.errors(self.problem.observed, self.cross_validated)}
+        return self._plain_errors | ({"nested": self.errors_of(self.cross_validated)} if self.spec.is_tuned else {})
 
     def _predict_folds(self) -> np.ndarray:
         return nested_among([self]) if self.spec.is_tuned else self.validated
 
     def _own_details(self) -> dict[str, Any]:
+        coefficients = self.coefficients.reshape(len(self.outputs), -1)
         return {
             "degree": self.spec.degree,
             "penalty": self.penalty,
-            "intercept": self.coefficients[0],
-            "coefficients": dict(zip(self.term_names, self.coefficients[1:].tolist(), strict=True)),
+            "intercept": self._by_class(coefficients[:, 0]),
+            "coefficients": self._by_class(
+                [dict(zip(self.term_names, own, strict=True)) for own in coefficients[:, 1:].tolist()]
+            ),
         }
 
-    def _variances(self) -> tuple[float, float]:
-        """Of the target in the training rows, and in those that validation scores."""
-        observed = self.problem.observed
-        scored = observed if self.plan.rows_scored == len(observed) else observed[self.plan.fold >= 0]
-        return variance_of(observed, self.spec.intercept), variance_of(scored)
+    def _by_class(self, values: Any) -> Any:
+        return values[0] if self.outputs == [""] else dict(zip(self.outputs, values, strict=True))
+
+    def _variances(self) -> list[tuple[float, float]]:
+        """Of the target, with the rows' weight: in the training rows, and in those that validation scores."""
+        observed, weights, found = self.problem.observed, self.plan.weights, []
+        for rows, centred in (
+            (slice(None), self.spec.intercept),
+            (slice(None) if self.plan.rows_scored == len(observed) else self.plan.fold >= 0, True),
+        ):
+            own = None if weights is None else weights[rows]
+            found.append(
+                (variance_of(observed[rows], centred, own), float(len(observed[rows]) if own is None else own.sum()))
+            )
+        return found
 
 
-def nested_among(results: Sequence[LinearResult[Any]]) -> np.ndarray:
+def nested_among(results: Sequence[LinearResult]) -> np.ndarray:
     return nested_predictions([(result.fitter, result.tune) for result in results])
+
+
+def exponential(values: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.exp(values)

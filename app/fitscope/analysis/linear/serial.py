@@ -1,7 +1,6 @@
 """Residuals that follow each other in time."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -26,7 +25,7 @@ class Serial:
     chance: float  # of residuals so alike, if they were independent
 
 
-def in_time(result: LinearResult[Any]) -> Serial | None:
+def in_time(result: LinearResult) -> Serial | None:
     """None if the rows have no time."""
 
     def make() -> Serial | None:
@@ -40,9 +39,9 @@ def in_time(result: LinearResult[Any]) -> Serial | None:
     return None if len(result.problem.rows) < 12 or is_perfect(result) else result.kept(Serial, make)
 
 
-def along(result: LinearResult[Any], splitter: Splitter, bends_count: bool = True) -> Serial:
+def along(result: LinearResult, splitter: Splitter, bends_count: bool = True) -> Serial:
     order, series = splitter.in_time_order(result.table, result.problem.rows)
-    residuals = result.residuals[order] / (np.sqrt(result.training_error) or 1)
+    residuals = result.residuals[order] / (result.spread or 1)
     tested, count = residuals if bends_count else without_trend(residuals), len(residuals)
     z = (step := lag_one(tested)) * np.sqrt(count) + 1 / np.sqrt(count)
     # Residuals that alternate seldom mislead, and a slow drift can hide under much noise.
@@ -52,13 +51,15 @@ def along(result: LinearResult[Any], splitter: Splitter, bends_count: bool = Tru
     return Serial(splitter.clock, order, series, lag_one(residuals), float(min(chances)))
 
 
-def is_perfect(result: LinearResult[Any]) -> bool:
+def is_perfect(result: LinearResult) -> bool:
     """Whether the residuals are only rounding error, in which no pattern means anything."""
+    if result.family.likelihood:
+        return result.training_error < 1e-9
     observed = result.problem.observed
     return result.training_error <= 1e-22 * (observed @ observed) / len(observed)
 
 
-def _counter(result: LinearResult[Any]) -> str | None:
+def _counter(result: LinearResult) -> str | None:
     """A column that the rows run along: one named like a time, or a feature that rises in equal steps."""
     table, problem = result.table, result.problem
     for name in filter(names.is_about_time, table.names[:200]):

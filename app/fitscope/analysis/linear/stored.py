@@ -44,8 +44,9 @@ class StoredLinear(Stored):
     def _unpack(cls, facts: Facts, arrays: Arrays, family: Family, domain: Domain, spec: Spec) -> Self:
         basis, covariance = _basis(arrays, domain), _covariance(facts, arrays) if "cov_factor" in arrays else None
         coefficients = Coefficients(arrays["coefficients"], arrays.get("fill"))
-        require_array(coefficients.values, "f", len(basis) + 1)
-        require_array(arrays.get("fill", coefficients.values[1:]), "f", len(basis))
+        classes = len(family.target.levels)
+        require_array(coefficients.values, "f", *([classes] if classes > 2 else []), len(basis) + 1)
+        require_array(arrays.get("fill", np.zeros(len(basis))), "f", len(basis))
         require(float(facts["penalty"]) >= 0)
         predictor = LinearPredictor(family, domain, basis, coefficients, covariance, arrays.get("null"))
         predictor.estimate(list(domain.low[:, None]), intervals=True)  # whatever else disagrees fails here, not later

@@ -1,7 +1,6 @@
 """Training and validation error at each polynomial degree."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -38,7 +37,7 @@ class Degrees:
         return np.where(self.is_wild, np.inf, self.validation)
 
 
-def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
+def ladder(result: LinearResult) -> list[LinearResult]:
     """The same model at degrees 1, 2, …, as far past its own as is affordable."""
     spec, results = result.spec, []
     if all(column.kind is Kind.CATEGORY for column in result.problem.columns):
@@ -54,14 +53,14 @@ def ladder(result: LinearResult[Any]) -> list[LinearResult[Any]]:
     return results
 
 
-def degree_errors(result: LinearResult[Any]) -> Degrees:
+def degree_errors(result: LinearResult) -> Degrees:
     # The highest goes first: the summaries of the others are cut from its own.
     rungs, feature = steps("Trying degrees", ladder(result)[::-1]), replicated_feature(result)
 
-    def judged(rung: LinearResult[Any]) -> float:
+    def judged(rung: LinearResult) -> float:
         """With subjects, a curve must hold both between the values and for new subjects."""
         between = error_between(rung, feature) if feature else np.nan
-        return float(np.fmax(between, rung.validation_error if np.isnan(between) or rung.plan.splitter.subject else 0))
+        return float(np.fmax(between, rung.criterion.error if np.isnan(between) or rung.plan.splitter.subject else 0))
 
     errors = [(rung.training_error, judged(rung), overshoot(rung)[0]) for rung in rungs]
     training, validation, beyond = np.array(errors[::-1]).T

@@ -1,16 +1,15 @@
 """Pictures of a linear model's residuals and coefficients."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from fitscope.analysis.linear.covariance import Inference
+from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.linear.influence import Influence, correlations, precision
-from fitscope.analysis.linear.ols import OlsResult
 from fitscope.analysis.linear.result import LinearResult
-from fitscope.analysis.plot_data.rows import predictions
+from fitscope.analysis.plot_data.rows import predictions, residuals
 from fitscope.analysis.result import Result
 from fitscope.errors import NotApplicable
 
@@ -25,8 +24,8 @@ class Residuals:
     @classmethod
     def of(cls, result: Result) -> "Residuals":
         group = predictions(result)[0]
-        known = ~np.isnan(group.residuals)
-        values = group.residuals[known]
+        known = ~np.isnan(values := residuals(result, group))
+        values = values[known]
         if len(values) < 3 or values.std() <= 1e-13 * np.abs(group.observed).max():
             raise NotApplicable("The fit passes through every row, so there are no residuals to look at.")
         return cls(group.rows[known], values, float(values.mean()), float(values.std()))
@@ -49,13 +48,48 @@ class Residuals:
         return self.mean + z * self.deviation, height * np.exp(-(z**2) / 2)
 
 
+def binned(result: Result, along: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For bins of rows along some values, or along the prediction: the mean of those, of observed less predicted,
+    and the half-width within which 95% of such means would lie if the model were right."""
+    family, likelihood = result.family, result.family.likelihood
+    assert likelihood is not None
+    observed, predicted = (family.outputs(own)[0] for own in (family.certain(result.problem.observed), result.shown))
+    x = predicted if along is None else along
+    weights = np.where(np.isnan(x + predicted), 0, 1 if result.plan.weights is None else result.plan.weights)
+    x, observed, predicted, weights = (own[weights > 0] for own in (x, observed, predicted, weights))
+    if not len(x):
+        raise NotApplicable("No row has a value there.")
+    edges = np.quantile(x, np.linspace(0, 1, int(np.clip(np.sqrt(len(x)), 4, 60)) + 1)[1:-1], method="nearest")
+    own = np.unique(
+        x if len(np.unique(x[:5000])) <= len(edges) else np.searchsorted(edges, x, side="right"), return_inverse=True
+    )[1]
+    total, spread = (
+        np.bincount(own, weights),
+        likelihood.variance(predicted) * weights ** (1 if result.plan.is_aggregated else 2),
+    )
+    means = (np.bincount(own, weights * values) / total for values in (x, observed - predicted))
+    return next(means), next(means), 1.96 * np.sqrt(np.bincount(own, spread)) / total
+
+
+def count_frequencies(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The edges of at most 25 bins of whole counts, the rows in each, and those that the model expects there."""
+    sample, weights = result.problem.sample(20_000), result.plan.weights
+    observed, mean = result.problem.observed[sample], np.nan_to_num(result.shown[sample])
+    weights = (np.ones(len(sample)) if weights is None else weights[sample]) * len(result.problem.rows) / len(sample)
+    low, high = np.floor(observed.min()), np.ceil(np.quantile(observed, 0.99))
+    low = 0 if low < high / 3 else low
+    edges = np.arange(low, high + (step := np.ceil((high - low + 1) / 25)) + 0.5, step) - 0.5
+    below = np.where(edges[:, None] < 0, 0, special.pdtr(np.floor(edges.clip(0))[:, None], mean)) @ weights
+    return edges, np.histogram(observed, edges, weights=weights)[0], np.diff(below)
+
+
 def cook_contour(pull: Influence, distance: float) -> tuple[np.ndarray, np.ndarray]:
     """The leverages and studentised residuals at which Cook's distance is `distance`."""
     leverage = np.geomspace(1e-3, 1, 80) * min(1.2 * pull.leverage.max(), 1)
     return leverage, np.sqrt(distance * pull.parameters * (1 - leverage) / np.maximum(leverage, 1e-300))
 
 
-def inflation(result: LinearResult[Any]) -> np.ndarray:
+def inflation(result: LinearResult) -> np.ndarray:
     """The variance inflation factor of each first-degree term."""
     count = len(result.design.basis.factors)
     if count < 2:
@@ -63,12 +97,12 @@ def inflation(result: LinearResult[Any]) -> np.ndarray:
     return precision(correlations(result, count)).diagonal()
 
 
-def effects(result: OlsResult) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The kept terms, their coefficients per standard deviation, and 95% half-widths."""
+def effects(result: InferredResult) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The kept positions among the slopes, their coefficients per standard deviation, and 95% half-widths."""
     if result.df_resid < 1:
         raise NotApplicable("With no more rows than terms, the coefficients have no intervals. Try ridge or the lasso.")
     if (witness := result.witness) is None:
         raise NotApplicable("Filled cells are no data, and too few rows are complete to give intervals.")
-    terms, (error, df) = witness.estimable, witness.covariance.errors()
-    half = Inference.of(0 * error, error, df).high[1:]
-    return terms, witness.standardised[terms], half / witness.path.scaling.gain[terms]
+    (error, df), (output, term) = witness.covariance.errors(), np.divmod(witness.kept_at, len(result.design.basis) + 1)
+    half, slopes = Inference.of(0 * error, error, df).high[term > 0], (witness.kept_at - output - 1)[term > 0]
+    return slopes, witness.standardised[slopes], half / witness.path.scaling.gain[term[term > 0] - 1]

@@ -6,47 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from fitscope.analysis.linear.penalised import PenalisedResult
+from fitscope.analysis.plot_data.bowls import CIRCLE, Bowl
+from fitscope.analysis.plot_data.planes import planes_of
 from fitscope.errors import NotApplicable
-
-ANGLES = np.linspace(0, 2 * np.pi, 97)  # includes the four corners
-CIRCLE = np.array([np.cos(ANGLES), np.sin(ANGLES)])
-CORNERS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
-
-
-@dataclass(frozen=True)
-class Bowl:
-    """RSS/N above its least value is (w − centre)·gram·(w − centre)."""
-
-    gram: np.ndarray
-    centre: np.ndarray
-
-    def height(self, points: np.ndarray) -> np.ndarray:
-        offsets = points - self.centre
-        return np.einsum("...i,ij,...j->...", offsets, self.gram, offsets)
-
-    def contour(self, height: float) -> np.ndarray:
-        values, vectors = np.linalg.eigh(self.gram)
-        return self.centre[:, None] + vectors @ (CIRCLE * np.sqrt(height / values)[:, None])
-
-    def on_diamonds(self, radii: np.ndarray) -> np.ndarray:
-        """The lowest point of each diamond: the best of the lowest points of its four edges."""
-        starts = radii[:, None, None] * CORNERS
-        sides = np.roll(CORNERS, -1, axis=0) - CORNERS
-        pull = sides @ self.gram
-        along = (((self.centre - starts) * pull).sum(axis=-1) / (sides * pull).sum(axis=-1)).clip(0, radii[:, None])
-        candidates = starts + along[..., None] * sides
-        return candidates[np.arange(len(radii)), self.height(candidates).argmin(axis=1)]
-
-    def on_discs(self, radii: np.ndarray) -> np.ndarray:
-        """The lowest point of each disc, by Newton's method on 1/‖w(μ)‖, which is all but straight."""
-        values, vectors = np.linalg.eigh(self.gram)
-        pull, penalty = values * (self.centre @ vectors), np.zeros((len(radii), 1))
-        radii = np.maximum(radii, 1e-12 * np.hypot(*self.centre))[:, None]
-        for _ in range(12):
-            point = pull / (values + penalty)
-            square = (point**2).sum(axis=1, keepdims=True)
-            penalty += (np.sqrt(square) / radii - 1) * square / (point**2 / (values + penalty)).sum(1, keepdims=True)
-        return (pull / (values + penalty)) @ vectors.T
 
 
 @dataclass(frozen=True)
@@ -69,7 +31,7 @@ class Geometry:
 
 def pair_of(result: PenalisedResult, first: str | None, second: str | None) -> tuple[int, int]:
     """The terms of these names, with a telling one for any that the fit does not have."""
-    names = result.term_names
+    names = result.slope_names
     chosen = [names.index(name) if name in names else None for name in (first, second)]
     if chosen[0] is not None and chosen[1] is not None and first != second:
         return chosen[0], chosen[1]
@@ -79,9 +41,9 @@ def pair_of(result: PenalisedResult, first: str | None, second: str | None) -> t
 
 
 def geometry(result: PenalisedResult, pair: tuple[int, int]) -> Geometry:
-    bowl, own = _bowl(result, pair, _pull(result)), result.standardised[list(pair)]
+    bowl, own = planes_of(result).loss(pair), planes_of(result).at[list(pair)]
     if bowl is None:
-        first, second = (result.term_names[term] for term in pair)
+        first, second = (result.slope_names[term] for term in pair)
         raise NotApplicable(f"{first} and {second} have no single best point together. Choose another pair.")
     lasso, share = result.norm == 1, _share(result, bowl, own)
     shares = np.append(np.linspace(0, 1, 60), share)
@@ -104,7 +66,8 @@ def geometry(result: PenalisedResult, pair: tuple[int, int]) -> Geometry:
 
 def telling_pair(result: PenalisedResult) -> tuple[int, int]:
     """Two terms that put the lasso on a corner, if any do, with a region and a centre that are both easy to see."""
-    values, pull = result.standardised, _pull(result)
+    planes = planes_of(result)
+    values, pull = planes.at, planes.pull
     used, unused = np.flatnonzero(values), np.flatnonzero(values == 0)
     used, unused = used[np.argsort(-np.abs(values[used]))], unused[np.argsort(-np.abs(pull[unused]))]
     candidates = list(dict.fromkeys([*used[:5].tolist(), *used[-2:].tolist(), *unused[:3].tolist()]))
@@ -112,27 +75,13 @@ def telling_pair(result: PenalisedResult) -> tuple[int, int]:
         raise NotApplicable("This picture needs two terms. Tick another feature, or raise the degree.")
 
     def merit(pair: tuple[int, int]) -> float:
-        if (bowl := _bowl(result, pair, pull)) is None:
+        if (bowl := planes.near(pair)) is None:
             return -np.inf
         share, size = _share(result, bowl, values[list(pair)]), np.abs(bowl.centre)
         corner = np.count_nonzero(bowl.on_diamonds(np.array([share * size.sum()]))) == 1
         return 3 * corner + size.min() / size.max() - 2 * abs(share - 0.5) - abs(bowl.gram[0, 1]) ** 4
 
     return max(combinations(candidates, 2), key=merit)
-
-
-def _pull(result: PenalisedResult) -> np.ndarray:
-    """Each term's correlation with the residuals."""
-    return result.fitter.system.xy - result.fitter.system.gram_times(result.standardised)
-
-
-def _bowl(result: PenalisedResult, pair: tuple[int, int], pull: np.ndarray) -> Bowl | None:
-    terms = np.array(pair)
-    gram = result.fitter.system.gram(terms)
-    if gram[0, 0] * gram[1, 1] * (1 - 1e-9) <= gram[0, 1] ** 2:
-        return None
-    centre = result.standardised[terms] + np.linalg.solve(gram, pull[terms])
-    return Bowl(gram, centre) if centre.any() else None
 
 
 def _share(result: PenalisedResult, bowl: Bowl, own: np.ndarray) -> float:

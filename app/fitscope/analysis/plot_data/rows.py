@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
+from fitscope.analysis.family import Counts
 from fitscope.analysis.result import Result
 
 TRAINING, HELD_OUT, LEFT_OUT = "rows", "hold-out", "left out"
@@ -15,10 +17,6 @@ class Group:
     rows: np.ndarray
     observed: np.ndarray
     predicted: np.ndarray
-
-    @property
-    def residuals(self) -> np.ndarray:
-        return self.observed - self.predicted
 
 
 def row_groups(result: Result) -> dict[str, np.ndarray]:
@@ -36,13 +34,38 @@ def predictions(result: Result) -> list[Group]:
         if name == TRAINING:
             groups.append(Group(name, rows, problem.observed, result.shown))
         else:
-            groups.append(Group(name, rows, problem.y[rows], result.predictor.estimate(problem.values_at(rows)).value))
+            groups.append(Group(name, rows, problem.y[rows], result.predict_rows(rows)))
     return groups
+
+
+def residuals(result: Result, group: Group) -> np.ndarray:
+    """Such that a right model's are normal, and alike in spread."""
+    if isinstance(result.family, Counts):
+        # Each count stands for a stretch of probability, and takes a place in it that is fixed by its row.
+        mean, counts = np.maximum(group.predicted, 1e-9), np.round(group.observed)
+        place = np.random.default_rng(0).random(len(result.table))[group.rows]
+        chance = np.exp(special.xlogy(counts, mean) - mean - special.gammaln(counts + 1))
+        below, above = special.pdtr(counts, mean) - place * chance, special.pdtrc(counts, mean) + place * chance
+        return np.where(below < 0.5, 1, -1) * special.ndtri(np.minimum(below, above).clip(1e-300, 0.5))
+    weights, typical = result.problem.weights_at(group.rows), result.plan.weights
+    return (group.observed - group.predicted) * (
+        1 if weights is None or typical is None else np.sqrt(weights.clip(0) / typical.mean())
+    )
+
+
+def residual_name(result: Result) -> str:
+    return (
+        "quantile residual"
+        if isinstance(result.family, Counts)
+        else "weighted residual"
+        if result.spec.weights
+        else "residual"
+    )
 
 
 def by_table_row(result: Result) -> dict[str, np.ndarray]:
     """Columns to set beside the table: predictions (class positions, if it classifies) and residuals."""
     predicted = np.full(len(result.table), np.nan)
     for group in predictions(result):
-        predicted[group.rows] = result.problem.family.chosen(group.predicted)
+        predicted[group.rows] = result.family.chosen(group.predicted)
     return {"prediction": predicted, **result.problem.family.residuals(result.problem.y, predicted)}

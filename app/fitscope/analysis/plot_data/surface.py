@@ -1,12 +1,11 @@
 """The mean squared error of a straight line, over its slope and intercept."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from fitscope.analysis.linear.result import LinearResult
-from fitscope.analysis.plot_data.geometry import Bowl
+from fitscope.analysis.plot_data.bowls import Bowl
 from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 
@@ -28,8 +27,8 @@ class Surface:
         return point[1] + point[0] * (x - self.origin)
 
 
-def surface(result: LinearResult[Any], name: str | None) -> Surface:
-    problem, basis, scaling = result.problem, result.design.basis, result.path.scaling
+def surface(result: LinearResult, name: str | None) -> Surface:
+    problem, basis, scaling = result.problem, result.design.basis, result.fitter.system.scaling
     if result.spec.is_polynomial or not result.spec.intercept:
         raise NotApplicable("This surface is for a straight line with an intercept.")
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY]

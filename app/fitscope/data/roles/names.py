@@ -12,8 +12,8 @@ IDS = vocabulary("id ids uid uuid guid pid ptid eid sid cid idcode mrn seqn gvke
 SERIALS = IDS | vocabulary("no nr num number code name key")  # as in patient_no
 SUBJECTS = vocabulary(
     "subject subj sujet sujeto proband patient pat pt paciente participant person individual indiv respondent "
-    "volunteer user customer client member account student pupil child infant mother household hh family worker employee "
-    "rater speaker listener driver donor player athlete firm company school classroom specimen "
+    "volunteer user customer client member account student pupil child infant mother household hh family worker "
+    "employee rater speaker listener driver donor player athlete firm company school classroom specimen "
     "animal rat mouse dog cow pig sheep horse mare rabbit chick bird fish monkey litter tree plant plot"
 )
 INSTITUTIONS = vocabulary("school classroom company firm account family")  # a handful of these is an ordinary category

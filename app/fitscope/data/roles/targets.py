@@ -5,7 +5,7 @@ import numpy as np
 from fitscope.data.kinds import Kind
 from fitscope.data.roles import names
 from fitscope.data.roles.clocks import find_series, tells_time
-from fitscope.data.roles.features import holds_codes, unsuitable
+from fitscope.data.roles.features import FEW_KINDS, holds_codes, unsuitable
 from fitscope.data.roles.subjects import is_constant_within, subjects
 from fitscope.data.roles.values import are_whole, distinct, present, runs_one_way
 from fitscope.data.table import Table
@@ -20,6 +20,11 @@ BACKGROUND = names.vocabulary(
     "age sex gender race ethnicity lat latitude lon long longitude se sd total trials n index stratum cens start "
     "enum prior"
 )
+COUNTED = names.vocabulary(
+    "count counts cnt claims cases ncases incidents accidents deaths visits events defects errors"
+)
+EXPOSURES = names.vocabulary("exposure holders policyholders policies population pop pyears personyears service")
+FREQUENCIES = names.vocabulary("freq frequency count counts n cases")
 MOST_WEIGHED = 60  # columns at each end
 SAMPLE = 5000
 
@@ -88,3 +93,47 @@ def _beside_measurements(table: Table, name: str) -> bool:
     others = [at for at in others if table.kinds[table.names[at]] is not Kind.DATE]
     measured = [at for at in others if table.kinds[table.names[at]] is Kind.NUMBER and distinct(table.overview[at]) > 4]
     return len(measured) >= max(2, 0.7 * len(others))
+
+
+def holds_two_values(table: Table, name: str) -> bool:
+    values = table.values(name)
+    return distinct(values[table.kept[:100]]) <= 2 and distinct(values[table.kept]) <= 2
+
+
+def holds_classes(table: Table, name: str) -> bool:
+    """Whether a numeric target is codes, and few enough of them to predict."""
+    return holds_codes(table, name) and distinct(table.values(name)) <= FEW_KINDS
+
+
+def holds_counts(table: Table, name: str) -> bool:
+    """Whole numbers that are named like counts, or that pile up towards 0 as counts do and ratings do not."""
+    values = present(table.values(name)[table.kept[:SAMPLE]])
+    if table.kinds[name] is not Kind.NUMBER or len(values) < 5 or values.min() < 0 or not are_whole(values):
+        return False
+    if names.has(name, COUNTED) or (
+        names.words(name)[:1] in (("n",), ("num",), ("number",)) and len(names.words(name)) > 1
+    ):
+        return True
+    centred, is_amount = values - values.mean(), names.has(name, names.AMOUNTS)
+    is_skewed = (centred**3).mean() > 0.5 * values.std() ** 3 and values.var() > 0.8 * values.mean()
+    return bool(not is_amount and is_skewed and (values == 0).mean() > 0.05 and values.mean() < 50)
+
+
+def likely_exposure(table: Table, target: str) -> str | None:
+    named = (name for name in table.names[:200] if name != target and names.has(name, EXPOSURES))
+    return next((name for name in named if can_be_exposure(table, name, target)), None)
+
+
+def can_be_exposure(table: Table, name: str, target: str) -> bool:
+    values = table.values(name)
+    return table.kinds[name] is Kind.NUMBER and not ((values < 0) | ((values == 0) & (table.values(target) > 0))).any()
+
+
+def likely_frequencies(table: Table, target: str | None) -> str | None:
+    """The column that counts the cases of an aggregated table, whose other columns all have few values."""
+    named = [name for name in table.names[:30] if name != target and name.strip().casefold() in FREQUENCIES]
+    if len(named) != 1 or table.kinds[named[0]] is not Kind.NUMBER or len(table.names) > 30:
+        return None
+    values, others = table.values(named[0]), [name for name in table.names if name not in (*named, *unsuitable(table))]
+    is_coarse = all(table.kinds[n] is Kind.CATEGORY or distinct(table.values(n)) <= len(table) / 2 for n in others)
+    return named[0] if is_coarse and are_whole(values) and np.fmin.reduce(values, initial=0) >= 0 else None

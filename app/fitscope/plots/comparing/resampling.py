@@ -10,7 +10,7 @@ from fitscope.analysis.linear.penalised import LassoResult
 from fitscope.analysis.plot_data import slices
 from fitscope.analysis.resample import learning_curve
 from fitscope.plots.chart import Axis, Chart, Option, Panel
-from fitscope.plots.common import error_axis, leading, ranking, room_for, term_colours
+from fitscope.plots.common import leading, ranking, room_for, term_colours
 from fitscope.plots.general import fit
 from fitscope.plots.marks import Line, Mark, Points
 from fitscope.plots.plot import Cost, Scene, plot
@@ -21,7 +21,7 @@ from fitscope.wording import number
 def resampling_plot(scene: Scene) -> Iterator[Chart]:
     """The current model refitted on rows drawn with replacement. The spread of the curves is its variance."""
     recipe, modes = scene.state.source.recipe, {"curves": "refits"}
-    if recipe and recipe.shape not in ("blank", "classes"):
+    if recipe and recipe.has_normal_noise:
         modes["split"] = "bias and variance"
     if isinstance(scene.result, LassoResult):
         modes["chosen"] = "terms chosen"
@@ -82,5 +82,13 @@ def learning_plot(scene: Scene) -> Iterator[Chart]:
                 Points(curve.rows, y, size=6, colour=colour),
             ]
         x = Axis.around("rows learned from", curve.rows, len(result.problem.rows), style="log")
-        ceiling = 1 if result.problem.target.levels else 4 * curve.validation.min()
-        yield Chart([Panel(x, error_axis(result, 0, curve.training, curve.validation.clip(None, ceiling)), marks)])
+        ceiling = 4 * curve.validation.min()
+        yield Chart(
+            [
+                Panel(
+                    x,
+                    Axis.around(str(result.family.criterion), 0, curve.training, curve.validation.clip(None, ceiling)),
+                    marks,
+                )
+            ]
+        )

@@ -16,25 +16,26 @@ CHUNK = 2**16  # points at a time, which stay in the processor's cache
 
 def paint_points(mark: Points, painter: QPainter, frame: Frame) -> None:
     mark = in_view(frame, mark)
-    x, y, classes = mark.x, mark.y, mark.classes
-    if len(x) > MOST_DOTS:
-        cells = _cells(frame, mark)
-        if np.count_nonzero(inside := cells >= 0) > MOST_DOTS:
-            image = _density(frame, mark, cells)
-            painter.drawImage(QRectF(image.rect()), image)
-            return
-        x, y, classes = x[inside], y[inside], None if classes is None else classes[inside]  # zoomed in
-    size = mark.size or float(np.clip(11 - 2.1 * np.log10(len(x) + 1), 4.5, 8))
-    opacity = mark.opacity * (1 if mark.size else 0.9 if len(x) < 100 or classes is not None else 0.6)
-    across, down = frame.pixels(x, y)
-    known = ~np.isnan(across + down)
-    if classes is None:
-        _dots(painter, across[known], down[known], frame.theme.colour(mark.colour, opacity), size, mark.hollow)
+    shown = np.arange(len(mark.x)) if len(mark.x) <= MOST_DOTS else np.flatnonzero((cells := _cells(frame, mark)) >= 0)
+    if len(shown) > MOST_DOTS:  # unless it is zoomed in
+        image = _density(frame, mark, cells)
+        painter.drawImage(QRectF(image.rect()), image)
         return
-    codes = np.nan_to_num(classes).astype(int) % len(frame.theme.palette)
-    for code in np.unique(codes).tolist():
-        own = known & (codes == code)
-        _dots(painter, across[own], down[own], frame.theme.colour(code, opacity), size, mark.hollow)
+    size = mark.size or float(np.clip(11 - 2.1 * np.log10(len(shown) + 1), 4.5, 8))
+    opacity = mark.opacity * (1 if mark.size else 0.9 if len(shown) < 100 or mark.classes is not None else 0.6)
+    across, down = frame.pixels(mark.x[shown], mark.y[shown])
+    known, styles = ~np.isnan(across + down), np.zeros(len(shown), int)
+    if mark.classes is not None:
+        styles += np.nan_to_num(mark.classes[shown]).astype(int) % len(frame.theme.palette)
+    if mark.areas is not None and len(shown):  # the largest are drawn first
+        areas = np.nan_to_num(mark.areas[shown], posinf=0).clip(0)
+        styles += 100 * np.rint(-4 * np.sqrt(areas / (areas.mean() or 1)).clip(0.5, 2.5) + 4).astype(int)
+    for style in np.unique(styles).tolist():
+        (shrinks, code), own = divmod(style, 100), known & (styles == style)
+        colour = frame.theme.colour(
+            mark.colour if mark.classes is None else code, opacity * (0.7 if shrinks < 0 else 1)
+        )
+        _dots(painter, across[own], down[own], colour, size * (1 - shrinks / 4), mark.hollow)
 
 
 def in_view(frame: Frame, mark: Points) -> Points:

@@ -51,6 +51,8 @@ def column_plot(scene: Scene) -> Chart:
     for group, rows in ((TRAINING, np.flatnonzero(~out)), (LEFT_OUT, np.flatnonzero(out))):
         if len(rows):
             x, y = placed(across, table.values(name), rows), placed(up, table.values(target), rows, UP)
-            marks.append(row_points(group, rows, x, y, table.values(target)[rows] if up.levels else None, up.labels))
+            marks.append(
+                row_points(None, group, rows, x, y, table.values(target)[rows] if up.levels else None, up.labels)
+            )
     axes = Axis.of_column(across, *framed(marks, "x")), Axis.of_column(up, *framed(marks, "y"))
     return Chart([Panel(*axes, marks)], options=[Option("column", "The column to draw.", name, named(names[:2000]))])

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from fitscope.analysis.family import Classes
 from fitscope.analysis.linear.ols import OlsResult
 from fitscope.analysis.plot_data import slices
 from fitscope.analysis.plot_data.rows import LEFT_OUT, TRAINING, predictions, row_groups
 from fitscope.analysis.plot_data.surface import surface
-from fitscope.analysis.predictor import Predictor
+from fitscope.analysis.predictor import Estimate, Predictor
+from fitscope.analysis.problem import Problem
 from fitscope.analysis.result import Result
 from fitscope.data import sandbox
 from fitscope.data.kinds import Kind
@@ -18,7 +20,7 @@ from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Cells, Chart, Editor, Option, Panel, Point, named
 from fitscope.plots.common import UP, class_keys, feature_choices, framed, placed, row_points
 from fitscope.plots.marks import Band, Bars, Field, Line, Mark, Points, Shade
-from fitscope.plots.plot import Cost, Scene, of_classes, plot
+from fitscope.plots.plot import Cost, Scene, of_classes, of_two_classes, plot
 from fitscope.wording import number
 
 GRID = (84, 64)
@@ -53,12 +55,14 @@ def chart_of(scene: Scene, predictor: Predictor | None) -> Chart:
         drawn = _observed_against_predicted(result)
     elif not of_classes(result):
         drawn = _curve(scene, predictor, feature)
-    elif len(features) == 1:
-        drawn = _probabilities(scene, predictor)
     else:
         second = _second_feature(scene, feature)
-        options.append(Option("second", "What runs along the vertical axis.", features[second], choices, settles=True))
-        drawn = _regions(scene, predictor, feature, second)
+        if len(features) > 1:
+            value, upward = "" if second is None else features[second], (("", "probability"), *choices)
+            options.append(Option("second", "What runs along the vertical axis.", value, upward, settles=True))
+        drawn = (
+            _probabilities(scene, predictor, feature) if second is None else _regions(scene, predictor, feature, second)
+        )
     return replace(drawn, options=options)
 
 
@@ -78,16 +82,18 @@ def backdrop(scene: Scene, feature: int) -> tuple[list[Mark], Axis]:
     """What goes under several models' curves, and the vertical axis. For classes, a curve is one class's share."""
     problem = scene.result.problem
     if of_classes(scene.result):
-        return [], Axis(f"share of votes for {problem.target.labels[chosen_class(scene)]}", -0.04, 1.04, "percent")
+        return [], Axis(f"probability of {problem.target.labels[chosen_class(scene)]}", -0.04, 1.04, "percent")
     points = _points_along(scene.result, feature)
     truth = _true_function(scene, problem.features[feature], problem.target.name)
-    return [*points, *truth], _axis(scene, problem.target, *framed(points, "y"))
+    return [*points, *truth], _axis(scene, _upward(scene.result), *framed(points, "y"))
 
 
 def chosen_class(scene: Scene) -> int:
-    """The one that the user chose, or else the commonest."""
+    """The one that the user chose, or else the event or the commonest."""
     problem, label = scene.result.problem, scene.view.brush
     labels = problem.target.labels
+    if label not in labels and isinstance(family := problem.family, Classes) and family.are_two:
+        return family.event
     return labels.index(label) if label in labels else int(np.bincount(problem.observed.astype(int)).argmax())
 
 
@@ -98,7 +104,15 @@ def curve_of(scene: Scene, predictions: np.ndarray) -> np.ndarray:
 def _points_along(result: Result, feature: int) -> list[Points]:
     problem = result.problem
     column, values, y = problem.columns[feature], problem.values[feature], result.table.values(problem.target.name)
-    return [row_points(name, rows, placed(column, values, rows), y[rows]) for name, rows in row_groups(result).items()]
+    y = y if problem.exposure is None else y / np.where(problem.exposure > 0, problem.exposure, np.nan)
+    return [
+        row_points(result.problem.weights, name, rows, placed(column, values, rows), y[rows])
+        for name, rows in row_groups(result).items()
+    ]
+
+
+def _upward(result: Result) -> Column:
+    return result.problem.target._replace(name=result.family.predicted)
 
 
 def _true_function(scene: Scene, *axes: str) -> list[Mark]:
@@ -111,7 +125,8 @@ def _true_function(scene: Scene, *axes: str) -> list[Mark]:
 
 def _axis(scene: Scene, column: Column, *values: np.ndarray) -> Axis:
     """A sandbox always shows its whole canvas."""
-    canvas = [np.array([sandbox.LOW, sandbox.HIGH])] if scene.state.source.recipe else []
+    recipe = scene.state.source.recipe
+    canvas = [np.array([sandbox.LOW, sandbox.HIGH])] if recipe and (column.name, recipe.shape) != ("y", "event") else []
     return Axis.of_column(column, *values, *canvas)
 
 
@@ -120,22 +135,27 @@ def _leading(result: Result) -> list[int]:
     return sorted(result.ranked_features(), key=lambda index: result.problem.columns[index].kind is Kind.CATEGORY)
 
 
-def _second_feature(scene: Scene, first: int) -> int:
+def _second_feature(scene: Scene, first: int) -> int | None:
+    """None for the probability, on which a smooth model of two classes starts."""
     features = scene.result.problem.features
     name = "x2" if scene.view.second is None and scene.state.source.recipe else scene.view.second
     if name in features and name != features[first]:
         return features.index(name)
-    return next(index for index in _leading(scene.result) if index != first)
+    if name == "" or (scene.result.is_smooth and of_two_classes(scene.result)):
+        return None
+    return next((index for index in _leading(scene.result) if index != first), None)
 
 
 def _observed_against_predicted(result: Result) -> Chart:
     groups, target = predictions(result), result.problem.target.name
-    marks = [row_points(group.name, group.rows, group.predicted, group.observed) for group in groups]
+    marks = [
+        row_points(result.problem.weights, group.name, group.rows, group.predicted, group.observed) for group in groups
+    ]
     label = f"predicted {target}" + (f" ({result.shown_as})" if result.shown_as else "")
     x, axis = Axis.around(label, *framed(marks, "x", "y")), Axis.around(target, *framed(marks, "y"))
     ends = np.array([2 * x.low - x.high, 2 * x.high - x.low])
     perfect = Line(ends, ends, 1.5, name="a perfect prediction")
-    return Chart([Panel(x, axis, [*marks, perfect], editor=Editor(lambda at: {target: at[1]}))])
+    return Chart([Panel(x, axis, [*marks, perfect], editor=Editor(lambda at: {target: _outcome(result, at[1])}))])
 
 
 def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
@@ -145,17 +165,8 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     x = slices.far_grid(problem, feature, 161 if result.is_smooth else 601)
     rows = slices.varying(point, {feature: x})
     estimate, points = predictor.estimate(rows, intervals=True), _points_along(result, feature)
-    y, under, over = estimate.value, list[Mark](), _true_function(scene, column.name, problem.target.name)
-    bands = [(estimate.prediction, "95% of rows", 0.10)]
-    bands += [(estimate.confidence, "95% for the mean", 0.25)] if estimate.has_band else []
-    for half, name, opacity in bands:
-        if half is not None and column.levels:
-            under.append(Bars(x - 0.35, x + 0.35, y - half, y + half, opacity=opacity, name=name, legend=True))
-        elif half is not None:
-            under.append(Band(x, y - half, y + half, opacity=opacity, name=name, legend=True))
-    if not column.levels:
-        low, high = problem.domain.low[feature], problem.domain.high[feature]
-        under += [Shade(x[0], low, colour="muted", opacity=0.09), Shade(high, x[-1], colour="muted", opacity=0.09)]
+    y, over = estimate.value, _true_function(scene, column.name, problem.target.name)
+    under = _under_curve(problem, feature, x, estimate, "95% for the mean")
     if isinstance(result, OlsResult) and result.spec.robust:
         robust = result.huber.estimate(rows).value
         over.append(_trace(column, x, robust, colour="second", name="Huber", legend=True))
@@ -164,16 +175,28 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
         over += _trial(scene, feature, x)
 
     def cells(at: Point) -> Cells:
-        return {column.name: _cell(column, at[0]), problem.target.name: at[1]}
+        return {column.name: _cell(column, at[0]), problem.target.name: _outcome(result, at[1])}
 
     panel = Panel(
         _axis(scene, column, *framed(points, "x")),
-        _axis(scene, problem.target, *framed(points, "y")),
+        _axis(scene, _upward(result), *framed(points, "y")),
         [*under, *points, *over],
-        editor=Editor(cells, lambda at: _typical_cells(result) | cells(at)),
+        editor=None if result.family.exposure else Editor(cells, lambda at: _typical_cells(result) | cells(at)),
     )
-    held = "Other features are held at typical values." if len(point) > 1 else ""
-    return Chart([panel], f"{predictor.intervals_note} {held}".strip())
+    return Chart([panel], _held(problem, predictor))
+
+
+def _under_curve(problem: Problem, feature: int, x: np.ndarray, estimate: Estimate, band: str) -> list[Mark]:
+    """The intervals, and a shade where there are no rows."""
+    marks, is_category = list[Mark](), bool(problem.columns[feature].levels)
+    for ends, name, opacity in ((estimate.prediction, "95% of rows", 0.10), (estimate.band, band, 0.25)):
+        if ends is not None and is_category:
+            marks.append(Bars(x - 0.35, x + 0.35, ends[0], ends[1], opacity=opacity, name=name, legend=True))
+        elif ends is not None:
+            marks.append(Band(x, ends[0], ends[1], opacity=opacity, name=name, legend=True))
+    low, high = problem.domain.low[feature], problem.domain.high[feature]
+    beyond = () if is_category else ((x[0], low), (high, x[-1]))
+    return [*marks, *(Shade(*side, colour="muted", opacity=0.09) for side in beyond)]
 
 
 def _trace(column: Column, x: np.ndarray, y: np.ndarray, **style: Any) -> Line:
@@ -194,27 +217,48 @@ def _trial(scene: Scene, feature: int, x: np.ndarray) -> list[Mark]:
     return [Line(x, found.line(trial, x), colour="trial", name=name, legend=True)] if found.feature == feature else []
 
 
-def _probabilities(scene: Scene, predictor: Predictor) -> Chart:
-    """One feature and classes: each class's share of the votes, over its rows."""
-    problem = scene.result.problem
-    column, x = problem.columns[0], slices.grid_of(problem, 0, 401, margin=0.06)
-    probabilities, labels = predictor.estimate([x]).value, problem.target.labels
-    marks: list[Mark] = [
-        _trace(column, x, probabilities[:, c], colour=c, name=labels[c]) for c in range(min(len(labels), 30))
-    ]
-    for name, rows in row_groups(scene.result).items():
-        lane = -0.04 - 0.16 * (np.nan_to_num(problem.y[rows]) + rows * UP % 1) / len(labels)
-        marks.append(row_points(name, rows, placed(column, problem.values[0], rows), lane, problem.y[rows], labels))
-    y = Axis("share of votes", -0.24, 1.05, "percent")
-    editor = _class_editor(scene, [column])
-    return Chart([Panel(Axis.of_column(column, x, pad=0), y, marks, editor=editor)], keys=class_keys(problem.target))
+def _probabilities(scene: Scene, predictor: Predictor, feature: int) -> Chart:
+    """The event's over its rows at the top and the others at the bottom; or each class's, over lanes of rows."""
+    result = scene.result
+    problem, family, labels = result.problem, result.problem.family, result.problem.target.labels
+    assert isinstance(family, Classes)
+    column, x = problem.columns[feature], slices.far_grid(problem, feature, 161 if result.is_smooth else 401)
+    estimate = predictor.estimate(slices.varying(slices.point_of(problem), {feature: x}), intervals=True)
+    marks, points = _under_curve(problem, feature, x, estimate, "95% interval"), []
+    for name, rows in row_groups(result).items():
+        classes, spread = problem.y[rows], rows * UP % 1
+        lane = -0.04 - 0.16 * (np.nan_to_num(classes) + spread) / len(labels)
+        if family.are_two:
+            lane = np.where(classes == family.event, 1.02 + 0.08 * spread, -0.02 - 0.08 * spread) + 0 * classes
+        points.append(
+            row_points(
+                problem.weights, name, rows, placed(column, problem.values[feature], rows), lane, classes, labels
+            )
+        )
+    for code in [family.event] if family.are_two else range(min(len(labels), 30)):
+        marks.append(
+            _trace(column, x, estimate.value[:, code], colour="accent" if family.are_two else code, name=labels[code])
+        )
+    y = (
+        Axis(f"probability of {family.event_text}", -0.14, 1.14, "percent")
+        if family.are_two
+        else Axis("probability", -0.24, 1.05, "percent")
+    )
+    marks = [*marks, *points, *_true_function(scene, column.name, problem.target.name)]
+    panel = Panel(_axis(scene, column, *framed(points, "x")), y, marks, editor=_class_editor(scene, [column]))
+    return Chart([panel], _held(problem, predictor), keys=class_keys(problem.target))
+
+
+def _held(problem: Problem, predictor: Predictor) -> str:
+    held = "Other features are held at typical values." if len(problem.columns) > 1 else ""
+    return f"{predictor.intervals_note} {held}".strip()
 
 
 def _regions(scene: Scene, predictor: Predictor, *pair: int) -> Chart:
     result, problem = scene.result, scene.result.problem
     columns = [problem.columns[feature] for feature in pair]
     points = [
-        row_points(name, rows, placed(columns[0], problem.values[pair[0]], rows),
+        row_points(result.problem.weights, name, rows, placed(columns[0], problem.values[pair[0]], rows),
                    placed(columns[1], problem.values[pair[1]], rows, UP), problem.y[rows], problem.target.labels)
         for name, rows in row_groups(result).items()
     ]  # fmt: skip
@@ -226,7 +270,7 @@ def _regions(scene: Scene, predictor: Predictor, *pair: int) -> Chart:
     probabilities = slices.regions(result, predictor, grids)
     even = 1 / probabilities.shape[-1]
     sure = 0.06 + 0.26 * (probabilities.max(axis=-1) - even) / (1 - even)
-    best = probabilities.argmax(axis=-1)
+    best = result.family.chosen(probabilities.reshape(-1, probabilities.shape[-1])).astype(int).reshape(sure.shape)
     field = Field((x.low, x.high), (y.low, y.high), best, sure, smooth=True, values=best, name="predicted class")
     marks = [field, *points, *_true_function(scene, x.label, y.label)]
     caption = "Other features follow nearby rows." if len(problem.columns) > 2 else ""
@@ -241,17 +285,31 @@ def _class_editor(scene: Scene, columns: list[Column]) -> Editor:
     def cells(at: Point) -> Cells:
         return {column.name: _cell(column, value) for column, value in zip(columns, at, strict=False)}
 
-    added = {target.name: target.labels[brush] if is_label else target.levels[brush]}
-    return Editor(cells, lambda at: _typical_cells(result) | added | cells(at))
+    def added(at: Point) -> Cells:
+        """Over a probability curve, the height says which class is meant."""
+        family, code = result.family, brush
+        if len(columns) == 1 and isinstance(family, Classes) and family.are_two:
+            code = family.event if at[1] > 0.5 else 1 - family.event
+        return (
+            _typical_cells(result) | {target.name: target.labels[code] if is_label else target.levels[code]} | cells(at)
+        )
+
+    return Editor(cells, added)
 
 
 def _cell(column: Column, value: float) -> float | str:
     return column.labels[int(np.clip(round(value), 0, len(column.levels) - 1))] if column.levels else float(value)
 
 
+def _outcome(result: Result, value: float) -> float:
+    """A count stays one."""
+    return float(max(round(value), 0)) if result.family.likelihood else value
+
+
 def _typical_cells(result: Result) -> Cells:
-    pairs = zip(result.problem.columns, result.problem.typical, strict=True)
-    return {column.name: _cell(column, value) for column, value in pairs}
+    pairs, weights = zip(result.problem.columns, result.problem.typical, strict=True), result.plan.weights
+    weighed: Cells = {} if weights is None else {str(result.spec.weights): float(np.median(weights))}
+    return weighed | {column.name: _cell(column, value) for column, value in pairs}
 
 
 def _empty_canvas(scene: Scene) -> Chart:
@@ -261,7 +319,7 @@ def _empty_canvas(scene: Scene) -> Chart:
         raise NotApplicable("Nothing has been fitted yet.")
     rows, x, y = np.arange(len(table)), table.values("x"), table.values("y")
     out = np.zeros(len(table), bool) if table.left_out is None else table.left_out
-    marks = [row_points(name, rows[m], x[m], y[m]) for name, m in ((TRAINING, ~out), (LEFT_OUT, out)) if m.any()]
+    marks = [row_points(None, name, rows[m], x[m], y[m]) for name, m in ((TRAINING, ~out), (LEFT_OUT, out)) if m.any()]
 
     def cells(at: Point) -> Cells:
         return {"x": at[0], "y": at[1]}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fitscope.analysis.family import Classes
 from fitscope.analysis.plot_data import slices
 from fitscope.analysis.plot_data.slices import Trace
 from fitscope.analysis.predictor import Estimate
@@ -11,8 +12,8 @@ from fitscope.analysis.result import Result
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
 from fitscope.plots.common import class_keys
 from fitscope.plots.marks import Band, Line, Mark, Points, Rule, Shade
-from fitscope.plots.plot import Cost, Scene, of_classes, plot
-from fitscope.wording import listed, number
+from fitscope.plots.plot import Cost, Scene, of_classes, of_two_classes, plot
+from fitscope.wording import listed, number, percent
 
 PER_PAGE = 12
 MARGIN = 0.12  # of each feature's range, shown past its data
@@ -59,7 +60,7 @@ def profiler_plot(scene: Scene) -> Chart:
         options.append(
             Option("profile_page", "The leading features come first.", page, span=(1, pages), prefix="page ")
         )
-    keys = class_keys(problem.target)
+    keys = [] if of_two_classes(result) else class_keys(problem.target)
     warning, hint = (
         _warning(result, point, features),
         f"Drag in any plot to set that feature. {result.predictor.intervals_note}".strip(),
@@ -74,11 +75,14 @@ def _marks(result: Result, trace: Trace) -> list[Mark]:
     if is_number:
         low, high = problem.domain.low[trace.feature], problem.domain.high[trace.feature]
         marks += [Shade(x[0], low, colour="muted", opacity=0.12), Shade(high, x[-1], colour="muted", opacity=0.12)]
-    if estimate.confidence is not None and estimate.has_band:
+    if (band := estimate.band) is not None:
         marks.append(
-            Band(x, value - estimate.confidence, value + estimate.confidence, opacity=0.2, name="95% for the mean")
+            Band(x, band[0], band[1], opacity=0.2, name="95% interval" if of_classes(result) else "95% for the mean")
         )
-    curves = list(enumerate(value.T[:30])) if of_classes(result) else [(None, value)]
+    curves: list[tuple[int | None, np.ndarray]] = (
+        list(enumerate(value.T[:30])) if of_classes(result) else [(None, value)]
+    )
+    curves = [curves[result.family.event]] if isinstance(result.family, Classes) and result.family.are_two else curves
     for code, y in curves:
         colour, name = ("accent", "prediction") if code is None else (code, problem.target.labels[code])
         marks.append(Line(x, y, 2 if is_number else 1, colour=colour, name=name))
@@ -89,11 +93,14 @@ def _marks(result: Result, trace: Trace) -> list[Mark]:
 
 def _headline(result: Result, here: Estimate) -> str:
     target, value = result.problem.target, here.value[0]
+    if isinstance(family := result.family, Classes) and family.are_two:
+        band = "" if here.band is None else f"   (95%: {percent(here.band[0, 0])} to {percent(here.band[1, 0])})"
+        return f"Probability of {family.event_text}: {percent(value[family.event])}{band}"
     if of_classes(result):
         return f"{target.name}: " + ", ".join(f"{target.labels[c]} {value[c]:.0%}" for c in np.argsort(-value)[:3])
-    text = f"{target.name} = {number(value)}"
+    text = f"{result.family.predicted} = {number(value)}"
     if here.prediction is not None:
-        text += f"   (95% of such rows: {number(value - here.prediction[0])} to {number(value + here.prediction[0])})"
+        text += f"   (95% of such rows: {number(here.prediction[0, 0])} to {number(here.prediction[1, 0])})"
     return text
 
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from fitscope.analysis.plot_data.diagnostics import Residuals
-from fitscope.analysis.plot_data.rows import TRAINING, predictions
+from fitscope.analysis.plot_data.diagnostics import Residuals, binned, count_frequencies
+from fitscope.analysis.plot_data.rows import TRAINING, predictions, residual_name, residuals
+from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Column
 from fitscope.plots.chart import Axis, Chart, Option, Panel, named
 from fitscope.plots.common import framed, placed, row_points
-from fitscope.plots.marks import Bars, Line, Rule
-from fitscope.plots.plot import Cost, Scene, of_numbers, plot
+from fitscope.plots.marks import Band, Bars, Line, Points, Rule
+from fitscope.plots.plot import Cost, Scene, of_numbers, of_one_output, plot
 
 
 @plot("Residuals", Cost.ROWS, "residuals_against", suits=of_numbers)
@@ -17,40 +18,96 @@ def residuals_plot(scene: Scene) -> Chart:
     """Observed less predicted. A good fit leaves a shapeless, level band."""
     result, name = scene.result, scene.view.residuals_against
     table, groups = result.table, predictions(result)
-    names = [column for column, kind in table.kinds.items() if kind is not Kind.TEXT]
+    names = _offered(result)
     if name in names:
         along = [placed(table.column(name), table.values(name), group.rows) for group in groups]
         across = table.column(name)
     else:
         along = [group.predicted for group in groups]
         across = Column(f"fitted {result.spec.target}", Kind.NUMBER)
-    points = [row_points(group.name, group.rows, at, group.residuals) for group, at in zip(groups, along, strict=True)]
-    x, y = Axis.of_column(across, *framed(points, "x")), Axis.around("residual", *framed(points, "y"))
-    choices = (("", "fitted"), *named(names[:2000]))
-    option = Option("residuals_against", "What to draw the residuals against.", name if name in names else "", choices)
-    return Chart([Panel(x, y, [*points, Rule(y=0, width=1.5)])], options=[option])
+    points = [
+        row_points(result.problem.weights, group.name, group.rows, at, residuals(result, group))
+        for group, at in zip(groups, along, strict=True)
+    ]
+    x, y = Axis.of_column(across, *framed(points, "x")), Axis.around(residual_name(result), *framed(points, "y"))
+    return Chart([Panel(x, y, [*points, Rule(y=0, width=1.5)])], options=[_against(name, names)])
 
 
 @plot("Normal Q–Q", Cost.ROWS, suits=of_numbers)
 def quantiles_plot(scene: Scene) -> Chart:
     """Normal residuals lie along the line. Ends that curl away from it are heavy tails."""
-    residuals = Residuals.of(scene.result)
-    x, ends = residuals.quantiles(), np.array([-8.0, 8])
-    normal = Line(ends, residuals.mean + ends * residuals.deviation, 1.5, name="normal")
-    marks = [row_points(TRAINING, residuals.rows, x, residuals.values), normal]
-    return Chart([Panel(Axis.around("normal quantile", x), Axis.around("residual", residuals.values), marks)])
+    found = Residuals.of(result := scene.result)
+    x, ends = found.quantiles(), np.array([-8.0, 8])
+    normal = Line(ends, found.mean + ends * found.deviation, 1.5, name="normal")
+    marks = [row_points(result.problem.weights, TRAINING, found.rows, x, found.values), normal]
+    return Chart([Panel(Axis.around("normal quantile", x), Axis.around(residual_name(result), found.values), marks)])
 
 
 @plot("Residual histogram", Cost.ROWS, suits=of_numbers)
 def histogram_plot(scene: Scene) -> Chart:
     """The residuals, under the normal curve with their mean and spread."""
-    residuals = Residuals.of(scene.result)
-    counts, edges = residuals.histogram()
-    x, y = residuals.normal_counts(edges[1] - edges[0])
+    found = Residuals.of(result := scene.result)
+    counts, edges = found.histogram()
+    x, y = found.normal_counts(edges[1] - edges[0])
     marks = [
         Bars(edges[:-1], edges[1:], 0, counts, colour="points", opacity=0.5, name="rows"),
         Line(x, y, name="normal"),
     ]
     return Chart(
-        [Panel(Axis.around("residual", edges), Axis("rows", 0, 1.08 * max(counts.max(), y.max()), "whole"), marks)]
+        [
+            Panel(
+                Axis.around(residual_name(result), edges),
+                Axis("rows", 0, 1.08 * max(counts.max(), y.max()), "whole"),
+                marks,
+            )
+        ]
     )
+
+
+@plot(
+    "Binned residuals", Cost.ROWS, "residuals_against", suits=lambda r: bool(r.family.likelihood) and of_one_output(r)
+)
+def binned_plot(scene: Scene) -> Chart:
+    """Observed less predicted, averaged over rows that are alike. If the model is right, 19 in 20 lie in the band."""
+    result, name = scene.result, scene.view.residuals_against
+    table, names = result.table, _offered(result)
+    across = (
+        table.column(name)
+        if name in names
+        else Column(
+            "fitted probability" if result.problem.target.levels else f"fitted {result.spec.target}", Kind.NUMBER
+        )
+    )
+    x, mean, half = binned(result, result.problem.training(table.values(name)) if name in names else None)
+    is_outside = np.abs(mean) > half
+    marks = [
+        Band(x, -half, half, colour="muted", opacity=0.18, name="95% by chance", legend=True),
+        Rule(y=0, colour="muted"),
+        Points(x[~is_outside], mean[~is_outside], size=7, colour="points", name="bin"),
+        Points(x[is_outside], mean[is_outside], size=7, colour="warning", name="bin beyond chance"),
+    ]
+    panel = Panel(Axis.of_column(across, x), Axis.around("mean residual", mean, half, -half), marks)
+    return Chart([panel], options=[_against(name, names)])
+
+
+@plot("Counts, seen and expected", Cost.ROWS)
+def counts_plot(scene: Scene) -> Chart:
+    """How many rows have each count, and how many the model expects. Look for too many zeros, or too long a tail."""
+    edges, seen, expected = count_frequencies(scene.result)
+    middles = (edges[:-1] + edges[1:]) / 2
+    marks = [
+        Bars(edges[:-1], edges[1:], 0, seen, colour="points", opacity=0.5, name="seen", legend=True),
+        Line(middles, expected, name="expected", legend=True),
+        Points(middles, expected, size=5),
+    ]
+    y = Axis("rows", 0, 1.08 * max(seen.max(), expected.max()), "whole")
+    return Chart([Panel(Axis.around(str(scene.result.spec.target), edges, style="whole"), y, marks)])
+
+
+def _offered(result: Result) -> list[str]:
+    return [column for column, kind in result.table.kinds.items() if kind is not Kind.TEXT]
+
+
+def _against(name: str | None, names: list[str]) -> Option:
+    choices = (("", "fitted"), *named(names[:2000]))
+    return Option("residuals_against", "What to draw the residuals against.", name if name in names else "", choices)

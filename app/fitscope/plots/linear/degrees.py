@@ -21,7 +21,10 @@ def degrees_plot(scene: Scene) -> Chart:
     # Overfitting can reach any height, which would flatten the part that matters.
     ceiling = 30 * max(errors.validation[0], errors.validation.min())
     y = Axis.around(
-        "mean squared error", errors.training.clip(1e-9 * ceiling), errors.validation.clip(None, ceiling), style="log"
+        str(result.family.criterion),
+        errors.training.clip(1e-9 * ceiling),
+        errors.validation.clip(None, ceiling),
+        style="log",
     )
 
     def pick(at: tuple[float, float], _: str) -> Change:

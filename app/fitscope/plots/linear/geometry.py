@@ -1,9 +1,10 @@
-"""Ridge versus lasso: the disc and the diamond against the same contours of RSS."""
+"""Ridge versus lasso: the disc and the diamond against the same contours of the loss."""
 
 import numpy as np
 
 from fitscope.analysis.linear.penalised import PenalisedResult
 from fitscope.analysis.plot_data.geometry import Geometry, Side, geometry, pair_of
+from fitscope.analysis.plot_data.planes import planes_of
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point, named
 from fitscope.plots.common import MOST_OPTIONS
@@ -13,9 +14,9 @@ from fitscope.plots.plot import Cost, Scene, plot
 
 @plot("Ridge versus lasso", Cost.QUICK, "first_term", "second_term")
 def geometry_plot(scene: Scene) -> Chart:
-    """The solution is where an ellipse of equal RSS first touches the budget. A diamond's corners make zeros."""
+    """The solution is where a contour of equal loss first touches the budget. A diamond's corners make zeros."""
     result = scene.result_as(PenalisedResult)
-    pair, names = pair_of(result, scene.view.first_term, scene.view.second_term), result.term_names
+    pair, names = pair_of(result, scene.view.first_term, scene.view.second_term), result.slope_names
     offered = result.fitter.shared("offered", lambda: _offered(result))
     choices = named(list(dict.fromkeys([*offered, *(names[term] for term in pair)])))
     options = [
@@ -32,23 +33,28 @@ def geometry_plot(scene: Scene) -> Chart:
         Axis.around(names[t], -reach, reach, c - 0.3 * size, c + 0.3 * size, pad=0)
         for t, c in zip(pair, found.centre, strict=True)
     ]
-    return Chart([_panel(result, found, side, *axes) for side in found.sides], options=options)
+    return Chart(
+        [_panel(result, found, side, *axes) for side in found.sides],
+        "Contours from a sample of the rows." if planes_of(result).is_sampled else "",
+        options,
+    )
 
 
 def _offered(result: PenalisedResult) -> list[str]:
     size = np.abs(result.curve.path.standardised(result.curve.penalties[-1]))
-    return [result.term_names[term] for term in np.sort(np.argsort(-size, kind="stable")[:MOST_OPTIONS])]
+    return [result.slope_names[term] for term in np.sort(np.argsort(-size, kind="stable")[:MOST_OPTIONS])]
 
 
 def _panel(result: PenalisedResult, found: Geometry, side: Side, x: Axis, y: Axis) -> Panel:
     colour, gap = "accent" if side is found.sides[0] else "second", np.full((2, 1), np.nan)
+    loss = "deviance" if result.family.likelihood else "RSS"
     rings = np.concatenate([part for ring in found.contours for part in (ring, gap)], axis=1)
     marks = [
         Rule(x=0, colour="muted", opacity=0.6),
         Rule(y=0, colour="muted", opacity=0.6),
-        Line.through(rings, colour="muted", opacity=0.35, name="equal RSS"),
+        Line.through(rings, colour="muted", opacity=0.35, name=f"equal {loss}"),
         Shape(*side.region, colour=colour, opacity=0.22, name=f"{side.name} budget"),
-        Line.through(side.touching, colour="text", name="the least RSS within the budget"),
+        Line.through(side.touching, colour="text", name=f"the least {loss} within the budget"),
         Line.through(side.trace, dashed=True, colour=colour, name=f"the {side.name} solution as the budget grows"),
         Points.one(found.centre, 7, colour="text", name="best with the others held", legend=True),
         Points.one(side.solution, 10, colour=colour, name=side.name, legend=True),

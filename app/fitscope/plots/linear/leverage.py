@@ -10,11 +10,11 @@ from fitscope.analysis.plot_data.rows import TRAINING
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import leading, ranking, room_for, row_points, term_colours
 from fitscope.plots.marks import Line, Mark, Rule
-from fitscope.plots.plot import Cost, Scene, plot
+from fitscope.plots.plot import Cost, Scene, of_one_output, plot
 from fitscope.wording import number
 
 
-@plot("Leverage", Cost.ROWS)
+@plot("Leverage", Cost.ROWS, suits=of_one_output)
 def leverage_plot(scene: Scene) -> Chart:
     """Rows far to the right have unusual features; those also far from 0 pull the fit, by Cook's distance."""
     result = scene.result_as(LinearResult)
@@ -22,7 +22,7 @@ def leverage_plot(scene: Scene) -> Chart:
     worst = int(np.nan_to_num(pull.cook).argmax())
     marks: list[Mark] = [
         Rule(y=0, colour="muted"),
-        row_points(TRAINING, rows, pull.leverage, np.nan_to_num(pull.studentised)),
+        row_points(result.problem.weights, TRAINING, rows, pull.leverage, np.nan_to_num(pull.studentised)),
     ]
     for distance, colour in ((pull.cook[worst], "accent"), (1.0, "warning")):
         x, y = cook_contour(pull, distance)

@@ -42,9 +42,9 @@ def path_plot(scene: Scene) -> Chart:
 
     def pick(_: Point, name: str) -> Change | None:
         """The curve that is clicked takes the place of the older of the pair."""
-        if name not in result.term_names or len(result.term_names) < 2:
+        if name not in result.slope_names or len(result.slope_names) < 2:
             return None
-        pair = [result.term_names[term] for term in pair_of(result, view.first_term, view.second_term)]
+        pair = [result.slope_names[term] for term in pair_of(result, view.first_term, view.second_term)]
         return None if name in pair else Change(view={"first_term": pair[1], "second_term": name})
 
     option = Option("path_axis", "What runs along the horizontal axis.", scale.axis, tuple(AXES.items()))
@@ -55,7 +55,7 @@ def _paths(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
     found, axis = curves(scale), axis_of(scale)
     if not len(found.terms):
         raise NotApplicable("No term is correlated with the target, so every coefficient is 0 at any λ.")
-    names = [result.term_names[term] for term in found.terms]
+    names = np.array(result.slope_names, object)[found.terms].tolist()
     colours, paths = term_colours(result)[found.terms[:COLOURED]].tolist(), found.coefficients
     marks: list[Mark] = [Rule(y=0, colour="muted"), Rug(found.knots, colour="muted", name="knot")]
     if len(names) > COLOURED:
@@ -78,7 +78,7 @@ def validation_plot(scene: Scene) -> Chart:
     result, scale = scene.result_as(PenalisedResult), scale_for(scene)
     panel = result.fitter.shared(("validation", scale.axis), lambda: _errors(result, scale))
     rule, handle = penalty_line(scale, result.penalty)
-    here = Points(scale.place(result.penalty), np.array([result.validation_error]), size=9, colour="text")
+    here = Points(scale.place(result.penalty), np.array([result.criterion.error]), size=9, colour="text")
     return Chart([replace(panel, marks=[rule, here], handle=replace(handle, anywhere=True))])
 
 
@@ -94,5 +94,5 @@ def _errors(result: PenalisedResult, scale: Scale) -> Panel:
         at = curve.penalties == curve.choose(rule)
         marks.append(Points(x[at], curve.validation[at], size=9, hollow=True, colour=colour, name=name, legend=True))
     ceiling = 3 * max(high[0], high.min())
-    y = Axis.around("mean squared error", low.clip(0), high.clip(None, ceiling), curve.training, pad=0.1)
+    y = Axis.around(str(result.family.criterion), low.clip(0), high.clip(None, ceiling), curve.training, pad=0.1)
     return Panel(axis_of(scale), y, [], marks)

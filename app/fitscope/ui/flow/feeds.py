@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitscope.analysis.linear.ols import OlsResult
+from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.linear.penalised import PenalisedResult
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.overview import Overview, overview
@@ -51,8 +51,9 @@ def _sheets(scene: Scene) -> Iterator[Sheet]:
 FIRST_OVERVIEW = Feed(lambda scene: _overview(scene, complete=False), Cost.QUICK)
 OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
 PENALTIES = Feed(_penalties, Cost.QUICK)
+FAMILY = Feed(lambda scene: scene.result.family, Cost.QUICK)
 SPLITTER = Feed(lambda scene: scene.result.plan.splitter, Cost.QUICK)
-COVARIANCE = Feed(lambda scene: {"covariance": scene.result_as(OlsResult).called_for}, Cost.SLOW)
+COVARIANCE = Feed(lambda scene: {"covariance": scene.result_as(InferredResult).called_for}, Cost.SLOW)
 PROFILES = Feed(lambda scene: profiles(scene.state.table), Cost.SLOW, (), lambda scene: scene.state.table)
 SHEET = Feed[Sheet](_sheets, Cost.ROWS, ("sort", "filter"), lambda scene: (scene.state.table, scene.fit))
 ABOVE_PLOTS: dict[Tab, list[Feed[Any]]] = {Tab.DATA: [SHEET], Tab.COMPARE: [RANKING]}
@@ -63,4 +64,4 @@ def feeds_for(scene: Scene) -> list[Feed[Any]]:
     tab = scene.view.tab
     own = [*ABOVE_PLOTS.get(tab, []), *plots_of(tab, scene)]
     sooner, later = ([feed for feed in own if (feed.cost is Cost.SLOW) == slow] for slow in (False, True))
-    return [FIRST_OVERVIEW, PENALTIES, SPLITTER, *sooner, PROFILES, OVERVIEW, COVARIANCE, *later]
+    return [FIRST_OVERVIEW, PENALTIES, FAMILY, SPLITTER, *sooner, PROFILES, OVERVIEW, COVARIANCE, *later]

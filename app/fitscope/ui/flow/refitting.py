@@ -189,7 +189,7 @@ class Refitter(QObject):
 
 
 def _subject(result: Result) -> tuple[object, ...]:
-    return result.spec.model, result.spec.target
+    return result.spec.model, result.spec.target, result.family.key
 
 
 def _runs_after(runs: tuple[Run, ...], before: Result | None, result: Result | None) -> tuple[Run, ...]:

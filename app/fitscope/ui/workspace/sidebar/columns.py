@@ -1,4 +1,4 @@
-"""Choosing the target and the features."""
+"""Choosing the features, under the target."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,15 +19,14 @@ from fitscope.analysis.plot_data.columns import Profile
 from fitscope.analysis.structure import default_features, reasons_left_out
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import MOSTLY_MISSING
-from fitscope.plots.chart import named
 from fitscope.plots.drawing.painting import elided
 from fitscope.ui.flow.feeds import PROFILES
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
-from fitscope.ui.widgets.basics import button, column, describe, holding, label, row, tooltip
+from fitscope.ui.widgets.basics import button, column, describe, label, row, tooltip
 from fitscope.ui.widgets.listing import Align, Index, Role
-from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.widgets.sparkline import paint_bars, summary_of
+from fitscope.ui.workspace.sidebar.target import Target
 
 SIGNS = {Kind.NUMBER: "#", Kind.CATEGORY: "A", Kind.DATE: "D", Kind.TEXT: "T"}
 
@@ -46,7 +45,7 @@ class FeatureModel(QStringListModel):
     def refresh(self) -> None:
         table, spec = self._session.state.table, self._session.state.spec
         names = [name for name in table.names if name != spec.target and self.search in name.casefold()]
-        ticked = set(default_features(table, spec) if spec.features is None else spec.features)
+        ticked = set(default_features(table, spec.effective) if spec.features is None else spec.features)
         coded = [name for name in spec.labels or () if table.kinds.get(name) is Kind.NUMBER]
         kinds = table.kinds | dict.fromkeys(coded, Kind.CATEGORY) if coded else table.kinds
         if names != self.names:
@@ -128,8 +127,7 @@ class Columns(QWidget):
         super().__init__()
         features = FeatureModel(session)
         self._session, self.features = session, features
-        self._target = Picker("Target", "The column to predict.")
-        self._target.setObjectName("target")
+        self._target = Target(session)
         self._search = QLineEdit(placeholderText="search…", clearButtonEnabled=True)
         describe(self._search, "Search the features", "List only the columns whose name contains this.")
         self._list = view = QListView(uniformItemSizes=True)
@@ -141,32 +139,25 @@ class Columns(QWidget):
         view.setItemDelegate(_Feature(self.features, self))
         view.setLayoutMode(QListView.LayoutMode.Batched)  # laying out each row waits for the GIL
         view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        labels = label("Predict", "title"), label("From", "title")
-        labels[1].setMinimumWidth(labels[0].sizeHint().width() + 4)
-        predict = row(labels[0], self._target)
-        predict.setStretch(1, 1)
+        heading = label("From", "title")
+        heading.setMinimumWidth(self._target.heading.sizeHint().width() + 4)
         every = button(
             "all", "Tick every column listed, except those that cannot predict, and the group.", self._tick_all, "link"
         )
         none = button("none", "Untick every column listed.", lambda: features.tick(features.names, False), "link")
-        keep = button("Keep it", "Go on with this target.", lambda: session.set(target=self._target.value), "link")
-        self._guess = holding(row(label("That is only a guess.", "muted"), keep, None, spacing=0))
-        self._guess.setObjectName("guess")
-        self._guess.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.setLayout(column(predict, self._guess, row(labels[1], self._search, every, none, spacing=2), self._list))
-        self._target.chosen.connect(lambda name: session.set(target=name))
+        self.setLayout(column(self._target, row(heading, self._search, every, none, spacing=2), self._list))
         self._search.textChanged.connect(self._narrow)
         session.follow(PROFILES, self._show_profiles)
 
     def refresh(self) -> None:
-        state = self._session.state
-        self._target.offer(named(state.table.names), state.spec.target)
-        self._guess.setVisible(state.target_is_guess)
+        self._target.refresh()
         self.features.refresh()
 
     def _tick_all(self) -> None:
         state, features = self._session.state, self.features
-        barred = {name for name, why in reasons_left_out(state.table, state.spec).items() if why != MOSTLY_MISSING}
+        barred = {
+            name for name, why in reasons_left_out(state.table, state.spec.effective).items() if why != MOSTLY_MISSING
+        }
         barred |= {name for name in features.names if features.kinds[name] is Kind.TEXT}
         features.tick([name for name in features.names if name not in barred], True)
 

@@ -53,7 +53,9 @@ def _is_of_rows(option: Option[Any]) -> bool:
 
 def _form_of(session: Session, options: list[Option[Any]], found: Found) -> Form:
     form = Form(lambda: session.state.spec, session.set)
-    for are_flags, run in groupby((option for option in options if option.label), lambda option: option.values is FLAG):
+    for are_flags, run in groupby(
+        (option for option in options if option.label and not option.of_target), lambda option: option.values is FLAG
+    ):
         if not are_flags:
             for option in run:
                 _add(form, option, session, found)
@@ -87,7 +89,13 @@ def _add(form: Form, option: Option[Any], session: Session, found: Found) -> Non
         tip = "Make every row a fold of its own."
         alone = form.check(option.name, "Leave one out", tip, (option.default, LEAVE_ONE_OUT))
         alone.setObjectName("leave_one_out")
-        form.add("", alone, lambda spec: spec.kind.most_folds == math.inf or spec.folds == LEAVE_ONE_OUT)
+        form.add(
+            "",
+            alone,
+            lambda spec: (
+                (spec.kind.most_folds == math.inf and session.state.family == "gaussian") or spec.folds == LEAVE_ONE_OUT
+            ),
+        )
 
 
 def _choices(option: Option[Any], state: State, found: Found) -> Choices:
@@ -95,9 +103,12 @@ def _choices(option: Option[Any], state: State, found: Found) -> Choices:
     chosen, values = getattr(state.spec, option.name), option.values
     labels: dict[Any, str]
     if isinstance(values, ColumnNames):
-        barred = (Kind.CATEGORY, Kind.TEXT) if option.name == "order_by" else ()
+        barred = {"order_by": (Kind.CATEGORY, Kind.TEXT), "weights": (Kind.CATEGORY, Kind.TEXT, Kind.DATE)}.get(
+            option.name, ()
+        )
         names = [name for name, kind in state.table.kinds.items() if kind not in barred and name != state.spec.target]
-        labels = {None: "automatic", False: values.off, **dict(named([*names[:500], *filter(None, [chosen])]))}
+        labels = {None: "automatic", False: values.off} if values.off else {None: "none"}
+        labels |= dict(named([*names[:500], *filter(None, [chosen])]))
     else:
         assert isinstance(values, OneOf)
         labels = dict(values.labels)

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
 
-from fitscope.analysis.registry import KINDS
+from fitscope.analysis.registry import KINDS, kind_for
 from fitscope.ui.flow.session import Session
-from fitscope.ui.widgets.basics import ElidedLabel, button, column, holding, row, scrolling
+from fitscope.ui.widgets.basics import ElidedLabel, button, column, describe, holding, row, scrolling
 from fitscope.ui.workspace.sidebar.columns import Columns
 from fitscope.ui.workspace.sidebar.forms import model_form, sandbox_form
 from fitscope.ui.workspace.sidebar.penalty import PenaltyControls
@@ -43,8 +43,8 @@ class Sidebar(QFrame):
         self._name, self._shape = ElidedLabel(style="title"), ElidedLabel(style="muted")
         self._notes = button("notes", "What was skipped, merged or assumed in reading.", show_reading, "link")
         self._models, group = {}, QButtonGroup(self)
-        for model, kind in KINDS.items():
-            self._models[model] = button(kind.label, kind.tip, partial(session.set, model=model), "segment")
+        for model, kind in ((model, kind) for model, kind in KINDS.items() if not kind.stands_for):
+            self._models[model] = button(kind.label, kind.tip, partial(self._choose, model), "segment")
             self._models[model].setCheckable(True)
             group.addButton(self._models[model])
         self._columns, self._penalty = Columns(session), PenaltyControls(session)
@@ -71,13 +71,20 @@ class Sidebar(QFrame):
     def minimumSizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0" * 31), 100)
 
+    def _choose(self, button: str) -> None:
+        self._session.set(model=kind_for(button, self._session.state.family))
+
     def _refresh(self) -> None:
         state = self._session.state
         self._name.setText(state.source.name)
         self._shape.setText(f"{counted(len(state.table), 'row')} × {len(state.table.names):,}")
         self._notes.setText(counted(len(state.source.notes), "note"))
         self._notes.setVisible(bool(state.source.notes))
-        self._models[state.spec.model].setChecked(True)
+        self._models[state.spec.kind.stands_for or state.spec.model].setChecked(True)
+        for model, control in self._models.items():
+            if (kind := KINDS[kind_for(model, state.family)]).label != control.text():
+                control.setText(kind.label)
+                describe(control, kind.label, kind.tip)
         self._sandbox.setVisible(state.source.recipe is not None)
         self._penalty.setVisible("penalty" in state.spec.kind.options)
         for model, form in self._forms.items():
