@@ -43,6 +43,21 @@ def drifting(rng, rows, rho):
     return values
 
 
+def outcomes(family, rows=200, columns=4, seed=0):
+    """Yes or no, three classes or counts, from features in units of their own."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, columns)) + rng.normal(size=(rows, 1)) / 2
+    link = x[:, 0] - x[:, 1] / 2
+    y = {
+        "binomial": lambda: 1 * (link + rng.logistic(size=rows) > 0),
+        "poisson": lambda: rng.poisson(np.exp(link / 2 + 1)),
+        "multinomial": lambda: np.array(list("abc"))[
+            np.argmax(np.array([0 * link, link, x[:, 1]]) + rng.gumbel(size=(3, rows)), 0)
+        ],
+    }[family]()
+    return pd.DataFrame(x * rng.lognormal(0, 1, columns) + 20).add_prefix("x").assign(y=y)
+
+
 def assay(rng):
     """Eight concentrations in duplicate, on a curve that levels off."""
     x = np.repeat(0.1 * 2.0 ** np.arange(8), 2)

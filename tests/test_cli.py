@@ -70,7 +70,7 @@ def test_save_predict_and_export(run, tmp_path):
     [
         ("fit nothing.csv --target y", "nothing.csv"),
         ("fit shops.csv --target z", "no column called “z”"),
-        ("fit shops.csv --target shop --model ols", "Use a forest"),
+        ("fit shops.csv --target shop --model ols", "Use logistic regression or a forest"),
         ("fit shops.csv --model svm", "model must be"),
         ("fit shops.csv --degree two", "degree must be a whole number"),
         ("fit shops.csv --save shops.csv", "End the name with .fitscope"),

@@ -135,10 +135,10 @@ def test_work_can_be_cancelled(fit):
         fit(plain())
 
 
-def test_a_linear_model_refuses_labels_and_offers_a_forest():
+def test_least_squares_refuses_labels_and_offers_classes():
     with pytest.raises(InputError, match="shop holds labels") as refusal:
-        fitscope.fit(mixed(), "shop", "ridge")
-    assert refusal.value.remedies[0].settings["model"] == "forest"
+        fitscope.fit(mixed(), "shop")
+    assert [remedy.label for remedy in refusal.value.remedies] == ["Predict classes", "Use a forest"]
 
 
 def test_a_basis_too_large_is_refused():
@@ -158,7 +158,7 @@ def test_the_proposal_suits_the_table():
         return spec.target, spec.model
 
     assert proposed(mixed()) == ("y", "ols")
-    assert proposed(mixed().drop(columns="y").rename(columns={"shop": "class"})) == ("class", "forest")
+    assert proposed(mixed().drop(columns="y").rename(columns={"shop": "class"})) == ("class", "logistic")
     assert proposed(plain(20, 50)) == ("y", "lasso")
 
 

@@ -11,6 +11,7 @@ from fitscope.analysis.compare import all_models, compare
 from fitscope.analysis.forest import experiments
 from fitscope.analysis.forest.theory import chance_of_informative
 from fitscope.analysis.plot_data import slices
+from fitscope.analysis.plot_data.classifier import confusion
 from fitscope.analysis.plot_data.degrees import degree_errors
 from fitscope.analysis.plot_data.surface import surface
 from fitscope.analysis.spec import Spec
@@ -156,7 +157,7 @@ def test_the_chance_of_an_informative_feature(features, informative, m):
 def test_the_confusion_matrix_keeps_a_class_that_is_never_predicted():
     frame = plain(101).assign(y=lambda f: np.where(f.y > 0, "up", "down"))
     frame.loc[0, "y"] = "alone"
-    counts = experiments.confusion(fitscope.fit(frame, "y", "forest", trees=60))
+    counts = confusion(fitscope.fit(frame, "y", "forest", trees=60))
     assert counts.sum(axis=1).tolist() == frame.y.value_counts().sort_index().tolist()
     assert counts[0, 0] == 0
 

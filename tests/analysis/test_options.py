@@ -27,24 +27,38 @@ OTHER_VALUES = {
     "penalty": 0.7, "budget": 0.5, "ridge_penalty": 0.3, "validation": "ordered", "order_by": "x1", "folds": 4,
     "holdout": 0.2, "seed": 1, "missing": "fill", "trees": 7, "m": 1, "max_depth": 2, "min_leaf": 4, "min_split": 20,
     "task": "regression", "threads": 1, "then_by": ["x0"], "group": "shop", "covariance": "hc3",
-    "labels": ["race"],
+    "labels": ["race"], "family": "poisson", "event": "0", "threshold": 0.3, "weights": "race", "exposure": "race",
 }  # fmt: skip
 
 
 def described(table, spec):
     result = start(table, spec)
-    return [*result.fitted, *result.folds, *map(float, re.findall(r"-?\d+\.\d+(?:e-?\d+)?", str(result.to_dict())))]
+    return [
+        *result.fitted.ravel(),
+        *result.folds,
+        *map(float, re.findall(r"-?\d+\.\d+(?:e-?\d+)?", str(result.to_dict()))),
+    ]
 
 
 @pytest.mark.parametrize("model", KINDS)
 def test_no_option_gives_a_stale_fit_and_an_ignored_one_changes_nothing(model):
     assert OTHER_VALUES.keys() == OPTIONS.keys() - {"model"}
-    frame = mixed().assign(race=[1, 2, 3] * 40)
-    table, spec = Table.of(frame), Spec(target="y", model=model, trees=10)
-    before = described(table, spec)
-    for name, value in OTHER_VALUES.items():
-        after = described(table, spec.but(**{name: value}))
-        assert after == pytest.approx(described(Table.of(frame), spec.but(**{name: value})), rel=1e-7, abs=1e-12), name
+    mixture = mixed().assign(race=[1, 2, 3] * 40)
+    counts, events = (
+        mixture.assign(y=(mixture.y + 8).round()),
+        mixture.assign(y=1 * (mixture.y + mixture.x1 * 9 % 5 > 3)),
+    )
+    # Counts are often less spread than Poisson's law says, and then already have sandwich errors.
+    others = OTHER_VALUES | {"target": "race"} | ({"covariance": "classical"} if model == "poisson" else {})
+    for name, value in others.items():
+        of_classes = model == "logistic" or (name in ("event", "threshold") and model != "poisson")
+        table = Table.of(frame := events if of_classes else counts)
+        spec = Spec(target="y", model=model, trees=10, family="multinomial" if of_classes else None)
+        if name == "task" and not spec.uses("trees"):
+            continue
+        before, after = (described(table, own) for own in (spec, spec.but(**{name: value})))
+        fresh = described(Table.of(frame), spec.but(**{name: value}))
+        assert after == pytest.approx(fresh, rel=1e-7, abs=1e-12), name
         assert (after != before) == (spec.uses(name) and name not in ("task", "threads", "then_by")), name
 
 
@@ -73,7 +87,16 @@ def test_an_option_that_does_nothing_is_named(options, named):
 def test_threads_a_seed_and_neutral_values_suit_every_model(model):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        fitscope.fit(plain(), "y", model, threads=1, seed=3, degree=1, max_depth=None, robust=False)
+        fitscope.fit(
+            plain().assign(y=lambda f: 1 * (f.y > 0)),
+            "y",
+            model,
+            threads=1,
+            seed=3,
+            degree=1,
+            max_depth=None,
+            robust=False,
+        )
     assert not caught
 
 

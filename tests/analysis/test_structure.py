@@ -206,7 +206,9 @@ def test_each_series_of_a_panel_is_held_to_its_own_last_value(rng):
     result = fitscope.fit(frame, "y")
     before = frame.y.shift().groupby([frame.shop, result.folds]).transform("first")
     assert result.baseline.name == "the last value"
-    assert np.nanmean(result.baseline.losses) == pytest.approx(((frame.y - before)[result.folds >= 0] ** 2).mean())
+    assert np.nanmean(result.losses(result.baseline.predicted)) == pytest.approx(
+        ((frame.y - before)[result.folds >= 0] ** 2).mean()
+    )
     assert "by the last value" in overview(result).detail
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fitscope.project.lessons import lessons
-from lessons import forest_claims, linear_claims, penalty_claims  # noqa: F401  (they fill CHECKS)
+from lessons import class_claims, forest_claims, linear_claims, penalty_claims  # noqa: F401  (they fill CHECKS)
 from lessons.learner import CHECKS, Learner
 
 LESSONS = lessons()

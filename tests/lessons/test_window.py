@@ -35,7 +35,7 @@ def pixels(widget):
 
 def test_the_menu_lists_every_lesson():
     assert lesson_titles() == {key: lesson.title for key, lesson in LESSONS.items()}
-    assert len(LESSONS) == 16 and all(2 <= len(lesson.steps) <= 4 for lesson in LESSONS.values())
+    assert len(LESSONS) == 17 and all(2 <= len(lesson.steps) <= 4 for lesson in LESSONS.values())
 
 
 def test_lessons_leave_the_users_work_alone(user):
@@ -67,12 +67,12 @@ def test_keys_and_the_list_move_between_lessons(user):
     until(lambda: is_at(me, "errors", 3), seconds=10)
     me.press(Qt.Key.Key_Right, ALT)
     until(lambda: is_at(me, "least-squares", 1), seconds=10)
-    me.choose("Lesson", "16. Importance")
+    me.choose("Lesson", "17. Yes or no")
     me.click("Next")
     me.click("Next")
-    assert is_at(me, "importance", 3) and not me.find("Next").isEnabled()
+    assert is_at(me, "yes-or-no", 3) and not me.find("Next").isEnabled()
     me.click("Back")
-    assert is_at(me, "importance", 2)
+    assert is_at(me, "yes-or-no", 2)
 
 
 def test_a_reset_undoes_everything_even_a_half_typed_number(user):

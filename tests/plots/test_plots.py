@@ -29,6 +29,8 @@ TABLES = {
     "date": mixed()[["day", "y"]],
     "extreme": plain(20).assign(x0=lambda f: f.x0 * 1e100, x1=lambda f: f.x1 + 1e13, y=lambda f: f.y * 1e-60),
     "classes": mixed().assign(y=lambda f: f.shop).drop(columns="shop"),
+    "two classes": mixed().assign(y=lambda f: np.where(f.y + f.x1 * 9 % 5 > 3, "yes", "no")),
+    "counts": mixed().assign(y=lambda f: (f.y + 4).round().clip(0)),
     "one feature, many classes": pd.DataFrame({"x": np.arange(200.0) % 60, "y": [f"c{n % 50}" for n in range(200)]}),
 }
 MODELS = [{"model": "ols", "robust": True}, {"model": "ridge", "degree": 2}, {"model": "lasso"}, {"model": "forest"}]
@@ -42,7 +44,15 @@ REFUSED = {
     "date": {"any": "inflation", "lasso": "geometry"},
     "one feature, many classes": {"any": "correlations"},
 }
-SHOWN = {"ols": 15, "ridge": 16, "lasso": 16, "forest": 16}
+FAMILIES = {
+    "classes": "multinomial",
+    "two classes": "binomial",
+    "one feature, many classes": "multinomial",
+    "counts": "poisson",
+}
+SHOWN = {  # under OLS or what stands for it, a penalty, and a forest
+    None: (15, 16, 16), "binomial": (16, 18, 19), "multinomial": (13, 15, 18), "poisson": (16, 17, 16),
+}  # fmt: skip
 
 
 def picture(chart):
@@ -55,16 +65,17 @@ def picture(chart):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [(n, o) for n in TABLES for o in MODELS if "classes" not in n or o["model"] == "forest"],
+    [(n, o) for n in TABLES for o in MODELS if "many" not in n or o["model"] == "forest"],
     ids=str,
 )
 def test_every_plot_draws_or_says_why_not(qapp, name, options):
     state = State.of_frame(TABLES[name], Source(name), target="y", trees=30, folds=3, **options)
+    state = state.setting(family=FAMILIES[name]) if name in FAMILIES else state
     state = state.editing("leave_out", rows=[0]).setting(holdout=0.1) if len(state.table) > 3 else state
     scene = Scene(state.pinning(state.spec), View(), Project(state).result)
     plots = {plot.key: plot for tab in Tab for plot in plots_of(tab, scene)}
     refused = {key for model in ("any", options["model"]) for key in REFUSED.get(name, {}).get(model, "").split()}
-    assert len(plots) == SHOWN[options["model"]]
+    assert len(plots) == SHOWN[FAMILIES.get(name)][{"ols": 0, "forest": 2}.get(options["model"], 1)]
     for key, plot in plots.items():
         chart = plot.chart(scene)
         assert (bool(chart.message), any(chart.marks())) == (key in refused, key not in refused), (key, chart.message)

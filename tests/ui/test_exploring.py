@@ -184,11 +184,11 @@ def test_the_coefficients_sort(lasso):
 def test_a_refusal_keeps_the_plots_and_offers_the_way_out(user):
     user.bring(mixed())
     shown = user.result
-    user.choose("target", "shop")
-    assert "shop holds labels" in user.window.refusal.text
+    user.click("none")
+    assert "There are no features" in user.window.refusal.text
     assert (user.result, len(drawn(user))) == (shown, 4)
-    user.click("Use a forest")
-    assert (user.result.problem.family.task, user.window.refusal.text) == ("classification", "")
+    user.click("Use the suggested features")
+    assert (user.session.is_current, user.window.refusal.text) == (True, "")
 
 
 @pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n" + bytes(range(256))])

@@ -9,5 +9,7 @@ from fitscope.analysis.models import fit
 
 def warm_up() -> None:
     """Load every kernel from the cache, or else compile it and put it there."""
-    fit(pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), columns=["a", "b", "y"]), "y", "lasso")
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), columns=["a", "b", "y"])
+    fit(table, "y", "lasso")
+    fit(table.assign(y=["no", "yes"] * 6), "y", "lasso")
     forest.warm_up()

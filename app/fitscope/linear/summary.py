@@ -7,7 +7,7 @@ subtracting one from another would cancel.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
@@ -100,9 +100,12 @@ class Summaries:
 
     @classmethod
     def of_blocks(
-        cls, blocks: Iterable[tuple[np.ndarray, np.ndarray]], holes: np.ndarray, precise: bool
+        cls, blocks: Iterable[tuple[np.ndarray, np.ndarray]], holes: np.ndarray, precise: bool, count: int = 0
     ) -> "Summaries":
-        """Read each block once. It comes with the part of each of its rows, in rising order, and may be reused."""
+        """Read each block once. It comes with the part of each of its rows, in rising order, and may be reused.
+
+        Parts up to `count` that have no rows are empty.
+        """
         parts: dict[int, Summary] = {}
         for block, part_of_row in blocks:
             starts = np.flatnonzero(np.diff(part_of_row, prepend=-1)).tolist()
@@ -110,7 +113,8 @@ class Summaries:
                 part, rows = int(part_of_row[start]), block[:, start:stop]
                 new = merge([Rows(rows if rows.shape[1] > len(rows) else rows.copy(), rows.shape[1])], precise)
                 parts[part] = merge([parts[part], new], precise) if part in parts else new
-        return cls([parts[part] for part in range(len(parts))], holes, precise)
+        empty = replace(parts[0], matrix=0 * parts[0].matrix, count=0)
+        return cls([parts.get(part, empty) for part in range(max(len(parts), count))], holes, precise)
 
     @property
     def nbytes(self) -> int:

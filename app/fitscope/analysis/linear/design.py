@@ -86,7 +86,7 @@ class Design:
             if (self.intercept or len(basis) == len(self.basis)) and all(term in position for term in self.basis):
                 return summaries.select(np.array([position[term] for term in self.basis]))
         with np.errstate(over="ignore", invalid="ignore"):
-            summaries = Summaries.of_blocks(self._by_part(), self.holes, precise)
+            summaries = Summaries.of_blocks(self._by_part(), self.holes, precise, len(self.problem.plan.splits.parts))
         if not all(np.isfinite(part.matrix.sum()) for part in summaries.parts):
             raise InputError("Some values are so large beside the rest that their squares overflow. Leave them out.")
         self._summarised[precise] = self.basis, summaries

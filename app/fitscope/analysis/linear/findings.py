@@ -227,7 +227,7 @@ def _logarithm(result: Linear) -> tuple[Remedy, ...]:
 
 
 def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray, np.ndarray]]:
-    """The residuals and root weights beside each of the leading numeric features, and beside the fitted values (named None)."""
+    """The residuals and root weights beside each leading number, and beside the fitted values (named None)."""
     problem, sample = result.problem, result.problem.sample(20_000)
     residuals = result.residuals[sample] / result.spread
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY][:50]

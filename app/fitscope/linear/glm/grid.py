@@ -91,9 +91,12 @@ class Grid:
         if len(found) > 1:
             share = np.arange(1, BETWEEN) / BETWEEN
             values = anchors[-2] ** (1 - share) * anchors[-1] ** share
-            share = ((values - anchors[-2]) / (anchors[-1] - anchors[-2]) if self.shrinkage.is_lasso else share)[
-                :, None, None
-            ]
+            ends = np.append(values, anchors[-2:])
+            if not self.shrinkage.is_lasso:  # along one direction of curvature d, the coefficients go as 1/(λ + d)
+                before, after = (own[0] * self.fits.deviations[0] for own in found[-2:])
+                pull = ((anchors[-2] * before - anchors[-1] * after) * (after - before)).sum()
+                ends = 1 / (ends + max(pull, 0) / (((after - before) ** 2).sum() or 1))
+            share = ((ends[:-2] - ends[-2]) / (ends[-1] - ends[-2] or 1))[:, None, None]
             at, gradient = (own[-2][:1] * (1 - share) + own[-1][:1] * share for own in (found, gradients))
             if self.shrinkage.is_lasso and isinstance(model := newton.model, Hessians):
                 first = [0] * len(values)

@@ -36,7 +36,7 @@ def estimate(fits: Fits) -> Estimates:
     is_separated = _farthest(fits, best - newton.at) > 0.3
     is_separated |= is_separated[0]
     escape = (best - newton.at)[0] if is_separated[0] else None
-    tolerance = np.where(np.arange(len(fits)) == 0, 1e-16, 1e-11)
+    tolerance = np.where(np.arange(len(fits)) == 0, 1e-19, 1e-11)
     if not is_separated.any():
         return Estimates(newton.solve(penalty, tolerance), None)
     if len(sound := np.flatnonzero(~is_separated)):

@@ -16,7 +16,7 @@ CURVES = (("roc", "ROC"), ("precision", "precision–recall"))
 ENDS = np.array([0.0, 1.0])
 
 
-@plot("Ranking", Cost.ROWS, "ranking", suits=of_classes)
+@plot("ROC curve", Cost.ROWS, "ranking", suits=of_classes)
 def roc_plot(scene: Scene) -> Chart:
     """What each threshold catches, against its false alarms or its precision. Closer to the top is better."""
     result, is_roc = scene.result, scene.view.ranking != "precision"

@@ -140,7 +140,7 @@ class Columns(QWidget):
         view.setLayoutMode(QListView.LayoutMode.Batched)  # laying out each row waits for the GIL
         view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         heading = label("From", "title")
-        heading.setMinimumWidth(self._target.heading.sizeHint().width() + 4)
+        heading.setMinimumWidth(self._target.heading.minimumWidth() + 4)
         every = button(
             "all", "Tick every column listed, except those that cannot predict, and the group.", self._tick_all, "link"
         )

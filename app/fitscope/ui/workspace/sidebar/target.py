@@ -27,6 +27,7 @@ class Target(QWidget):
             Picker("As", "What kind of thing the target is."),
         )
         self._event, self._exposure = (Picker(OPTIONS[name].label, OPTIONS[name].tip) for name in ("event", "exposure"))
+        self.heading.setMinimumWidth(self.heading.sizeHint().width() + 4)
         self._target.setObjectName("target")
         keep = button("Keep it", "Go on with this target.", lambda: session.set(target=self._target.value), "link")
         self._guess = holding(row(label("That is only a guess.", "muted"), keep, None, spacing=0))
@@ -60,7 +61,7 @@ class Target(QWidget):
 
     def _row(self, text: str, picker: Picker) -> QWidget:
         name = label(text, "muted")
-        name.setMinimumWidth(self.heading.sizeHint().width() + 4)
+        name.setMinimumWidth(self.heading.minimumWidth())
         layout = row(name, picker)
         layout.setStretch(1, 1)
         return holding(layout)
