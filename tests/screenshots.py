@@ -24,6 +24,8 @@ def tour(user):
     take(user, "diagnostics")
     user.run("try_all")
     take(user, "compare")
+    user.run("sample", "glucose")
+    take(user, "logistic")
     user.run("sample", "penguins")
     user.tab("Data")
     take(user, "data")

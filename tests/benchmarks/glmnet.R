@@ -1,9 +1,15 @@
-# Seconds that cv.glmnet takes: Rscript glmnet.R FILE ROWS COLUMNS ALPHA REPEATS. FILE holds x by column, then y.
+# Seconds that cv.glmnet takes, and its least error: Rscript glmnet.R FILE ROWS COLUMNS FAMILY ALPHA REPEATS
+# FILE holds x by column, then y and, if they are chosen, the folds.
 suppressMessages(library(glmnet))
 arguments <- commandArgs(trailingOnly = TRUE)
-size <- as.numeric(arguments[2:5])
-cells <- matrix(readBin(arguments[1], "double", size[1] * (size[2] + 1)), size[1])
+size <- as.numeric(arguments[c(2, 3, 5, 6)])
+cells <- matrix(readBin(arguments[1], "double", size[1] * (size[2] + 2)), size[1])
 x <- cells[, seq_len(size[2])]
 y <- cells[, size[2] + 1]
-seconds <- replicate(size[4], sum(system.time(cv.glmnet(x, y, alpha = size[3], nlambda = 100, nfolds = 10))[1:2]))
-cat(min(seconds))
+folds <- if (ncol(cells) > size[2] + 1) cells[, size[2] + 2]
+seconds <- Inf
+for (run in seq_len(size[4])) {
+  taken <- system.time(fit <- cv.glmnet(x, y, family = arguments[4], alpha = size[3], nlambda = 100, foldid = folds))
+  seconds <- min(seconds, sum(taken[1:2]))
+}
+cat(seconds, min(fit$cvm))

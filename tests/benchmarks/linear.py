@@ -1,6 +1,7 @@
 """Linear fits beside their peers, on one thread, in CPU time: python tests/benchmarks/linear.py [--alone]"""
 
 import argparse
+import os
 import shutil
 import subprocess
 import tempfile
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import fitscope
 
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 SHAPES = [(442, 10), (100_000, 50), (1_000_000, 50), (10_000, 500), (200, 2_000), (100, 20_000)]
 
 
@@ -39,14 +41,20 @@ def seconds(work, budget=2.0):
     return min(times)
 
 
-def glmnet(frame, alpha):
-    if not shutil.which("Rscript"):
-        return np.inf
+def peer(program, frame, *arguments, folds=()):
+    """The numbers that a program prints, given the table in a file. The first is its time."""
+    if not shutil.which(program[0]):
+        return [np.inf, np.nan]
     with tempfile.TemporaryDirectory() as folder:
-        frame.to_numpy().T.tofile(path := Path(folder) / "cells")
-        sizes = [len(frame), frame.shape[1] - 1, alpha, 5 if frame.size < 1e5 else 1]
-        command = ["Rscript", Path(__file__).with_name("glmnet.R"), path, *map(str, sizes)]
-        return float(subprocess.run(command, capture_output=True, text=True).stdout or "inf")
+        np.append(frame.to_numpy().T, folds).tofile(path := Path(folder) / "cells")
+        command = map(str, [*program, path, len(frame), frame.shape[1] - 1, *arguments])
+        printed = subprocess.run(list(command), capture_output=True, text=True, env=os.environ | ONE_THREAD).stdout
+    return list(map(float, printed.split())) or [np.inf, np.nan]
+
+
+def glmnet(frame, alpha, family="gaussian", folds=()):
+    program = ["Rscript", Path(__file__).with_name("glmnet.R")]
+    return peer(program, frame, family, alpha, 5 if frame.size < 1e5 else 1, folds=folds)
 
 
 def peers(frame, model):
@@ -58,7 +66,7 @@ def peers(frame, model):
         "ridge": [RidgeCV(alphas=np.geomspace(1e-3, 1e5, 100))] * (len(x) > x.shape[1]),
     }[model]
     times = {type(each).__name__: seconds(lambda each=each: each.fit(x, y)) for each in estimators}
-    return times | ({} if model == "ols" else {"cv.glmnet": glmnet(frame, int(model == "lasso"))})
+    return times | ({} if model == "ols" else {"cv.glmnet": glmnet(frame, int(model == "lasso"))[0]})
 
 
 def line(frame, model, alone):

@@ -13,6 +13,7 @@ ORDER = (
     "tour",
     "reading-files",
     "rows",
+    "classes-and-counts",
     "findings",
     "exports",
     "lessons",
