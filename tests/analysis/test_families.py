@@ -24,7 +24,9 @@ def test_a_classifiers_errors_match_scikit_learn(options, rng):
     p, got, weighed = result.validated[:, 1], result.errors["validation"], {"sample_weight": frame.w}
     assert got["auc"] == pytest.approx(metrics.roc_auc_score(frame.y, p, **weighed))
     assert got["brier"] == pytest.approx(metrics.brier_score_loss(frame.y, p, **weighed))
-    assert got["log_loss"] == pytest.approx(metrics.log_loss(frame.y, p.clip(0.01, 0.99), **weighed), rel=0.01)
+    voters = 60 / np.e if options["model"] == "forest" else 1e12
+    hedged = (voters * p + frame.y.mean()) / (voters + 1)
+    assert got["log_loss"] == pytest.approx(metrics.log_loss(frame.y, hedged, **weighed))
     assert result.validation_error == pytest.approx(1 - metrics.accuracy_score(frame.y, p >= 0.3, **weighed))
     assert got["error_rate[1]"] == pytest.approx(1 - metrics.recall_score(frame.y, p >= 0.3, **weighed))
     predicted = result.predict(frame)
@@ -125,11 +127,9 @@ def test_an_aggregated_table_is_judged_as_its_cases_are(options):
         table.loc[table.index.repeat(table.n)].drop(columns="n"),
     )
     wanted = fitscope.fit(cases, "y", "logistic")
-    if options["model"] == "forest":  # its shares are of votes, and neither cell has a majority of events
-        assert (result.fitted[:, 1] < 0.5).all()
-    else:
-        assert result.fitted[[0, 2], 1] == pytest.approx([0.125, 0.4], abs=0.01)
-        assert "no_better_than_baseline" not in codes(result)
+    noise = 2 * np.sqrt(0.24 / 60) if options["model"] == "forest" else 0.01  # of 60 votes
+    assert result.fitted[[0, 2], 1] == pytest.approx([0.125, 0.4], abs=noise)
+    assert "no_better_than_baseline" not in codes(result)
     if options["model"] == "logistic":
         assert result.errors["validation"]["log_loss"] == pytest.approx(
             wanted.errors["validation"]["log_loss"], rel=0.01
@@ -183,3 +183,52 @@ def test_try_all_sets_linear_models_beside_the_forest_by_the_likelihood(family, 
     assert (found.measure, len(found.entries), found.skipped) == (measure, 6, {})
     assert found.entries[0].spec.model != "forest"
     assert found.entries[-1].name.startswith("Baseline")
+
+
+ADMISSIONS = pd.DataFrame({"man": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [1278, 557, 1493, 1198]})
+
+
+@pytest.mark.parametrize("model", ["logistic", "forest"])
+def test_counted_cases_are_ranked_as_the_cases_are_whatever_else_the_table_holds(model):
+    result = fitscope.fit(ADMISSIONS.assign(share=[70, 30, 55, 45]), "y", model, features=["man"], weights="n")
+    assert result.errors["validation"]["auc"] == pytest.approx(0.57, abs=0.025)
+    assert 0.655 < result.errors["validation"]["log_loss"] < 0.668  # between the cells' own entropy and the baseline's
+    assert len(fitscope.fit(ADMISSIONS, "y", "logistic", weights="n", folds=3).plan.splits) == 3
+
+
+def test_a_forest_on_rows_that_look_alike_gives_their_shares():
+    cases = ADMISSIONS.loc[ADMISSIONS.index.repeat(ADMISSIONS.n), ["man", "y"]]
+    shares = fitscope.fit(cases, "y", "forest").predict(pd.DataFrame({"man": [0, 1]}))["share[1]"]
+    assert shares.tolist() == pytest.approx([557 / 1835, 1198 / 2691], abs=0.06)
+
+
+def test_a_forest_gains_nothing_on_noise_from_a_rare_event(rng):
+    frame = pd.DataFrame(rng.normal(size=(5000, 3))).add_prefix("x").assign(y=1 * (rng.random(5000) < 0.003))
+    result = fitscope.fit(frame, "y", "forest", trees=100)
+    assert result.errors["validation"]["log_loss"] > result.errors_of(result.baseline.predicted)["log_loss"]
+
+
+def test_whole_survey_weights_make_no_discoveries(rng):
+    def p():
+        frame = pd.DataFrame({"x": rng.integers(3, size=400), "y": rng.integers(2, size=400)})
+        return fitscope.fit(frame.assign(w=rng.integers(500, 1500, 400)), "y", "logistic", weights="w").inference().p[1]
+
+    assert sum(p() < 0.05 for _ in range(30)) <= 4
+
+
+def test_findings_pass_over_rows_of_no_weight_to_speak_of(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=200), "w": 1.0}).assign(y=lambda f: f.x + rng.normal(size=200))
+    frame.loc[:2, ["y", "w"]] = [300, 1e-6]
+    assert not codes(fitscope.fit(frame, "y", weights="w")) & {"no_better_than_baseline", "few_rows_dominate"}
+
+
+def test_the_amount_that_a_target_was_cut_from_is_no_group(rng):
+    grams = np.sort(rng.normal(100, 25, 200).round() * 28).round()
+    frame = pd.DataFrame({"age": rng.normal(size=200), "grams": grams, "y": 1 * (grams < 2500)})
+    assert fitscope.fit(frame, "y", "logistic", features=["age"]).to_dict()["group"] is None
+
+
+def test_a_level_with_no_counts_is_no_surer_under_robust_errors(rng):
+    frame = pd.DataFrame({"arm": list("abc") * 40, "y": rng.negative_binomial(1, 0.1, 120) * np.tile([1, 1, 0], 40)})
+    robust, plain = (fitscope.fit(frame, "y", "poisson", covariance=key).inference() for key in (None, "classical"))
+    assert robust.standard_error[2] > plain.standard_error[2] > 1

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from driver import LEFT, User
 from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import Recipe
-from tables import plain
+from tables import outcomes, plain
 
 ON_FIRST_PAINT = """
 import os
@@ -66,10 +66,12 @@ def dragging(user, name, key, start, reach):
 
 
 def drags(user):
-    def penalty(rows, columns, model):
-        user.bring(plain(rows, columns, noise=5), model=model)
+    def penalty(rows, columns, model, family="gaussian"):
+        frame = plain(rows, columns, noise=5) if family == "gaussian" else outcomes(family, rows, columns)
+        user.bring(frame, model=model, family=family)
         middle = np.sqrt(user.result.curve.penalties[[0, -1]].prod())
-        dragging(user, f"λ, {model}, {rows:,} × {columns}", "validation", user.pixel("validation", middle), (70, 0))
+        name = model if family == "gaussian" else f"{family} {model}"
+        dragging(user, f"λ, {name}, {rows:,} × {columns}", "validation", user.pixel("validation", middle), (70, 0))
 
     def point(name, frame, **options):
         user.bring(frame, **options)
@@ -82,6 +84,11 @@ def drags(user):
     penalty(10_000, 10, "lasso")
     penalty(10_000, 10, "ridge")
     penalty(1_000_000, 50, "lasso")
+    penalty(500, 10, "lasso", "binomial")
+    penalty(100_000, 50, "lasso", "binomial")
+    point(
+        "A point, logistic, 200 × 2", Recipe("classes", 200).make().assign(y=lambda f: f.y == f.y[0]), model="logistic"
+    )
     point("A point, OLS, 200 × 1", plain(200, 1))
     point("A point, OLS, 10,000 × 1", plain(10_000, 1))
     point("A point, lasso, degree 5, 10,000 × 1", plain(10_000, 1), model="lasso", degree=5)

@@ -55,6 +55,13 @@ def test_dragging_the_threshold_moves_the_confusion_matrix_and_the_predictions(u
     assert (got.prediction == 1).tolist() == (got["share[1]"] >= user.session.state.spec.threshold).tolist()
 
 
+def test_the_other_event_keeps_the_same_rows_on_each_side_of_the_threshold(user):
+    user.bring(outcomes("binomial"), model="logistic", threshold=0.2)
+    before = user.session.result.validation_error
+    user.choose("Event", "0")
+    assert (user.session.state.spec.threshold, user.session.result.validation_error) == (0.8, before)
+
+
 def test_counts_over_an_exposure_yield_rate_ratios(user, rng):
     frame = pd.DataFrame({"age": ["old", "young"] * 40, "size": np.tile([9, 1], 40) * rng.integers(50, 200, 80)})
     user.bring(frame.assign(claims=rng.poisson(frame["size"] * np.tile([0.1, 0.2], 40))))

@@ -6,6 +6,7 @@ import numpy as np
 
 from fitscope.analysis.family import Classes, Family
 from fitscope.analysis.finding import Finding
+from fitscope.analysis.metrics import score_of
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.splitting import Plan
 from fitscope.data.table import Table
@@ -41,18 +42,21 @@ def no_better(
     baseline: Baseline, family: Family, observed: np.ndarray, plan: Plan, predicted: np.ndarray
 ) -> list[Finding]:
     """A classifier that ranks the rows is of use, even if its probabilities are poor."""
-    plain, own = family.deviances(observed, baseline.predicted), family.deviances(observed, predicted)
+    plain, own = (plan.shares.by_row(family.deviances, observed, each) for each in (baseline.predicted, predicted))
     known = ~np.isnan(plain - own)
-    if known.sum() < 2 or not (unit := plain[known].mean() or own[known].mean()):
+    if known.sum() < 2 or not (unit := plan.score(np.where(known, plain, np.nan)).error or plan.score(own).error):
         return []
     gain = plan.score((plain - own) / unit)
     if gain.error > np.clip(2 * np.nan_to_num(gain.standard_error), LEAST_GAIN, PLAIN_GAIN):
         return []
     if isinstance(family, Classes):
-        weights, influence = None if plan.weights is None else plan.weights[known], np.full(len(known), np.nan)
-        auc, influence[known] = family.ranking(observed[known], predicted[known], weights)
-        to_beat = max(family.ranking(observed[known], baseline.predicted[known], weights)[0], 0.5)
-        if auc - to_beat > max(2 * plan.score(influence).standard_error, LEAST_GAIN):
+        (classes, shares, weights), guesses = plan.shares.apart(observed, predicted), plan.shares.of(baseline.predicted)
+        known, influence = ~np.isnan(shares[:, 0] - guesses[:, 0]), np.full(len(classes), np.nan)
+        weights = None if weights is None else weights[known]
+        auc, influence[known] = family.ranking(classes[known], shares[known], weights)
+        to_beat = max(family.ranking(classes[known], guesses[known], weights)[0], 0.5)
+        margin = score_of(influence, None, plan.shares.weights, True) if plan.is_aggregated else plan.score(influence)
+        if auc - to_beat > max(2 * margin.standard_error, LEAST_GAIN):
             return []
     target, doubt = family.target.name, ", as far as these rows can tell" if gain.error > LEAST_GAIN else ""
     text = f"On rows that it has not seen, this model predicts {target} no better than by {baseline.name}{doubt}."
@@ -63,9 +67,7 @@ def _average(problem: Problem, plan: Plan) -> np.ndarray:
     """Each row's prediction by the mean, the rate or the classes' shares of the rows that its fold learns from."""
     groups, group = len(plan.splits) + 1, plan.fold + 1  # the first holds the rows that are only learned from
     totals = problem.family.totals(problem.observed, group, groups, plan.weights)
-    sizes = np.bincount(
-        group, problem.exposed(np.ones(len(group)), plan.rows) * (1 if plan.weights is None else plan.weights), groups
-    )
+    sizes = np.bincount(group, plan.weighted(problem.exposed(np.ones(len(group)), plan.rows)), groups)
     if plan.is_aggregated:
         return (totals.sum(axis=0, keepdims=True) / sizes.sum())[0 * group]
     means = (plan.splits.learned(totals).T / plan.splits.learned(sizes)).T

@@ -39,9 +39,11 @@ def on_the_table(table: Table, spec: Spec, problem: Problem) -> list[Finding]:
 
 def few_rows_dominate(problem: Problem, losses: np.ndarray) -> list[Finding]:
     """The ± of a mean holds only if many rows contribute to it."""
-    known = np.flatnonzero(~np.isnan(losses))
+    known, losses = np.flatnonzero(~np.isnan(losses)), problem.plan.weighted(losses)
     count = max(3, len(known) // 100)
-    if problem.target.levels or len(known) < 30 or not losses[known].sum() > 1e-20 * problem.observed.var():
+    if problem.target.levels or problem.plan.is_aggregated or len(known) < 30:
+        return []
+    if not losses[known].sum() > 1e-20 * problem.observed.var():
         return []
     worst = known[np.argpartition(losses[known], -count)[-count:]]
     share = losses[worst].sum() / losses[known].sum()
@@ -76,7 +78,8 @@ def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding
         text += f"The error is for new {groups.plural}. "
     remedies: tuple[Remedy, ...] = ()
     fit = rough_fit(table, target, problem.features, problem.rows, enough_for_pairs(len(table)))
-    if fit and table.kinds[column] is not Kind.TEXT and not is_constant_within(table, target, column):
+    repeats = len(plan.rows) >= 2 * plan.group_count
+    if fit and repeats and table.kinds[column] is not Kind.TEXT and not is_constant_within(table, target, column):
         share, chance = clustering(fit.residuals, groups.codes[fit.rows])
         if chance < ALPHA and share > 0.1:
             text += (

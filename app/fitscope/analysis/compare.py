@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from fitscope.analysis import baseline
-from fitscope.analysis.family import Gaussian
+from fitscope.analysis.family import Family, Gaussian
 from fitscope.analysis.linear.replicates import wild_along
 from fitscope.analysis.linear.result import LinearResult, nested_among
 from fitscope.analysis.listing import Listing, Measure
@@ -84,18 +84,20 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
     if not results:
         raise NotApplicable(" ".join(dict.fromkeys(skipped.values())) or "Pin a fit, or try all, to compare models.")
 
-    first = next(iter(results.values()))
+    first = min(results.values(), key=lambda own: own.spec.exposure != current.exposure)
     problem, plain = first.problem, baseline.best(first.table, first.problem, first.problem.plan)
     # Least squares may expect a negative count, which has no deviance, so beside it all go by squared error.
     squares = Gaussian(problem.target) if any(not own.family.likelihood for own in results.values()) else None
-    scored = {Entry(f"Baseline: {plain.name}"): (squares or first.family).deviances(problem.observed, plain.predicted)}
+
+    def losses(family: Family, predicted: np.ndarray) -> np.ndarray:
+        return problem.plan.shares.by_row((squares or family).deviances, problem.observed, predicted)
+
+    scored = {Entry(f"Baseline: {plain.name}"): losses(problem.family, plain.predicted)}
     for pin, result in results.items():
         try:
             predictions, nested = _predictions(result)
             is_wild = isinstance(result, LinearResult) and bool(wild_along(result))
-            scored[Entry(name_of(result), pin, pins[pin], result, nested, is_wild)] = (
-                squares or result.family
-            ).deviances(problem.observed, predictions)
+            scored[Entry(name_of(result), pin, pins[pin], result, nested, is_wild)] = losses(result.family, predictions)
         except InputError as error:
             skipped[pin] = str(error)
         basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}."
@@ -128,6 +130,7 @@ def name_of(result: Result) -> str:
     changed, features = result.spec.changed, result.problem.features
     named = [(name.replace("_", " "), value) for name, value in changed.items() if name in result.untitled_options]
     extras = [f"no {name}" if value is False else f"{name} {value}" for name, value in named]
+    extras += [f"per {result.spec.exposure}"] if result.spec.exposure else []
     chosen = listed(features) if len(features) <= 2 else counted(len(features), "feature")
     return f"{', '.join([result.title, *extras])} on {chosen}"
 

@@ -30,6 +30,8 @@ class Family(ABC):
     loss: ClassVar[Measure]  # the mean of `losses`
     headline: ClassVar[Measure]  # the same, `in_units`
     criterion: ClassVar[Measure]  # the mean of `deviances`, by which λ and models are chosen
+    deviance_in_criterion: ClassVar[float] = 1.0
+    ratio: ClassVar[Measure | None] = None  # the exponential of a coefficient, where that has a meaning
 
     @property
     def name(self) -> str:
@@ -45,6 +47,13 @@ class Family(ABC):
     def predicted(self) -> str:
         """What a model's curve shows."""
         return f"{self.target.name} per {self.exposure}" if self.exposure else self.target.name
+
+    def link_name(self, output: str, has_reference: bool) -> str:
+        """What a linear model's equation gives. Of many classes, each is an `output` or else the reference."""
+        return self.predicted
+
+    def ratios_are(self, has_reference: bool) -> str:
+        return ""
 
     @abstractmethod
     def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -135,10 +144,17 @@ class Counts(Gaussian):
     """A prediction is an expected count. Models are chosen by the Poisson deviance."""
 
     key, criterion = "poisson", MEASURES["deviance"]
+    ratio = Measure("rate ratio", "What one more unit of the term multiplies the rate by, with the others held.")
 
     @property
     def likelihood(self) -> Likelihood:
         return Poisson()
+
+    def link_name(self, output: str, has_reference: bool) -> str:
+        return f"log({self.predicted})"
+
+    def ratios_are(self, has_reference: bool) -> str:
+        return f"Rate of {self.predicted}."
 
     def deviances(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         floor = 1e-6 * float(observed.mean()) if len(observed) else 0.0  # a forest can expect none at all
@@ -150,7 +166,9 @@ class Counts(Gaussian):
     ) -> Errors:
         observed, predicted, weights = _known(observed, predicted, weights)
         deviance = _mean(self.deviances(observed, predicted), weights)
-        return super().errors(observed, predicted, weights) | {"deviance": deviance}
+        errors = super().errors(observed, predicted, weights) | {"deviance": deviance}
+        # R² would give the features the credit for what the exposure explains.
+        return {key: value for key, value in errors.items() if not (key == "r2" and self.exposure)}
 
 
 @dataclass(frozen=True)
@@ -159,11 +177,12 @@ class Classes(Family):
 
     event: int = 1  # of two classes, the one whose odds are modelled
     threshold: float = 0.5  # and the probability from which it is predicted
-    least_share: float = 1e-12  # that the log loss takes, so that one sure mistake is not infinite
+    doubt: float = 1e-10  # how far the log loss leans to the classes' shares, so that a sure mistake is not infinite
 
     key, task, baseline = "classes", "classification", "the classes' shares"
     loss = headline = MEASURES["error_rate"]
-    criterion = MEASURES["log_loss"]
+    criterion, deviance_in_criterion = MEASURES["log_loss"], 0.5
+    ratio = Measure("odds ratio", "What one more unit of the term multiplies the odds by, with the others held.")
 
     @property
     def are_two(self) -> bool:
@@ -181,6 +200,17 @@ class Classes(Family):
     def event_text(self) -> str:
         return f"{self.target.name} = {self.target.labels[self.event]}"
 
+    def link_name(self, output: str, has_reference: bool) -> str:
+        if self.are_two:
+            return f"log odds({self.event_text})"
+        own = f"{self.target.name} = {output}"
+        return f"log odds({own}, against {self.target.labels[0]})" if has_reference else f"score({own})"
+
+    def ratios_are(self, has_reference: bool) -> str:
+        if self.are_two:
+            return f"Odds of {self.event_text}."
+        return f"Odds of each {self.target.name} against {self.target.labels[0] if has_reference else 'the others'}."
+
     def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """The chance of a wrong class, when ties are broken at random."""
         if self._has_threshold:
@@ -192,7 +222,9 @@ class Classes(Family):
 
     def deviances(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """Half of them, as is usual."""
-        return -np.log(np.maximum(_of_true_class(observed, predicted), self.least_share))
+        codes = observed.astype(int)
+        shares = np.bincount(codes)[codes] / max(len(codes), 1)
+        return -np.log((1 - self.doubt) * _of_true_class(observed, predicted) + self.doubt * shares)
 
     def errors(self, observed: np.ndarray, predicted: np.ndarray, weights: Weights = None) -> Errors:
         observed, predicted, weights = _known(observed, predicted, weights)

@@ -72,6 +72,12 @@ def refuse_mismatch(table: Table, spec: Spec, kind: ModelKind, key: str) -> None
 def _classes(column: Column, y: np.ndarray, spec: Spec, rows: np.ndarray) -> tuple[Classes, np.ndarray]:
     values, name = np.unique(y[rows]), column.name
     as_number = [AS_NUMBER] if column.kind is Kind.NUMBER else []
+    if as_number and len(values) > (2 if spec.weights else 20) and values[0] >= 0 and values[-1] <= 1:
+        raise InputError(
+            f"The target {name} holds proportions, not classes. Give each outcome a row of its own, with its number of "
+            "cases as the weights, or predict a number.",
+            *as_number,
+        )
     if len(values) > 20 and nearly_unique(len(values), len(rows)):
         raise InputError(
             f"The target {name} has {len(values):,} different values in {len(rows):,} rows, too many to be classes.",

@@ -39,6 +39,8 @@ def overview(result: Result, complete: bool = True) -> Overview:
         # R² would set the model against a mean, which nobody would use for this series.
         plain = Score(plan.score(result.losses(result.baseline.predicted)).error)
         r2 = f"against {result.family.text(plain)} by {LAST_VALUE}, "
+    if "auc" in errors[chief] and len(result.problem.target.levels) == 2 and result.spec.threshold != 0.5:
+        r2 = f"threshold {result.spec.threshold:g}, {r2}"
     if plan.rows_scored < len(plan.rows) and chief != "out_of_bag":
         rows = f"the last {plan.rows_scored:,} of {rows}"
     return Overview(

@@ -19,7 +19,7 @@ from fitscope.analysis.structure import is_aggregated, reasons_left_out, splitte
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import as_labels, codes_an_attribute, holds_codes
 from fitscope.data.roles.subjects import subjects
-from fitscope.data.roles.values import are_whole, distinct, present
+from fitscope.data.roles.values import are_whole, distinct
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
@@ -71,11 +71,14 @@ class Problem:
     @lazy
     def typical(self) -> np.ndarray:
         """Each feature's mean, or its commonest level."""
-        known = (present(self.training(values)) for values in self.values)
-        return np.array([
-            np.bincount(values.astype(int)).argmax() if column.levels else values.mean()
-            for column, values in zip(self.columns, known, strict=True)
-        ], float)  # fmt: skip
+        typical, weights = np.empty(len(self.columns)), self.plan.weights
+        for at, (column, values) in enumerate(zip(self.columns, self.training_values, strict=True)):
+            known = ~np.isnan(values) if np.isnan(values.sum()) else slice(None)
+            values, own = values[known], None if weights is None else weights[known]
+            typical[at] = (
+                np.bincount(values.astype(int), own).argmax() if column.levels else np.average(values, weights=own)
+            )
+        return typical
 
     @lazy
     def relative_weights(self) -> np.ndarray | None:

@@ -145,10 +145,13 @@ class Result(ABC):
 
     def losses(self, predicted: np.ndarray) -> np.ndarray:
         """Of predictions for the training rows."""
-        return self.family.losses(self.problem.observed, predicted)
+        return self.plan.shares.by_row(self.family.losses, self.problem.observed, predicted)
+
+    def deviances(self, predicted: np.ndarray) -> np.ndarray:
+        return self.plan.shares.by_row(self.family.deviances, self.problem.observed, predicted)
 
     def errors_of(self, predicted: np.ndarray) -> Errors:
-        return self.family.errors(self.problem.observed, predicted, self.plan.weights)
+        return self.family.errors(*self.plan.shares.apart(self.problem.observed, predicted))
 
     def first_errors(self) -> dict[str, Errors]:
         """As much of `errors` as is known at once."""

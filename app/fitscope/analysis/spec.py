@@ -15,6 +15,7 @@ RULES = ("min", "1se")
 LEAVE_ONE_OUT = "loo"
 COPIES = "(copies)"  # in place of a group's column
 FAMILY_KEYS = {"gaussian": "gaussian", "binomial": "classes", "multinomial": "classes", "poisson": "poisson"}
+FAMILY_NAMES = {key: name for name, key in FAMILY_KEYS.items()}
 COVARIANCES = {None: "automatic", "classical": "classical", "hc3": "HC3", "cluster": "clustered", "hac": "for time"}
 
 

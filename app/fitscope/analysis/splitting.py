@@ -5,7 +5,7 @@ divided again, which nested validation needs.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -25,6 +25,7 @@ from fitscope.wording import counted
 
 INNER_FOLDS = 10
 Rng = np.random.Generator
+Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Dealt = tuple[np.ndarray, np.ndarray]  # the part of each row, and the edges of the folds among the parts
 
 
@@ -195,10 +196,10 @@ class Aggregated(Shuffled):
         )
 
     def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng, strata: np.ndarray | None) -> Dealt:
-        return np.arange(len(rows)) % INNER_FOLDS, np.arange(INNER_FOLDS + 1)
+        return np.arange(len(rows)) % INNER_FOLDS, _edges(0, INNER_FOLDS, folds)
 
     def describe(self, plan: "Plan") -> str:
-        return f"{len(plan.splits)} shuffled folds of {0 if plan.weights is None else plan.weights.sum():,.0f} cases"
+        return f"{len(plan.splits)} shuffled folds of {plan.cases:,.0f} cases"
 
     def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         raise NotApplicable("Each row counts many cases, so fewer rows would not be a smaller sample.")
@@ -290,6 +291,13 @@ class Splits(Sequence[tuple[np.ndarray, np.ndarray]]):
         return before if self.follows_time else before + np.concatenate([after, 0 * totals[:1]])
 
 
+class Merged(np.ndarray):
+    """Predictions for rows whose cases lie in several folds. They are judged share by share, since a cell's events and
+    its other cases would otherwise be ranked by how they happened to be dealt."""
+
+    by_share: np.ndarray | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Shares:
     """What is dealt into parts: the training rows themselves, or shares of the cases that they count."""
@@ -302,15 +310,24 @@ class Shares:
         """From the training rows' values."""
         return values if self.row is None else values[self.row]
 
+    def apart(self, observed: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """What was observed and predicted for each share, and its weight."""
+        own = predicted.by_share if isinstance(predicted, Merged) else None
+        return self.of(observed), self.of(np.asarray(predicted)) if own is None else own, self.weights
+
+    def by_row(self, loss: Loss, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return np.asarray(self.merged(loss(*self.apart(observed, predicted)[:2])))
+
     def merged(self, values: np.ndarray) -> np.ndarray:
         """For each training row, the mean of its shares' values."""
         if self.row is None or self.weights is None:
             return values
         starts, weights = np.flatnonzero(np.diff(self.row, prepend=-1)), self.weights * ~np.isnan(values.T)
         totals = np.add.reduceat(weights, starts, axis=-1)
-        return (
-            np.add.reduceat(np.nan_to_num(values.T) * weights, starts, axis=-1) / np.where(totals > 0, totals, np.nan)
-        ).T
+        sums = np.add.reduceat(np.nan_to_num(values.T) * weights, starts, axis=-1)
+        merged: Merged = (sums / np.where(totals > 0, totals, np.nan)).T.view(Merged)
+        merged.by_share = values
+        return merged
 
 
 @dataclass(frozen=True, eq=False)
@@ -353,6 +370,20 @@ class Plan:
     @property
     def is_aggregated(self) -> bool:
         return self.shares.row is not None
+
+    @lazy
+    def total(self) -> float:
+        """Of the rows' weights."""
+        return len(self.rows) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def cases(self) -> int:
+        """How many things were observed."""
+        return int(self.total) if self.is_aggregated else len(self.rows)
+
+    def weighted(self, values: np.ndarray, power: float = 1) -> np.ndarray:
+        """The last axis runs over the training rows."""
+        return values if self.weights is None else values * self.weights**power
 
     def score(self, losses: np.ndarray) -> Score:
         """Its standard error counts what is independent: rows, groups, or the stretches of a series."""

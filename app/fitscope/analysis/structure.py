@@ -11,8 +11,15 @@ from fitscope.data.roles.clocks import Clock, Series, clock_from, find_series, h
 from fitscope.data.roles.copies import find_copies
 from fitscope.data.roles.features import IDENTIFIER, unsuitable
 from fitscope.data.roles.names import SERIALS, SITES, has, noun
-from fitscope.data.roles.subjects import could_group, find_subject, is_constant_within, names_within, subjects
-from fitscope.data.roles.values import are_whole, numbered, without_trend
+from fitscope.data.roles.subjects import (
+    LEAST_NAMED,
+    could_group,
+    find_subject,
+    is_constant_within,
+    names_within,
+    subjects,
+)
+from fitscope.data.roles.values import are_whole, distinct, numbered, without_trend
 from fitscope.data.table import Table
 
 WRITTEN_DATES = "dates written as text"
@@ -37,13 +44,19 @@ def splitter_for(table: Table, spec: Spec) -> Splitter:
 
 
 def is_aggregated(table: Table, spec: Spec) -> bool:
-    """Whether the weights count cases, of rows that mostly differ from some other in the target alone."""
+    """Whether the weights count cases: no two rows are alike, and most differ from another in the target alone."""
     weights = table.values(spec.weights) if spec.weights else np.zeros(1)
     if not (are_whole(weights) and len(weights) < np.nansum(weights) < 1e15):
         return False
     reasons = reasons_left_out(table, spec)
-    cells = units_of(table, tuple(name for name in table.names[:50] if name != spec.target and name not in reasons))
-    return bool((np.bincount(cells)[cells] > 1).mean() >= 0.5)
+    names = [name for name in table.names[:50] if name != spec.target and name not in reasons]
+    # A column such as a percentage may be worked out from the counts, and so differ within a cell.
+    coarse = [name for name in names if distinct(table.values(name)) <= len(table) / 2]
+    for chosen in (names, coarse, spec.features or names):
+        cells, outcomes = units_of(table, tuple(chosen)), units_of(table, (*chosen, str(spec.target)))
+        if (np.bincount(cells)[cells] > 1).mean() >= 0.5 and distinct(outcomes) > 0.9 * len(table):
+            return True
+    return False
 
 
 def reasons_left_out(table: Table, spec: Spec) -> dict[str, str]:
@@ -107,8 +120,12 @@ def _clustering_column(table: Table, spec: Spec) -> str | None:
     shares = {}
     for name in tried:
         order = np.argsort(values := table.values(name)[fit.rows], kind="stable")
-        # An amount that was left out makes a trend, and no clusters.
-        residuals = without_trend(fit.residuals[order]) if table.kinds[name] is Kind.NUMBER else fit.residuals[order]
+        residuals = fit.residuals[order]
+        if table.kinds[name] is Kind.NUMBER:  # an amount that was left out makes a trend or steps, and no clusters
+            step = np.append(0, np.cumsum(np.diff(table.values(str(spec.target))[fit.rows][order]) != 0))
+            if step[-1] < LEAST_NAMED:
+                residuals = residuals - (np.bincount(step, residuals) / np.bincount(step))[step]
+            residuals = without_trend(residuals)
         share, chance = clustering(residuals, values[order])
         if chance < 0.001 and share > 0.02:
             shares[name] = share

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import singledispatch
 
-from fitscope.analysis.family import Counts
+from fitscope.analysis.family import Classes, Counts
 from fitscope.analysis.forest.result import ForestResult
 from fitscope.analysis.linear.glm import GlmResult
 from fitscope.analysis.linear.penalised import LassoResult, RidgeResult
@@ -109,6 +109,8 @@ def _linear(result: LinearResult) -> tuple[list[str], list[str]]:
             "pd.DataFrame(model[-1].coef_ / model[-2].scale_, columns=X.columns).T",
             "model.predict_proba(X.loc[train])",
         )
+    if isinstance(family, Classes) and family.are_two and not family.event:
+        coefficients = f"-{coefficients}  # scikit-learn's odds are those of the second class"
     weighed = ""
     if result.spec.weights or family.exposure:
         scaled = (

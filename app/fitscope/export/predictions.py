@@ -91,7 +91,7 @@ def _predict(project: Project, rows: NewRows) -> Predicted:
         sentences.append(f"There was no header, so the columns were taken in order as {listed(rows.given.columns)}.")
     sentences += _skipped(rows.reading)
     if target.name in rows.found:
-        sentences += _error(frame, added["prediction"], target)
+        sentences += _error(frame, added["prediction"], target, bool(project.result.spec.weights))
     used = list(rows.reading.frame.columns if rows.in_order else rows.values.columns)
     whole = side_by_side(rows.given, added)
     return Predicted(whole, rows.reading, used, " ".join(sentences))
@@ -122,7 +122,7 @@ def _skipped(reading: Reading) -> list[str]:
     return [f"Skipped {'; '.join(said)}."] if said else []
 
 
-def _error(frame: pd.DataFrame, prediction: pd.Series, target: Column) -> list[str]:
+def _error(frame: pd.DataFrame, prediction: pd.Series, target: Column, is_weighted: bool) -> list[str]:
     (name,) = matching_names(list(frame.columns), [target.name])
     table = Table.of(pd.DataFrame({"observed": frame[name], "predicted": prediction}))
     observed, predicted = (read_like(table, column, target) for column in table.names)
@@ -131,6 +131,7 @@ def _error(frame: pd.DataFrame, prediction: pd.Series, target: Column) -> list[s
     if not known.any():
         return []
     where = f"On the {counted(int(known.sum()), 'row')} where {target.name} is given"
+    where += ", with no weights" if is_weighted else ""
     if target.levels:
         return [f"{where}, the error rate is {percent(float((observed != predicted)[known].mean()))}."]
     errors = Gaussian(target).errors(observed[known], predicted[known])

@@ -149,6 +149,8 @@ def _grow_tree(
         node = Node(summary.weight, summary.groups, regression, task.min_leaf)
         split = best_split(sample.rows, sample.weights, node, search, children.weights)
         if split.gain < 0:
+            if not regression and task.min_leaf == 1:
+                record["value"] = _draw_class(sample, summary.weight, search.stream)
             continue
 
         keys = search.sheets.keys[split.sheet]
@@ -234,6 +236,16 @@ def _count_classes(sample: Sample, channels: Channels, stream: np.ndarray) -> Su
     for group in range(groups):
         channels.shares[group] /= weight
     return Summary(winner, weight, groups, groups > 1)
+
+
+@step
+def _draw_class(sample: Sample, weight: int, stream: np.ndarray) -> float:
+    """For rows that no feature tells apart. If every tree voted for their commonest class, it would seem certain."""
+    i, left = 0, below(stream, weight) - sample.weights[0]
+    while left >= 0:
+        i += 1
+        left -= sample.weights[i]
+    return float(sample.targets[i])
 
 
 @step

@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from fitscope.analysis.models import propose, proposed_outcome
-from fitscope.analysis.outcome import family_key, plainly
-from fitscope.analysis.registry import kind_for
-from fitscope.analysis.spec import FAMILY_KEYS, Spec
+from fitscope.analysis.models import propose
+from fitscope.analysis.outcome import family_key
+from fitscope.analysis.spec import FAMILY_NAMES, Spec
 from fitscope.data.kinds import days_of
 from fitscope.data.reading import ColumnFormat, Reading, ReadOptions, parse_cell
 from fitscope.data.sandbox import SHAPES, Recipe
@@ -19,11 +18,10 @@ from fitscope.errors import Remedy
 from fitscope.project import edits
 from fitscope.project.edits import Edit
 from fitscope.project.row_edits import cell_text
+from fitscope.project.settings import changed
 from fitscope.project.source import Source
 from fitscope.wording import counted, listed
 from fitscope_resources import samples
-
-FAMILY_NAMES = {key: name for name, key in FAMILY_KEYS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,42 +131,8 @@ class State:
         )
 
     def setting(self, **changes: Any) -> "State":
-        """The model and the family follow each other, so that only what was asked for changes."""
-        table, spec, given = self.table, self.spec, set(changes)
-        if (target := changes.get("target", spec.target)) != spec.target:  # what belonged to the old one goes with it
-            kept = tuple(name for name in spec.features or () if name != target)
-            spec = spec.but(
-                features=kept or None, group=None if spec.group == target else spec.group, event=None, threshold=0.5
-            )
-            outcome = proposed_outcome(table, target)
-            if spec.weights not in (None, target):
-                del outcome["weights"]
-            changes = (
-                outcome | {"family": outcome["family"] or "gaussian"} | changes
-                if "model" not in given
-                else {"family": None, "task": None, "exposure": None} | changes
-            )
-        elif "model" in given and not given & {"family", "task"}:
-            kind = Spec(model=changes["model"]).kind
-            changes["family"] = FAMILY_NAMES[self.family if self.family in kind.families else kind.families[0]]
-        if changes.get("family") and "model" not in given:
-            changes["model"] = kind_for(spec.model, FAMILY_KEYS[changes["family"]])
-        if changes.get("family") and "exposure" not in changes and changes["family"] != "poisson":
-            changes["exposure"] = None
-        if (
-            changes.get("model", spec.model) != spec.model
-            or FAMILY_KEYS.get(changes.get("family") or "", self.family) != self.family
-            or target != self.spec.target
-        ):
-            spec = spec.but(task=None, penalty=spec.penalty if spec.is_tuned else "min")  # a λ means nothing elsewhere
-        if spec.features and "features" not in given:
-            taken = {changes.get(role) for role in ("group", "weights", "exposure")}
-            spec = spec.but(features=[name for name in spec.features if name not in taken] or None)
-        return replace(
-            self,
-            spec=plainly(table, spec.but(**changes)),
-            target_is_guess=self.target_is_guess and "target" not in given,
-        )
+        is_guess = self.target_is_guess and "target" not in changes
+        return replace(self, spec=changed(self.table, self.spec, changes), target_is_guess=is_guess)
 
     @property
     def family(self) -> str:

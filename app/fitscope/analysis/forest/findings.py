@@ -1,5 +1,7 @@
 """The findings of forests."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -55,13 +57,14 @@ def flattered(problem: Problem, hopeful: np.ndarray, honest: np.ndarray) -> list
         )
         remedy = Remedy("Validate in order", {"validation": "ordered"})
         return [Finding("out_of_bag_flatters", (clock,), text, (remedy,))] if splitter.clock else []
-    gap = score_of(honest - hopeful)
+    score = partial(score_of, weights=problem.plan.weights)
+    gap = score(honest - hopeful)
     hopeful[np.isnan(honest)] = np.nan
-    if not (gap.error > 2 * gap.standard_error and gap.error > 0.25 * score_of(hopeful).error):
+    if not (gap.error > 2 * gap.standard_error and gap.error > 0.25 * score(hopeful).error):
         return []
     text = (
         f"Out-of-bag error flatters this series along {clock}. Each row is then predicted by trees that saw its "
-        f"neighbours ({text_of(score_of(hopeful))}); from earlier rows alone it is harder "
-        f"({text_of(score_of(honest))})."
+        f"neighbours ({text_of(score(hopeful))}); from earlier rows alone it is harder "
+        f"({text_of(score(honest))})."
     )
     return [Finding("out_of_bag_flatters", (clock,), text)]

@@ -101,6 +101,8 @@ class ForestResult(Result):
         """Counts over an exposure are grown as rates, which count for as much as their exposure."""
         problem, groups, shares = self.problem, self.plan.splitter.groups, self.plan.shares
         group = numbered(groups.codes[rows]) if groups and self.plan.whole_groups is not None else None
+        if self.plan.is_aggregated:  # a cell's events must leave a bag together with its other cases
+            group = numbered(shares.part)
         rates, weights = self._rates(rows, shares.weights if self.plan.is_aggregated else problem.weights_at(rows))
         weights = weights if weights is None or self.plan.is_aggregated else weights / weights.mean()
         return Grower(ranks, rates, len(problem.target.levels), settings, group, weights)
@@ -143,9 +145,10 @@ class ForestResult(Result):
 
     @lazy
     def out_of_bag(self) -> np.ndarray:
-        if isinstance(trees := self.trees, StoredForest):
+        if isinstance(trees := self.trees, StoredForest) and not self.plan.is_aggregated:
             return trees.votes
-        return self.problem.exposed(self.plan.shares.merged(trees.out_of_bag()), self.problem.rows)
+        grown = self.grow(self.grower) if isinstance(trees, StoredForest) else trees
+        return self.plan.shares.merged(self.problem.exposed(grown.out_of_bag(), self.cases))
 
     @lazy
     def out_of_bag_score(self) -> Score:
@@ -269,8 +272,8 @@ class ForestResult(Result):
         return super().settled.but(m=self.settings.m)
 
     def _for_classes(self) -> dict[str, Any]:
-        """A share of no votes says only that the probability is below about one vote's."""
-        return super()._for_classes() | {"least_share": 1 / max(self.spec.trees, 100)}
+        """No votes for a class do not make it impossible. About 1/e of the trees judge each row."""
+        return super()._for_classes() | {"doubt": 1 / (self.spec.trees / math.e + 1)}
 
     def _stage(self, grown: Grown) -> Self:
         stage = type(self)(self.table, self.spec.but(trees=len(grown)))

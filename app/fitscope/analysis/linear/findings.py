@@ -26,10 +26,9 @@ from fitscope.wording import counted, listed, number
 HIGH_VIF = 10
 RIDGE = Remedy("Use ridge", {"model": "ridge", "penalty": "min"})
 LASSO = Remedy("Use lasso", {"model": "lasso", "penalty": "min"})
-Linear = LinearResult
 
 
-def of_any_linear_model(result: Linear) -> list[Finding]:
+def of_any_linear_model(result: LinearResult) -> list[Finding]:
     checks = [_overfitting, _wild_between_values, _polynomial_over_time, _collinear]
     if serial.is_perfect(result):
         checks.append(_exact)
@@ -46,7 +45,7 @@ def of_any_linear_model(result: Linear) -> list[Finding]:
     return findings
 
 
-def inestimable(result: Linear, path: LeastSquares) -> list[Finding]:
+def inestimable(result: LinearResult, path: LeastSquares) -> list[Finding]:
     terms, names = result.design.basis, result.term_names
     rows, kept = len(result.problem.rows), set(path.terms.tolist())
     lost = [term for term in range(len(terms)) if term not in kept]
@@ -72,7 +71,7 @@ def inestimable(result: Linear, path: LeastSquares) -> list[Finding]:
     return [Finding("redundant", _columns(result, involved), text, (RIDGE, LASSO))]
 
 
-def classical_errors(result: Linear, called_for: str) -> list[Finding]:
+def classical_errors(result: LinearResult, called_for: str) -> list[Finding]:
     """For a fit that was told to use weaker errors, against the evidence. A weak sign of it is not worth a finding."""
     sign = _correlated_in_time if called_for == "hac" else _fanning if not result.family.likelihood else _overdispersed
     if called_for != "cluster" and ((result.problem.target.levels and called_for == "hc3") or not any(sign(result))):
@@ -83,11 +82,11 @@ def classical_errors(result: Linear, called_for: str) -> list[Finding]:
     return [Finding("classical_errors", (result.problem.target.name,), text, (better,))]
 
 
-def _columns(result: Linear, terms: Any) -> tuple[str, ...]:
+def _columns(result: LinearResult, terms: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for term in terms for name in result.design.basis[term].features))
 
 
-def _exact(result: Linear) -> Iterator[Finding]:
+def _exact(result: LinearResult) -> Iterator[Finding]:
     size = result.sizes
     used = np.flatnonzero(size > 1e-8 * size.max())
     if len(columns := _columns(result, used)) > 1 and len(used) < len(result.problem.rows) / 3:
@@ -98,7 +97,7 @@ def _exact(result: Linear) -> Iterator[Finding]:
         yield Finding("gives_target_away", columns, text)
 
 
-def _collinear(result: Linear) -> Iterator[Finding]:
+def _collinear(result: LinearResult) -> Iterator[Finding]:
     """Between columns. The powers of one number, or the dummies of one category, are expected to overlap."""
     source, rows = result.design.basis.source, len(result.problem.rows)
     if not result.on_overlap or len(source) > min(rows - 3, 1000):
@@ -120,7 +119,7 @@ def _collinear(result: Linear) -> Iterator[Finding]:
     yield Finding("collinear", columns, text, (RIDGE,))
 
 
-def _overfitting(result: Linear) -> Iterator[Finding]:
+def _overfitting(result: LinearResult) -> Iterator[Finding]:
     spec, family, plan, training = result.spec, result.family, result.plan, result.training_error
     rows, used = len(result.problem.rows), np.count_nonzero(result.standardised)
     # A tuned penalty is the cure, and with few terms the cause is something else, such as drift over time.
@@ -137,7 +136,7 @@ def _overfitting(result: Linear) -> Iterator[Finding]:
         yield Finding("overfitting", (result.problem.target.name,), text, tuple(remedies))
 
 
-def _wild_between_values(result: Linear) -> Iterator[Finding]:
+def _wild_between_values(result: LinearResult) -> Iterator[Finding]:
     if name := replicates.wild_along(result):
         text = (
             f"Between the values of {name} that the rows have, this curve cannot be trusted, and rows at one value "
@@ -147,7 +146,7 @@ def _wild_between_values(result: Linear) -> Iterator[Finding]:
         yield Finding("overfitting", (result.problem.target.name, name), text, (lower,))
 
 
-def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
+def _polynomial_over_time(result: LinearResult) -> Iterator[Finding]:
     if result.spec.degree > 1:
         splitter = result.plan.splitter
         clock = splitter.clock.column if splitter.follows_time and splitter.clock else None
@@ -160,7 +159,7 @@ def _polynomial_over_time(result: Linear) -> Iterator[Finding]:
             yield Finding("polynomial_over_time", names, text, (Remedy("Use a straight line", {"degree": 1}),))
 
 
-def _correlated_in_time(result: Linear) -> Iterator[Finding]:
+def _correlated_in_time(result: LinearResult) -> Iterator[Finding]:
     found, splitter = serial.in_time(result), result.plan.splitter
     if not found or found.chance > ALPHA or found.correlation < 0.15 or splitter.subject:
         return
@@ -178,7 +177,7 @@ def _correlated_in_time(result: Linear) -> Iterator[Finding]:
     yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies)
 
 
-def _influential(result: Linear) -> Iterator[Finding]:
+def _influential(result: LinearResult) -> Iterator[Finding]:
     problem, pulling = result.problem, np.zeros(0, int)
     if len(result.outputs) == 1 and (not result.is_penalised or np.count_nonzero(result.sizes) < len(problem.rows) / 4):
         pull = influence(result)
@@ -207,7 +206,7 @@ def _influential(result: Linear) -> Iterator[Finding]:
         )
 
 
-def _about_rows(result: Linear, positions: np.ndarray, fault: str, more: tuple[Remedy, ...] = ()) -> Finding:
+def _about_rows(result: LinearResult, positions: np.ndarray, fault: str, more: tuple[Remedy, ...] = ()) -> Finding:
     rows, one = result.problem.rows[positions], len(positions) == 1
     them = "it" if one else "them"
     text = f"{'Row' if one else 'Rows'} {listed(rows + 1)} {'has' if one else 'have'} {fault}. Check {them} for errors."
@@ -215,18 +214,18 @@ def _about_rows(result: Linear, positions: np.ndarray, fault: str, more: tuple[R
     return Finding("influential", (result.problem.target.name,), text, (leave, *more), leave.leave_out)
 
 
-def _huber(result: Linear) -> tuple[Remedy, ...]:
+def _huber(result: LinearResult) -> tuple[Remedy, ...]:
     offered = result.spec.uses("robust") and not result.spec.robust
     return (Remedy("Show a robust fit", {"robust": True}),) if offered else ()
 
 
-def _logarithm(result: Linear) -> tuple[Remedy, ...]:
+def _logarithm(result: LinearResult) -> tuple[Remedy, ...]:
     target, observed = result.problem.target.name, result.problem.observed
     helps = observed.min() > 0 and observed.max() > 3 * observed.min()
     return (Remedy("Predict its logarithm", logarithm=target),) if helps else ()
 
 
-def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray, np.ndarray]]:
+def _against(result: LinearResult) -> list[tuple[str | None, np.ndarray, np.ndarray, np.ndarray]]:
     """The residuals and root weights beside each leading number, and beside the fitted values (named None)."""
     problem, sample = result.problem, result.problem.sample(20_000)
     residuals = result.residuals[sample] / result.spread
@@ -241,7 +240,7 @@ def _against(result: Linear) -> list[tuple[str | None, np.ndarray, np.ndarray, n
     return [(name, x[at], residuals[at], roots[at]) for name, x, at in known if at.sum() >= 8 and np.ptp(x[at])]
 
 
-def _curvature(result: Linear) -> Iterator[Finding]:
+def _curvature(result: LinearResult) -> Iterator[Finding]:
     degree, pairs, curved = result.spec.degree, _against(result), []
     for name, x, residuals, roots in pairs:
         covered = degree if name else 1
@@ -269,7 +268,7 @@ def _curvature(result: Linear) -> Iterator[Finding]:
         yield Finding("curvature", names or (result.problem.target.name,), text, (remedy,) if useful else ())
 
 
-def _fanning(result: Linear) -> Iterator[Finding]:
+def _fanning(result: LinearResult) -> Iterator[Finding]:
     pairs, fans = _against(result), []
     for name, x, residuals, _ in pairs:
         place, size = pd.Series(x).rank(pct=True).to_numpy(), np.abs(residuals)
@@ -290,7 +289,7 @@ def _fanning(result: Linear) -> Iterator[Finding]:
         yield Finding("fanning", (target, name) if name else (target,), text, _logarithm(result) if widens else ())
 
 
-def _overdispersed(result: Linear) -> Iterator[Finding]:
+def _overdispersed(result: LinearResult) -> Iterator[Finding]:
     ratio, chance = evidence.dispersion(result)
     if chance < ALPHA and ratio > 1.25 and not result.plan.splitter.subject:
         text = f"{result.spec.target} varies {number(ratio, 2)} times as much as Poisson counts would."
@@ -299,7 +298,7 @@ def _overdispersed(result: Linear) -> Iterator[Finding]:
         yield Finding("overdispersed", (result.problem.target.name,), text)
 
 
-def _heavy_tails(result: Linear) -> Iterator[Finding]:
+def _heavy_tails(result: LinearResult) -> Iterator[Finding]:
     z = (result.residuals - result.residuals.mean()) / (result.residuals.std() or 1)
     n, kurtosis = len(z), float((z**2) @ (z**2)) / len(z)
     if n >= 20 and kurtosis > 4 and _kurtosis_z(kurtosis, n) > -special.ndtri(ALPHA):

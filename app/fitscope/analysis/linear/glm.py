@@ -8,7 +8,7 @@ from scipy import special
 
 from fitscope.analysis.cache import cached
 from fitscope.analysis.finding import Finding
-from fitscope.analysis.linear import separation
+from fitscope.analysis.linear import evidence, separation
 from fitscope.analysis.linear.covariance import Covariance, Inference
 from fitscope.analysis.linear.design import Design
 from fitscope.analysis.linear.glm_fitter import PlainFitter
@@ -25,7 +25,7 @@ LOW, HIGH = (
     for end, side in (("low", "lower"), ("high", "upper"))
 )
 STATISTICS = {
-    "deviance": Measure("deviance", "Twice the log-likelihood by which the fit falls short of a perfect one."),
+    "deviance": Measure("total deviance", "Twice the log-likelihood by which the fit falls short of a perfect one."),
     "chi2": Measure("Wald χ²", "How much more the terms explain together than chance would."),
     "chi2_p_value": Measure("p of χ²", "The chance of a χ² this large if no term had any effect.", chance),
     "log_likelihood": Measure("log-likelihood", "How probable the data are under the fit; higher is better."),
@@ -51,7 +51,6 @@ class GlmResult(InferredResult):
 
     @property
     def is_separated(self) -> bool:
-        """The coefficients are then Firth's."""
         return self.fitter.estimates.escape is not None
 
     @lazy
@@ -72,8 +71,8 @@ class GlmResult(InferredResult):
         return {"Estimates": method} | super().facts()
 
     def _columns(self, coefficients: np.ndarray, found: Inference, complete: bool) -> dict[Measure, np.ndarray]:
-        assert self.ratio is not None
-        ratios = {self.ratio: coefficients} | ({COMPLETE: found.estimate} if self.is_filled else {})
+        assert self.family.ratio is not None
+        ratios = {self.family.ratio: coefficients} | ({COMPLETE: found.estimate} if self.is_filled else {})
         columns = {name: exponential(own) for name, own in (ratios | {LOW: found.low, HIGH: found.high}).items()}
         return columns | {
             INFERENCE["p"]: found.p,
@@ -89,24 +88,21 @@ class GlmResult(InferredResult):
         return {"chi2": f * len(slopes), "chi2_p_value": p}
 
     def _statistics(self) -> dict[str, float]:
-        observed, weights = self.problem.observed, self.plan.weights
-        total, estimated = (
-            len(observed) if weights is None else weights.sum(),
-            (len(self.path.terms) + self.spec.intercept) * len(self.outputs),
-        )
-        deviance, found = total * self.training_error * (2 if self.problem.target.levels else 1), {}
+        observed, plan = self.problem.observed, self.plan
+        estimated = (len(self.path.terms) + self.spec.intercept) * len(self.outputs)
+        deviance, found = plan.total * self.training_error / self.family.deviance_in_criterion, {}
         likelihood = -deviance / 2
         if not self.problem.target.levels:
-            perfect = special.xlogy(observed, observed) - observed - special.gammaln(observed + 1)
-            likelihood += total * np.average(perfect, weights=weights)
-            found["dispersion"] = self.spread**2 * len(observed) / (self.df_resid or np.nan)
-        cases = total if self.plan.is_aggregated else len(observed)
+            likelihood += plan.weighted(
+                special.xlogy(observed, observed) - observed - special.gammaln(observed + 1)
+            ).sum()
+            found["dispersion"] = evidence.dispersion(self)[0] if self.df_resid > 0 else np.nan
         return found | {
             "deviance": deviance,
             "residual_df": self.df_resid,
             "log_likelihood": likelihood,
             "aic": 2 * estimated - 2 * likelihood,
-            "bic": math.log(cases) * estimated - 2 * likelihood,
+            "bic": math.log(plan.cases) * estimated - 2 * likelihood,
         }
 
     def _own_findings(self) -> list[Finding]:

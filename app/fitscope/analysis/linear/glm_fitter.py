@@ -1,4 +1,4 @@
-"""Fitters for classes and counts. They hold the design matrix whole, since every step reads it again."""
+"""Fitters for classes and counts."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import numpy as np
 from fitscope.analysis.cache import cached
 from fitscope.analysis.linear.design import Coefficients, Design
 from fitscope.analysis.linear.fitter import Fitter, PathFitter, Sample, Tuning, least_squares
+from fitscope.analysis.linear.layout import RUN, lay_out
 from fitscope.analysis.metrics import Score
 from fitscope.analysis.options import Stage
 from fitscope.analysis.registry import MOST_REFITS
@@ -18,65 +19,15 @@ from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import Memo, lazy
 from fitscope.linear.glm import plain
-from fitscope.linear.glm.cases import Cases, Fits
+from fitscope.linear.glm.cases import Fits
 from fitscope.linear.glm.curvature import information
 from fitscope.linear.glm.grid import Grid, GridPath, Shrinkage
 from fitscope.linear.ols import LeastSquares
 from fitscope.linear.system import System
 from fitscope.linear.tuning import Curve, pooled
-from fitscope.memory import require_memory
-from fitscope.progress import steps
 
-RUN = 2**15  # rows that are sorted by part together
 AT_ONCE, SAMPLE = 60_000, 4000  # cells for which the folds are solved with the first picture; and otherwise rows
-MOST_PLAIN, MOST_CLASSES = 2000, 100  # coefficients with no penalty; and classes
-
-
-@dataclass(frozen=True, eq=False)
-class _Layout:
-    cases: Cases
-    order: np.ndarray  # each case's position among the plan's shares
-
-    @property
-    def nbytes(self) -> int:
-        return self.cases.nbytes
-
-
-def _lay_out(_: Table, design: Design) -> _Layout:
-    problem, basis, shares = design.problem, design.basis, design.problem.plan.shares
-    family, count, width, holes = problem.family, len(shares.part), len(basis) + 1, design.holes + 1
-    if (classes := len(family.target.levels)) > MOST_CLASSES:
-        raise InputError(
-            f"{family.target.name} has {classes:,} classes, and a linear model takes at most {MOST_CLASSES}.",
-            Remedy("Use a forest", {"model": "forest"}),
-        )
-    way_out = "Choose fewer features, or use a forest."
-    require_memory(8.0 * count * (width + len(holes) + 4 * classes + 4), f"{count:,} rows of {width:,} terms", way_out)
-    order = np.concatenate([at + np.argsort(shares.part[at : at + RUN], kind="stable") for at in range(0, count, RUN)])
-    rows, terms = shares.of(problem.rows)[order], np.empty((width + len(holes), count))
-    terms[0] = 1
-    for at in steps("Reading the rows", range(0, count, RUN)):
-        basis.evaluate(problem.values, rows[at : at + RUN], terms[1:width, at : at + RUN])
-    terms[width:] = np.isnan(terms[holes])
-    terms[holes] = np.nan_to_num(terms[holes])
-    assert family.likelihood is not None
-    target = np.ascontiguousarray(family.outputs(family.certain(problem.y[rows])))
-    weights = None if shares.weights is None else shares.weights[order]
-    offset = None if problem.exposure is None else np.log(problem.exposure[rows])
-    cases = Cases(
-        family.likelihood,
-        terms,
-        holes,
-        target,
-        weights,
-        offset,
-        shares.part[order].astype(np.int32),
-        len(problem.plan.splits.parts),
-    )
-    with np.errstate(over="ignore", invalid="ignore"):
-        if not np.isfinite(cases.sums[1]).all():
-            raise InputError("Some values are so large beside the rest that their squares overflow. Leave them out.")
-    return _Layout(cases, order)
+MOST_PLAIN = 2000  # coefficients with no penalty
 
 
 class GlmFitter(Fitter):
@@ -84,10 +35,10 @@ class GlmFitter(Fitter):
 
     def __init__(self, table: Table, design: Design, spec: Spec) -> None:
         super().__init__(design)
-        self.plan, self._layout = design.problem.plan.at_most(MOST_REFITS), cached(table, _lay_out, design)
+        self.plan, self._layout = design.problem.plan.at_most(MOST_REFITS), cached(table, lay_out, design)
         self.squares = cached(table, PathFitter, design, spec.until(Stage.TERMS), least_squares)
         self.fits = self._fits([self.plan.splits.parts, *(learn for learn, _ in self.plan.splits)])
-        self._in_criterion = 0.5 if design.problem.target.levels else 1.0  # log loss is half the deviance
+        self._in_criterion = design.problem.family.deviance_in_criterion
 
     @property
     def nbytes(self) -> int:

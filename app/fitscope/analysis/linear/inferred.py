@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fitscope.analysis.finding import Finding
-from fitscope.analysis.linear import evidence, findings, raw
+from fitscope.analysis.linear import evidence, findings, raw, sandwiches
 from fitscope.analysis.linear.covariance import Covariance, Inference, Unknown
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.linear.result import COEFFICIENT, INTERCEPT, LinearResult
@@ -103,12 +103,7 @@ class InferredResult(LinearResult):
 
     @lazy
     def df_resid(self) -> int:
-        cases = (
-            self.plan.weights.sum()
-            if self.plan.is_aggregated and self.plan.weights is not None
-            else len(self.problem.rows)
-        )
-        return int(cases) - len(self.path.terms) - self.spec.intercept
+        return self.plan.cases - len(self.path.terms) - self.spec.intercept
 
     @lazy
     def called_for(self) -> str:
@@ -117,7 +112,7 @@ class InferredResult(LinearResult):
 
     @lazy
     def covariance(self) -> Covariance:
-        return evidence.covariance(self, self.classical, self.spec.covariance or self.called_for)
+        return sandwiches.covariance(self, self.classical, self.spec.covariance or self.called_for)
 
     @lazy
     def is_filled(self) -> bool:

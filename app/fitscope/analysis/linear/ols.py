@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from fitscope.analysis.cache import cached
-from fitscope.analysis.linear import evidence, raw
+from fitscope.analysis.linear import raw
 from fitscope.analysis.linear.covariance import Covariance, Inference
 from fitscope.analysis.linear.design import Design
 from fitscope.analysis.linear.fitter import Fitter, PathFitter, least_squares
 from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.linear.sandwiches import whitened_whole
 from fitscope.analysis.listing import Measure
 from fitscope.analysis.metrics import Score
 from fitscope.analysis.options import Stage
@@ -63,7 +64,7 @@ class OlsResult(InferredResult):
     @lazy
     def huber(self) -> LinearPredictor:
         """The robust fit to the same terms."""
-        values, terms = self.solution.values.copy(), evidence.whitened_whole(self, self.classical, "The robust fit")[0]
+        values, terms = self.solution.values.copy(), whitened_whole(self, self.classical, "The robust fit")[0]
         values[self.kept_at] += self.path.cov_factor @ robust.huber(terms[..., 0], self.residuals)
         return replace(LinearResult.fit(self), coefficients=replace(self.solution, values=values))
 

@@ -123,7 +123,7 @@ class PenalisedResult(LinearResult):
         if width - 1 > MOST_IN_ORDER:
             entries = entries[np.argsort(-np.nan_to_num(np.abs(standardised[entries]), nan=np.inf), kind="stable")]
         columns: dict[str, Any] = {COEFFICIENT: coefficients[entries], STANDARDISED: standardised[entries]}
-        columns = ({self.ratio: exponential(coefficients[entries])} if self.ratio else {}) | columns
+        columns = ({self.family.ratio: exponential(coefficients[entries])} if self.family.ratio else {}) | columns
         names = np.array(self.by_output([INTERCEPT, *self.term_names]), dtype=object)[entries].tolist()
         note = f"{self._meaning} {self._references}".strip()
         return Listing("term", names, columns, standardised[entries], note, entries % width - 1)

@@ -10,10 +10,9 @@ from fitscope.errors import InputError
 
 FEW_VALUES = 30
 FAR_OUT = 0.25
-Linear = LinearResult
 
 
-def replicated_feature(result: Linear) -> str | None:
+def replicated_feature(result: LinearResult) -> str | None:
     """The leading number, if it takes a few values again and again. A series is judged on its future instead."""
 
     def find() -> str | None:
@@ -27,7 +26,7 @@ def replicated_feature(result: Linear) -> str | None:
     return None if result.plan.splitter.follows_time else result.kept(replicated_feature, find)
 
 
-def error_between(result: Linear, feature: str) -> float:
+def error_between(result: LinearResult, feature: str) -> float:
     """The error at each value when all its rows are left out. The two ends are not scored: that is extrapolation."""
     table, spec = (
         result.table,
@@ -47,7 +46,7 @@ def error_between(result: Linear, feature: str) -> float:
     ).error
 
 
-def overshoot(result: Linear) -> tuple[float, str | None]:
+def overshoot(result: LinearResult) -> tuple[float, str | None]:
     """How far the curve strays, between the rows, past all its values at them; and along which feature.
 
     It is a share of the target's range.
@@ -71,7 +70,7 @@ def overshoot(result: Linear) -> tuple[float, str | None]:
     return max(found, key=lambda pair: pair[0])
 
 
-def wild_along(result: Linear) -> str | None:
+def wild_along(result: LinearResult) -> str | None:
     """The feature along which the curve swings far out between the rows, or fails when their values are left out."""
     beyond, feature = overshoot(result)
     if beyond > FAR_OUT:

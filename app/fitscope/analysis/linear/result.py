@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis.cache import cached
-from fitscope.analysis.family import Classes, Gaussian
+from fitscope.analysis.family import Gaussian
 from fitscope.analysis.linear.covariance import Covariance
 from fitscope.analysis.linear.design import Coefficients, Design, term_block
 from fitscope.analysis.linear.fitter import Fitter, Sample, Tunable, nested_predictions
@@ -30,8 +30,6 @@ INTERCEPT = "(intercept)"
 COEFFICIENT = Measure(
     "coefficient", "How much the prediction changes for one more unit of the term, with the others held."
 )
-ODDS_RATIO = Measure("odds ratio", "What one more unit of the term multiplies the odds by, with the others held.")
-RATE_RATIO = Measure("rate ratio", "What one more unit of the term multiplies the rate by, with the others held.")
 
 
 class LinearResult(Result):
@@ -90,6 +88,11 @@ class LinearResult(Result):
 
     def by_output(self, names: list[str]) -> list[str]:
         return names if self.outputs == [""] else [f"{output}: {name}" for output in self.outputs for name in names]
+
+    @property
+    def is_separated(self) -> bool:
+        """The coefficients are then Firth's."""
+        return False
 
     @property
     def estimable(self) -> np.ndarray:
@@ -159,9 +162,7 @@ class LinearResult(Result):
         """How much each training row tells, for a fit with one output."""
         if (likelihood := self.family.likelihood) is None:
             return self.problem.relative_weights
-        return likelihood.variance(self.family.outputs(self.fitted))[0] * (
-            1 if self.plan.weights is None else self.plan.weights
-        )
+        return self.plan.weighted(likelihood.variance(self.family.outputs(self.fitted))[0])
 
     @lazy
     def residuals(self) -> np.ndarray:
@@ -170,7 +171,7 @@ class LinearResult(Result):
         if family.likelihood is None:
             return (observed - self.fitted) * (1 if self.working_weights is None else np.sqrt(self.working_weights))
         residuals = family.likelihood.pearson(family.outputs(family.certain(observed)), family.outputs(self.fitted))[0]
-        return residuals * (1 if self.plan.weights is None else np.sqrt(self.plan.weights))
+        return self.plan.weighted(residuals, 0.5)
 
     @lazy
     def spread(self) -> float:
@@ -201,7 +202,7 @@ class LinearResult(Result):
 
     def falls_off(self, unseen: float) -> bool:
         """Whether an error on other rows is far above that on its own."""
-        plain = self.plan.score(self.family.deviances(self.problem.observed, self.baseline.predicted)).error
+        plain = self.plan.score(self.deviances(self.baseline.predicted)).error
         plain = plain if self.family.likelihood else variance_of(self.problem.observed, weights=self.plan.weights)
         return (
             unseen > (1.6 if self.problem.target.levels else 2.5) * self.training_error
@@ -224,13 +225,7 @@ class LinearResult(Result):
 
     def link_name(self, output: int = 0) -> str:
         """What `equation` gives."""
-        family = self.family
-        if not isinstance(family, Classes):
-            return f"log({family.predicted})" if family.likelihood else family.predicted
-        if family.are_two:
-            return f"log odds({family.event_text})"
-        own = f"{family.target.name} = {self.outputs[output]}"
-        return f"score({own})" if self.is_penalised else f"log odds({own}, against {family.target.labels[0]})"
+        return self.family.link_name(self.outputs[output], not self.is_penalised)
 
     def in_user_units(self, values: np.ndarray) -> np.ndarray:
         """Outputs × the intercept and the multiples of `equation`."""
@@ -263,18 +258,7 @@ class LinearResult(Result):
     @property
     def _meaning(self) -> str:
         """What the ratios are of."""
-        family = self.family
-        if isinstance(family, Classes) and family.are_two:
-            return f"Odds of {family.event_text}."
-        if isinstance(family, Classes):
-            rest = family.target.labels[0] if len(self.outputs) < len(family.target.levels) else "the others"
-            return f"Odds of each {family.target.name} against {rest}."
-        return f"Rate of {family.predicted}." if family.likelihood else ""
-
-    @property
-    def ratio(self) -> Measure | None:
-        """The exponential of a coefficient, where that has a meaning."""
-        return None if self.family.likelihood is None else ODDS_RATIO if self.problem.target.levels else RATE_RATIO
+        return self.family.ratios_are(not self.is_penalised)
 
     @lazy
     def _sample(self) -> Sample | None:

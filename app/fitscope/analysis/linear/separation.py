@@ -39,6 +39,11 @@ def _by_itself(result: LinearResult, feature: int) -> str:
         return ""
     for code in range(len(target.levels)):
         own, others = x[y == code], x[y != code]
-        if len(own) and len(others) and (own.max() <= others.min() or own.min() >= others.max()):
+        if not (len(own) and len(others)):
+            continue
+        if own.max() < others.min() or own.min() > others.max():
             return f"{column.name} alone separates {target.name} = {target.text(code)} from the rest"
+        for side, edge, touches in (("above", own.max(), others.min()), ("below", own.min(), others.max())):
+            if edge == touches:
+                return f"Where {column.name} is {side} {column.text(edge)}, {target.name} is never {target.text(code)}"
     return ""

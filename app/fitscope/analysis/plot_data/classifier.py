@@ -79,9 +79,6 @@ def confusion(result: Result) -> np.ndarray:
 
 def _validated(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     predicted = result.shown if result.is_growing else result.validated
-    known, weights = ~np.isnan(predicted[:, 0]), result.plan.weights
-    return (
-        result.problem.observed[known].astype(int),
-        predicted[known],
-        np.ones(known.sum()) if weights is None else weights[known],
-    )
+    observed, predicted, weights = result.plan.shares.apart(result.problem.observed, predicted)
+    known = ~np.isnan(predicted[:, 0])
+    return observed[known].astype(int), predicted[known], np.ones(known.sum()) if weights is None else weights[known]

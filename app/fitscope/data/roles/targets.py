@@ -121,7 +121,10 @@ def holds_counts(table: Table, name: str) -> bool:
 
 def likely_exposure(table: Table, target: str) -> str | None:
     named = (name for name in table.names[:200] if name != target and names.has(name, EXPOSURES))
-    return next((name for name in named if can_be_exposure(table, name, target)), None)
+    varied = (
+        name for name in named if not 1 < distinct(table.values(name)[:SAMPLE]) <= min(5, len(table) / 2)
+    )  # unlike doses
+    return next((name for name in varied if can_be_exposure(table, name, target)), None)
 
 
 def can_be_exposure(table: Table, name: str, target: str) -> bool:

@@ -49,7 +49,8 @@ def trees_plot(scene: Scene) -> Chart:
     if result.settled_at and not result.is_growing:
         marks.append(Rule(x=result.settled_at, label=f"settled by {result.settled_at:,}", dashed=True, colour="muted"))
     y = error_axis(result, 0, *steady, 1.15 * curves.tree_error[-1], curves.error[1:])
-    return Chart([Panel(trees_axis(scene), y, marks)])
+    is_cut = len(labels) == 2 and result.spec.threshold != 0.5
+    return Chart([Panel(trees_axis(scene), y, marks)], "By majority, not by the threshold." if is_cut else "")
 
 
 @plot("Strength and correlation", Cost.QUICK)

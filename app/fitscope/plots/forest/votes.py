@@ -14,7 +14,7 @@ def margins_plot(scene: Scene) -> Chart:
     result = scene.result_as(ForestResult)
     counts, edges = margin_histogram(result)
     left, right, wrong = edges[:-1], edges[1:], edges[:-1] < 0
-    error, strength = f"wrong, {percent(result.out_of_bag_score.error)}", float(result.theory.strength[-1])
+    error, strength = f"wrong, {percent(result.trees.curves.error[-1])}", float(result.theory.strength[-1])
     marks = [
         Bars(left[wrong], right[wrong], 0, counts[wrong], colour="warning", opacity=0.85, name=error, legend=True),
         Bars(left[~wrong], right[~wrong], 0, counts[~wrong], colour="points", opacity=0.6, name="right", legend=True),

@@ -21,14 +21,14 @@ def coefficients_plot(scene: Scene) -> Chart:
     names = np.array(result.by_output(result.design.names), object)[slopes]
     ends = np.array([values, values - half, values + half])
     x, neutral = Axis.around(f"change in {result.spec.target} per standard deviation", 0, ends), 0.0
-    if result.ratio:  # a level, or a yes for a no, is read whole
+    if result.family.ratio:  # a level, or a yes for a no, is read whole
         terms = slopes % len(result.design.basis)
         is_whole = np.array([_is_whole(result, term) for term in terms.tolist()], bool)
         ends = exponential(
             ends * np.where(is_whole, result.path.scaling.gain[terms] / result.design.basis.units[terms], 1)
         ).clip(1e-6, 1e6)
         names[~is_whole] += " +1 SD"
-        x, neutral = Axis.around(str(result.ratio), 1, ends, style="log"), 1.0
+        x, neutral = Axis.around(str(result.family.ratio), 1, ends, style="log"), 1.0
     y = np.arange(len(shown))[::-1].astype(float)
     marks: list[Mark] = [Rule(x=neutral, colour="muted")]
     for place, (name, colour) in enumerate(zip(names, term_colours(result)[slopes].tolist(), strict=True)):
