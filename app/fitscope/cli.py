@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from fitscope import __version__
-from fitscope.analysis.options import FLAG, OPTIONS, ColumnNames, Label, Range
+from fitscope.analysis.options import FLAG, OPTIONS, ColumnNames, Label, Range, Terms
 from fitscope.analysis.spec import Spec
+from fitscope.data.shapes import split
 from fitscope.errors import InputError
 from fitscope.project.atomic import refuse_overwriting, stamp_of
 
@@ -86,8 +87,8 @@ def _fit(parsed: argparse.Namespace) -> None:
     given = _read(parsed)
     state = given.state
     if "features" in options:  # `a,b` means `a b`, unless a column has that very name
-        split = ([name] if name in state.table.kinds else name.split(",") for name in options["features"])
-        options["features"] = [name for names in split for name in names]
+        parts = ([name] if name in state.table.kinds else split(name, ",") for name in options["features"])
+        options["features"] = [name for names in parts for name in names]
     project = Project(state.asking(**options), given.view)
     result = project.result
     for ignored in project.state.spec.ignored(options):
@@ -208,6 +209,8 @@ def _add_model_options(add: Callable[..., Any]) -> None:
             add(f"--{flag}", nargs="+" if values.many else None, metavar="NAME", help=tip)
             if values.off:
                 add(f"--no-{flag}", dest=name, action="store_false", help=f"Look for no such column: {values.off}.")
+        elif isinstance(values, Terms):
+            add(flag, nargs="*", metavar="TERM", help=option.tip)
         elif isinstance(values, Label):
             add(f"--{flag}", metavar="CLASS", help=tip)
         else:

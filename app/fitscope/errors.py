@@ -12,7 +12,6 @@ class Remedy:
     label: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     leave_out: tuple[int, ...] = ()
-    logarithm: str | None = None
 
 
 class InputError(ValueError):

@@ -9,6 +9,7 @@ from fitscope.analysis.finding import ALPHA, Finding
 from fitscope.analysis.outcome import AS_CLASSES
 from fitscope.analysis.problem import Problem, coded_among
 from fitscope.analysis.rough import clustering, enough_for_pairs, rough_fit
+from fitscope.analysis.shaping import fixed_terms
 from fitscope.analysis.spec import Spec
 from fitscope.data.kinds import Kind
 from fitscope.data.roles import names
@@ -16,6 +17,7 @@ from fitscope.data.roles.copies import find_copies
 from fitscope.data.roles.features import holds_row_numbers
 from fitscope.data.roles.subjects import is_constant_within, subjects
 from fitscope.data.roles.targets import can_be_exposure, holds_classes, holds_two_values, likely_frequencies
+from fitscope.data.shapes import Shape, reshaped, shape_of
 from fitscope.data.table import Table
 from fitscope.errors import Remedy
 from fitscope.wording import counted, listed, number
@@ -89,7 +91,8 @@ def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding
             settings = {
                 "features": [*(n for n in problem.features if not is_constant_within(table, n, column)), column]
             }
-            labels = {"labels": [*problem.labels(table), column]} if table.kinds[column] is Kind.NUMBER else {}
+            terms = reshaped(fixed_terms(table, problem, spec.terms), Shape(column, "category"))
+            labels = {"terms": terms} if table.kinds[column] is Kind.NUMBER else {}
             remedies = (Remedy(f"Predict for known {groups.plural}", settings | labels),)
     yield Finding("grouped", (column,), text.strip(), remedies)
 
@@ -212,10 +215,16 @@ def _codes(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
         text = f"{target} looks like codes for classes, but is predicted as an amount."
         yield Finding("codes", (target,), text, (AS_CLASSES,))
     coded, labels = coded_among(table, target, problem.features), problem.labels(table)
-    if amounts := tuple(name for name in coded if name not in labels):
+    if amounts := tuple(name for name in coded if name not in labels and shape_of(spec.terms, name).form == "line"):
         text = f"The whole numbers of {listed(amounts)} look like codes, but are fitted as amounts."
-        yield Finding("codes", amounts, text, (Remedy("Fit as labels", {"labels": [*labels, *amounts]}),))
+        yield Finding(
+            "codes",
+            amounts,
+            text,
+            (Remedy("Fit as labels", {"terms": reshaped(spec.terms, *(Shape(name, "category") for name in amounts))}),),
+        )
     if chosen := tuple(name for name in coded if name in labels):
-        others = [name for name in labels if name not in chosen]
         text = f"Fitted the whole numbers of {listed(chosen)} as labels."
-        yield Finding("codes", chosen, text, (Remedy("Fit as amounts", {"labels": others}),))
+        yield Finding(
+            "codes", chosen, text, (Remedy("Fit as amounts", {"terms": reshaped(spec.terms, *map(Shape, chosen))}),)
+        )

@@ -23,9 +23,11 @@ from fitscope.analysis.problem import prepare
 from fitscope.analysis.registry import KINDS, MOST_REFITS, kind_for
 from fitscope.analysis.result import Result
 from fitscope.analysis.selection import check_columns, check_target
+from fitscope.analysis.shaping import fixed_terms
 from fitscope.analysis.spec import LEAVE_ONE_OUT, Spec
 from fitscope.analysis.splitting import Plan
 from fitscope.analysis.structure import splitter_for
+from fitscope.data.shapes import spoken
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
 from fitscope.wording import counted, listed
@@ -79,18 +81,19 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
         used[result.problem.rows] += 1
         used[result.problem.plan.held_out] += 1
     if ((used > 0) & (used < len(results))).any():
-        specs = {pin: specs[pin].but(features=result.problem.features) for pin, result in results.items()}
+        specs = {pin: specs[pin].but(**result.asked) for pin, result in results.items()}
         results = _started(table.leaving_out(used < len(results)), specs, current, skipped)
     if not results:
         raise NotApplicable(" ".join(dict.fromkeys(skipped.values())) or "Pin a fit, or try all, to compare models.")
 
     first = min(results.values(), key=lambda own: own.spec.exposure != current.exposure)
-    problem, plain = first.problem, baseline.best(first.table, first.problem, first.problem.plan)
+    problem = first.problem.in_units
+    plain = baseline.best(first.table, problem, problem.plan)
     # Least squares may expect a negative count, which has no deviance, so beside it all go by squared error.
     squares = Gaussian(problem.target) if any(not own.family.likelihood for own in results.values()) else None
 
     def losses(family: Family, predicted: np.ndarray) -> np.ndarray:
-        return problem.plan.shares.by_row((squares or family).deviances, problem.observed, predicted)
+        return problem.plan.shares.by_row((squares or family).deviances, problem.observed, family.expected(predicted))
 
     scored = {Entry(f"Baseline: {plain.name}"): losses(problem.family, plain.predicted)}
     for pin, result in results.items():
@@ -131,7 +134,13 @@ def name_of(result: Result) -> str:
     named = [(name.replace("_", " "), value) for name, value in changed.items() if name in result.untitled_options]
     extras = [f"no {name}" if value is False else f"{name} {value}" for name, value in named]
     extras += [f"per {result.spec.exposure}"] if result.spec.exposure else []
+    extras += [f"log({result.spec.target})"] if result.spec.log_target else []
+    shaped = [spoken(own) for own in result.effects if len(own) > 1 or own[0].form not in ("line", "category")]
     chosen = listed(features) if len(features) <= 2 else counted(len(features), "feature")
+    if len(effects := result.effects) <= 2:
+        chosen = listed(map(spoken, effects))
+    elif shaped:
+        chosen += f" with {listed(shaped, 2)}"
     return f"{', '.join([result.title, *extras])} on {chosen}"
 
 
@@ -139,7 +148,7 @@ def _features_of(table: Table, spec: Spec) -> dict[str, Any]:
     """As the pin had them, before another group can change the defaults."""
     with suppress(InputError):
         problem = prepare(table, spec)
-        return {"features": problem.features, "labels": problem.labels(table) or None}
+        return {"features": problem.features, "terms": fixed_terms(table, problem, spec.terms)}
     return {}
 
 
@@ -147,7 +156,9 @@ def _folds_of(table: Table, spec: Spec, pins: Sequence[Spec]) -> dict[str, Any]:
     """The options that divide the rows, with no more folds than every pin will use. Tuning is nested in few."""
     names = [name for name, option in OPTIONS.items() if option.is_common and option.stage is Stage.ROWS]
     most = min(
-        MOST_REFITS if pin.is_tuned or pin.is_polynomial or _has_likelihood(table, pin) else pin.kind.most_folds
+        MOST_REFITS
+        if pin.is_tuned or pin.is_polynomial or pin.terms or _has_likelihood(table, pin)
+        else pin.kind.most_folds
         for pin in pins
     )
     is_many = (math.inf if spec.folds == LEAVE_ONE_OUT else int(spec.folds)) > most
@@ -189,7 +200,7 @@ def _predictions(result: Result) -> tuple[np.ndarray, bool]:
         candidates = list(compress(ladder(result), ~errors.is_wild))[1:]
         if len(candidates) > 1 and not errors.by_value and result.spec.degree == errors.best_curved:
             return nested_among(candidates), True
-    return result.cross_validated, result.spec.is_tuned
+    return result.cross_validated, result.is_tuned
 
 
 def _ranked(scored: dict[Entry, np.ndarray], plan: Plan, squares: Gaussian | None) -> list[Entry]:

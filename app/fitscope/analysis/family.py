@@ -48,6 +48,10 @@ class Family(ABC):
         """What a model's curve shows."""
         return f"{self.target.name} per {self.exposure}" if self.exposure else self.target.name
 
+    @property
+    def mean_name(self) -> str:
+        return f"mean {self.predicted}"
+
     def link_name(self, output: str, has_reference: bool) -> str:
         """What a linear model's equation gives. Of many classes, each is an `output` or else the reference."""
         return self.predicted
@@ -88,8 +92,16 @@ class Family(ABC):
         return predicted
 
     def columns(self, predicted: np.ndarray) -> dict[str, Any]:
-        """As users are given them."""
+        """As users are given them, from what is `expected`."""
         return {"prediction": predicted}
+
+    def expected(self, predicted: np.ndarray) -> np.ndarray:
+        """In the target's own units."""
+        return predicted
+
+    def unlogged(self, values: np.ndarray) -> np.ndarray:
+        """Values of the target, from the scale on which it is fitted."""
+        return values
 
     def residuals(self, observed: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
         """As columns to set beside the predictions."""
@@ -102,6 +114,11 @@ class Family(ABC):
     def outputs(self, predicted: np.ndarray) -> np.ndarray:
         """As the likelihood has them: outputs × rows."""
         return predicted[None]
+
+    def slope(self, linear: np.ndarray) -> np.ndarray:
+        """Of what is expected, in a linear model's one output."""
+        likelihood = self.likelihood
+        return np.ones(len(linear)) if likelihood is None else likelihood.variance(likelihood.mean(linear[None]))[0]
 
     def from_link(self, linear: np.ndarray) -> np.ndarray:
         """Predictions, from a linear model's rows or outputs × rows."""
@@ -138,6 +155,44 @@ class Gaussian(Family):
         if not score.error > 0:
             return score
         return Score(math.sqrt(score.error), score.standard_error / (2 * math.sqrt(score.error)))
+
+
+@dataclass(frozen=True)
+class LogNormal(Gaussian):
+    """The model fits and predicts the target's logarithm. It is judged, and read, in the target's own units."""
+
+    smearing: float = 1.0  # the mean as a multiple of the median
+
+    criterion = Measure("mean squared error of the logarithm")
+
+    def link_name(self, output: str, has_reference: bool) -> str:
+        return f"log({self.predicted})"
+
+    def ratios_are(self, has_reference: bool) -> str:
+        return f"Effects are on {self.link_name('', True)}: 0.01 is about 1%."
+
+    def expected(self, predicted: np.ndarray) -> np.ndarray:
+        return self.smearing * self.unlogged(predicted)
+
+    def slope(self, linear: np.ndarray) -> np.ndarray:
+        return self.expected(linear)
+
+    def unlogged(self, values: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(values, 345))  # whose square a float still holds
+
+    def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return super().losses(self.unlogged(observed), self.expected(predicted))
+
+    def deviances(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return super().losses(observed, predicted)
+
+    def errors(
+        self, observed: np.ndarray, predicted: np.ndarray, weights: Weights = None, centred: bool = True
+    ) -> Errors:
+        return super().errors(self.unlogged(observed), self.expected(predicted), weights)
+
+    def columns(self, predicted: np.ndarray) -> dict[str, Any]:
+        return {"prediction": predicted, "median": predicted / self.smearing}
 
 
 class Counts(Gaussian):
@@ -195,6 +250,10 @@ class Classes(Family):
     @property
     def likelihood(self) -> Likelihood:
         return Binomial() if self.are_two else Multinomial()
+
+    @property
+    def mean_name(self) -> str:
+        return f"probability of {self.event_text}"
 
     @property
     def event_text(self) -> str:

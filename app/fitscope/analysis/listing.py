@@ -34,6 +34,8 @@ class Listing:
     note: str = ""
     terms: np.ndarray | None = None  # the term of each entry, or -1
     alternative: Remedy | None = None  # another way to work it out, one click away
+    heads: np.ndarray | None = None  # for each entry, the one that it is folded under, or -1
+    categories: Sequence[str | None] = ()  # and the column whose adjusted means a click on it shows
 
     def head(self, count: int) -> "Listing":
         if len(self.names) <= count:

@@ -12,6 +12,7 @@ from fitscope.analysis.outcome import plainly
 from fitscope.analysis.problem import coded_among
 from fitscope.analysis.registry import kind_for
 from fitscope.analysis.result import Result
+from fitscope.analysis.shaping import spelled
 from fitscope.analysis.spec import FAMILY_KEYS, Spec
 from fitscope.analysis.stored import Stored
 from fitscope.analysis.structure import default_features
@@ -26,6 +27,7 @@ from fitscope.data.roles.targets import (
     likely_target,
 )
 from fitscope.data.roles.values import distinct
+from fitscope.data.shapes import Shape
 from fitscope.data.table import Table
 
 _stored: WeakKeyDictionary[Table, dict[Spec, Stored]] = WeakKeyDictionary()
@@ -36,8 +38,8 @@ def fit(frame: pd.DataFrame, target: str | None = None, model: str = "ols", **op
 
     The options are those of `Spec`. What a user can put right raises `InputError`.
     """
-    spec, table = Spec(target=target, model=model, **options), Table.of(frame)
-    result = start(table, spec.renamed(table.spelling))
+    table = Table.of(frame)
+    result = start(table, spec := Spec(**spelled(table, {"target": target, "model": model, **options})))
     for ignored in spec.ignored(options):
         warnings.warn(ignored, stacklevel=2)
     with result.own_threads():
@@ -72,7 +74,9 @@ def propose(table: Table, target: str | None = None) -> Spec:
     """A first fit that works on this table."""
     target = target or likely_target(table)
     coded = coded_among(table, target, table.names)  # any of which may become a feature
-    spec = Spec(target=target, labels=coded or None, **proposed_outcome(table, target))
+    spec = Spec(
+        target=target, terms=[str(Shape(name, "category")) for name in coded], **proposed_outcome(table, target)
+    )
     features = default_features(table, spec)
     columns = [table.column(name) for name in features if table.kinds[name] is Kind.CATEGORY]
     columns += [as_labels(table, name)[0] for name in coded if name in features]

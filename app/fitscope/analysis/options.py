@@ -7,6 +7,7 @@ from enum import IntEnum, auto
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
+from fitscope.data.shapes import effect_of, written
 from fitscope.errors import InputError
 from fitscope.wording import listed
 
@@ -80,6 +81,13 @@ class ColumnNames:
         return tuple(dict.fromkeys(map(str, names)))
 
 
+@dataclass(frozen=True)
+class Terms:
+    def checked(self, name: str, value: Any) -> Any:
+        texts = [value] if isinstance(value, str) else value or ()
+        return tuple(dict.fromkeys(written(effect_of(str(text))) for text in texts))
+
+
 FLAG = OneOf({False: "off", True: "on"})
 
 
@@ -88,7 +96,7 @@ class Option(Generic[T]):
     """An attribute of `Spec`. With a `label`, the sidebar makes a control for it."""
 
     default: T
-    values: Range | OneOf | Label | ColumnNames
+    values: Range | OneOf | Label | ColumnNames | Terms
     stage: Stage
     tip: str
     label: str = ""

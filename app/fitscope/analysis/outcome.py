@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitscope.analysis.family import Classes, Counts, Family, Gaussian
+from fitscope.analysis.family import Classes, Counts, Family, Gaussian, LogNormal
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.registry import ModelKind
 from fitscope.analysis.selection import USE_FOREST
@@ -20,11 +20,14 @@ AS_NUMBER, AS_CLASSES = (
     Remedy("Predict a number", {"family": "gaussian"}),
     Remedy("Predict classes", {"family": "multinomial"}),
 )
+AS_IT_IS = Remedy("Predict it as it is", {"log_target": False})
 
 
 def family_key(table: Table, spec: Spec, kind: ModelKind) -> str:
     """It may be one that `kind` lacks, or that the target cannot have."""
     name = str(spec.target)
+    if spec.log_target and not (spec.family or spec.task):
+        return Gaussian.key
     if spec.family or spec.task:
         return FAMILY_KEYS[spec.family] if spec.family else Classes.key if spec.task == Classes.task else Gaussian.key
     if table.kinds.get(name) is not Kind.NUMBER:
@@ -41,10 +44,21 @@ def outcome(table: Table, spec: Spec, key: str, rows: np.ndarray) -> tuple[Famil
         raise InputError(
             f"{spec.exposure} is set as the exposure, which only counts have.", Remedy("Use none", {"exposure": None})
         )
+    if spec.log_target and key != Gaussian.key:
+        raise InputError(f"Only a number has a logarithm, and {column.name} is not fitted as one.", AS_IT_IS)
     if key == Classes.key:
         return *_classes(column, y, spec, rows), []
     if max(np.fmax.reduce(y), -np.fmin.reduce(y)) > LARGEST and np.abs(y[rows]).max() > LARGEST:
         raise InputError(f"The target {column.name} has values above {LARGEST:g}, whose squares overflow. Rescale it.")
+    if spec.log_target and len(low := rows[y[rows] <= 0]):
+        raise InputError(
+            f"{column.name} is 0 or negative in {'row' if len(low) == 1 else 'rows'} {listed(low + 1)}, which has no "
+            "logarithm. Predict it as it is, or leave those rows out.",
+            AS_IT_IS,
+            Remedy("Leave those rows out", leave_out=tuple(low.tolist())),
+        )
+    if spec.log_target:
+        return LogNormal(column), np.log(np.where(y > 0, y, np.nan)), []
     if key == Gaussian.key:
         return Gaussian(column), y, []
     if len(negative := rows[y[rows] < 0]):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from fitscope.analysis.baseline import LAST_VALUE
 from fitscope.analysis.checks import known_subject
 from fitscope.analysis.finding import Finding
+from fitscope.analysis.linear.by_feature import by_feature
+from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.metrics import MEASURES, ROWS, Errors, Score
 from fitscope.analysis.registry import MOST_REFITS
@@ -37,18 +39,20 @@ def overview(result: Result, complete: bool = True) -> Overview:
     r2 = f"AUC {errors[chief]['auc']:.3f}, " if math.isfinite(errors[chief].get("auc", math.nan)) else r2
     if complete and chief != "out_of_bag" and plan.splitter.follows_time and result.baseline.name == LAST_VALUE:
         # R² would set the model against a mean, which nobody would use for this series.
-        plain = Score(plan.score(result.losses(result.baseline.predicted)).error)
+        in_units = result.problem.in_units
+        plain = Score(plan.score(in_units.family.losses(in_units.observed, result.baseline.predicted)).error)
         r2 = f"against {result.family.text(plain)} by {LAST_VALUE}, "
     if "auc" in errors[chief] and len(result.problem.target.levels) == 2 and result.spec.threshold != 0.5:
         r2 = f"threshold {result.spec.threshold:g}, {r2}"
     if plan.rows_scored < len(plan.rows) and chief != "out_of_bag":
         rows = f"the last {plan.rows_scored:,} of {rows}"
+    listing = result.listing(complete)
     return Overview(
         title=result.title,
         headline=result.problem.family.text(score),
         detail=f"{'' if chief == 'out_of_bag' else _whom(result)}{r2}{how}, {rows}",
         errors=_error_listing(errors),
-        listing=result.listing(complete),
+        listing=by_feature(result, listing) if isinstance(result, InferredResult) else listing,
         statistics=result.statistics(complete),
         findings=result.findings if complete else None,
     )

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fitscope.analysis.family import Family
+from fitscope.analysis.noise import Noise
 from fitscope.data.kinds import TRUTHS, Kind, label_of
 from fitscope.data.reading import convert, matches
 from fitscope.data.table import Column, Table
@@ -63,6 +64,7 @@ class Estimate:
 class Predictor(ABC):
     family: Family
     domain: Domain
+    noise: Noise | None = field(default=None, kw_only=True)
 
     @property
     def inputs(self) -> list[str]:
@@ -87,7 +89,31 @@ class Predictor(ABC):
 
     @abstractmethod
     def estimate(self, values: Sequence[np.ndarray], intervals: bool = False) -> Estimate:
-        """Predict from a float column for each feature."""
+        """Predict from a float column for each feature, on the scale on which the target is fitted."""
+
+    def expect(self, values: Sequence[np.ndarray], intervals: bool = False, exposure: Any = None) -> Estimate:
+        """The same in the target's own units. With no `exposure`, counts are rates and have no interval for a row."""
+        found, family = self.estimate(values, intervals), self.family
+        if exposure is not None:
+            found = replace(
+                found,
+                value=found.value * exposure,
+                confidence=None if found.confidence is None else found.confidence * exposure,
+            )
+        ends = found.prediction
+        if intervals and self.noise and (exposure is not None or not family.exposure):
+            ends = self.noise.around(values, found.value)
+            if found.band is not None and not family.likelihood:  # the mean is uncertain too
+                ends = found.value + np.sign(ends - found.value) * np.hypot(
+                    ends - found.value, found.band - found.value
+                )
+        confidence = None if found.confidence is None else family.expected(found.confidence)
+        return Estimate(
+            family.expected(found.value),
+            confidence,
+            None if ends is None else family.unlogged(ends),
+            found.undetermined,
+        )
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """One row for each row of `frame`: the prediction, its intervals or probabilities, and a note."""
@@ -100,23 +126,30 @@ class Predictor(ABC):
 
     def estimate_with_notes(self, frame: pd.DataFrame) -> tuple[Estimate, np.ndarray]:
         """NaN for a row that cannot be predicted. A rate is multiplied by the row's exposure."""
-        values, notes, blank = self._read(table := Table.of(frame))
-        estimate = self.estimate(values, intervals=True)
+        values, notes, blank = self.read(table := Table.of(frame))
+        exposure = self.exposure_in(table)
+        if exposure is not None:
+            notes[np.isnan(exposure) & ~blank] = f"{self.family.exposure} is no usable exposure"
+            blank |= np.isnan(exposure)
+        estimate = self.expect(values, True, exposure)
         if estimate.undetermined is not None:
             notes[estimate.undetermined & ~blank] = "no training row had this combination of values"
             blank |= estimate.undetermined
-        parts = [own for own in (estimate.value.T, estimate.confidence, estimate.prediction) if own is not None]
-        if name := self.family.exposure:
-            exposure = read_like(table, matching_names(table.names, [name])[0], Column(name, Kind.NUMBER))
-            notes[is_unusable := ~(np.isfinite(exposure) & (exposure >= 0)) & ~blank] = f"{name} is no usable exposure"
-            blank |= is_unusable
-            for part in parts:
-                part *= np.where(blank, 1, exposure)
-        for part in parts:
-            part[..., blank] = np.nan
+        is_void = np.isnan(estimate.value.reshape(len(blank), -1)[:, 0]) & ~blank if len(blank) else blank
+        notes[is_void] += np.where(notes[is_void] == "", "", "; ").astype(object) + "a term has no value here"
+        for part in (estimate.value.T, estimate.confidence, estimate.prediction):
+            if part is not None:
+                part[..., blank | is_void] = np.nan
         return estimate, notes
 
-    def _read(self, table: Table) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+    def exposure_in(self, table: Table) -> np.ndarray | None:
+        """NaN where it cannot be used."""
+        if (name := self.family.exposure) is None:
+            return None
+        exposure = read_like(table, matching_names(table.names, [name])[0], Column(name, Kind.NUMBER))
+        return np.where(np.isfinite(exposure) & (exposure >= 0), exposure, np.nan)
+
+    def read(self, table: Table) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
         """The features as they were in training, a note for each row, and the rows that cannot be predicted."""
         domain = self.domain
         notes, blank = np.full(len(table), "", dtype=object), np.zeros(len(table), bool)

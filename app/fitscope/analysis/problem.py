@@ -1,13 +1,13 @@
 """A table made ready for a model: its target, features, rows and folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from fitscope.analysis.cache import CACHE, cached
-from fitscope.analysis.family import FAMILIES, Classes, Family
+from fitscope.analysis.family import FAMILIES, Classes, Family, Gaussian, LogNormal
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.options import Stage
 from fitscope.analysis.outcome import family_key, outcome, refuse_mismatch
@@ -20,6 +20,7 @@ from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import as_labels, codes_an_attribute, holds_codes
 from fitscope.data.roles.subjects import subjects
 from fitscope.data.roles.values import are_whole, distinct
+from fitscope.data.shapes import shapes_in
 from fitscope.data.table import Column, Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
@@ -64,20 +65,33 @@ class Problem:
         rates = self.observed if self.exposure is None else self.observed / self.training(self.exposure)
         return np.array([rates.min(), rates.max()])
 
+    @property
+    def in_units(self) -> "Problem":
+        """With the target as the user has it, where the model fits its logarithm."""
+        return self._unlogged if isinstance(self.family, LogNormal) else self
+
+    @lazy
+    def _unlogged(self) -> "Problem":
+        return replace(self, family=Gaussian(self.target), y=np.exp(self.y))
+
     @lazy
     def domain(self) -> Domain:
         return Domain.of(self.columns, map(self.training, self.values))
 
     @lazy
     def typical(self) -> np.ndarray:
-        """Each feature's mean, or its commonest level."""
+        """Each feature's mean; or its commonest level, as of a number with only two."""
         typical, weights = np.empty(len(self.columns)), self.plan.weights
         for at, (column, values) in enumerate(zip(self.columns, self.training_values, strict=True)):
             known = ~np.isnan(values) if np.isnan(values.sum()) else slice(None)
             values, own = values[known], None if weights is None else weights[known]
-            typical[at] = (
-                np.bincount(values.astype(int), own).argmax() if column.levels else np.average(values, weights=own)
-            )
+            low, high = self.domain.low[at], self.domain.high[at]
+            if column.levels:
+                typical[at] = np.bincount(values.astype(int), own).argmax()
+                continue
+            typical[at] = np.average(values, weights=own)
+            if all(((some == low) | (some == high)).all() for some in (values[:20], values)):
+                typical[at] = high if high - typical[at] < typical[at] - low else low
         return typical
 
     @lazy
@@ -118,13 +132,19 @@ def prepare(table: Table, spec: Spec) -> Problem:
     kind = spec.kind
     if spec.task and spec.task not in (FAMILIES[key].task for key in kind.families):
         raise InputError(f"{kind.label} cannot do {spec.task}. Use a forest.", USE_FOREST)
-    spec = spec.effective.until(Stage.COLUMNS)
+    shapes, spec = shapes_in(spec.terms), spec.effective.until(Stage.COLUMNS)
     check_target(table, spec)
     refuse_mismatch(table, spec, kind, key := family_key(table, spec, kind))
-    return cached(table, _prepare, spec, key, kind.takes_missing)
+    numbers = [shape for shape in shapes if table.kinds.get(shape.column) is Kind.NUMBER]
+    labels = frozenset(shape.column for shape in numbers if shape.form == "category")
+    amounts = frozenset(shape.column for shape in numbers if codes_an_attribute(table, shape.column)) - labels
+    return cached(table, _prepare, spec, key, kind.takes_missing, labels, amounts)
 
 
-def _prepare(table: Table, spec: Spec, family_key: str, takes_missing: bool) -> Problem:
+def _prepare(
+    table: Table, spec: Spec, family_key: str, takes_missing: bool, labels: frozenset[str], amounts: frozenset[str]
+) -> Problem:
+    """Numbers that are said to be neither `labels` nor `amounts` go by their names."""
     report("Looking at the columns")
     check_columns(table, spec)
     of_rows, splitter = spec.until(Stage.ROWS), splitter_for(table, spec)
@@ -138,9 +158,8 @@ def _prepare(table: Table, spec: Spec, family_key: str, takes_missing: bool) -> 
     key = (Plan, of_rows, splitter, selection.incomplete, classes is None)
     plan = CACHE.get(table, key, lambda: make_plan(table, of_rows, splitter, selection.rows, classes))
     features, constant = drop_constants(table, spec, selection, plan.rows)
-    coded = [name for name in spec.labels or () if name in features and table.kinds[name] is Kind.NUMBER]
-    if spec.features is None and spec.labels is None:
-        coded = [name for name in coded_among(table, selection.target, features) if codes_an_attribute(table, name)]
+    guessed = coded_among(table, selection.target, features) if spec.features is None else []
+    coded = labels.intersection(features) | {name for name in guessed if codes_an_attribute(table, name)} - amounts
     columns, values = list(map(table.column, features)), list(map(table.values, features))
     for at in map(features.index, coded):
         columns[at], values[at] = as_labels(table, features[at])

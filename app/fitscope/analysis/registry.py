@@ -24,12 +24,12 @@ class ModelKind:
 
 _BASIS = ("degree", "interactions", "intercept", "missing")
 _FAMILIES, _CLASSES = ("gaussian", "classes", "poisson"), ("event", "threshold")
-_ANY_FAMILY = ("family", *_CLASSES, "exposure")
+_ANY_FAMILY = ("family", "log_target", *_CLASSES, "exposure")
 _OLS = ModelKind(
     "OLS",
     "Ordinary least squares: the line with the smallest squared misses.",
     "fitscope.analysis.linear.ols:OlsResult",
-    (*_BASIS, "robust", "covariance"),
+    (*_BASIS, "log_target", "robust", "covariance"),
     most_folds=math.inf,
     fit_plots=("fit", "degrees_of_curve", "residuals", "coefficients", "surface"),
     diagnostic_plots=("residuals", "quantiles", "histogram", "leverage", "inflation", "degrees"),

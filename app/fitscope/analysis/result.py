@@ -10,26 +10,33 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from fitscope.analysis import baseline, checks, giveaway
+from fitscope.analysis import baseline, checks, explanations, forecasting, giveaway
 from fitscope.analysis.baseline import Baseline
 from fitscope.analysis.cache import CACHE
-from fitscope.analysis.family import Classes
+from fitscope.analysis.explanations import Contributions
+from fitscope.analysis.family import Classes, Family, LogNormal
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.listing import Listing, Measure
+from fitscope.analysis.means import Adjusted
 from fitscope.analysis.metrics import Errors, Score
+from fitscope.analysis.noise import PREDICTION, CountScatter, Noise, Scatter
 from fitscope.analysis.predictor import Predictor
 from fitscope.analysis.problem import prepare
 from fitscope.analysis.registry import MOST_REFITS
+from fitscope.analysis.shaping import fixed_terms
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.splitting import Shuffled
 from fitscope.analysis.stored import Stored
 from fitscope.analysis.threads import blas_threads
 from fitscope.data.reading import in_formats
+from fitscope.data.shapes import Effect, Shape, spoken
 from fitscope.data.table import Table
+from fitscope.errors import NotApplicable
 from fitscope.lazy import Memo, lazy
 from fitscope.progress import steps
 
 OWN_GROUP = "(group)"
+NOISE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -57,13 +64,36 @@ class Result(ABC):
     def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
         self.table, self.spec, self.problem = table, spec.effective, prepare(table, spec)
         family = self.problem.family
-        self.family = replace(family, **self._for_classes()) if isinstance(family, Classes) else family
         self.most_folds = MOST_REFITS if family.likelihood else spec.kind.most_folds
         self.plan = self.problem.plan.at_most(self.most_folds)
         self._stored_predictor = stored and stored.predictor
         # The rest of what was stored speaks of certain rows.
         self._stored = stored if stored and np.array_equal(np.flatnonzero(stored.used), self.problem.rows) else None
         self.kept = Memo()  # whatever else is worked out from this result
+
+    @lazy
+    def family(self) -> Family:
+        """The problem's, with what this fit adds."""
+        if isinstance(family := self.problem.family, LogNormal):  # Duan's estimate
+            ratios = family.unlogged(self.problem.observed - self.shown)
+            return replace(family, smearing=float(np.nan_to_num(self.plan.score(ratios).error, nan=1)))
+        return replace(family, **self._for_classes()) if isinstance(family, Classes) else family
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether the folds have chosen something, so that only a nested error is fair."""
+        return self.spec.is_tuned
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The options that give these same features and terms on other rows, or under another group."""
+        return {"features": self.problem.features, "terms": fixed_terms(self.table, self.problem, self.spec.terms)}
+
+    @property
+    def effects(self) -> list[Effect]:
+        """A model that finds its own shapes has only labels."""
+        labels = set(self.problem.labels(self.table))
+        return [(Shape(name, "category" if name in labels else "line"),) for name in self.problem.features]
 
     @abstractmethod
     def fit(self) -> Predictor:
@@ -107,7 +137,14 @@ class Result(ABC):
     @lazy
     def predictor(self) -> Predictor:
         predictor = self._stored_predictor or self.fit()
-        return replace(predictor, family=self.family) if self.spec.threshold != 0.5 else predictor
+        return (
+            replace(predictor, family=self.family) if self.spec.threshold != 0.5 or self.spec.log_target else predictor
+        )
+
+    @lazy
+    def with_intervals(self) -> Predictor:
+        """The predictor, which then also says how far new rows scatter."""
+        return self.predictor if self.problem.target.levels else replace(self.predictor, noise=self._noise())
 
     @lazy
     def fitted(self) -> np.ndarray:
@@ -175,9 +212,8 @@ class Result(ABC):
     @property
     def settled(self) -> Spec:
         """A spec that repeats this very model on other rows, with nothing left to choose."""
-        problem = self.problem
         plain = {"holdout": 0, "covariance": "classical", **Shuffled().options}
-        return self.spec.but(features=problem.features, family=self.family.name, event=None, labels=None, **plain)
+        return self.spec.but(family=self.family.name, event=None, **self.asked, **plain)
 
     def refit(self, rows: np.ndarray, spec: Spec, weights: np.ndarray | None = None) -> Self:
         """The model of `spec` on other rows of the table, which may repeat, and which may have other `weights`."""
@@ -222,7 +258,7 @@ class Result(ABC):
     @property
     def honest(self) -> np.ndarray:
         """The training rows' predictions by the validation that makes the headline."""
-        return self.cross_validated if self.spec.is_tuned else self.validated
+        return self.cross_validated if self.is_tuned else self.validated
 
     @lazy
     def honest_losses(self) -> np.ndarray:
@@ -230,13 +266,14 @@ class Result(ABC):
 
     @lazy
     def baseline(self) -> Baseline:
-        return baseline.best(self.table, self.problem, self.plan)
+        return baseline.best(self.table, self.problem.in_units, self.plan)
 
     @lazy
     def findings(self) -> list[Finding]:
         table, problem = self.table, self.problem
+        family = problem.in_units.family if self.spec.log_target else self.family
         found = giveaway.findings(table, problem) + baseline.no_better(
-            self.baseline, self.family, problem.observed, self.plan, self.honest
+            self.baseline, family, problem.in_units.observed, self.plan, self.family.expected(self.honest)
         )
         said = {finding.code for finding in found}
         found += [own for own in self._own_findings() if own.code not in said]
@@ -245,7 +282,31 @@ class Result(ABC):
         return found + checks.on_the_table(table, self.spec, problem) + problem.findings
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return self.predictor.predict(in_formats(frame, self.table.formats))
+        return self.with_intervals.predict(in_formats(frame, self.table.formats))
+
+    def explain(self, frame: pd.DataFrame, label: object = None) -> pd.DataFrame:
+        """Each column's part in each row's prediction, beside "(baseline)"; for classes, in that of `label`."""
+        return explanations.of_frame(self.predictor, self.contributions, in_formats(frame, self.table.formats), label)
+
+    def contributions(self, values: Sequence[np.ndarray], code: int | None) -> Contributions:
+        """Shapley values for a float column of each feature; for classes, towards the one of that `code`."""
+        raise NotApplicable(f"{self.spec.kind.label} cannot explain its predictions.")
+
+    def means(self, column: str) -> pd.DataFrame:
+        """For each level, the mean prediction if all the training rows had it."""
+        return self.adjusted(self.table.spelling(column)).means().to_frame()
+
+    def differences(self, column: str) -> pd.DataFrame:
+        """The first level's adjusted mean less the second's, for each pair, by Tukey's method."""
+        return self.adjusted(self.table.spelling(column)).differences().to_frame()
+
+    def adjusted(self, column: str) -> Adjusted:
+        return self.kept((Adjusted, column), lambda: self._adjusted(column))
+
+    def forecast(self, steps: int) -> pd.DataFrame:
+        """The clock's next values, and what `predict` gives for them."""
+        future = forecasting.future(self.table, self.problem, self.predictor.inputs, steps)
+        return pd.concat([future.iloc[:, :1], self.with_intervals.predict(future)], axis="columns")
 
     def own_threads(self) -> AbstractContextManager[object]:
         """BLAS threads wait for work by spinning, which slows down anything short of large cross-products."""
@@ -263,7 +324,9 @@ class Result(ABC):
             "task": problem.family.task,
             "family": self.family.name,
             "target": problem.target.name,
+            "log_target": self.spec.log_target,
             "features": problem.features,
+            "terms": list(map(spoken, self.effects)),
             "rows_used": len(problem.rows),
             "rows_held_out": len(plan.held_out),
             "validation": "ordered" if splitter.follows_time else "random",
@@ -286,6 +349,23 @@ class Result(ABC):
 
     def _errors(self) -> dict[str, Errors]:
         return {"training": self.errors_of(self.fitted), "validation": self.errors_of(self.validated)}
+
+    def _adjusted(self, column: str) -> Adjusted:
+        return Adjusted.of(self.problem, self.predictor, column)
+
+    def _noise(self) -> Noise | None:
+        sample = self.problem.sample(NOISE_ROWS)
+        sample = sample[np.isfinite(self.validated[sample])]
+        observed, predicted = self.problem.observed[sample], np.asarray(self.validated)[sample]
+        if self.family.likelihood:
+            return CountScatter.of(observed, predicted)
+        return Scatter.of(observed - predicted, self._axes(sample, predicted))
+
+    def _axes(self, sample: np.ndarray, predicted: np.ndarray) -> dict[int, tuple[np.ndarray, bool]]:
+        """What the noise might follow, at some positions among the training rows."""
+        problem, leading = self.problem, self.ranked_features()[:20]
+        axes = {at: (problem.values[at][problem.rows[sample]], bool(problem.columns[at].levels)) for at in leading}
+        return {PREDICTION: (predicted, False)} | axes
 
     def _for_classes(self) -> dict[str, Any]:
         """What the spec adds to a family of classes."""

@@ -123,7 +123,6 @@ def check_columns(table: Table, spec: Spec) -> None:
         raise InputError(
             f"{target} is the target, so it cannot also be the group.", Remedy("Find the group", {"group": None})
         )
-    table.require(spec.labels or ())
     for role, name in (("weights", spec.weights), ("exposure", spec.exposure)):
         table.require([name] if name else [])
         if name and (name == target or table.kinds[name] is not Kind.NUMBER):

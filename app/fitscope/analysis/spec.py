@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
 
-from fitscope.analysis.options import FLAG, OPTIONS, UNLIMITED, ColumnNames, Label, OneOf, Option, Range, Stage
+from fitscope.analysis.options import FLAG, OPTIONS, UNLIMITED, ColumnNames, Label, OneOf, Option, Range, Stage, Terms
 from fitscope.analysis.registry import KINDS, ModelKind
+from fitscope.data.shapes import effect_of, mapped
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.wording import listed
@@ -27,13 +28,14 @@ class Spec:
     model = Option("ols", OneOf(KINDS), Stage.PATH, "The kind of model.", is_common=True)
     family = Option[str | None](None, OneOf(dict.fromkeys([None, *FAMILY_KEYS])), Stage.COLUMNS,
         "Whether the target is a number, two classes, more classes or a count.")
+    log_target = Option(False, FLAG, Stage.COLUMNS, "Fit the target's logarithm, and predict in its own units.")
     event = Option[str | None](None, Label(), Stage.COLUMNS,
         "Of two classes, the one whose odds are given. By default, the second.", "Event", of_target=True)
     threshold = Option(0.5, Range(float, 0, 1), Stage.DECISION, "The probability from which the event is predicted.")
     features = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
         "The columns to predict from; by default, all that suit.", is_common=True)
-    labels = Option[tuple[str, ...] | None](None, ColumnNames(many=True), Stage.COLUMNS,
-        "The features whose numbers are codes, such as race 1 to 3, and are fitted as labels.", is_common=True)
+    terms = Option[tuple[str, ...]]((), Terms(), Stage.TERMS,
+        "The shapes and interactions of features, as log(lot) or area*town. The rest are straight.", is_common=True)
 
     degree = Option(1, Range(int, 1, MOST_DEGREE), Stage.TERMS,
         "The highest power of each number, up to 20; 1 is a straight line.", "Polynomial degree")
@@ -136,7 +138,8 @@ class Spec:
     def renamed(self, rename: Callable[[str], str]) -> "Spec":
         """With `rename` applied to each column that it names."""
         named = {option: own for option, own in self.changed.items() if self.named_by(option)}
-        return self.but(**{n: rename(own) if isinstance(own, str) else map(rename, own) for n, own in named.items()})
+        changes = {n: rename(own) if isinstance(own, str) else map(rename, own) for n, own in named.items()}
+        return self.but(**changes, terms=mapped(self.terms, lambda shape: shape._replace(column=rename(shape.column))))
 
     def until(self, stage: Stage) -> "Spec":
         """All that work at `stage` may read, and so its cache key."""
@@ -165,6 +168,11 @@ class Spec:
             if not self.uses(name) and (name in self.changed or OPTIONS[name].default not in (None, 0, 1)):
                 where = f"beside {OPTIONS[name].unless}" if name in self.kind.options else f'on model="{self.model}"'
                 yield f"The option {name} has no effect {where}."
+        shaped = [
+            text for text in self.terms if len(own := effect_of(text)) > 1 or own[0].form not in ("line", "category")
+        ]
+        if shaped and not self.uses("degree"):
+            yield f'model="{self.model}" finds its own shapes, so it takes the plain columns of {listed(shaped)}.'
 
     @property
     def is_polynomial(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fitscope.analysis.family import FAMILIES, Classes, Family
+from fitscope.analysis.family import FAMILIES, Classes, Family, LogNormal
 from fitscope.analysis.outcome import classes_of
 from fitscope.analysis.predictor import Domain, Predictor
 from fitscope.analysis.spec import Spec
@@ -52,6 +52,7 @@ class Stored(ABC):
         require(len(set(target.labels)) == len(target.levels) and bool(target.levels) == (target.kind is Kind.CATEGORY))
         spec, key = spec.effective, facts["family"]
         family = classes_of(target, spec.event) if key == Classes.key else FAMILIES[key](target, spec.exposure)
+        family = LogNormal(target) if spec.log_target else family
         require(family.key in spec.kind.families and bool(target.levels) == (family.task == "classification"))
         require_array(arrays["rows"], "b", len(table))
         for ends in (arrays["low"], arrays["high"]):

@@ -3,20 +3,15 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from fitscope.data.kinds import Kind
-from fitscope.data.roles.values import present
-from fitscope.data.table import Column, glimpse_of
-from fitscope.errors import InputError
 from fitscope.lazy import lazy
 
-MOST_PRODUCTS = 100_000
 NO_LEVEL = -1
 Rows = np.ndarray | slice
 
@@ -25,6 +20,10 @@ class Syntax(Protocol):
     """How a script or a spreadsheet writes what terms are made of."""
 
     power: str
+
+    @property
+    def functions(self) -> Mapping[str, str]:
+        """Templates for log, sin, cos, floor, month, mod, equals and plus, which is the positive part."""
 
     def number(self, feature: str) -> str: ...
     def is_level(self, feature: str, level: int, label: str) -> str: ...
@@ -46,7 +45,7 @@ class Term(ABC):
     @property
     def key(self) -> Hashable:
         """What it shares with the same term, learned from other rows."""
-        return tuple((factor.feature, factor.level) for factor in self.factors)
+        return tuple(factor.label for factor in self.factors)
 
     @property
     def features(self) -> list[str]:
@@ -60,6 +59,19 @@ class Factor(Term):
     level: int = NO_LEVEL
     centre: float = 0.0
     scale: float = 1.0
+    kind: ClassVar[str] = "line"  # with the feature, the `part` of the shape that made it
+
+    @property
+    @abstractmethod
+    def label(self) -> str: ...
+
+    def name(self, centred: bool) -> str:
+        shown = centred and self.centre and round(self.centre, 2 - math.floor(math.log10(self.scale)))
+        return f"({self.label} {'-' if shown > 0 else '+'} {abs(shown):.15g})" if shown else self.label
+
+    @property
+    def part(self) -> tuple[str, str]:
+        return self.feature, self.kind
 
     @property
     def factors(self) -> tuple["Factor", ...]:  # type: ignore[override]
@@ -84,9 +96,9 @@ class Number(Factor):
         else:
             cells.take(rows, out=out[0], mode="clip")  # "clip" spares numpy a buffer
 
-    def name(self, centred: bool) -> str:
-        shown = centred and round(self.centre, 2 - math.floor(math.log10(self.scale)))  # the digits that matter
-        return f"({self.feature} {'-' if shown > 0 else '+'} {abs(shown):.15g})" if shown else self.feature
+    @property
+    def label(self) -> str:
+        return self.feature
 
     def expression(self, syntax: Syntax) -> str:
         return syntax.number(self.feature)
@@ -95,7 +107,7 @@ class Number(Factor):
 @dataclass(frozen=True)
 class Dummy(Factor):
     feature: str
-    label: str
+    text: str
     level: int
 
     @staticmethod
@@ -104,11 +116,12 @@ class Dummy(Factor):
         np.equal(codes, np.array([factor.level for factor in factors])[:, None], out=out)
         out[:, np.isnan(codes)] = np.nan
 
-    def name(self, centred: bool) -> str:
-        return f"{self.feature}[{self.label}]"
+    @property
+    def label(self) -> str:
+        return f"{self.feature}[{self.text}]"
 
     def expression(self, syntax: Syntax) -> str:
-        return syntax.is_level(self.feature, self.level, self.label)
+        return syntax.is_level(self.feature, self.level, self.text)
 
 
 @dataclass(frozen=True)
@@ -141,7 +154,12 @@ class Basis(Sequence[Term]):
         self.place = {feature: at for at, feature in enumerate(features)}
         self.source = np.array([self.place[factor.feature] for factor in factors])  # each factor's feature
         self.centre, self.scale = np.array([f.centre for f in factors]), np.array([f.scale for f in factors])
-        self._edges = np.searchsorted(self.source, np.arange(len(features) + 1)).tolist()  # of each feature's factors
+        kinds = [(factor.feature, type(factor)) for factor in factors]
+        self._edges = [
+            0,
+            *(at for at in range(1, len(kinds)) if kinds[at] != kinds[at - 1]),
+            len(kinds),
+        ]  # of like ones
 
     def __len__(self) -> int:
         return len(self._terms)
@@ -180,14 +198,14 @@ class Basis(Sequence[Term]):
 
     def read(self, values: Sequence[np.ndarray], rows: Rows, out: np.ndarray) -> np.ndarray:
         """Write the factors into `out`, neither centred nor scaled."""
-        for cells, (start, stop) in zip(values, pairwise(self._edges), strict=True):
+        for start, stop in pairwise(self._edges):
             if run := self.factors[start:stop]:
-                run[0].read(run, cells, rows, out[start:stop])
+                run[0].read(run, values[self.place[run[0].feature]], rows, out[start:stop])
         return out
 
     def expanded(self, terms: Sequence[int], number: Callable[[float], Any] = float) -> list[dict[int, Any]]:
         """Each of `terms` multiplied out into raw powers, as {term: multiple}. Term -1 is the constant."""
-        position = {term.factors: at for at, term in enumerate(self._terms)} | {(): -1}
+        position = {_unordered(term.factors): at for at, term in enumerate(self._terms)} | {(): -1}
         expansions = []
         for term in terms:
             raw: dict[tuple[Factor, ...], Any] = {(): number(1)}
@@ -196,77 +214,12 @@ class Basis(Sequence[Term]):
                 raw, before = {(*power, factor): multiple / scale for power, multiple in raw.items()}, raw
                 for power, multiple in before.items() if centre else ():
                     raw[power] = raw.get(power, 0) - multiple * centre / scale
-            expansions.append({position[power]: multiple for power, multiple in raw.items()})
+            expansions.append({position[_unordered(power)]: multiple for power, multiple in raw.items()})
         return expansions
 
 
-def make_basis(
-    columns: Sequence[Column],
-    values: Sequence[np.ndarray],
-    rows: np.ndarray,
-    degree: int,
-    interactions: bool,
-    intercept: bool,
-) -> Basis:
-    """The terms for the features in `columns`, with centres and levels learned from `rows`."""
-    features = [column.name for column in columns]
-    if is_polynomial := degree > 1 or interactions:
-        centre, spread, varied = np.array([_shape(own[rows]) for own in values]).T
-        spread = spread if intercept else np.hypot(spread, centre)
-    else:
-        # Any typical value serves as a centre: it is there only to keep the digits of columns such as timestamps.
-        glimpse = glimpse_of(values, rows)
-        centre, spread = typical(glimpse), np.fmax.reduce(np.abs(glimpse), axis=1)
-        spread = np.where((spread > 1e30) | (spread < 1e-30), spread, 1)
-    scales = np.where(spread > 0, np.ldexp(0.5, np.frexp(spread)[1]), 1).tolist()
-    factors: list[Factor] = []
-    needs_reference = intercept  # without an intercept, the first category keeps all its levels
-    for column, own, middle, scale in zip(columns, values, centre.tolist(), scales, strict=True):
-        name = column.name
-        if column.kind is Kind.CATEGORY:
-            labels, seen = column.labels, np.bincount(present(own[rows]).astype(int))
-            factors += [Dummy(name, labels[level], level) for level in np.flatnonzero(seen)[needs_reference:].tolist()]
-            needs_reference = True
-        else:
-            factors.append(Number(name, middle if intercept else 0.0, scale))
-    if not is_polynomial:
-        return Basis(features, factors)
-    curved = {
-        column.name for column, flag in zip(columns, varied, strict=True) if flag and column.kind is not Kind.CATEGORY
-    }
-    return Basis(features, factors, _pairs([factor.feature for factor in factors], curved, degree, interactions))
-
-
-def typical(glimpse: np.ndarray) -> np.ndarray:
-    """The middle value of each feature, which no outlier moves far."""
-    middle = (np.count_nonzero(~np.isnan(glimpse), axis=1) - 1) // 2
-    return np.nan_to_num(np.sort(glimpse, axis=1)[np.arange(len(glimpse)), middle])
-
-
-def _shape(values: np.ndarray) -> tuple[float, float, bool]:
-    """The mean, the spread about it, and whether there are more than two values."""
-    values = present(values)
-    low, high = values.min(), values.max()
-    return values.mean(), (high - low) / 2, bool(((values > low) & (values < high)).any())
-
-
-def _pairs(source: list[str], curved: set[str], degree: int, interactions: bool) -> list[tuple[int, int]]:
-    """For the products, lowest degree first, given each factor's feature. Interactions at degree 1 go to degree 2."""
-    products: list[tuple[int, int]] = []
-    layer = [(factor, factor) for factor in range(len(source))]  # (term, its last factor)
-    for _ in range(max(degree, 2) - 1):
-        before, layer = layer, []
-        for term, last in before:
-            for factor in range(last, len(source) if interactions else last + 1):
-                if source[factor] != source[last] or (degree > 1 and source[factor] in curved):
-                    layer.append((len(source) + len(products), factor))
-                    products.append((term, factor))
-            if len(products) > MOST_PRODUCTS:
-                raise InputError(
-                    f"This polynomial basis has more than {MOST_PRODUCTS:,} terms, too many to hold in memory. "
-                    "Lower the degree, turn interactions off or choose fewer features."
-                )
-    return products
+def _unordered(factors: tuple[Factor, ...]) -> Hashable:
+    return factors if len(factors) < 2 else frozenset(Counter(factors).items())
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -65,7 +65,8 @@ def _equation(result: Result) -> list[Block]:
 
 
 def _equation_of(result: LinearResult, output: int) -> Equation:
-    intercept, multiples = result.equation(output)
+    intercept, *slopes = result.coefficients.reshape(len(result.outputs), -1)[output].tolist()
+    multiples = dict(zip(result.term_names, slopes, strict=True))
     sizes = dict(zip(multiples, abs(result.standardised).reshape(len(result.outputs), -1)[output], strict=True))
     used = [name for name, multiple in multiples.items() if multiple]
     shown = set(sorted(used, key=lambda name: -sizes[name])[:MOST_TERMS])

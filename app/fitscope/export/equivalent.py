@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import singledispatch
+from typing import ClassVar
 
 from fitscope.analysis.family import Classes, Counts
 from fitscope.analysis.forest.result import ForestResult
@@ -45,6 +46,11 @@ OWN = "# scikit-learn has no such model: {}."
 class _Pandas:
     kinds: Mapping[str, Kind]  # of the table's columns
     power = "**"
+    functions: ClassVar = {
+        "log": "np.log({})", "sin": "np.sin({})", "cos": "np.cos({})", "floor": "np.floor({})",
+        "plus": "np.maximum({}, 0)", "mod": "(({}) % {})", "equals": "({0} == {1}).astype(float).where({0}.notna())",
+        "month": 'pd.to_datetime({}, unit="D").dt.month',
+    }  # fmt: skip
 
     def number(self, feature: str) -> str:
         return f"X[{literal(feature)}]"
@@ -58,12 +64,15 @@ def equivalent(result: Result) -> str:
     if not imports:
         return "\n".join(own)
     y, loss = "frame[target]", "((model.predict(X.loc[test]) - y.loc[test]) ** 2)"
+    if result.spec.log_target:
+        y = "np.log(frame[target])"
     if problem.target.levels:
         y, loss = (
             "pd.Series(result.problem.y, frame.index)  # each class's position",
             "(model.predict(X.loc[test]) != y.loc[test])",
         )
-    steps = [START, "\n".join(f"from sklearn.{name}" for name in imports)]
+    numpy = ["import numpy as np"] if any("np." in text for text in (y, *own)) else []
+    steps = [START, "\n".join([*numpy, *(f"from sklearn.{name}" for name in imports)])]
     steps.append(f"{ROWS}\nX, y = frame[features].copy(), {y}")
     weights, exposure = (name and f"frame[{literal(name)}]" for name in (result.spec.weights, result.spec.exposure))
     if weights or exposure:
@@ -72,7 +81,7 @@ def equivalent(result: Result) -> str:
         steps[-1] += f"\nexposure = {exposure}\ny = y / exposure  # a rate that counts for as much as its exposure"
     if any(column.kind is Kind.DATE for column in problem.columns):
         steps.append(DATES)
-    if len(problem.plan.held_out) and not (weights or exposure):
+    if len(problem.plan.held_out) and not (weights or exposure or result.spec.log_target):
         own.append(
             f"test = result.problem.plan.held_out\nholdout_error = {loss}.mean()\n"
             'print("scikit-learn hold-out error:", holdout_error)'

@@ -6,12 +6,12 @@ category's levels. A feature or term is a row, so no formula grows with the mode
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from fitscope.analysis.family import Classes
+from fitscope.analysis.family import Classes, LogNormal
 from fitscope.analysis.linear.design import term_block
 from fitscope.analysis.linear.result import INTERCEPT, LinearResult
 from fitscope.data.kinds import Kind, date_text, dates_of
@@ -66,6 +66,10 @@ def _prediction(result: LinearResult) -> tuple[Formula, list[Any], list[list[Any
     family, fitted, last = result.family, result.fitted[0], len(result.design.basis) + 2
     columns = [xl_col_to_name(1 + (at and at + 1)) for at in range(len(result.outputs))]
     sums = [f"SUMPRODUCT(Terms!{own}2:{own}{last},Terms!C2:C{last})" for own in columns]
+    if isinstance(family, LogNormal):
+        median = Formula(f"=EXP({sums[0]})", float(family.unlogged(fitted)))
+        mean = Formula("=B5*D5", float(family.expected(fitted)))
+        return mean, ["median", median, "mean ÷ median", family.smearing], []
     if not isinstance(family, Classes):
         exposure = f"*B{FIRST_INPUT + len(result.problem.columns)}" if family.exposure else ""
         return Formula(f"=EXP({sums[0]}){exposure}" if family.likelihood else f"={sums[0]}", float(fitted)), [], []
@@ -134,6 +138,11 @@ class _Cells:
 
     basis: Basis
     power = "^"
+    functions: ClassVar = {
+        "log": "LN({})", "sin": "SIN({})", "cos": "COS({})", "floor": "INT({})", "plus": "MAX({},0)",
+        "mod": "MOD({},{})", "equals": "IF({}={},1,0)",
+        "month": f"MONTH({{}}+{DAY_OF_1970 + DAYS_IN_2000_YEARS})",  # the same month, in a year that counts
+    }  # fmt: skip
 
     def row_of(self, feature: str) -> int:
         return FIRST_INPUT + self.basis.place[feature]

@@ -9,7 +9,7 @@ from fitscope.analysis.predictor import matching_names
 from fitscope.data.kinds import Kind
 from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Reading, ReadOptions, matches
 from fitscope.errors import InputError
-from fitscope.project.edits import names_over_time
+from fitscope.project.edits import names_over_time, sources_of
 from fitscope.project.file import Project
 from fitscope.project.state import State
 
@@ -35,7 +35,7 @@ class NewRows:
 
 def read_new_rows(project: Project, read: Read, options: ReadOptions, may_lack_header: bool = False) -> NewRows:
     state, predictor = project.state, project.result.predictor
-    features = predictor.inputs
+    features = sources_of(predictor.inputs, state.edits)
     names = {name: names_over_time(name, state.edits) for name in [*features, predictor.family.target.name]}
     formats = {name: _format(state, name, earlier[0]) for name, earlier in names.items()}
     like = {name: AS_TEXT for name, was in state.source.formats.items() if was.kind in (Kind.CATEGORY, Kind.TEXT)}

@@ -9,21 +9,20 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis.family import Gaussian
-from fitscope.analysis.plot_data.rows import HELD_OUT, LEFT_OUT, row_groups
+from fitscope.analysis.plot_data.rows import HELD_OUT, LEFT_OUT, TRAINING, UNKNOWN, row_groups
 from fitscope.analysis.predictor import matching_names, read_like
 from fitscope.data.reading import Reading, ReadOptions, read_file, read_pasted
 from fitscope.data.table import Column, Table
-from fitscope.export.logged import in_original_units
 from fitscope.export.new_rows import NewRows, read_new_rows
 from fitscope.export.tables import side_by_side
 from fitscope.progress import report
-from fitscope.project.edits import as_in_training
+from fitscope.project.edits import as_in_training, sources_of
 from fitscope.project.file import Project
 from fitscope.wording import counted, listed, number, percent
 
 WORK_IT_OUT = ReadOptions()
 SKIPPED = ("above", "units", "comments", "footer", "subtotals", "long-rows", "empty-rows")  # the reader's notes
-USES = ("incomplete", "training", HELD_OUT, LEFT_OUT)
+USES = ("incomplete", "training", HELD_OUT, LEFT_OUT, UNKNOWN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,37 +45,38 @@ def predict_pasted(project: Project, text: str, options: ReadOptions = WORK_IT_O
 def training_table(project: Project) -> pd.DataFrame:
     """The table, with each row's use, fitted value, validation prediction and residuals."""
     result = project.result
-    problem, family, groups = result.problem, result.family, row_groups(result)
+    problem, family, groups = result.problem, result.family, row_groups(result, unknown=True)
     report("Predicting the training rows")
     fitted, validated = family.blank(len(result.table)), family.blank(len(result.table))
-    fitted[problem.rows], validated[problem.rows] = result.fitted, result.validated
+    fitted[problem.rows], validated[problem.rows] = map(family.expected, (result.fitted, result.validated))
     use, fold = np.zeros(len(fitted), np.int8), np.full(len(fitted), np.nan)
     use[problem.rows], fold[problem.rows] = (
         1,
         np.where((result.plan.fold < 0) | result.plan.is_aggregated, np.nan, result.plan.fold + 1.0),
     )
-    for group in groups.keys() & {HELD_OUT, LEFT_OUT}:  # the model saw none of these, so they validate it
+    for group in groups.keys() - {TRAINING}:  # the model saw none of these, so they validate it
         rows = groups[group]
         use[rows] = USES.index(group)
         validated[rows] = result.predictor.estimate_with_notes(result.table.frame[result.predictor.inputs].iloc[rows])[
             0
         ].value
 
+    observed = result.table.values(problem.target.name)
     added: dict[str, Any] = {"used_for": pd.Categorical.from_codes(use, USES)}
     added |= {"fold": fold} if result.validates_by_folds else {}
-    added |= {"fitted": family.columns(fitted)["prediction"], **family.residuals(problem.y, fitted)}
-    unseen = family.columns(validated) | family.residuals(problem.y, validated)
+    added |= {"fitted": family.columns(fitted)["prediction"], **family.residuals(observed, fitted)}
+    unseen = family.columns(validated) | family.residuals(observed, validated)
     added |= {f"validation_{name}": values for name, values in unseen.items()}
     return side_by_side(result.table.frame, pd.DataFrame(added))
 
 
 def _predict(project: Project, rows: NewRows) -> Predicted:
-    predictor, target = project.result.predictor, project.result.predictor.family.target
+    predictor, target = project.result.with_intervals, project.result.predictor.family.target
     report("Predicting")
     frame = as_in_training(rows.values, project.state.edits)
     added = predictor.predict(frame)
     unread = pd.Series(index=pd.Index([], dtype=int), dtype="str")
-    for name in (rows.found[name] for name in predictor.inputs):
+    for name in (rows.found[name] for name in sources_of(predictor.inputs, project.state.edits)):
         if name in rows.strays:
             unread = pd.concat([unread, f"{name} “" + rows.strays[name] + f"” is not {_expected(rows, name)}"])
     if len(unread):  # the model took these for missing cells, and a forest predicts through those
@@ -84,9 +84,8 @@ def _predict(project: Project, rows: NewRows) -> Predicted:
         added["note"] = (unread + "; ").groupby(level=0).sum().str[:-2].combine_first(added["note"])
 
     sentences = [_counts(added, target), *filter(None, [predictor.intervals_note])]
-    if not target.levels:
-        added, said = in_original_units(added, target.name, project.state.edits)
-        sentences += said
+    if "median" in added:
+        sentences.append(f"The prediction is the mean {target.name}, which totals need; the median is the typical one.")
     if rows.in_order:
         sentences.append(f"There was no header, so the columns were taken in order as {listed(rows.given.columns)}.")
     sentences += _skipped(rows.reading)

@@ -9,6 +9,7 @@ from fitscope import __version__
 from fitscope.analysis.options import Stage
 from fitscope.analysis.result import Result
 from fitscope.data.reading import read_table
+from fitscope.data.shapes import effect_of
 from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.export.equivalent import equivalent
@@ -76,7 +77,13 @@ def _script(result: Result, reading: str, columns: list[str]) -> str:
     # Named features, or the rows that remain, could suggest another way.
     if splitter.clock or splitter.groups or result.table.left_out is not None:
         spec = spec.but(**splitter.options)
-    spec = spec.but(labels=result.problem.labels(result.table) or None)
+    spec = spec.but(
+        terms=[
+            text
+            for text in result.asked["terms"]
+            if all(own.column in result.problem.features for own in effect_of(text))
+        ]
+    )
     options = (
         {"model": spec.model}
         | spec.effective.until(Stage.DECISION).changed

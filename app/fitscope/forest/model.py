@@ -9,6 +9,7 @@ from fitscope.forest import storing
 from fitscope.forest.nodes import Grove
 from fitscope.forest.ranks import FEWEST_ROWS, fill_table, is_plain
 from fitscope.forest.routing import guess
+from fitscope.forest.shapley import ROWS, add_shapley, count_rows
 from fitscope.forest.tally import Ballots, Tally, whole_weights
 from fitscope.forest.top import Branch, top_of
 from fitscope.forest.votes import Votes
@@ -16,6 +17,11 @@ from fitscope.forest.workers import in_order, run_all, spans, thread_count
 
 GUESSES_PER_CALL = 2**17  # a few milliseconds of work
 PART_BYTES = 2**23
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Census:
+    parts: list[tuple[Grove, np.ndarray, int]]  # some trees, the weight of the rows at each node, and their depth
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +85,38 @@ class Forest:
         for ballots in in_order("Predicting", self._judge(columns, range(rows)), pieces, threads, brief):
             tally.add(ballots)
         return tally.curves(len(self)).error.copy()
+
+    def census(self, columns: Sequence[np.ndarray], weights: np.ndarray | None, threads: int | None) -> "Census":
+        """Of the training rows."""
+        rows = self._count_rows(columns)
+        table, weights = np.empty((rows, self.features)), np.ones(rows) if weights is None else np.array(weights, float)
+        fill_table(columns, range(rows), table)
+
+        def count(grove: Grove, stop: np.ndarray) -> tuple[Grove, np.ndarray, int]:
+            counts = np.zeros(len(grove.nodes))
+            parts = (slice(own.start, own.stop) for own in spans(0, rows, GUESSES_PER_CALL) if not stop[0])
+            return grove, counts, max((count_rows(grove, table[at], weights[at], counts) for at in parts), default=0)
+
+        return Census(list(in_order("Counting rows", count, list(self._pieces(rows)), threads, False)))
+
+    def shapley(
+        self, census: "Census", columns: Sequence[np.ndarray], label: int | None, threads: int | None = None
+    ) -> tuple[float, np.ndarray]:
+        """The mean prediction, or share of votes for `label`; and rows × features of what moves each row from it."""
+        rows, baselines = self._count_rows(columns), []
+        values, depth = np.zeros((rows, self.features)), max(depth for *_, depth in census.parts)
+        t, weights = np.polynomial.legendre.leggauss(max(-(-min(depth, self.features) // 2), 1))
+        points, voted = np.array([(t + 1) / 2, weights / 2]), -1 if label is None else label
+
+        def explain(span: range, stop: np.ndarray) -> None:
+            cells = np.array([column[span.start : span.stop] for column in columns], float)
+            own = np.zeros(cells.shape)
+            means = [add_shapley(g, counts, voted, cells, points, depth, own, stop) for g, counts, _ in census.parts]
+            values[span.start : span.stop] = own.T / len(self)
+            baselines.append(sum(means) / len(self))
+
+        run_all("Explaining", explain, spans(0, rows, ROWS), threads, False)
+        return baselines[0] if baselines else np.nan, values
 
     def single(self, k: int) -> "Forest":
         """Tree k alone, counting from 0."""

@@ -14,3 +14,4 @@ def warm_up() -> None:
         *_, grown = Grower(ranks, codes, classes, Settings(m=1)).grow(2)
         grown.out_of_bag()
         grown.importance()
+        grown.forest.shapley(grown.forest.census([codes], None, 1), [codes], None, 1)

@@ -14,7 +14,7 @@ for _package in (general, linear, forest, comparing):
 PLOTS["degrees_of_curve"] = replace(PLOTS["degrees"], suits=lambda result: result.spec.is_polynomial)
 _OF_ANY_MODEL = {
     Tab.DATA: ("correlations", "column"),
-    Tab.PROFILER: ("profiler",),
+    Tab.PROFILER: ("profiler", "why"),
     Tab.COMPARE: ("overlay", "learning", "resampling"),
 }
 

@@ -66,7 +66,7 @@ def class_keys(target: Column) -> list[tuple[str, Colour]]:
 
 
 def error_axis(result: Result, *values: Any) -> Axis:
-    loss = result.problem.family.loss
+    loss = result.problem.family.criterion if result.spec.log_target else result.problem.family.loss
     return Axis.around(str(loss), *values, style="percent" if loss.write is percent else "number")
 
 

@@ -26,10 +26,6 @@ class ColumnEdit(ABC):
         """The new ones. Those that it cannot be made to become missing."""
         return cells
 
-    def unusable(self, cells: pd.Series) -> pd.Series:
-        """What stands in new rows for such cells, so that no model takes them for values or for gaps."""
-        return cells
-
     @abstractmethod
     def account(self, table: Table, lost: np.ndarray) -> str:
         """What it did to `table`, whose rows `lost` became missing. Raises InputError if it does not suit the table."""
@@ -49,27 +45,14 @@ class Rename(ColumnEdit):
         return f"Renamed {self.column} to {self.new_name}"
 
 
-class Logarithm(ColumnEdit):
-    @property
-    def new_name(self) -> str:
-        return f"log({self.column})"
+@dataclass(frozen=True)
+class Formula(ColumnEdit):
+    """It adds its column, which is worked out again whenever the others change."""
 
-    def cells(self, cells: pd.Series) -> pd.Series:
-        numbers = convert(cells, Kind.NUMBER).astype(float)
-        return np.log(numbers.where(numbers > 0))
-
-    def unusable(self, cells: pd.Series) -> pd.Series:
-        return cells.astype(object).map(lambda cell: f"log({label_of(cell)})")
+    formula: str
 
     def account(self, table: Table, lost: np.ndarray) -> str:
-        if table.kinds[self.column] is not Kind.NUMBER:
-            raise InputError(f"{self.column} does not hold numbers, so it has no logarithm.")
-        if len(rows := lost if table.left_out is None else lost[~table.left_out[lost]]):
-            raise InputError(
-                f"{self.column} is 0 or negative in {counted(len(rows), 'row')} ({listed(rows + 1)}), "
-                "which has no logarithm. Leave those rows out first."
-            )
-        return f"Took the natural logarithm of {self.column}"
+        return f"Added {self.column} = {self.formula.replace('`', '')}"
 
 
 @dataclass(frozen=True)
@@ -133,6 +116,6 @@ def _with_first(levels: Sequence[str], cells: pd.Series) -> pd.Series:
 
 
 COLUMN_EDITS: dict[str, type[ColumnEdit]] = {
-    "rename": Rename, "logarithm": Logarithm, "kind": ChangeKind, "reference": Reference, "order": Order,
+    "rename": Rename, "formula": Formula, "kind": ChangeKind, "reference": Reference, "order": Order,
     "merge": Merge,
 }  # fmt: skip

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fitscope.data import formula
 from fitscope.data.kinds import standardised
-from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Formats, matches
+from fitscope.data.reading import AMONG_VALUES, Formats, matches
 from fitscope.data.table import Table
 from fitscope.errors import InputError
-from fitscope.project.column_edits import COLUMN_EDITS, ColumnEdit, Rename
+from fitscope.project.column_edits import COLUMN_EDITS, ColumnEdit, Formula
 from fitscope.project.row_edits import ROW_EDITS
 
 
@@ -36,9 +38,7 @@ class Edit:
         """The formats of the columns after this edit, from those before it."""
         for old, new in self.renaming.items():
             own, formats = formats.get(old), {name: each for name, each in formats.items() if name not in (old, new)}
-            if own:
-                is_same = isinstance(self.of_column, Rename)
-                formats[new] = own if is_same else ColumnFormat(own.kind, description=own.description)
+            formats |= {new: own} if own else {}
         return formats
 
     def has_place(self, row: int, cells: dict[str, Any]) -> bool:
@@ -47,6 +47,8 @@ class Edit:
 
 
 def apply(table: Table, action: str, **arguments: Any) -> tuple[Table, Edit]:
+    if action == "formula":
+        arguments = {"column": arguments["column"].strip(), "formula": formula.spelled(arguments["formula"], table)}
     if of_column := Edit(action, arguments).of_column:
         edited, text = _with_column(table, of_column)
     else:
@@ -67,10 +69,12 @@ def repeat(table: Table, edits: Iterable[Edit], same_rows: bool = False) -> tupl
             with suppress(InputError):
                 table, again = apply(table, edit.action, **edit.arguments)
                 repeated.append(again)
+    with suppress(InputError):
+        table = table.replacing(own) if (own := worked_out(table.frame, repeated)) else table
     return table, repeated
 
 
-def as_in_training(frame: pd.DataFrame, edits: Iterable[Edit]) -> pd.DataFrame:
+def as_in_training(frame: pd.DataFrame, edits: Sequence[Edit]) -> pd.DataFrame:
     """New rows, with the columns that the edits made. A cell that an edit cannot take is named, and is no gap."""
     frame = frame.copy(deep=False)
     for edit in filter(None, (edit.of_column for edit in edits)):
@@ -81,9 +85,49 @@ def as_in_training(frame: pd.DataFrame, edits: Iterable[Edit]) -> pd.DataFrame:
             except InputError:  # no cell fits
                 new = old.where(np.zeros(len(old), bool))
             if (lost := new.isna() & old.notna() & ~old.isin([*AMONG_VALUES, ""])).any():
-                new = new.astype(object).mask(lost, edit.unusable(old))
+                new = new.astype(object).mask(lost, old)
             frame[frame.columns[at] if edit.new_name == edit.column else edit.new_name] = new
+    for name, cells in worked_out(frame, edits).items():
+        frame[name] = cells
     return frame
+
+
+def formulas(edits: Iterable[Edit]) -> dict[str, tuple[str, list[ColumnEdit]]]:
+    """By present names, each formula column's formula and what has been done to the column since."""
+    found: dict[str, tuple[str, list[ColumnEdit]]] = {}
+    for edit in filter(None, (edit.of_column for edit in edits)):
+        if isinstance(edit, Formula):
+            found[edit.column] = edit.formula, []
+            continue
+        found = {
+            edit.new_name if name == edit.column else name: (
+                formula.renamed(text, edit.column, edit.new_name), [*later, edit] if name == edit.column else later,
+            )
+            for name, (text, later) in found.items()
+        }  # fmt: skip
+    return found
+
+
+def worked_out(frame: pd.DataFrame, edits: Iterable[Edit]) -> dict[str, pd.Series]:
+    """The formula columns whose inputs `frame` has."""
+    made: dict[str, pd.Series] = {}
+    for name, (text, later) in formulas(edits).items():
+        inputs = formula.inputs_of(text)
+        given = dict(zip(inputs, matches(list(map(str, frame.columns)), inputs), strict=True))
+        own = {n: made[n] if n in made else frame.iloc[:, at] for n, at in given.items() if n in made or at is not None}
+        if len(own) == len(inputs):
+            table = Table(pd.DataFrame({n: standardised(cells).array for n, cells in own.items()}, range(len(frame))))
+            cells = pd.Series(formula.evaluate(text, table), frame.index)
+            made[name] = reduce(lambda cells, edit: edit.cells(cells), later, cells)
+    return made
+
+
+def sources_of(names: Iterable[str], edits: Sequence[Edit]) -> list[str]:
+    """With the inputs of each formula column in its place."""
+    made, found = formulas(edits), list[str]()
+    for name in names:
+        found += sources_of(formula.inputs_of(made[name][0]), edits) if name in made else [name]
+    return list(dict.fromkeys(found))
 
 
 def names_over_time(name: str, edits: Sequence[Edit]) -> list[str]:
@@ -95,6 +139,12 @@ def names_over_time(name: str, edits: Sequence[Edit]) -> list[str]:
 
 
 def _with_column(table: Table, edit: ColumnEdit) -> tuple[Table, str]:
+    if isinstance(edit, Formula):
+        if not edit.column or edit.column in table.kinds:
+            raise InputError(
+                f"There is already a column called “{edit.column}”." if edit.column else "A column needs a name."
+            )
+        return table.replacing({edit.column: formula.evaluate(edit.formula, table)}), edit.account(table, np.zeros(0))
     table.require([edit.column])
     if edit.new_name != edit.column and edit.new_name in table.kinds:
         raise InputError(f"There is already a column called “{edit.new_name}”.")

@@ -33,10 +33,10 @@ from fitscope.project.atomic import Stamp, refuse_overwriting, replacing, stamp_
 from fitscope.project.column_edits import COLUMN_EDITS
 from fitscope.project.edits import Edit, as_in_training
 from fitscope.project.migration import FORMAT, migrate
-from fitscope.project.records import restored
 from fitscope.project.source import Source
 from fitscope.project.state import State
 from fitscope.project.view import View
+from fitscope.records import restored
 from fitscope_resources import samples
 
 SUFFIX = ".fitscope"
@@ -56,9 +56,9 @@ class Project:
         return self.fit or models.start(self.state.table, self.state.spec)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """As `Result.predict`, for rows whose columns are as they were before any renaming or logarithm."""
+        """As `Result.predict`, for rows whose columns are as they were before any edit."""
         state = self.state
-        return self.result.predictor.predict(as_in_training(in_formats(frame, state.source.formats), state.edits))
+        return self.result.with_intervals.predict(as_in_training(in_formats(frame, state.source.formats), state.edits))
 
     def save(self, path: str | Path, as_copy: bool = False, expected: Stamp | None = None) -> Stamp | None:
         """This fits nothing: a model that is not at hand is saved as its settings. Returns the file's new stamp.
@@ -127,7 +127,7 @@ def open_project(path: str | Path, as_copy: bool = False) -> Project:
         table = Table(_read_table(archive.read("table.parquet"), saved["levels"]), left_out)
         if left_out is not None and (left_out.shape, left_out.dtype) != ((len(table),), bool):
             raise ValueError("the left-out rows do not match the table")
-        migrate(saved, arrays, table)
+        table = migrate(saved, arrays, table)
         source, edits = _source(saved["source"], path, as_copy), tuple(map(_edit, saved["edits"]))
         table.formats = reduce(lambda formats, edit: edit.reformatted(formats), edits, source.formats)
         spec, *pins = (Spec(**options) for options in [saved["spec"], *saved["pins"]])

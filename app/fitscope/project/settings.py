@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fitscope.analysis.family import Counts
+from fitscope.analysis.family import Counts, Gaussian
 from fitscope.analysis.models import proposed_outcome
 from fitscope.analysis.outcome import family_key, plainly
 from fitscope.analysis.registry import kind_for
@@ -25,11 +25,16 @@ def changed(table: Table, spec: Spec, asked: Changes) -> Spec:
         changes = {"family": FAMILY_NAMES[family if family in families else families[0]]} | asked
     else:
         changes = asked
+    if asked.get("log_target"):
+        changes = changes | {"family": "gaussian", "exposure": None}
     key = FAMILY_KEYS[changes["family"]] if changes.get("family") else family
     if changes.get("family"):
         kept = spec.exposure if family == key else likely_exposure(table, str(spec.target))
         changes = {"model": kind_for(spec.model, key), "exposure": kept if key == Counts.key else None} | changes
-    if is_new_target or key != family or changes.get("model", spec.model) != spec.model:
+    if is_new_target or key != Gaussian.key:
+        changes = {"log_target": False} | changes
+    is_new_scale = is_new_target or key != family or changes.get("log_target", spec.log_target) != spec.log_target
+    if is_new_scale or changes.get("model", spec.model) != spec.model:
         changes = {
             "task": None,
             "penalty": spec.penalty if spec.is_tuned else "min",

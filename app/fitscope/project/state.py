@@ -9,12 +9,15 @@ import pandas as pd
 
 from fitscope.analysis.models import propose
 from fitscope.analysis.outcome import family_key
+from fitscope.analysis.shaping import spelled
 from fitscope.analysis.spec import FAMILY_NAMES, Spec
+from fitscope.data.formula import inputs_of
 from fitscope.data.kinds import days_of
 from fitscope.data.reading import ColumnFormat, Reading, ReadOptions, parse_cell
 from fitscope.data.sandbox import SHAPES, Recipe
+from fitscope.data.shapes import shapes_in, without
 from fitscope.data.table import Table
-from fitscope.errors import Remedy
+from fitscope.errors import InputError, Remedy
 from fitscope.project import edits
 from fitscope.project.edits import Edit
 from fitscope.project.row_edits import cell_text
@@ -73,9 +76,7 @@ class State:
     def remade(self, recipe: Recipe) -> "State":
         """Another sandbox, under the same model if that can fit it."""
         fresh = State.of_recipe(recipe)
-        spec = self.spec.but(
-            target="y", order_by=None, then_by=None, group=None, labels=None, weights=None, exposure=None
-        )
+        spec = self.spec.but(target="y", order_by=None, then_by=None, group=None, weights=None, exposure=None)
         state = replace(
             fresh, spec=spec if fresh.table.kinds == self.table.kinds else spec.but(features=None), pins=self.pins
         )
@@ -85,14 +86,18 @@ class State:
 
     def asking(self, **options: Any) -> "State":
         """With a target and a model, `options` mean what they do to `fit`. Without, those are proposed."""
-        spec = Spec(**options).renamed(self.table.spelling)
-        options = {name: getattr(spec, name) for name in options}
+        spec = Spec(**(options := spelled(self.table, options)))
         if spec.target is None and self.spec.target is not None:
             return self.setting(**options)
         self.table.require([spec.target] if spec.target else [])
         is_guess = spec.target is None
         if is_guess or "model" not in options:
             proposed = replace(self, spec=propose(self.table, spec.target))
+            if "terms" in options:  # beside the labels that were proposed for other columns
+                given = {
+                    shape.column for shape in shapes_in(spec.terms) if shape.form != "line" or str(shape) in spec.terms
+                }
+                options["terms"] = (*without(proposed.spec.terms, lambda own: own[0].column in given), *spec.terms)
             spec = proposed.setting(**{name: value for name, value in options.items() if name != "target"}).spec
         return replace(self, spec=spec, target_is_guess=is_guess)
 
@@ -120,9 +125,7 @@ class State:
 
     def lost_in(self, fresh: "State") -> str:
         """In words, what reading again could not keep."""
-        gone = [
-            name for name in self.spec.but(labels=None).columns if fresh.table.spelling(name) not in fresh.table.kinds
-        ]
+        gone = [name for name in self.spec.columns if fresh.table.spelling(name) not in fresh.table.kinds]
         edits = len(self.edits) - len(fresh.edits)
         parts = [f"The file no longer has {listed(gone)}, which the model used."] if gone else []
         return " ".join(
@@ -145,8 +148,17 @@ class State:
             earlier, arguments = earlier[:-1], arguments | {"was": earlier[-1].arguments["was"]}
         elif action == "set_cells":
             arguments["was"] = listed(cell_text(self.table, arguments["row"], name) for name in arguments["cells"])
+        if action == "set_cells" and (made := edits.formulas(earlier)).keys() >= arguments["cells"].keys():
+            name = next(iter(arguments["cells"]))
+            raise InputError(f"{name} is worked out from {listed(inputs_of(made[name][0]))}. Change those instead.")
         table, edit = edits.apply(self.table, action, **arguments)
+        if action in ("set_cells", "add_row", "kind", "merge") and (
+            own := edits.worked_out(table.frame, (*earlier, edit))
+        ):
+            table = table.replacing(own)
         spec, *pins = (spec.renamed(lambda name: edit.renaming.get(name, name)) for spec in (self.spec, *self.pins))
+        if action == "formula" and spec.features:  # it was made to be used
+            spec = spec.but(features=(*spec.features, edit.arguments["column"]))
         return replace(self, table=table, spec=spec, edits=(*earlier, edit), pins=tuple(pins))
 
     def typing(self, row: int, name: str, text: str) -> "State":
@@ -157,7 +169,6 @@ class State:
 
     def remedied(self, remedy: Remedy) -> "State":
         state = self.editing("leave_out", rows=remedy.leave_out) if remedy.leave_out else self
-        state = state.editing("logarithm", column=remedy.logarithm) if remedy.logarithm else state
         return state.setting(**remedy.settings)
 
     def pinning(self, *specs: Spec) -> "State":
@@ -181,5 +192,4 @@ def _within(spec: Spec, table: Table) -> Spec:
         for name in ("order_by", "then_by", "group", "weights", "exposure")
         if not set(spec.named_by(name)) <= set(table.kinds)
     }
-    labels = [name for name in spec.labels or () if name in table.kinds]
-    return spec.but(target=target, features=features or None, labels=labels or None, **lost)
+    return spec.but(target=target, features=features or None, **lost)

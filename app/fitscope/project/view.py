@@ -9,7 +9,7 @@ from typing import Any
 
 from fitscope.analysis.plot_data.paths import AXES
 from fitscope.project.filtering import CONDITIONS
-from fitscope.project.records import restored
+from fitscope.records import restored
 
 
 class Tab(StrEnum):
@@ -23,6 +23,7 @@ class Tab(StrEnum):
 _SENSIBLE: dict[str, Callable[[Any], bool]] = {
     "path_axis": AXES.__contains__,
     "filter": lambda chosen: chosen[1] in CONDITIONS,
+    **dict.fromkeys(("ahead", "row"), lambda count: count >= 0),
     "trial": lambda line: all(map(math.isfinite, line)),
     "profile": lambda point: all(map(math.isfinite, point.values())),
     **dict.fromkeys(("useless", "tree", "profile_page"), lambda count: count >= 1),
@@ -40,6 +41,10 @@ class View:
 
     against: str | None = None  # the feature along the fit's horizontal axis
     second: str | None = None  # and, for decision regions, along the vertical one
+    by: str | None = None  # the category that colours scatters; "" for none
+    ahead: int = 0  # steps to forecast
+    means: str | None = None  # the category whose adjusted means are listed
+    suggests: bool = False
     trial: tuple[float, float] | None = None  # a slope and intercept on the error surface
     residuals_against: str | None = None
     ranking: str = "roc"
@@ -54,6 +59,7 @@ class View:
     tree: int = 1
 
     profile: Mapping[str, float] = field(default_factory=dict)
+    row: int | None = None  # whose values the profile starts from
     dependence: bool = False
     profile_page: int = 1
     sort: tuple[str, bool] | None = None  # the Data tab's column, and whether it falls

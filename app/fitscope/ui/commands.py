@@ -5,13 +5,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from fitscope import __version__
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.threads import blas_threads
 from fitscope.data.table import Table
 from fitscope.errors import InputError
+from fitscope.export.paper import PaperTable, paper_table
 from fitscope.lazy import lazy
 from fitscope.project.column_edits import ChangeKind
 from fitscope.project.source import Source
@@ -23,6 +25,7 @@ from fitscope.ui.files.documents import Documents
 from fitscope.ui.files.exporting import Exporting
 from fitscope.ui.files.saving import Saving
 from fitscope.ui.flow.session import Interrupted, Session
+from fitscope.ui.jobs import Job
 from fitscope.ui.shell.frame import Frame
 from fitscope.ui.widgets.banner import Way
 from fitscope.ui.widgets.basics import literal
@@ -82,6 +85,20 @@ class Commands:
             self._window.files.cancel()
         elif not self.session.is_idle:
             self.session.cancel()
+
+    def copy_for_paper(self, form: str) -> None:
+        """As "html", "latex" or "markdown"."""
+
+        def copy(table: PaperTable) -> None:
+            content = QMimeData()
+            content.setText(table.latex() if form == "latex" else table.markdown())
+            if form == "html":
+                content.setHtml(table.html())
+            QApplication.clipboard().setMimeData(content)
+            self._window.message.tell("Copied the table of effects.")
+
+        project = self.session.project
+        self.session.errands.submit(Job("Copying", lambda: [paper_table(project.result)], copy))
 
     def tab(self, name: str) -> None:
         self.session.look(tab=Tab(name), enlarged=None)

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from fitscope.analysis.cache import CACHE
+from fitscope.analysis.explanations import Contributions
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.forest import findings
 from fitscope.analysis.forest.predictor import ForestPredictor
@@ -154,7 +155,9 @@ class ForestResult(Result):
     def out_of_bag_score(self) -> Score:
         plan, spec = self.plan, self.spec
         score = score_of(self.losses(self.out_of_bag), plan.group, plan.weights, plan.is_aggregated)
-        is_curve = not (spec.weights or spec.exposure or spec.threshold != 0.5)  # whose last digits differ, by its ties
+        is_curve = not (
+            spec.weights or spec.exposure or spec.log_target or spec.threshold != 0.5
+        )  # whose last digits differ, by its ties
         return replace(score, error=float(self.trees.curves.error[-1])) if is_curve else score
 
     @property
@@ -209,6 +212,15 @@ class ForestResult(Result):
         if by_tree is None:  # the project was saved before these were worked out
             by_tree = self.grow(self.grower).importance(kind, self.spec.threads)
         return by_tree
+
+    def contributions(self, values: Sequence[np.ndarray], code: int | None) -> Contributions:
+        forest, problem, threads = self.trees.forest, self.problem, self.spec.threads
+        weights = self._rates(problem.rows, self.plan.weights)[1]
+        census = self.kept("census", lambda: forest.census(problem.training_values, weights, threads))
+        scale = self.family.link_name("", True) if self.spec.log_target else self.family.predicted
+        if code is not None:
+            scale = f"probability of {problem.target.name} = {problem.target.labels[code]}"
+        return Contributions(*forest.shapley(census, values, code, threads), scale, self.spec.log_target)
 
     def first_errors(self) -> dict[str, Errors]:
         errors = self.errors_of

@@ -9,8 +9,10 @@ from fitscope.analysis.cache import cached
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.selection import USE_FOREST
 from fitscope.analysis.spec import Spec
-from fitscope.data.table import Table
-from fitscope.data.terms import Basis, Rows, make_basis, typical
+from fitscope.data.basis import make_basis, typical
+from fitscope.data.shapes import effects_among
+from fitscope.data.table import Table, glimpse_of
+from fitscope.data.terms import Basis, Rows
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
 from fitscope.linear.summary import Summaries
@@ -58,14 +60,22 @@ class Design:
     def __init__(self, table: Table, problem: Problem, spec: Spec) -> None:
         self.problem, self.intercept, self.fills = problem, spec.intercept, spec.missing == "fill"
         self.basis = make_basis(
-            problem.columns, problem.values, problem.rows, spec.degree, spec.interactions, spec.intercept
+            problem.columns,
+            problem.values,
+            problem.rows,
+            effects_among(problem.features, spec.terms),
+            spec.degree,
+            spec.interactions,
+            spec.intercept,
         )
-        self.y_centre = float(typical(table.glimpse([problem.target.name], problem.rows))[0]) if spec.intercept else 0.0
+        self.y_centre = float(typical(glimpse_of([problem.y], problem.rows))[0]) if spec.intercept else 0.0
         gappy = {name for name in problem.features if self.fills and table.gaps(name).missing}
         holes = [at for at, term in enumerate(self.basis) if gappy.intersection(term.features)] if gappy else []
         self.holes = np.array(holes, int)
         is_polynomial = spec.degree > 1 or spec.interactions
-        self._summarised = cached(table, _Summarised, problem.plan, self.y_centre, spec.intercept, is_polynomial)
+        self._summarised = cached(
+            table, _Summarised, problem.plan, self.y_centre, spec.log_target, spec.intercept, bool(self.basis.products)
+        )
         self._refuse_if_too_large(is_polynomial)
 
     @property
@@ -144,6 +154,8 @@ class Design:
         if is_polynomial:
             way_out = "Lower the degree, turn interactions off or choose fewer features."
             remedy = Remedy("Use degree 1", {"degree": 1, "interactions": False})
+        elif len(self.basis.products) > terms / 2:
+            way_out = "Take out the interactions of categories with many levels, or use a forest."
         elif (counts := np.bincount(self.basis.source)).max() > terms / 2:
             name = self.problem.features[counts.argmax()]
             way_out = f"{name} has {counts.max() + 1:,} levels: leave it out, or use a forest."

@@ -15,9 +15,13 @@ from fitscope.analysis.finding import ALPHA, Finding
 from fitscope.analysis.linear import evidence, replicates, serial
 from fitscope.analysis.linear.influence import ALL_LEVERAGE, correlations, influence, precision
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.rough import clustering
 from fitscope.analysis.spec import MOST_DEGREE
+from fitscope.data.curves import periods, seasons
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.clocks import is_time
+from fitscope.data.roles.values import without_trend
+from fitscope.data.shapes import Shape, adding, reshaped
 from fitscope.errors import NotApplicable, Remedy
 from fitscope.linear.ols import LeastSquares
 from fitscope.progress import steps
@@ -34,7 +38,7 @@ def of_any_linear_model(result: LinearResult) -> list[Finding]:
         checks.append(_exact)
     elif len(result.problem.rows) >= 8:
         checks += [_correlated_in_time, *([] if result.plan.is_aggregated else [_influential])]
-        checks += [_curvature] if len(result.outputs) == 1 else []
+        checks += [_season_left, _curvature] if len(result.outputs) == 1 else []
         checks += {"gaussian": [_fanning, _heavy_tails], "poisson": [_overdispersed]}.get(result.family.key, [])
     findings: list[Finding] = []
     for check in steps("Checking the fit", checks):
@@ -123,7 +127,7 @@ def _overfitting(result: LinearResult) -> Iterator[Finding]:
     spec, family, plan, training = result.spec, result.family, result.plan, result.training_error
     rows, used = len(result.problem.rows), np.count_nonzero(result.standardised)
     # A tuned penalty is the cure, and with few terms the cause is something else, such as drift over time.
-    if spec.is_tuned or not (spec.is_polynomial or (used > 2 and rows < 15 * used)):
+    if spec.is_tuned or not (result.design.basis.products or (used > 2 and rows < 15 * used)):
         return
     if result.falls_off(unseen := plan.score(family.deviances(result.problem.observed, result.honest)).error):
         measure, power = (family.criterion, 1) if family.likelihood else ("RMSE", 0.5)
@@ -143,6 +147,8 @@ def _wild_between_values(result: LinearResult) -> Iterator[Finding]:
             f"vouch for each other in validation: it is overfitting {result.spec.target}."
         )
         lower = Remedy("Lower the degree", {"degree": max(result.spec.degree // 2, 1)})
+        if result.spec.degree == 1:
+            lower = Remedy("Use a spline", {"terms": reshaped(result.spec.terms, Shape(name, "spline"))})
         yield Finding("overfitting", (result.problem.target.name, name), text, (lower,))
 
 
@@ -175,6 +181,35 @@ def _correlated_in_time(result: LinearResult) -> Iterator[Finding]:
     ordered = Remedy("Validate in order", {"validation": "ordered", "order_by": column})
     remedies = () if splitter.follows_time else (ordered,)
     yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies)
+
+
+def _season_left(result: LinearResult) -> Iterator[Finding]:
+    clock, problem = result.plan.splitter.clock, result.problem
+    if (
+        not clock
+        or result.table.kinds[name := clock.column] is not Kind.DATE
+        or (season := Shape(name, "season"),) in result.effects
+    ):
+        return
+    sample = problem.sample(20_000)
+    days, residuals = result.table.values(name)[problem.rows[sample]], result.residuals[sample] / result.spread
+    order = np.argsort(days)[: np.count_nonzero(~np.isnan(days))]
+    days, residuals = days[order], without_trend(residuals[order])
+    for unit in dict.fromkeys(getattr(own, "unit", "month") for own in seasons(name, np.unique(days))):
+        period = periods(days, unit).astype(int)
+        # Neighbours are alike in any case, so each stretch of one month or day counts once.
+        starts = np.flatnonzero(np.diff(period, prepend=-1) | np.diff(np.floor(days / 365.25), prepend=0).astype(int))
+        share, chance = clustering(
+            np.add.reduceat(residuals, starts) / np.diff(starts, append=len(days)), period[starts]
+        )
+        if chance < ALPHA / 3 and share > 0.05:
+            text = f"The residuals rise and fall with the {unit} of {name}: the model misses a season."
+            terms = (
+                adding(result.spec.terms, (season,)) if name in problem.features else (*result.spec.terms, str(season))
+            )
+            features = {} if name in problem.features else {"features": [*problem.features, name]}
+            yield Finding("season", (name,), text, (Remedy("Add the season", {"terms": terms} | features),))
+            return
 
 
 def _influential(result: LinearResult) -> Iterator[Finding]:
@@ -220,9 +255,9 @@ def _huber(result: LinearResult) -> tuple[Remedy, ...]:
 
 
 def _logarithm(result: LinearResult) -> tuple[Remedy, ...]:
-    target, observed = result.problem.target.name, result.problem.observed
-    helps = observed.min() > 0 and observed.max() > 3 * observed.min()
-    return (Remedy("Predict its logarithm", logarithm=target),) if helps else ()
+    observed = result.problem.observed
+    helps = not result.spec.log_target and observed.min() > 0 and observed.max() > 3 * observed.min()
+    return (Remedy("Predict its logarithm", {"log_target": True}),) if helps else ()
 
 
 def _against(result: LinearResult) -> list[tuple[str | None, np.ndarray, np.ndarray, np.ndarray]]:
@@ -263,7 +298,14 @@ def _curvature(result: LinearResult) -> Iterator[Finding]:
         remedy = Remedy(f"Use degree {higher}", {"degree": higher})
         if not names:
             remedy = Remedy("Add interactions", {"interactions": True})
-        useful = higher <= MOST_DEGREE and (names or not result.spec.interactions)
+        elif len(result.problem.columns) > 1 or result.spec.terms:
+            terms = reshaped(result.spec.terms, *(Shape(name, "spline") for name in names[:3]))
+            remedy = Remedy(f"Fit a curve to {listed(names[:3])}", {"terms": terms})
+        useful = (
+            higher <= MOST_DEGREE
+            and remedy.settings.get("terms") != result.spec.terms
+            and (names or not result.spec.interactions)
+        )
         useful = useful and not any(is_time(result.table, name) for name in names)  # that would be the next finding
         yield Finding("curvature", names or (result.problem.target.name,), text, (remedy,) if useful else ())
 
@@ -284,7 +326,7 @@ def _fanning(result: LinearResult) -> Iterator[Finding]:
         target = result.problem.target.name
         text = (
             f"The residuals of {target} fan {'out' if widens else 'in'} as {name or 'the fitted value'} rises, "
-            "so the interval for a new row is too narrow at one end and too wide at the other."
+            "so some rows are predicted much more closely than others."
         )
         yield Finding("fanning", (target, name) if name else (target,), text, _logarithm(result) if widens else ())
 

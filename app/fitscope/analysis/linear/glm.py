@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from fitscope.analysis.cache import cached
+from fitscope.analysis.covariance import Covariance, Inference
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import evidence, separation
-from fitscope.analysis.linear.covariance import Covariance, Inference
 from fitscope.analysis.linear.design import Design
 from fitscope.analysis.linear.glm_fitter import PlainFitter
 from fitscope.analysis.linear.inferred import COMPLETE, INFERENCE, InferredResult
@@ -83,8 +83,7 @@ class GlmResult(InferredResult):
 
     def _joint_test(self, covariance: Covariance) -> dict[str, float]:
         slopes = np.flatnonzero(self.kept_at % (len(self.design.basis) + 1))
-        directions, triangle = np.linalg.qr(covariance.cov_factor[slopes].T)
-        f, p = covariance.wald(np.linalg.lstsq(triangle.T, self.kept_values[slopes])[0], directions.T)
+        f, p = covariance.test(self.kept_values, slopes)
         return {"chi2": f * len(slopes), "chi2_p_value": p}
 
     def _statistics(self) -> dict[str, float]:

@@ -6,12 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from fitscope.analysis.covariance import Covariance, Inference, Unknown
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import evidence, findings, raw, sandwiches
-from fitscope.analysis.linear.covariance import Covariance, Inference, Unknown
+from fitscope.analysis.linear.design import blocks_of, term_block
+from fitscope.analysis.linear.effects import Test, effects_of, type_two
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.linear.result import COEFFICIENT, INTERCEPT, LinearResult
 from fitscope.analysis.listing import Listing, Measure
+from fitscope.analysis.means import Adjusted, given_each
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Stored
 from fitscope.data.table import Table
@@ -128,7 +131,7 @@ class InferredResult(LinearResult):
         problem, left_out = self.problem, np.ones(len(self.table), bool)
         left_out[problem.rows[~self._is_incomplete]] = False
         asked = {**self.plan.splitter.options, "features": problem.features, "missing": "drop", "holdout": 0}
-        asked["labels"] = problem.labels(self.table)
+        asked["terms"] = self.settled.terms
         try:
             complete = type(self)(self.table.leaving_out(left_out), self.spec.but(**asked))
         except InputError:
@@ -147,6 +150,13 @@ class InferredResult(LinearResult):
         error, df = (witness.classical if classical else witness.covariance).errors(witness._to_raw)
         error = np.where(witness._is_confounded, np.nan, error)
         return Inference.of(witness.coefficients if exact else witness._rough, witness._where_estimable(error), df)
+
+    @lazy
+    def tests(self) -> dict[str, Test]:
+        """One for each feature and interaction."""
+        if (witness := self.witness) is None or witness.df_resid < 1:
+            return {name: Test(np.nan, len(terms), np.nan) for name, (_, terms) in effects_of(self).items()}
+        return type_two(witness, witness.covariance, witness.kept_values, witness._is_confounded[1:])
 
     def listing(self, complete: bool = True) -> Listing:
         exact, is_known, width = (
@@ -212,6 +222,20 @@ class InferredResult(LinearResult):
             return dict.fromkeys(self._joint_test(self.classical), np.nan)
         return witness._joint_test(witness.classical if classical else witness.covariance)
 
+    def _adjusted(self, column: str) -> Adjusted:
+        """By the delta method."""
+        if (witness := self.witness) is None or witness.df_resid < 1:
+            return super()._adjusted(column)
+        problem, family, basis = witness.problem, witness.family, witness.design.basis
+        weights, slopes = witness.plan.weighted(np.ones(len(problem.rows))) / witness.plan.total, []
+        for values in given_each(problem, column):
+            slopes.append(np.zeros(len(basis) + 1))
+            for at in blocks_of(len(weights), len(basis), "Adjusted means"):
+                block = term_block(basis, values, at, None)
+                slopes[-1] += block @ (family.slope(witness.solution.values @ block) * weights[at])
+        means = Adjusted.of(problem, replace(witness.fit(), family=family), column)
+        return replace(means, covariance=witness.covariance, slopes=np.array(slopes)[:, witness.kept_at])
+
     def _own_findings(self) -> list[Finding]:
         strength = evidence.WEAKEST_FIRST.index
         is_overruled = self.spec.covariance and strength(self.spec.covariance) < strength(self.called_for)
@@ -221,6 +245,7 @@ class InferredResult(LinearResult):
     def _own_details(self) -> dict[str, Any]:
         witness = self.witness
         details = super()._own_details() | self._tested() | {
+            "tests": {name: test._asdict() for name, test in self.tests.items()},
             "covariance": witness and witness.covariance.key,
             "not_estimable": np.delete(np.array(self.term_names, object), self.estimable),
             "statistics": self._statistics() | self._tested_jointly(),

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fitscope.analysis.cache import cached
+from fitscope.analysis.covariance import Covariance, Inference, Sandwich
 from fitscope.analysis.linear import raw
-from fitscope.analysis.linear.covariance import Covariance, Inference
 from fitscope.analysis.linear.design import Design
 from fitscope.analysis.linear.fitter import Fitter, PathFitter, least_squares
 from fitscope.analysis.linear.inferred import InferredResult
@@ -17,7 +17,9 @@ from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.linear.sandwiches import whitened_whole
 from fitscope.analysis.listing import Measure
 from fitscope.analysis.metrics import Score
+from fitscope.analysis.noise import Noise, Scatter
 from fitscope.analysis.options import Stage
+from fitscope.analysis.result import NOISE_ROWS
 from fitscope.analysis.spec import Spec
 from fitscope.lazy import lazy
 from fitscope.linear import robust
@@ -51,7 +53,7 @@ class OlsResult(InferredResult):
     def criterion(self) -> Score:
         if self._by_leverage is None:
             return self.fitter.score(0)
-        return self.plan.score(self.losses(self._by_leverage))
+        return self.plan.score(self.deviances(self._by_leverage))
 
     @lazy
     def validated(self) -> np.ndarray:
@@ -70,11 +72,30 @@ class OlsResult(InferredResult):
 
     @property
     def _meaning(self) -> str:
-        return "" if self.spec.intercept else "Without an intercept, training R² is measured from 0, as in R."
+        return (
+            super()._meaning
+            if self.spec.intercept or self.spec.log_target
+            else "Without an intercept, training R² is measured from 0, as in R."
+        )
 
     @property
     def _is_exact_at_once(self) -> bool:
-        return self.spec.is_polynomial and len(self.problem.rows) * len(self.kept_at) <= SMALL / 10
+        return bool(self.design.basis.products) and len(self.problem.rows) * len(self.kept_at) <= SMALL / 10
+
+    def _noise(self) -> Noise | None:
+        """The textbook intervals stand unless the spread is uneven."""
+        if not isinstance(
+            covariance := self.covariance
+            if self.df_resid > 0 and self.spec.covariance != "classical" and not self.is_filled
+            else None,
+            Sandwich,
+        ):
+            return None
+        sample = self.problem.sample(NOISE_ROWS)
+        misses = self.residuals[sample] * covariance.sigma / self.classical.sigma
+        df = max(round(self.df_resid * len(sample) / len(self.problem.rows)), 1)
+        scatter = Scatter.of(misses, self._axes(sample, self.fitted[sample]), df)
+        return scatter if scatter.trends else None
 
     def _columns(self, coefficients: np.ndarray, found: Inference, complete: bool) -> dict[Measure, np.ndarray]:
         huber = {HUBER: self._where_estimable(self._huber_coefficients)} if complete and self.spec.robust else {}
@@ -109,12 +130,14 @@ class OlsResult(InferredResult):
 
     def _needs_refining(self) -> bool:
         if len(self.problem.rows) * len(self.kept_at) <= SMALL or self.path.condition > (
-            100 if self.spec.is_polynomial else 1e3
+            100 if self.design.basis.products else 1e3
         ):
             return True
         size, parts = np.abs(self._rough), np.abs(self._to_raw) @ np.abs(self.solution.values[self.kept_at])
         cancels = parts > 1e3 * size  # among many rows a true zero does so too, but its digits mean nothing
-        return bool((cancels & (self.spec.is_polynomial | (size > 100 * self.classical.errors(self._to_raw)[0]))).any())
+        return bool(
+            (cancels & (bool(self.design.basis.products) | (size > 100 * self.classical.errors(self._to_raw)[0]))).any()
+        )
 
     @lazy
     def _by_leverage(self) -> np.ndarray | None:

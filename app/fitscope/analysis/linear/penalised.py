@@ -8,9 +8,9 @@ import numpy as np
 from scipy import linalg
 
 from fitscope.analysis.cache import cached
+from fitscope.analysis.covariance import Covariance
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import findings
-from fitscope.analysis.linear.covariance import Covariance
 from fitscope.analysis.linear.design import Design
 from fitscope.analysis.linear.fitter import Fitter, PathFitter, Tunable
 from fitscope.analysis.linear.glm_fitter import GridFitter
@@ -47,7 +47,7 @@ class PenalisedResult(LinearResult):
     def solve(design: Design, spec: Spec, precise: bool, system: System) -> SquaresPath: ...
 
     def make_fitter(self, design: Design, spec: Spec) -> Fitter:
-        if self.family.likelihood:
+        if self.problem.family.likelihood:
             return cached(self.table, GridFitter, design, spec, self.norm == 1)
         return cached(self.table, PathFitter, design, spec, self.solve)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitscope.analysis.linear.covariance import Covariance, Sandwich, Unknown
+from fitscope.analysis.covariance import Covariance, Sandwich, Unknown
 from fitscope.analysis.linear.design import Coefficients, blocks_of, term_block
 from fitscope.analysis.predictor import Estimate, Predictor
+from fitscope.data.curves import Log
 from fitscope.data.terms import Basis
 
 SIDES = np.array([[-1.0], [1.0]])
@@ -50,6 +51,9 @@ class LinearPredictor(Predictor):
                 if intervals and self.null is not None:
                     size = np.abs(self.null) @ np.abs(block) + np.abs(self.null).max(axis=1, keepdims=True)
                     undetermined[at] = (np.abs(self.null @ block) > 1e-4 * size).any(axis=0)
+            for factor in self.basis.factors if self.takes_missing else ():
+                if isinstance(factor, Log):  # what has no logarithm is no missing cell, to be filled
+                    linear[..., values[self.basis.place[factor.feature]] + factor.shift <= 0] = np.nan
             value = family.from_link(linear)
             if covariance is None:
                 return Estimate(value, undetermined=undetermined)

@@ -16,7 +16,7 @@ def replicated_feature(result: LinearResult) -> str | None:
     """The leading number, if it takes a few values again and again. A series is judged on its future instead."""
 
     def find() -> str | None:
-        problem, straight = result.problem, type(result)(result.table, result.spec.but(degree=1))
+        problem, straight = result.problem, type(result)(result.table, result.spec.but(degree=1, terms=result.terms))
         numbers = (at for at in straight.ranked_features() if problem.columns[at].kind is not Kind.CATEGORY)
         for at in numbers:
             if (count := distinct(problem.training(problem.values[at]))) > 2:
@@ -30,7 +30,7 @@ def error_between(result: LinearResult, feature: str) -> float:
     """The error at each value when all its rows are left out. The two ends are not scored: that is extrapolation."""
     table, spec = (
         result.table,
-        result.spec.but(features=result.problem.features, labels=result.problem.labels(result.table), holdout=0),
+        result.spec.but(features=result.problem.features, terms=result.settled.terms, holdout=0),
     )
     if len(result.plan.held_out):
         table = table.leaving_out(~np.isin(np.arange(len(table)), result.problem.rows))
@@ -55,7 +55,7 @@ def overshoot(result: LinearResult) -> tuple[float, str | None]:
     found: list[tuple[float, str | None]] = [(0.0, None)]
     span = 1 if problem.target.levels else np.ptp(problem.observed_range) or 1
     numbers = [at for at in result.ranked_features() if problem.columns[at].kind is not Kind.CATEGORY]
-    for at in numbers[:10] if result.spec.degree > 1 else ():
+    for at in numbers[:10] if any(len(term.features) == 1 for term in basis.products) else ():
         seen = np.unique(present(problem.training(problem.values[at])))
         if len(seen) > 200:  # it is in the widest gaps that a curve swings
             gaps = np.argpartition(np.diff(seen), -50)[-50:]
@@ -79,5 +79,5 @@ def wild_along(result: LinearResult) -> str | None:
         return None
     if not result.falls_off(between := error_between(result, feature)):
         return None
-    straight = type(result)(result.table, result.spec.but(degree=1))
+    straight = type(result)(result.table, result.spec.but(degree=1, terms=result.terms))
     return feature if between > 2 * error_between(straight, feature) else None

@@ -3,6 +3,8 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -10,20 +12,28 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis.cache import cached
-from fitscope.analysis.family import Gaussian
-from fitscope.analysis.linear.covariance import Covariance
-from fitscope.analysis.linear.design import Coefficients, Design, term_block
+from fitscope.analysis.covariance import Covariance
+from fitscope.analysis.explanations import Contributions
+from fitscope.analysis.family import Classes, Gaussian
+from fitscope.analysis.linear.design import Coefficients, Design, blocks_of, term_block
 from fitscope.analysis.linear.fitter import Fitter, Sample, Tunable, nested_predictions
+from fitscope.analysis.linear.knots import with_knots
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.linear.stored import StoredLinear
 from fitscope.analysis.listing import Measure
 from fitscope.analysis.metrics import Errors, Score, score_of, squared_errors, variance_of
 from fitscope.analysis.options import Stage
+from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.result import Result
+from fitscope.analysis.shaping import checked_terms, fixed_terms, open_splines
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Stored
+from fitscope.data.curves import Period, period_name
+from fitscope.data.shapes import Effect, effects_among
 from fitscope.data.table import Table
+from fitscope.errors import InputError
 from fitscope.lazy import lazy
+from fitscope.progress import steps
 from fitscope.wording import listed
 
 INTERCEPT = "(intercept)"
@@ -41,8 +51,18 @@ class LinearResult(Result):
 
     def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
         super().__init__(table, spec, stored)
-        self.design = cached(table, Design, self.problem, self.spec.until(Stage.TERMS))
-        self.fitter = self.make_fitter(self.design, self.spec.until(Stage.PATH))
+        terms = checked_terms(self.problem, self.spec.terms)
+        self.chooses_knots = bool(open_splines(self.problem.features, terms))
+        self.terms = (
+            table.memo(
+                (with_knots, self.spec.until(Stage.PATH)), partial(with_knots, self.problem, terms, self._error_with)
+            )
+            if self.chooses_knots
+            else terms
+        )
+        shaped = self.spec.but(terms=self.terms) if terms else self.spec
+        self.design = cached(table, Design, self.problem, shaped.until(Stage.TERMS))
+        self.fitter = self.make_fitter(self.design, shaped.until(Stage.PATH))
 
     @abstractmethod
     def make_fitter(self, design: Design, spec: Spec) -> Fitter:
@@ -60,6 +80,18 @@ class LinearResult(Result):
     @abstractmethod
     def hat(self) -> Covariance:
         """One whose leverages, times the `working_weights`, are this fit's."""
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.spec.is_tuned or self.chooses_knots
+
+    @property
+    def effects(self) -> list[Effect]:
+        return effects_among(self.problem.features, fixed_terms(self.table, self.problem, self.terms))
+
+    @property
+    def settled(self) -> Spec:
+        return super().settled.but(terms=fixed_terms(self.table, self.problem, self.terms))
 
     def tune(self, fits: Tunable) -> float:
         """The λ that the spec asks for, on the rows of `fits`."""
@@ -104,7 +136,7 @@ class LinearResult(Result):
         cells = (
             len(self.problem.rows)
             * len(self.outputs)
-            * (len(self.design.basis) + (40 if self.family.likelihood else 10))
+            * (len(self.design.basis) + (10 if self._goes_by_squares else 40))
         )
         return cells <= 700_000 and len(self.plan.splits) <= 50
 
@@ -143,7 +175,7 @@ class LinearResult(Result):
 
     @lazy
     def score(self) -> Score:
-        return self.plan.score(self.losses(self.validated)) if self.family.likelihood else self.criterion
+        return self.criterion if self._goes_by_squares else self.plan.score(self.losses(self.validated))
 
     @property
     def first_score(self) -> Score:
@@ -155,7 +187,9 @@ class LinearResult(Result):
 
     @lazy
     def fitted(self) -> np.ndarray:
-        return self.problem.exposed(self.family.from_link(self.design.predict(self.solution)), self.problem.rows)
+        return self.problem.exposed(
+            self.problem.family.from_link(self.design.predict(self.solution)), self.problem.rows
+        )
 
     @lazy
     def working_weights(self) -> np.ndarray | None:
@@ -191,7 +225,7 @@ class LinearResult(Result):
             }
         if self.is_light:
             return self._plain_errors
-        if self.family.likelihood:
+        if not self._goes_by_squares:
             blank = self.family.errors(self.problem.observed[:0], self.family.blank(0))
             return {"training": blank, "validation": blank | {next(iter(blank)): self.score.error}}
         (training, fitted), (validation, scored) = self.fitter.shared("variances", self._variances)
@@ -202,8 +236,8 @@ class LinearResult(Result):
 
     def falls_off(self, unseen: float) -> bool:
         """Whether an error on other rows is far above that on its own."""
-        plain = self.plan.score(self.deviances(self.baseline.predicted)).error
-        plain = plain if self.family.likelihood else variance_of(self.problem.observed, weights=self.plan.weights)
+        plain = variance_of(self.problem.observed, weights=self.plan.weights)
+        plain = self.plan.score(self.deviances(self.baseline.predicted)).error if self.family.likelihood else plain
         return (
             unseen > (1.6 if self.problem.target.levels else 2.5) * self.training_error
             and unseen - self.training_error > 0.1 * plain
@@ -217,6 +251,22 @@ class LinearResult(Result):
         for term in np.flatnonzero(self.sizes).tolist():
             size[self.design.basis.sources_of(term)] += self.sizes[term] ** 2
         return np.argsort(-size, kind="stable").tolist()
+
+    def contributions(self, values: Sequence[np.ndarray], code: int | None) -> Contributions:
+        """Each term about its mean, shared equally between its columns."""
+        basis, family, solution, count = self.design.basis, self.family, self.solution, len(values[0])
+        coefficients, scale = solution.values, self.link_name()
+        if isinstance(family, Classes) and code is not None:
+            label = family.target.labels[code]
+            coefficients = coefficients * (1 if code == family.event else -1) if family.are_two else coefficients[code]
+            scale = replace(family, event=code).link_name(label, not self.is_penalised)
+        parts, used = np.zeros((len(values), count)), np.flatnonzero(coefficients[1:]).tolist()
+        for at in blocks_of(count, len(basis), "Explaining"):
+            block = (term_block(basis, values, at, solution.fill) - self._term_means[:, None]) * coefficients[:, None]
+            for term in used:
+                sources = basis.sources_of(term)
+                parts[sources, at] += block[term + 1] / len(sources)
+        return Contributions(float(coefficients @ self._term_means), parts.T, scale, not self._goes_by_squares)
 
     def equation(self, output: int = 0) -> tuple[float, dict[str, float]]:
         """The intercept and each term's multiple, with powers and products in the centred form that keeps digits."""
@@ -246,7 +296,10 @@ class LinearResult(Result):
             marked = {(factor.feature, factor.level) for factor in self.design.basis.factors}
             columns, seen = [column for column in self.problem.columns if column.levels], self.problem.domain.seen
             absent = [(column, at) for column in columns for at in seen[column.name] if (column.name, at) not in marked]
-            return f"Compared with {listed((f'{c.name} = {c.text(at)}' for c, at in absent), 4)}." if absent else ""
+            levels = [f"{column.name} = {column.text(at)}" for column, at in absent]
+            periods = (factor for factor in self.design.basis.factors if isinstance(factor, Period))
+            levels += dict.fromkeys(period_name(factor.unit, factor.seen[0]) for factor in periods)
+            return f"Compared with {listed(levels, 4)}." if levels else ""
 
         return self.fitter.shared("references", make)
 
@@ -259,6 +312,24 @@ class LinearResult(Result):
     def _meaning(self) -> str:
         """What the ratios are of."""
         return self.family.ratios_are(not self.is_penalised)
+
+    @property
+    def _goes_by_squares(self) -> bool:
+        """Its errors then follow from the summaries, with no pass over the rows."""
+        return type(self.problem.family) is Gaussian
+
+    def _error_with(self, terms: tuple[str, ...]) -> float:
+        return type(self)(self.table, self.spec.but(terms=terms, penalty="min")).criterion.error
+
+    @property
+    def _term_means(self) -> np.ndarray:
+        """Of the constant and the terms, over the training rows."""
+
+        def make() -> np.ndarray:
+            weights = self.plan.weighted(np.ones(len(self.problem.rows))) / self.plan.total
+            return np.sum([block @ weights[at] for at, block in self.design.blocks(self.solution.fill)], axis=0)
+
+        return self.fitter.shared("means", make)
 
     @lazy
     def _sample(self) -> Sample | None:
@@ -276,10 +347,22 @@ class LinearResult(Result):
         return errors
 
     def _errors(self) -> dict[str, Errors]:
-        return self._plain_errors | ({"nested": self.errors_of(self.cross_validated)} if self.spec.is_tuned else {})
+        return self._plain_errors | ({"nested": self.errors_of(self.cross_validated)} if self.is_tuned else {})
 
     def _predict_folds(self) -> np.ndarray:
-        return nested_among([self]) if self.spec.is_tuned else self.validated
+        if not self.chooses_knots or self.plan.is_aggregated:
+            return nested_among([self]) if self.spec.is_tuned else self.validated
+        plan, predictions = self.plan.at_most(MOST_REFITS), self.validated.copy()
+        spec = self.spec.but(
+            **self.asked, **plan.splitter.options, holdout=0, folds=min(len(plan.splits), 10) + (len(plan.splits) < 2)
+        )
+        for fold in steps("Nested validation", range(len(plan.splits))):
+            (learn, score), left_out = plan.rows_of(fold), np.ones(len(self.table), bool)
+            left_out[plan.rows[learn]] = False
+            with suppress(InputError):  # these rows bear no spline, so there is nothing to choose
+                own = self.predict_rows(plan.rows[score], type(self)(self.table.leaving_out(left_out), spec))
+                predictions[score] = np.where(np.isnan(own), predictions[score], own)
+        return predictions
 
     def _own_details(self) -> dict[str, Any]:
         coefficients = self.coefficients.reshape(len(self.outputs), -1)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fitscope.analysis.covariance import Covariance, Sandwich
 from fitscope.analysis.linear import serial
-from fitscope.analysis.linear.covariance import Covariance, Sandwich
 from fitscope.analysis.linear.design import blocks_of, term_block
 from fitscope.analysis.linear.evidence import ways_to_cluster
 from fitscope.analysis.linear.result import LinearResult

@@ -5,14 +5,16 @@ from typing import Self
 
 import numpy as np
 
+from fitscope.analysis.covariance import Covariance, Sandwich, Unknown
 from fitscope.analysis.family import Family
-from fitscope.analysis.linear.covariance import Covariance, Sandwich, Unknown
 from fitscope.analysis.linear.design import Coefficients
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.predictor import Domain
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Arrays, Facts, Stored, require, require_array
+from fitscope.data.curves import CURVES, Curve
 from fitscope.data.terms import NO_LEVEL, Basis, Dummy, Factor, Number
+from fitscope.records import restored
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,9 @@ class StoredLinear(Stored):
 
     def _pack(self) -> tuple[Facts, Arrays]:
         model, basis = self.predictor, self.predictor.basis
-        facts: Facts = {"penalty": self.penalty}
+        curves = {at: own for at, own in enumerate(basis.factors) if isinstance(own, Curve)}
+        described = {str(at): [type(own).__name__.lower(), vars(own)] for at, own in curves.items()}
+        facts: Facts = {"penalty": self.penalty} | ({"curves": described} if curves else {})
         level = np.array([factor.level for factor in basis.factors])
         arrays = {"source": basis.source, "level": level, "centre": basis.centre, "scale": basis.scale}
         arrays |= {"products": np.array(basis.pairs, int).reshape(-1, 2), "coefficients": model.coefficients.values}
@@ -42,7 +46,10 @@ class StoredLinear(Stored):
 
     @classmethod
     def _unpack(cls, facts: Facts, arrays: Arrays, family: Family, domain: Domain, spec: Spec) -> Self:
-        basis, covariance = _basis(arrays, domain), _covariance(facts, arrays) if "cov_factor" in arrays else None
+        basis, covariance = (
+            _basis(arrays, domain, facts.get("curves", {})),
+            _covariance(facts, arrays) if "cov_factor" in arrays else None,
+        )
         coefficients = Coefficients(arrays["coefficients"], arrays.get("fill"))
         classes = len(family.target.levels)
         require_array(coefficients.values, "f", *([classes] if classes > 2 else []), len(basis) + 1)
@@ -64,7 +71,7 @@ def _covariance(facts: Facts, arrays: Arrays) -> Covariance:
     )
 
 
-def _basis(arrays: Arrays, domain: Domain) -> Basis:
+def _basis(arrays: Arrays, domain: Domain, curves: Facts) -> Basis:
     described, pairs = [arrays[name] for name in ("source", "level", "centre", "scale")], arrays["products"]
     for array, kind in zip(described, "iiff", strict=True):
         require_array(array, kind, len(arrays["source"]))
@@ -75,4 +82,8 @@ def _basis(arrays: Arrays, domain: Domain) -> Basis:
         name = domain.columns[source].name
         require(level >= 0 if labels[source] else level == NO_LEVEL)
         factors.append(Dummy(name, labels[source][level], level) if labels[source] else Number(name, centre, scale))
+    for at, (kind, learned) in curves.items():
+        curve = restored(CURVES[kind], learned)
+        require(curve.feature == factors[int(at)].feature)
+        factors[int(at)] = curve
     return Basis([column.name for column in domain.columns], factors, pairs.tolist())

@@ -39,7 +39,7 @@ class Degrees:
 
 def ladder(result: LinearResult) -> list[LinearResult]:
     """The same model at degrees 1, 2, …, as far past its own as is affordable."""
-    spec, results = result.spec, []
+    spec, results = result.spec.but(terms=result.terms), []
     if all(column.kind is Kind.CATEGORY for column in result.problem.columns):
         raise NotApplicable("Only numbers and dates have powers, and every feature here is a category.")
     for degree in range(1, min(max(USUAL, spec.degree + 3), MOST_DEGREE) + 1):

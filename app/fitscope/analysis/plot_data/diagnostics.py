@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from fitscope.analysis.linear.covariance import Inference
 from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.linear.influence import Influence, correlations, precision
 from fitscope.analysis.linear.result import LinearResult
@@ -103,6 +102,11 @@ def effects(result: InferredResult) -> tuple[np.ndarray, np.ndarray, np.ndarray]
         raise NotApplicable("With no more rows than terms, the coefficients have no intervals. Try ridge or the lasso.")
     if (witness := result.witness) is None:
         raise NotApplicable("Filled cells are no data, and too few rows are complete to give intervals.")
-    (error, df), (output, term) = witness.covariance.errors(), np.divmod(witness.kept_at, len(result.design.basis) + 1)
-    half, slopes = Inference.of(0 * error, error, df).high[term > 0], (witness.kept_at - output - 1)[term > 0]
-    return slopes, witness.standardised[slopes], half / witness.path.scaling.gain[term[term > 0] - 1]
+    found, (output, term) = result.inference(), np.divmod(witness.kept_at, len(result.design.basis) + 1)
+    kept, own = witness.kept_at[term > 0], term[term > 0] - 1
+    deviation = result.design.basis.units[own] / witness.path.scaling.gain[own]
+    return (
+        kept - output[term > 0] - 1,
+        found.estimate[kept] * deviation,
+        (found.high - found.estimate)[kept] * deviation,
+    )

@@ -8,7 +8,7 @@ from scipy import special
 from fitscope.analysis.family import Counts
 from fitscope.analysis.result import Result
 
-TRAINING, HELD_OUT, LEFT_OUT = "rows", "hold-out", "left out"
+TRAINING, HELD_OUT, LEFT_OUT, UNKNOWN = "rows", "hold-out", "left out", "to predict"
 
 
 @dataclass(frozen=True)
@@ -19,22 +19,28 @@ class Group:
     predicted: np.ndarray
 
 
-def row_groups(result: Result) -> dict[str, np.ndarray]:
-    """The rows that were fitted, those held out, and those that the user left out."""
+def row_groups(result: Result, unknown: bool = False) -> dict[str, np.ndarray]:
+    """The rows that were fitted, those held out, those that the user left out, and if asked those with no target."""
     left_out = result.table.left_out
     groups = {TRAINING: result.problem.rows, HELD_OUT: result.problem.plan.held_out}
     if left_out is not None:
         groups[LEFT_OUT] = np.flatnonzero(left_out)
+    if unknown and result.table.gaps(target := result.problem.target.name).missing:
+        groups[UNKNOWN] = result.table.kept[np.isnan(result.table.values(target)[result.table.kept])]
     return {name: rows for name, rows in groups.items() if len(rows)}
 
 
-def predictions(result: Result) -> list[Group]:
+def predictions(result: Result, unknown: bool = False) -> list[Group]:
     problem, groups = result.problem, []
-    for name, rows in row_groups(result).items():
+    for name, rows in row_groups(result, unknown).items():
         if name == TRAINING:
             groups.append(Group(name, rows, problem.observed, result.shown))
         else:
-            groups.append(Group(name, rows, problem.y[rows], result.predict_rows(rows)))
+            predicted, seen = result.predict_rows(rows), problem.domain.seen
+            for at in (at for at, column in enumerate(problem.columns) if column.levels):
+                codes = problem.values[at][rows]
+                predicted[~np.isin(codes, seen[problem.features[at]]) & ~np.isnan(codes)] = np.nan
+            groups.append(Group(name, rows, problem.y[rows], predicted))
     return groups
 
 
@@ -54,18 +60,16 @@ def residuals(result: Result, group: Group) -> np.ndarray:
 
 
 def residual_name(result: Result) -> str:
-    return (
-        "quantile residual"
-        if isinstance(result.family, Counts)
-        else "weighted residual"
-        if result.spec.weights
-        else "residual"
+    if isinstance(result.family, Counts):
+        return "quantile residual"
+    return ("weighted residual" if result.spec.weights else "residual") + (
+        " of the log" if result.spec.log_target else ""
     )
 
 
 def by_table_row(result: Result) -> dict[str, np.ndarray]:
     """Columns to set beside the table: predictions (class positions, if it classifies) and residuals."""
     predicted = np.full(len(result.table), np.nan)
-    for group in predictions(result):
-        predicted[group.rows] = result.family.chosen(group.predicted)
-    return {"prediction": predicted, **result.problem.family.residuals(result.problem.y, predicted)}
+    for group in predictions(result, unknown=True):
+        predicted[group.rows] = result.family.chosen(result.family.expected(group.predicted))
+    return {"prediction": predicted, **result.problem.family.residuals(result.problem.in_units.y, predicted)}

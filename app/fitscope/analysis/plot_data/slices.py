@@ -24,9 +24,12 @@ class Trace:
     estimate: Estimate
 
 
-def point_of(problem: Problem, chosen: Mapping[str, float] | None = None) -> np.ndarray:
-    """A value for each feature: the one `chosen`, or else the mean or the commonest level."""
+def point_of(problem: Problem, chosen: Mapping[str, float] | None = None, row: int | None = None) -> np.ndarray:
+    """A value for each feature: the one `chosen`, or else that of the table's `row`, or else a typical one."""
     point = problem.typical.copy()
+    if row is not None and row < len(problem.y):
+        own = {name: float(values[row]) for name, values in zip(problem.features, problem.values, strict=True)}
+        chosen = {name: value for name, value in own.items() if np.isfinite(value)} | dict(chosen or {})
     for index, column in enumerate(problem.columns) if chosen else ():
         value = (chosen or {}).get(column.name)
         if value is not None and (column.kind is not Kind.CATEGORY or value in problem.domain.seen[column.name]):
@@ -97,7 +100,7 @@ def traces(predictor: Predictor, point: np.ndarray, grids: Mapping[int, np.ndarr
     columns = {feature: np.full(edges[-1], point[feature]) for feature in grids}
     for (feature, grid), span in zip(grids.items(), spans, strict=True):
         columns[feature][span] = grid
-    whole = predictor.estimate(varying(point, columns), intervals=True)
+    whole = predictor.expect(varying(point, columns), intervals=True)
     return [Trace(feature, grid, whole.part(span)) for (feature, grid), span in zip(grids.items(), spans, strict=True)]
 
 
@@ -108,7 +111,7 @@ def dependence(problem: Problem, predictor: Predictor, grids: Mapping[int, np.nd
     for feature, grid in steps("Partial dependence", list(grids.items())):
         values = [np.tile(column, len(grid)) for column in held]
         values[feature] = np.repeat(grid, len(rows))
-        value = predictor.estimate(values).value
+        value = predictor.expect(values).value
         found.append(Trace(feature, grid, Estimate(value.reshape(len(grid), len(rows), *value.shape[1:]).mean(axis=1))))
     return found
 

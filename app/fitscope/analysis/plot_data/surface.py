@@ -6,6 +6,7 @@ import numpy as np
 
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.bowls import Bowl
+from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 
@@ -27,9 +28,19 @@ class Surface:
         return point[1] + point[0] * (x - self.origin)
 
 
+def is_straight(result: Result) -> bool:
+    """Whether the target is a straight line in each feature."""
+    is_plain = (
+        all(len(own) == 1 and own[0].form in ("line", "category") for own in result.effects)
+        if result.spec.terms
+        else True
+    )
+    return is_plain and not (result.spec.is_polynomial or result.spec.log_target)
+
+
 def surface(result: LinearResult, name: str | None) -> Surface:
     problem, basis, scaling = result.problem, result.design.basis, result.fitter.system.scaling
-    if result.spec.is_polynomial or not result.spec.intercept:
+    if not is_straight(result) or not result.spec.intercept:
         raise NotApplicable("This surface is for a straight line with an intercept.")
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY]
     if not numeric:

@@ -38,11 +38,9 @@ def _curves(scene: Scene) -> Iterator[Chart]:
     rows, curves = slices.varying(slices.point_of(problem), {feature: x}), []
     points, y = fit.backdrop(scene, feature)
 
-    own = Line(
-        x, fit.curve_of(scene, result.predictor.estimate(rows).value), colour="text", name="all rows", legend=True
-    )
+    own = Line(x, fit.curve_of(scene, result.predictor.expect(rows).value), colour="text", name="all rows", legend=True)
     for count, other in enumerate(resample.bootstrap(result), 1):
-        curves.append(fit.curve_of(scene, result.predict_by(other, rows)))
+        curves.append(fit.curve_of(scene, other.family.expected(result.predict_by(other, rows))))
         if count in (1, 3) or count % 10 == 0:
             refits = Line(x, np.array(curves), 1, opacity=0.3, name=f"{count} bootstrap refits", legend=True)
             yield Chart([Panel(Axis.of_column(column, x, pad=0), y, [*points, refits, own])])

@@ -1,14 +1,19 @@
 """How much a forest relies on each feature, and on useless ones."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from fitscope.analysis.forest.experiments import noise_experiment
 from fitscope.analysis.forest.result import IMPORTANCES, ForestResult
 from fitscope.plots.chart import Axis, Chart, Option, named
 from fitscope.plots.common import leading, ranking, room_for
+from fitscope.plots.general.why import over_rows
 from fitscope.plots.plot import Cost, Scene, of_classes, plot
 from fitscope.wording import number, percent
 
+CONTRIBUTIONS = "contributions"
 MEANINGS = {
     "permutation": "rise in error when shuffled",
     "impurity": "fall in impurity",
@@ -17,9 +22,12 @@ MEANINGS = {
 
 
 @plot("Importance", Cost.SLOW, "importance", "enlarged")
-def importance_plot(scene: Scene) -> Chart:
+def importance_plot(scene: Scene) -> Chart | Iterator[Chart]:
     """How much the forest relies on each feature. Permutation does not favour columns with many values."""
     result = scene.result_as(ForestResult)
+    option = Option("importance", "How importance is measured.", CONTRIBUTIONS, named([*IMPORTANCES, CONTRIBUTIONS]))
+    if scene.view.importance == CONTRIBUTIONS:
+        return (replace(chart, options=[option]) for chart in over_rows(result, room_for(scene, "importance")))
     kind = next((kind for kind in IMPORTANCES if kind == scene.view.importance), next(iter(IMPORTANCES)))
     found, features = result.importances(kind), result.problem.features
     shown = np.argsort(-found.mean(axis=0), kind="stable")[: room_for(scene, "importance")]
@@ -27,7 +35,7 @@ def importance_plot(scene: Scene) -> Chart:
     panel = ranking(
         Axis.around(MEANINGS[kind], 0, mean - half, mean + half), [features[i] for i in shown], mean, (), half
     )
-    option = Option("importance", "How importance is measured.", kind, named(list(IMPORTANCES)))
+    option = replace(option, value=kind)
     return Chart([panel], f"± 1 SD over trees. {leading(len(shown), len(features), 'features')}", [option])
 
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from fitscope.analysis.family import Classes
+from fitscope.analysis.forecasting import clock_of
 from fitscope.analysis.linear.ols import OlsResult
+from fitscope.analysis.means import HIGH, LOW, MEAN
 from fitscope.analysis.plot_data import slices
 from fitscope.analysis.plot_data.rows import LEFT_OUT, TRAINING, predictions, row_groups
 from fitscope.analysis.plot_data.surface import surface
@@ -19,9 +21,11 @@ from fitscope.data.table import Column
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Cells, Chart, Editor, Option, Panel, Point, named
 from fitscope.plots.common import UP, class_keys, feature_choices, framed, placed, row_points
+from fitscope.plots.general.colouring import by_keys, by_of, by_option, coloured, level_values
+from fitscope.plots.general.series import through_time
 from fitscope.plots.marks import Band, Bars, Field, Line, Mark, Points, Shade
 from fitscope.plots.plot import Cost, Scene, of_classes, of_two_classes, plot
-from fitscope.wording import number
+from fitscope.wording import listed, number, shortened
 
 GRID = (84, 64)
 
@@ -34,6 +38,8 @@ GRID = (84, 64)
     "trial",
     "brush",
     "editing",
+    "by",
+    "ahead",
     follows=lambda scene: scene.fit or scene.state.table,
 )
 def fit_plot(scene: Scene) -> Chart:
@@ -51,8 +57,22 @@ def chart_of(scene: Scene, predictor: Predictor | None) -> Chart:
         first = choices if of_classes(result) else (("", "predicted"), *choices)
         value = "" if feature is None else features[feature]
         options.append(Option("against", "What runs along the horizontal axis.", value, first, settles=True))
+    clock = clock_of(result.table, result.problem) if not of_classes(result) else None
+    is_main = predictor is None or predictor is result.predictor
+    if (
+        clock
+        and is_main
+        and not scene.view.editing
+        and feature is not None
+        and features[feature] == clock
+        and not result.is_growing
+    ):
+        drawn = through_time(scene, clock)
+        return replace(drawn, options=[*options, *drawn.options])
+    is_scatter = not of_classes(result) or (of_two_classes(result) and _second_feature(scene, feature or 0) is None)
+    options += by_option(scene, feature) if is_scatter else []
     if feature is None or predictor is None:
-        drawn = _observed_against_predicted(result)
+        drawn = _observed_against_predicted(scene)
     elif not of_classes(result):
         drawn = _curve(scene, predictor, feature)
     else:
@@ -75,6 +95,11 @@ def shown_feature(scene: Scene, always: bool = False) -> int | None:
     always = always or (needs_one and name is None)
     if name in features or len(features) == 1:
         return features.index(name) if name in features else 0
+    if name is None and not of_classes(result) and (clock := clock_of(result.table, result.problem)) in features:
+        return features.index(str(clock))
+    products = [own for own in result.effects if len(own) == 2] if result.spec.terms and name is None else []
+    if len(products) == 1 and len(features) == 2:  # the interaction is what there is to see
+        return max(range(2), key=lambda at: len(result.problem.columns[at].levels) or np.inf)
     return _leading(result)[0] if always or of_classes(result) else None
 
 
@@ -146,31 +171,61 @@ def _second_feature(scene: Scene, first: int) -> int | None:
     return next((index for index in _leading(scene.result) if index != first), None)
 
 
-def _observed_against_predicted(result: Result) -> Chart:
+def _observed_against_predicted(scene: Scene) -> Chart:
+    result, family, by = scene.result, scene.result.family, by_of(scene, None)
     groups, target = predictions(result), result.problem.target.name
     marks = [
-        row_points(result.problem.weights, group.name, group.rows, group.predicted, group.observed) for group in groups
+        coloured(
+            result,
+            by,
+            row_points(
+                result.problem.weights,
+                group.name,
+                group.rows,
+                family.expected(group.predicted),
+                family.unlogged(group.observed),
+            ),
+        )
+        for group in groups
     ]
     label = f"predicted {target}" + (f" ({result.shown_as})" if result.shown_as else "")
     x, axis = Axis.around(label, *framed(marks, "x", "y")), Axis.around(target, *framed(marks, "y"))
     ends = np.array([2 * x.low - x.high, 2 * x.high - x.low])
     perfect = Line(ends, ends, 1.5, name="a perfect prediction")
-    return Chart([Panel(x, axis, [*marks, perfect], editor=Editor(lambda at: {target: _outcome(result, at[1])}))])
+    return Chart(
+        [Panel(x, axis, [*marks, perfect], editor=Editor(lambda at: {target: _outcome(result, at[1])}))],
+        keys=by_keys(by),
+    )
 
 
 def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     result = scene.result
     problem, column = result.problem, result.problem.columns[feature]
-    point = slices.point_of(problem)
+    point, by = slices.point_of(problem), by_of(scene, feature)
     x = slices.far_grid(problem, feature, 161 if result.is_smooth else 601)
-    rows = slices.varying(point, {feature: x})
-    estimate, points = predictor.estimate(rows, intervals=True), _points_along(result, feature)
-    y, over = estimate.value, _true_function(scene, column.name, problem.target.name)
-    under = _under_curve(problem, feature, x, estimate, "95% for the mean")
-    if isinstance(result, OlsResult) and result.spec.robust:
-        robust = result.huber.estimate(rows).value
-        over.append(_trace(column, x, robust, colour="second", name="Huber", legend=True))
-    over.append(_trace(column, x, y, name=result.title))
+    rows, over = slices.varying(point, {feature: x}), _true_function(scene, column.name, problem.target.name)
+    points = [coloured(result, by, own) for own in _points_along(result, feature)]
+    if predictor is result.predictor and isinstance(result, OlsResult):
+        predictor = result.with_intervals
+    under, each = _by_level(result, predictor, feature, x, by)
+    held = _held(problem, predictor, [column, by] if each else [column])
+    if each:
+        over += each
+    elif column.levels and len(problem.columns) > 1 and result.is_smooth and result.is_light and len(x) <= 30:
+        means = result.adjusted(column.name).means()
+        ends = np.array([means.columns[LOW], means.columns[HIGH]])
+        under, held = (
+            _under_curve(problem, feature, x, Estimate(means.columns[MEAN], ends), "95% for the mean"),
+            f"Adjusted means. {means.note}",
+        )
+        over.append(_trace(column, x, means.columns[MEAN], name=result.title))
+    else:
+        estimate = predictor.expect(rows, intervals=True)
+        under = _under_curve(problem, feature, x, estimate, "95% for the mean")
+        if isinstance(result, OlsResult) and result.spec.robust:
+            robust = result.family.expected(result.huber.estimate(rows).value)
+            over.append(_trace(column, x, robust, colour="second", name="Huber", legend=True))
+        over.append(_trace(column, x, estimate.value, name=result.title))
     if scene.view.trial is not None:
         over += _trial(scene, feature, x)
 
@@ -183,7 +238,30 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
         [*under, *points, *over],
         editor=None if result.family.exposure else Editor(cells, lambda at: _typical_cells(result) | cells(at)),
     )
-    return Chart([panel], _held(problem, predictor))
+    return Chart([panel], held, keys=by_keys(by))
+
+
+def _by_level(
+    result: Result, predictor: Predictor, feature: int, x: np.ndarray, by: Column | None
+) -> tuple[list[Mark], list[Mark]]:
+    """The bands and the curves for each level of `by`, if it is a feature."""
+    problem, bands, curves = result.problem, list[Mark](), list[Mark]()
+    if by is None or by.name not in problem.features:
+        return bands, curves
+    at, column, family = problem.features.index(by.name), problem.columns[feature], result.family
+    for code, value in enumerate(level_values(result, by)):
+        if not problem.domain.low[at] <= value <= problem.domain.high[at] or value not in problem.domain.seen.get(
+            by.name, [value]
+        ):
+            continue
+        found = predictor.expect(slices.varying(slices.point_of(problem), {feature: x, at: x * 0 + value}), True)
+        y = found.value[:, family.event] if isinstance(family, Classes) else found.value
+        if (band := found.band) is not None and column.levels:
+            bands.append(Bars(x - 0.35, x + 0.35, band[0], band[1], colour=code, opacity=0.15, name="95% interval"))
+        elif band is not None:
+            bands.append(Band(x, band[0], band[1], colour=code, opacity=0.15, name="95% interval"))
+        curves.append(_trace(column, x, y, colour=code, name=by.labels[code]))
+    return bands, curves
 
 
 def _under_curve(problem: Problem, feature: int, x: np.ndarray, estimate: Estimate, band: str) -> list[Mark]:
@@ -235,7 +313,11 @@ def _probabilities(scene: Scene, predictor: Predictor, feature: int) -> Chart:
                 problem.weights, name, rows, placed(column, problem.values[feature], rows), lane, classes, labels
             )
         )
-    for code in [family.event] if family.are_two else range(min(len(labels), 30)):
+    by = by_of(scene, feature) if family.are_two else None
+    bands, each = _by_level(result, predictor, feature, x, by)
+    if by is not None:
+        marks, points = [*bands, *each] if each else marks, [coloured(result, by, own) for own in points]
+    for code in () if each else [family.event] if family.are_two else range(min(len(labels), 30)):
         marks.append(
             _trace(column, x, estimate.value[:, code], colour="accent" if family.are_two else code, name=labels[code])
         )
@@ -246,11 +328,22 @@ def _probabilities(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     )
     marks = [*marks, *points, *_true_function(scene, column.name, problem.target.name)]
     panel = Panel(_axis(scene, column, *framed(points, "x")), y, marks, editor=_class_editor(scene, [column]))
-    return Chart([panel], _held(problem, predictor), keys=class_keys(problem.target))
+    return Chart(
+        [panel], _held(problem, predictor, [column, by] if each else [column]), keys=class_keys(by or problem.target)
+    )
 
 
-def _held(problem: Problem, predictor: Predictor) -> str:
-    held = "Other features are held at typical values." if len(problem.columns) > 1 else ""
+def _held(problem: Problem, predictor: Predictor, varied: list[Column | None]) -> str:
+    names = {column.name for column in varied if column}
+    others = [
+        (column, value)
+        for column, value in zip(problem.columns, problem.typical, strict=True)
+        if column.name not in names
+    ]
+    said = [f"{shortened(column.name, 16)} = {shortened(column.text(value, 3), 16)}" for column, value in others[:2]]
+    held = (
+        f"With {listed(said + ([f'{len(others) - 2:,} more typical'] if len(others) > 2 else []))}." if others else ""
+    )
     return f"{predictor.intervals_note} {held}".strip()
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from fitscope.analysis.family import Classes
 from fitscope.analysis.plot_data import slices
 from fitscope.analysis.plot_data.slices import Trace
+from fitscope.analysis.plot_data.surface import is_straight
 from fitscope.analysis.predictor import Estimate
 from fitscope.analysis.result import Result
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point
@@ -20,7 +21,7 @@ MARGIN = 0.12  # of each feature's range, shown past its data
 MODES = ((False, "others held"), (True, "partial dependence"))
 
 
-@plot("What if", Cost.ROWS, "profile", "dependence", "profile_page")
+@plot("What if", Cost.ROWS, "profile", "row", "dependence", "profile_page")
 def profiler_plot(scene: Scene) -> Chart:
     """The prediction as each feature varies. Drag a feature's value, and the rest follow."""
     result, view = scene.result, scene.view
@@ -28,15 +29,19 @@ def profiler_plot(scene: Scene) -> Chart:
     page = min(view.profile_page, pages)
     order = result.ranked_features() if pages > 1 else list(range(len(problem.columns)))
     features = order[(page - 1) * PER_PAGE : page * PER_PAGE]
-    point = slices.point_of(problem, view.profile)
-    steps = 17 if result.is_smooth and not result.spec.is_polynomial else 61
+    point = slices.point_of(problem, view.profile, view.row)
+    steps = 17 if result.is_smooth and is_straight(result) else 61
     grids = {feature: slices.grid_of(problem, feature, steps, MARGIN) for feature in features}
     if view.dependence:
         traces = result.kept(("dependence", page), lambda: slices.dependence(problem, result.predictor, grids))
     else:
         traces = slices.traces(result.predictor, point, grids)
-    here = result.predictor.estimate(list(point[:, None]), intervals=True)
-    y = Axis("", -0.04, 1.3, "percent") if of_classes(result) else Axis.around("", problem.observed_range)
+    here = result.with_intervals.expect(list(point[:, None]), intervals=True)
+    y = (
+        Axis("", -0.04, 1.3, "percent")
+        if of_classes(result)
+        else Axis.around("", problem.in_units.observed_range, here.value)
+    )
 
     def mover(trace: Trace) -> Callable[[Point, Point], Change]:
         column = problem.columns[trace.feature]
@@ -54,7 +59,7 @@ def profiler_plot(scene: Scene) -> Chart:
         if not (view.dependence or of_classes(result)):
             marks.append(Points(np.array([value]), here.value, size=8, colour="text"))
         handle = Handle(mover(trace), value, anywhere=True)
-        panels.append(Panel(Axis.of_column(column, trace.x, pad=0), y, marks, handle=handle))
+        panels.append(Panel(Axis.of_column(column, trace.x, value, pad=0), y, marks, handle=handle))
     options = [Option("dependence", "Hold the other features, or average over the rows.", view.dependence, MODES)]
     if pages > 1:
         options.append(

@@ -9,11 +9,12 @@ from fitscope.data.kinds import Kind
 from fitscope.data.table import Column
 from fitscope.plots.chart import Axis, Chart, Option, Panel, named
 from fitscope.plots.common import framed, placed, row_points
+from fitscope.plots.general.colouring import by_keys, by_of, coloured
 from fitscope.plots.marks import Band, Bars, Line, Points, Rule
 from fitscope.plots.plot import Cost, Scene, of_numbers, of_one_output, plot
 
 
-@plot("Residuals", Cost.ROWS, "residuals_against", suits=of_numbers)
+@plot("Residuals", Cost.ROWS, "residuals_against", "by", suits=of_numbers)
 def residuals_plot(scene: Scene) -> Chart:
     """Observed less predicted. A good fit leaves a shapeless, level band."""
     result, name = scene.result, scene.view.residuals_against
@@ -24,13 +25,16 @@ def residuals_plot(scene: Scene) -> Chart:
         across = table.column(name)
     else:
         along = [group.predicted for group in groups]
-        across = Column(f"fitted {result.spec.target}", Kind.NUMBER)
+        across = Column(
+            f"fitted {result.family.link_name('', True) if result.spec.log_target else result.spec.target}", Kind.NUMBER
+        )
+    by = by_of(scene, None)
     points = [
-        row_points(result.problem.weights, group.name, group.rows, at, residuals(result, group))
+        coloured(result, by, row_points(result.problem.weights, group.name, group.rows, at, residuals(result, group)))
         for group, at in zip(groups, along, strict=True)
     ]
     x, y = Axis.of_column(across, *framed(points, "x")), Axis.around(residual_name(result), *framed(points, "y"))
-    return Chart([Panel(x, y, [*points, Rule(y=0, width=1.5)])], options=[_against(name, names)])
+    return Chart([Panel(x, y, [*points, Rule(y=0, width=1.5)])], options=[_against(name, names)], keys=by_keys(by))
 
 
 @plot("Normal Q–Q", Cost.ROWS, suits=of_numbers)

@@ -18,9 +18,9 @@ def coefficients_plot(scene: Scene) -> Chart:
     slopes, values, half = effects(result)
     shown = np.sort(np.argsort(-np.abs(values))[: room_for(scene, "coefficients", 14)])
     slopes, values, half, count = slopes[shown], values[shown], half[shown], len(slopes)
-    names = np.array(result.by_output(result.design.names), object)[slopes]
+    names = np.array(result.by_output(result.term_names), object)[slopes]
     ends = np.array([values, values - half, values + half])
-    x, neutral = Axis.around(f"change in {result.spec.target} per standard deviation", 0, ends), 0.0
+    x, neutral = Axis.around(f"change in {result.link_name()} per standard deviation", 0, ends), 0.0
     if result.family.ratio:  # a level, or a yes for a no, is read whole
         terms = slopes % len(result.design.basis)
         is_whole = np.array([_is_whole(result, term) for term in terms.tolist()], bool)
@@ -36,7 +36,6 @@ def coefficients_plot(scene: Scene) -> Chart:
         marks.append(whiskers(ends[1, at], ends[2, at], y[at], colour, 2))
         marks.append(Points(ends[0, at], y[at], size=9, colour=colour, name=name))
     caption = f"95% intervals: {result.errors_are}. {leading(len(shown), count, 'terms')}"
-    caption += " Centred terms; the table has raw powers." if result.spec.is_polynomial else ""
     return Chart([Panel(x, Axis.of_names("", names[::-1].tolist()), marks)], caption)
 
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from fitscope.analysis.linear.ols import OlsResult
-from fitscope.analysis.plot_data.surface import surface
+from fitscope.analysis.plot_data.surface import is_straight, surface
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Panel
 from fitscope.plots.marks import Field, Line, Mark, Points
 from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
 
 
-@plot("Error surface", Cost.QUICK, "against", "trial", suits=lambda result: not result.spec.is_polynomial)
+@plot("Error surface", Cost.QUICK, "against", "trial", suits=is_straight)
 def surface_plot(scene: Scene) -> Chart:
     """The mean squared error of every straight line, with other features at their means. OLS is the lowest point."""
     result = scene.result_as(OlsResult)

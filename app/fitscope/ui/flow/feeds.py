@@ -9,8 +9,11 @@ import numpy as np
 from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.linear.penalised import PenalisedResult
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.analysis.linear.suggestions import suggestions
+from fitscope.analysis.listing import Listing
 from fitscope.analysis.overview import Overview, overview
 from fitscope.analysis.plot_data.columns import profiles
+from fitscope.errors import NotApplicable
 from fitscope.plots.catalogue import plots_of
 from fitscope.plots.common import term_colours
 from fitscope.plots.comparing.comparison import RANKING
@@ -48,6 +51,15 @@ def _sheets(scene: Scene) -> Iterator[Sheet]:
     yield sheet_of(scene.state, fit, scene.view)
 
 
+def _means(scene: Scene) -> tuple[str, Listing, Listing]:
+    if (name := scene.view.means) is None or name not in scene.result.problem.features:
+        raise NotApplicable("")
+    adjusted = scene.result.adjusted(name)
+    return f"Adjusted {scene.result.family.mean_name} by {name}", adjusted.means(), adjusted.differences()
+
+
+MEANS = Feed(_means, Cost.SLOW, ("means",))
+SUGGESTIONS = Feed(lambda scene: suggestions(scene.result_as(LinearResult)), Cost.SLOW)
 FIRST_OVERVIEW = Feed(lambda scene: _overview(scene, complete=False), Cost.QUICK)
 OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
 PENALTIES = Feed(_penalties, Cost.QUICK)
@@ -64,4 +76,7 @@ def feeds_for(scene: Scene) -> list[Feed[Any]]:
     tab = scene.view.tab
     own = [*ABOVE_PLOTS.get(tab, []), *plots_of(tab, scene)]
     sooner, later = ([feed for feed in own if (feed.cost is Cost.SLOW) == slow] for slow in (False, True))
-    return [FIRST_OVERVIEW, PENALTIES, FAMILY, SPLITTER, *sooner, PROFILES, OVERVIEW, COVARIANCE, *later]
+    asked: list[Feed[Any]] = [
+        feed for feed, is_asked in ((MEANS, scene.view.means), (SUGGESTIONS, scene.view.suggests)) if is_asked
+    ]
+    return [FIRST_OVERVIEW, PENALTIES, FAMILY, SPLITTER, *sooner, *asked, PROFILES, OVERVIEW, COVARIANCE, *later]

@@ -56,7 +56,7 @@ class Session(Refitter):
         """Start on another table."""
         self.errands.cancel()
         self.editing.cancel()
-        self.history, self.view, self.gesture = History(state), view, None
+        self.history, self.view, self.gesture = History(state), replace(view, row=None), None
         self._forget()
         self.select(None)
         self._state_changed(state)
@@ -104,7 +104,7 @@ class Session(Refitter):
         self.change_table("", lambda state: state.editing(action, **arguments))
 
     def remedy(self, remedy: Remedy) -> None:
-        change = self.change_table if remedy.leave_out or remedy.logarithm else self.change
+        change = self.change_table if remedy.leave_out else self.change
         change(remedy.label, lambda state: state.remedied(remedy))
 
     def refuse_old_rows(self) -> None:
@@ -164,6 +164,10 @@ class Session(Refitter):
         if rows is not None:
             chosen[rows] = True
         self.selection = chosen if chosen.any() else None
+        if chosen.sum() == 1:
+            self.look(row=int(chosen.argmax()), profile={})
+        elif self.view.row is not None:
+            self.look(row=None)
         self.selected.emit()
 
     def toggle_selection(self) -> None:

@@ -66,6 +66,9 @@ class Menus:
         self._add(menu, "&Undo", "undo", Key.Undo)
         self._add(menu, "&Redo", "redo", "Ctrl+Shift+Z", "Ctrl+Y")
         menu.addSeparator()
+        paper = menu.addMenu("Copy for a p&aper")
+        for form, text in (("html", "For &Word"), ("latex", "As &LaTeX"), ("markdown", "As &Markdown")):
+            self._add(paper, text, "copy_for_paper", argument=form)
         self._add(menu, "&Paste as a new table", "paste", Key.Paste)
         menu.addSeparator()
         self._add(menu, "&Leave the selection out, or bring it back", "toggle_selection", "X")

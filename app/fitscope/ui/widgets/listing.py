@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QKeySequence, QPainter, QResizeEvent
+from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QCursor, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from fitscope.analysis.listing import Listing, Measure
@@ -20,6 +20,7 @@ from fitscope.wording import number
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
+MOST_UNFOLDED = 14  # rows
 
 
 def local_cells(frame: pd.DataFrame) -> str:
@@ -57,25 +58,37 @@ class ListingModel(QAbstractTableModel):
         self.headings: list[str] = []
         self.cells: list[Any] = []
         self.order = np.zeros(0, int)
+        self.toggled: set[str] = set()  # the features that are folded otherwise than at first
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
 
     def set_listing(self, listing: Listing) -> bool:
         """Returns whether its shape changed."""
         headings = [listing.title, *listing.columns]
-        reshaped = headings != self.headings or len(listing.names) != len(self.order)
+        order = self._arranged(listing)
+        reshaped = headings != self.headings or len(order) != len(self.order)
         if reshaped:
             self.beginResetModel()
         self.listing, self.headings, self.cells = listing, headings, [listing.names, *listing.columns.values()]
-        self._arrange()
+        self.order = order
         if reshaped:
             self.endResetModel()
         return reshaped
 
     def text(self, position: int, column: int) -> str:
         value = self.cells[column][self.order[position]]
+        if self.is_head(entry := self.order[position]) and (column == 0 or pd.isna(value)):
+            return "" if column else f"{'▾' if self._is_open(self.listing, entry) else '▸'} {value}"
         if isinstance(value, str):
             return str(value)
         return self._writer(position, column)(value)
+
+    def is_head(self, entry: int) -> bool:
+        heads = self.listing.heads
+        return heads is not None and entry + 1 < len(heads) and heads[entry + 1] == entry
+
+    def toggle(self, entry: int) -> None:
+        self.toggled ^= {self.listing.names[entry]}
+        self.set_listing(self.listing)
 
     def is_nothing(self, position: int, column: int) -> bool:
         """Whether the cell is a missing number or a plain zero."""
@@ -109,22 +122,40 @@ class ListingModel(QAbstractTableModel):
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.beginResetModel()
         self._sorting = column, order
-        self._arrange()
+        self.order = self._arranged(self.listing)
         self.endResetModel()
 
     def _writer(self, position: int, column: int) -> Callable[[float], str]:
         labels = self.cells[0][self.order[position]], self.headings[column]
         return next((label.write for label in labels if isinstance(label, Measure)), number)
 
-    def _arrange(self) -> None:
-        column, order = self._sorting
-        self.order = np.arange(len(self.listing.names))
-        if 0 <= column < len(self.cells):
-            cells, rising = self.listing.to_frame().iloc[:, column], order == Qt.SortOrder.AscendingOrder
-            self.order = cells.sort_values(ascending=rising, kind="stable").index.to_numpy()
+    @property
+    def every(self) -> np.ndarray:
+        """`order`, with nothing folded away."""
+        return self.order if self._sorting[0] >= 0 else np.arange(len(self.listing.names))
+
+    def _is_open(self, listing: Listing, head: int) -> bool:
+        return (len(listing.names) <= MOST_UNFOLDED) != (listing.names[head] in self.toggled)
+
+    def _arranged(self, listing: Listing) -> np.ndarray:
+        """Sorted, the terms stand alone."""
+        (column, order), heads = (
+            self._sorting,
+            np.full(len(listing.names), -1) if listing.heads is None else listing.heads,
+        )
+        if 0 <= column <= len(listing.columns):
+            cells, rising = listing.to_frame().iloc[:, column], order == Qt.SortOrder.AscendingOrder
+            return (
+                cells.drop(np.unique(heads[heads >= 0])).sort_values(ascending=rising, kind="stable").index.to_numpy()
+            )
+        shown = [head for head in np.unique(heads).tolist() if head < 0 or self._is_open(listing, head)]
+        return np.flatnonzero(np.isin(heads, shown))
 
 
 class ListingView(RowsView):
+    folded = Signal()
+    category_chosen = Signal(str)
+
     def __init__(self, name: str, sortable: bool = True) -> None:
         super().__init__(name)
         self.setShowGrid(False)
@@ -141,6 +172,7 @@ class ListingView(RowsView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
         self.copy_with(self.copy)
+        self.clicked.connect(self._choose)
         look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
     def height_for(self, rows: int) -> int:
@@ -160,8 +192,28 @@ class ListingView(RowsView):
     def copy(self) -> None:
         """The selected rows or, if there is at most one, all of them; at full precision."""
         chosen = self.selected_positions()
-        order = self.contents.order[chosen] if len(chosen) > 1 else self.contents.order
+        order = self.contents.order[chosen] if len(chosen) > 1 else self.contents.every
         QApplication.clipboard().setText(local_cells(self.contents.listing.to_frame().iloc[order]))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return) and self.currentIndex().isValid():
+            self._choose(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self, index: QModelIndex) -> None:
+        """Choosing a category shows its means, and does not also hide its levels unless its arrow is hit."""
+        contents = self.contents
+        entry, categories = int(contents.order[index.row()]), contents.listing.categories
+        category = categories[entry] if categories else None
+        is_arrow = index.column() == 0 and 0 <= self.viewport().mapFromGlobal(QCursor.pos()).x() < 32
+        if contents.is_head(entry) and (is_arrow or not category or contents.text(index.row(), 0).startswith("▸")):
+            contents.toggle(entry)
+            self.setCurrentIndex(contents.index(index.row(), 0))
+            self._fit_columns()
+            self.folded.emit()
+        if category and not is_arrow:
+            self.category_chosen.emit(category)
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.minimumHeight())
@@ -206,7 +258,7 @@ class _Cells(QStyledItemDelegate):
         if column == 0 and len(view.colours):
             if colour is not None:
                 painter.fillRect(QRectF(rect.left(), rect.center().y() - 4, 7, 8), theme.colour(colour))
-            rect.adjust(12, 0, 0, 0)
+            rect.adjust(0 if contents.is_head(entry) else 12, 0, 0, 0)
         if column == 1 and contents.listing.bars is not None and (size := abs(contents.listing.bars[entry])) > 0:
             bar = rect.adjusted(rect.width() * (1 - size / view.longest_bar), 2, 2, -2)
             painter.fillRect(bar, theme.colour("accent" if colour is None else colour, 0.2))

@@ -17,6 +17,7 @@ from fitscope.ui.workspace.sidebar.panel import Sidebar
 from fitscope.ui.workspace.tabs.compare import Ranking
 from fitscope.ui.workspace.tabs.data import Rows
 from fitscope.ui.workspace.tabs.plots import PlotGrid
+from fitscope.ui.workspace.tabs.profiler import Typing
 
 TAB_TIPS = {
     Tab.FIT: "The four pictures of this model.",
@@ -75,4 +76,8 @@ class Workspace(QSplitter):
         grid.arranged.connect(lambda: grid.follow(self._editing))
         if tab == Tab.DATA:
             return grid.below(Rows(self._session, self._show_reading), [560, 440])
+        if tab == Tab.PROFILER:
+            page = column(Typing(self._session), grid)
+            page.setStretch(1, 1)
+            return holding(page)
         return grid.below(Ranking(self._session), [380, 620]) if tab == Tab.COMPARE else grid

@@ -17,6 +17,7 @@ from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import ElidedLabel, button, clear, column, holding, label, link, row, scrolling, tooltip
 from fitscope.ui.widgets.listing import ListingView
+from fitscope.ui.workspace.asked import Means, Suggestions
 from fitscope.ui.workspace.fading import Fading
 from fitscope.wording import shortened
 
@@ -118,7 +119,10 @@ class ResultPanel(QFrame):
         self._alternative: Remedy | None = None
         self._switch = button("Other errors", "Change the kind of standard error.", self._take_alternative, "link")
         tables = self.errors, self.statistics, self.listing, self._note, row(self._switch, None)
-        parts = self.headline, self.detail, *tables, self.findings
+        self.suggestions, self.means = Suggestions(session), Means(session)
+        self.listing.folded.connect(self._size_listing)
+        self.listing.category_chosen.connect(lambda name: session.look(means=name, against=name))
+        parts = self.headline, self.detail, self.suggestions, self.means, *tables, self.findings
         layout = column(*parts, None, spacing=5)
         layout.setStretchFactor(self.listing, 1000)  # it takes what the findings leave, up to its own length
         self._body = holding(layout)
@@ -134,6 +138,11 @@ class ResultPanel(QFrame):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0" * 34), 100)
+
+    def _size_listing(self) -> None:
+        rows = self.listing.contents.rowCount()
+        self.listing.setMinimumHeight(self.listing.height_for(min(rows, LEAST_ROWS)))
+        self.listing.setMaximumHeight(self.listing.height_for(rows))
 
     def _take_alternative(self) -> None:
         if self._alternative:
@@ -170,8 +179,7 @@ class ResultPanel(QFrame):
         self.errors.setFixedHeight(self.errors.height_for(len(seen.errors.names)))
         self.statistics.show_values(seen.statistics)
         self.listing.show_listing(seen.listing, colours, steady)
-        self.listing.setMinimumHeight(self.listing.height_for(min(len(seen.listing.names), LEAST_ROWS)))
-        self.listing.setMaximumHeight(self.listing.height_for(len(seen.listing.names)))
+        self._size_listing()
         self._note.setText(seen.listing.note)
         self._note.setVisible(bool(seen.listing.note))
         self._alternative = seen.listing.alternative

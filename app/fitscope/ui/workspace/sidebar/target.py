@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from fitscope.analysis.family import Classes
@@ -15,7 +16,8 @@ from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import button, column, holding, label, row
 from fitscope.ui.widgets.picker import Picker
 
-AS = {"gaussian": "a number", "classes": "classes", "poisson": "a count"}
+LOGGED = "logged"
+AS = {"gaussian": "a number", LOGGED: "its logarithm", "classes": "classes", "poisson": "a count"}
 
 
 class Target(QWidget):
@@ -40,7 +42,9 @@ class Target(QWidget):
         self.setLayout(column(first, self._guess, self._as, self._odds_of, self._per, spacing=3))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._target.chosen.connect(lambda name: session.set(target=name))
-        self._family.chosen.connect(lambda key: session.set(family=FAMILY_NAMES[key]))
+        self._family.chosen.connect(
+            lambda key: session.set(family=FAMILY_NAMES.get(key, "gaussian"), log_target=key == LOGGED)
+        )
         self._event.chosen.connect(lambda event: session.set(event=event))
         self._exposure.chosen.connect(lambda name: session.set(exposure=name))
         session.follow(FAMILY, self._show_event)
@@ -52,7 +56,10 @@ class Target(QWidget):
         self._target.offer(named(table.names), spec.target)
         self._guess.setVisible(state.target_is_guess)
         suited = families_for(table, spec.target)
-        self._family.offer([(key, text) for key, text in AS.items() if key in (*suited, family)], family)
+        if "gaussian" in suited and np.fmin.reduce(table.values(str(spec.target))[table.kept[:5000]], initial=1) > 0:
+            suited.append(LOGGED)
+        now = LOGGED if spec.effective.log_target else family
+        self._family.offer([(key, text) for key, text in AS.items() if key in (*suited, now)], now)
         self._as.setVisible(self._family.count() > 1)
         self._per.setVisible(family == "poisson")
         if family == "poisson":

@@ -14,6 +14,7 @@ from fitscope.errors import InputError
 from fitscope.plots.chart import named
 from fitscope.project.filtering import CONDITIONS
 from fitscope.project.sheet import Sheet
+from fitscope.ui.dialogs.formula import FormulaDialog
 from fitscope.ui.dialogs.levels import LevelsDialog
 from fitscope.ui.flow.feeds import PROFILES, SHEET
 from fitscope.ui.flow.session import Session
@@ -180,7 +181,7 @@ class Rows(QFrame):
         menu.addAction("&Predict this", lambda: session.set(target=own.name))
         menu.addAction("&Sort", lambda: self._sort(section))
         menu.addAction("&Rename…", lambda: self._ask_name(own.name, edit))
-        menu.addAction("Take its &logarithm", partial(edit, "logarithm")).setEnabled(own.kind is Kind.NUMBER)
+        menu.addAction("&New column…", lambda: FormulaDialog(session, self).open())
         kinds = menu.addMenu("&Kind")
         for kind in Kind:
             action = kinds.addAction(kind.capitalize(), partial(edit, "kind", kind=str(kind)))

@@ -59,6 +59,8 @@ class PlotGrid(QWidget):
                     self._cards[plot] = Card(self._session, plot, self._export)
                 self._grid.addWidget(self._cards[plot], *divmod(index, columns))
                 self._cards[plot].show()
+            for place, stretch in enumerate((5, 3) if self._tab == Tab.PROFILER else ()):
+                self._grid.setColumnStretch(place, stretch if len(plots) > 1 else 0)
             self.arranged.emit()
         for plot in plots:
             self._cards[plot].view.editing = self._session.view.editing

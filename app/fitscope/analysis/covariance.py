@@ -71,6 +71,21 @@ class Covariance:
             f = distance / np.float64(len(values))
         return f, special.chdtrc(len(values), distance) if df >= NORMAL else special.fdtrc(len(values), df, f)
 
+    def test(self, values: np.ndarray, tested: np.ndarray, given: np.ndarray | None = None) -> tuple[float, float]:
+        """F and p, that the kept coefficients at `tested` are 0 if those `given` are. `values` holds them all."""
+        first = np.zeros(0, int) if given is None else given
+        directions, triangle = np.linalg.qr(self.cov_factor[chosen := np.append(first, tested)].T)
+        if not (np.isfinite(triangle).all() and triangle.diagonal().all()):
+            return np.nan, np.nan
+        along, directions = linalg.solve_triangular(triangle.T, values[chosen], lower=True), directions.T
+        own, others = directions[len(first) :], directions[: len(first)]
+        shared = self._regression(own, others)
+        return self.wald(along[len(first) :] - shared @ along[: len(first)], own - shared @ others)
+
+    def _regression(self, own: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Of the estimates along some orthonormal directions on those along others."""
+        return np.zeros((len(own), len(others)))
+
     def _errors(self, directions: np.ndarray) -> tuple[np.ndarray, Any]:
         return self.sigma * _lengths(directions), self.df_resid
 
@@ -110,6 +125,11 @@ class Sandwich(Covariance):
         return error, (2 / (2 / self.df + np.square(changes / variance.clip(1e-300)).sum(axis=0))).clip(
             min(self.least_df, self.df)
         )
+
+    def _regression(self, own: np.ndarray, others: np.ndarray) -> np.ndarray:
+        if not len(others) or len(own) + len(others) > self.df:
+            return super()._regression(own, others)
+        return np.linalg.lstsq(others @ self.meat @ others.T, others @ self.meat @ own.T)[0].T
 
     def _squared_distance(self, values: np.ndarray, directions: np.ndarray) -> tuple[float, float]:
         """Fewer groups than values cannot test them all."""
