@@ -16,7 +16,7 @@ from fitscope.wording import number
 STAGES = (16, 64, 256)  # rows
 
 
-@plot("Why this row?", Cost.SLOW, "profile", "row", "enlarged")
+@plot("Why this row?", Cost.SLOW, "profile", "row", "enlarged", suits=lambda result: len(result.problem.columns) > 1)
 def why_plot(scene: Scene) -> Iterator[Chart]:
     """Each column's share in the prediction, by Shapley's rule. Select one row anywhere to have it explained."""
     result, view = scene.result, scene.view

@@ -57,10 +57,12 @@ class PlotGrid(QWidget):
             for index, plot in enumerate(plots):
                 if plot not in self._cards:
                     self._cards[plot] = Card(self._session, plot, self._export)
-                self._grid.addWidget(self._cards[plot], *divmod(index, columns))
+                is_led = self._tab == Tab.FIT and len(plots) == 3  # the fit then has the top to itself
+                place = ((0, 0, 1, 2), (1, 0, 1, 1), (1, 1, 1, 1))[index] if is_led else (*divmod(index, columns), 1, 1)
+                self._grid.addWidget(self._cards[plot], *place)
                 self._cards[plot].show()
-            for place, stretch in enumerate((5, 3) if self._tab == Tab.PROFILER else ()):
-                self._grid.setColumnStretch(place, stretch if len(plots) > 1 else 0)
+            for at, stretch in enumerate((5, 3) if self._tab == Tab.PROFILER else ()):
+                self._grid.setColumnStretch(at, stretch if len(plots) > 1 else 0)
             self.arranged.emit()
         for plot in plots:
             self._cards[plot].view.editing = self._session.view.editing
