@@ -128,6 +128,12 @@ class User:
         QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(index).center())
         self.wait()
 
+    def shape(self, feature, *texts):
+        view = self.find("features")
+        place = view.visualRect(view.model().index(view.model().names.index(feature)))
+        QTest.mouseClick(view.viewport(), LEFT, pos=QPointF(place.right() - 8, place.center().y()).toPoint())
+        self.pick(*texts)
+
     def plot(self, key):
         from fitscope.plots.drawing.touch import TouchView
 

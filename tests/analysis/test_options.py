@@ -27,7 +27,8 @@ OTHER_VALUES = {
     "penalty": 0.7, "budget": 0.5, "ridge_penalty": 0.3, "validation": "ordered", "order_by": "x1", "folds": 4,
     "holdout": 0.2, "seed": 1, "missing": "fill", "trees": 7, "m": 1, "max_depth": 2, "min_leaf": 4, "min_split": 20,
     "task": "regression", "threads": 1, "then_by": ["x0"], "group": "shop", "covariance": "hc3",
-    "labels": ["race"], "family": "poisson", "event": "0", "threshold": 0.3, "weights": "race", "exposure": "race",
+    "terms": ["category(race)"], "log_target": True,
+    "family": "poisson", "event": "0", "threshold": 0.3, "weights": "race", "exposure": "race",
 }  # fmt: skip
 
 
@@ -45,7 +46,7 @@ def test_no_option_gives_a_stale_fit_and_an_ignored_one_changes_nothing(model):
     assert OTHER_VALUES.keys() == OPTIONS.keys() - {"model"}
     mixture = mixed().assign(race=[1, 2, 3] * 40)
     counts, events = (
-        mixture.assign(y=(mixture.y + 8).round()),
+        mixture.assign(y=(mixture.y + 8).round().clip(1)),
         mixture.assign(y=1 * (mixture.y + mixture.x1 * 9 % 5 > 3)),
     )
     # Counts are often less spread than Poisson's law says, and then already have sandwich errors.
@@ -54,6 +55,8 @@ def test_no_option_gives_a_stale_fit_and_an_ignored_one_changes_nothing(model):
         of_classes = model == "logistic" or (name in ("event", "threshold") and model != "poisson")
         table = Table.of(frame := events if of_classes else counts)
         spec = Spec(target="y", model=model, trees=10, family="multinomial" if of_classes else None)
+        if name == "log_target" and of_classes:
+            continue
         if name == "task" and not spec.uses("trees"):
             continue
         before, after = (described(table, own) for own in (spec, spec.but(**{name: value})))

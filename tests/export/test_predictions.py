@@ -97,17 +97,17 @@ def test_rows_are_read_as_the_training_file_was(tmp_path):
 
 def test_edits_are_repeated(tmp_path):
     state = project_in(tmp_path / "sales.csv").state
-    state = state.editing("rename", column="size", name="area").editing("logarithm", column="area")
+    state = state.editing("rename", column="size", name="area").setting(terms=["log(area)"])
     state = state.editing("kind", column="sold", kind="category").editing("kind", column="day", kind="number")
-    state = state.editing("merge", column="region", groups=[["east", "north"]]).editing("logarithm", column="price")
+    state = state.editing("merge", column="region", groups=[["east", "north"]])
     project = Project(state)
     predicted = predict_file(project, tmp_path / "sales.csv")
     np.testing.assert_allclose(predicted.frame["prediction"], project.result.fitted)
     assert as_cells(predicted.frame[list(sales())]) == as_cells(sales())
-    assert "log(price) is given" in predicted.summary
-    for name, value in (("size", 2), ("area", 2), ("log(area)", np.log(2))):
+    assert "price is given" in predicted.summary
+    for name, value in (("size", 2), ("area", 2)):
         frame = predict_pasted(project, f"{name},year,region,day,sold\n{value},2000,north,2020-06-01,1.0\n").frame
-        wanted = {"log(area)": [np.log(2)], "year": [2000], "region": ["east"], "day": [18414], "sold": ["1"]}
+        wanted = {"area": [2], "year": [2000], "region": ["east"], "day": [18414], "sold": ["1"]}
         assert frame["prediction"].tolist() == pytest.approx(expected(project, **wanted))
 
 
@@ -183,8 +183,8 @@ def test_a_sparse_first_row_without_a_header_keeps_its_place():
 
 
 def test_a_logged_target_is_also_predicted_in_its_own_units():
-    state = project_of(sales(), **TWO).state.editing("logarithm", column="price")
-    predicted = predict_pasted(Project(state.editing("rename", column="log(price)", name="y")), "5\twest")
-    for name in ("prediction", "prediction_low", "prediction_high"):
-        np.testing.assert_allclose(predicted.frame[f"price_{name}"], np.exp(predicted.frame[name]))
-    assert "price_prediction undoes the logarithm" in predicted.summary
+    project = Project(project_of(sales(), **TWO).state.setting(log_target=True))
+    predicted, logs = predict_pasted(project, "5\twest"), project_of(sales().assign(price=np.log(sales().price)), **TWO)
+    wanted = predict_pasted(logs, "5\twest").frame[["prediction", "prediction_low", "prediction_high"]]
+    np.testing.assert_allclose(predicted.frame[["median", "prediction_low", "prediction_high"]], np.exp(wanted))
+    assert "The prediction is the mean price" in predicted.summary

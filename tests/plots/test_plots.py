@@ -75,7 +75,8 @@ def test_every_plot_draws_or_says_why_not(qapp, name, options):
     scene = Scene(state.pinning(state.spec), View(), Project(state).result)
     plots = {plot.key: plot for tab in Tab for plot in plots_of(tab, scene)}
     refused = {key for model in ("any", options["model"]) for key in REFUSED.get(name, {}).get(model, "").split()}
-    assert len(plots) == SHOWN[FAMILIES.get(name)][{"ols": 0, "forest": 2}.get(options["model"], 1)]
+    assert ("why" in plots) == (len(scene.result.problem.features) > 1)
+    assert len(plots.keys() - {"why"}) == SHOWN[FAMILIES.get(name)][{"ols": 0, "forest": 2}.get(options["model"], 1)]
     for key, plot in plots.items():
         chart = plot.chart(scene)
         assert (bool(chart.message), any(chart.marks())) == (key in refused, key not in refused), (key, chart.message)

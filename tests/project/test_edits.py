@@ -39,7 +39,7 @@ def test_a_condition_finds_its_rows(condition, rows):
     "edits",
     [
         [("kind", {"kind": "category"}), ("merge", {"groups": [["1", "2"]]}), ("reference", {"level": "3"})],
-        [("kind", {"kind": "text"}), ("kind", {"kind": "number"}), ("logarithm", {})],
+        [("kind", {"kind": "text"}), ("kind", {"kind": "number"})],
         [("kind", {"kind": "category"}), ("order", {"levels": ["4", "1"]}), ("rename", {"name": "z"})],
     ],
 )
@@ -55,9 +55,10 @@ def test_new_rows_are_edited_as_the_table_was(edits):
 @pytest.mark.parametrize("cell", [0, "lots"])
 def test_a_cell_that_an_edit_cannot_take_is_no_gap_to_a_forest(cell):
     frame = pd.DataFrame({"x": np.arange(40.0) + 1, "y": np.arange(40.0)})
-    state = State.of_frame(frame, Source(""), target="y", model="forest", trees=5).editing("logarithm", column="x")
+    state = State.of_frame(frame, Source(""), target="y", model="forest", trees=5)
+    state = state.editing("formula", column="ln", formula="log(x)").setting(features=["ln"])
     got = Project(state).predict(pd.DataFrame({"x": [2, cell, None, "NA"]}))
-    assert (got.prediction.isna().tolist(), f"log({cell})" in got.note[1]) == ([False, True, False, False], True)
+    assert (got.prediction.isna().tolist(), "no value" in got.note[1]) == ([False, True, False, False], True)
 
 
 def test_one_stray_cell_costs_only_its_own_row():

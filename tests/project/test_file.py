@@ -77,12 +77,12 @@ def test_every_kind_of_column_comes_back(tmp_path):
 
 def test_new_rows_go_through_the_same_renaming_and_logarithm():
     frame = mixed().assign(x1=lambda f: np.exp(f.x1))
-    state = state_of(frame, model="ols").editing("rename", column="x1", name="size").editing("logarithm", column="size")
+    state = state_of(frame, model="ols").setting(terms=["log(x1)"]).editing("rename", column="x1", name="size")
     got = Project(state).predict(pd.concat([frame, frame.head(1).assign(x1=-1)]))
     wanted = fitscope.fit(mixed(), "y").predict(mixed()).prediction
     assert got.prediction.to_numpy()[:-1] == pytest.approx(wanted.to_numpy(), nan_ok=True)
     assert np.isnan(got.prediction.iloc[-1])
-    assert "log(size)" in got.note.iloc[-1]
+    assert "a term has no value" in got.note.iloc[-1]
 
 
 def test_the_version_1_file_always_opens(no_fitting):

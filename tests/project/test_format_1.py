@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -15,6 +16,7 @@ from fitscope.project.file import Project
 
 FIXTURES = Path(__file__).with_name("format-1")
 ANSWERS = json.loads((FIXTURES / "answers.json").read_text(encoding="utf-8"))
+UNLOGGED = {"log(price)": "price", "plot": "lot"}
 
 
 @pytest.fixture(params=ANSWERS)
@@ -32,6 +34,10 @@ def each_model(project, name):
         yield Project(replace(state, spec=spec)), wanted
 
 
+def as_of_old(got):
+    return (np.log(got["median"]) if "median" in got else got.prediction).tolist()
+
+
 def as_given(predictions):
     return predictions if isinstance(predictions[0], str) else pytest.approx(predictions, rel=1e-12)
 
@@ -40,15 +46,18 @@ def test_the_table_opens_whole(name):
     project, wanted = opened(name), ANSWERS[name]
     table = project.state.table
     assert (list(table.frame.shape), project.view.tab) == (wanted["shape"], wanted["tab"].lower())
-    assert [edit.text for edit in project.state.edits] == wanted["edits"]
+    assert [edit.text for edit in project.state.edits] == [text for text in wanted["edits"] if "log" not in text]
     assert {column: table.column(column).labels for column in wanted["levels"]} == wanted["levels"]
 
 
 def test_each_model_is_the_one_that_was_stored(name):
     for project, wanted in each_model(opened(name), name):
-        assert project.result.predictor is models.stored(project.state.table, project.state.spec).predictor
-        described = project.result.to_dict()
-        assert project.result.validation_error == pytest.approx(wanted["validation_error"], rel=1e-9)
+        result = project.result
+        assert result._stored is models.stored(project.state.table, project.state.spec) is not None
+        described, features = result.to_dict(), [UNLOGGED.get(own, own) for own in wanted["features"]]
+        error = np.nanmean(result.deviances(result.validated)) if result.spec.log_target else result.validation_error
+        assert error == pytest.approx(wanted["validation_error"], rel=1e-9)
+        wanted = wanted | {"target": UNLOGGED.get(wanted["target"], wanted["target"]), "features": features}
         for key in ("model", "task", "target", "features", "validation", "rows_used"):
             assert described[key] == wanted[key]
 
@@ -57,14 +66,14 @@ def test_each_model_predicts_as_it_did(name):
     new = FIXTURES / ANSWERS[name]["new_rows"]
     for project, wanted in each_model(opened(name), name):
         got = project.predict(pd.read_parquet(new)) if name == "frame" else predict_file(project, new).frame
-        assert got.prediction.tolist() == as_given(wanted["predictions"])
+        assert as_of_old(got) == as_given(wanted["predictions"])
 
 
 def test_saved_again_they_predict_the_same(name, tmp_path):
     opened(name).save(tmp_path / "again.fitscope")
     for project, wanted in each_model(fitscope.open_project(tmp_path / "again.fitscope"), name):
         got = predict_file(project, FIXTURES / ANSWERS[name]["new_rows"]).frame
-        assert got.prediction.tolist() == as_given(wanted["predictions"])
+        assert as_of_old(got) == as_given(wanted["predictions"])
 
 
 @pytest.mark.parametrize("name", ["visits", "frame"])
@@ -102,3 +111,17 @@ def test_what_was_automatic_is_written_down_and_a_finding_offers_the_better_defa
         (finding,) = (finding for finding in project.result.findings if finding.code == code)
         project = Project(project.state.remedied(finding.remedies[0]))
     assert (project.result.to_dict()["group"], project.result.problem.features) == ("patient", ["Type", "x"])
+
+
+def test_logged_columns_become_terms_whose_median_is_the_old_prediction(tmp_path):
+    wanted = json.loads((FIXTURES / "logs.json").read_text(encoding="utf-8"))
+    opened("logs").save(tmp_path / "again.fitscope")
+    for project in (opened("logs"), fitscope.open_project(tmp_path / "again.fitscope")):
+        state = project.state
+        assert (state.spec.target, state.spec.log_target) == ("price", True)
+        assert state.table.values("price").tolist() == wanted["price"]
+        assert project.result.to_dict()["terms"] == ["log(size)", "log(`log(lot)`)", "age"]
+        for spec, logs in zip([state.spec, *state.pins], wanted["predictions"], strict=True):
+            assert models.stored(state.table, spec) is not None
+            got = Project(replace(state, spec=spec)).predict(pd.DataFrame(wanted["rows"]))
+            assert np.log(got["median"]).tolist() == as_given(logs)

@@ -163,10 +163,7 @@ def test_columns_are_changed_from_their_heading(data):
     column_menu(data, "shop", "Reference level", "west")
     assert "shop[east]" in data.result.term_names
     column_menu(data, "day", "Kind", "Number")
-    column_menu(data, "day", "Take its logarithm")
-    assert data.result.table.values("log(day)") == pytest.approx(np.log((mixed().day - pd.Timestamp(0)).dt.days))
-    column_menu(data, "x0", "Take its logarithm")
-    assert "no logarithm" in data.window.message.text
+    assert data.result.table.values("day") == pytest.approx((mixed().day - pd.Timestamp(0)).dt.days)
     column_menu(data, "y", "Rename…")
     dialog = data.window.findChild(QInputDialog)
     dialog.setTextValue("<b>sales</b>")

@@ -27,7 +27,7 @@ from fitscope.analysis.shaping import fixed_terms
 from fitscope.analysis.spec import LEAVE_ONE_OUT, Spec
 from fitscope.analysis.splitting import Plan
 from fitscope.analysis.structure import splitter_for
-from fitscope.data.shapes import spoken
+from fitscope.data.shapes import is_plain, spoken
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
 from fitscope.wording import counted, listed
@@ -135,7 +135,7 @@ def name_of(result: Result) -> str:
     extras = [f"no {name}" if value is False else f"{name} {value}" for name, value in named]
     extras += [f"per {result.spec.exposure}"] if result.spec.exposure else []
     extras += [f"log({result.spec.target})"] if result.spec.log_target else []
-    shaped = [spoken(own) for own in result.effects if len(own) > 1 or own[0].form not in ("line", "category")]
+    shaped = [spoken(own) for own in result.effects if not is_plain(own)]
     chosen = listed(features) if len(features) <= 2 else counted(len(features), "feature")
     if len(effects := result.effects) <= 2:
         chosen = listed(map(spoken, effects))

@@ -99,6 +99,9 @@ class Family(ABC):
         """In the target's own units."""
         return predicted
 
+    def median(self, expected: np.ndarray) -> np.ndarray:
+        return expected
+
     def unlogged(self, values: np.ndarray) -> np.ndarray:
         """Values of the target, from the scale on which it is fitted."""
         return values
@@ -174,6 +177,9 @@ class LogNormal(Gaussian):
     def expected(self, predicted: np.ndarray) -> np.ndarray:
         return self.smearing * self.unlogged(predicted)
 
+    def median(self, expected: np.ndarray) -> np.ndarray:
+        return expected / self.smearing
+
     def slope(self, linear: np.ndarray) -> np.ndarray:
         return self.expected(linear)
 
@@ -192,7 +198,7 @@ class LogNormal(Gaussian):
         return super().errors(self.unlogged(observed), self.expected(predicted), weights)
 
     def columns(self, predicted: np.ndarray) -> dict[str, Any]:
-        return {"prediction": predicted, "median": predicted / self.smearing}
+        return {"prediction": predicted, "median": self.median(predicted)}
 
 
 class Counts(Gaussian):

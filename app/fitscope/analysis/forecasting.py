@@ -36,8 +36,9 @@ def future(table: Table, problem: Problem, inputs: Sequence[str], steps: int) ->
     past = np.unique(present(times[is_known]))
     coming = _next_days(past, steps) if table.kinds[clock] is Kind.DATE else _next_numbers(past, steps)
     frame = pd.DataFrame({clock: dates_of(coming) if table.kinds[clock] is Kind.DATE else coming})
-    if not (others := [name for name in inputs if name != clock]):
-        return frame
+    if not (others := [name for name in inputs if name != clock and name not in problem.formulas]):
+        made = problem.followed([coming] * len(problem.features))
+        return frame.assign(**{name: made[problem.features.index(name)] for name in problem.formulas})
     planned = np.flatnonzero(~is_known & (times > past[-1]))
     _, first = np.unique(times[planned], return_index=True)
     if len(first) < steps:
@@ -45,7 +46,7 @@ def future(table: Table, problem: Problem, inputs: Sequence[str], steps: int) ->
             f"The future of {listed(others)} is unknown{f' after {len(first):,} steps' if len(first) else ''}. "
             f"Add rows that give it, with {problem.target.name} blank, or predict from {clock} alone."
         )
-    return table.frame[[clock, *others]].take(planned[first[:steps]]).reset_index(drop=True)
+    return table.frame[list(dict.fromkeys([clock, *inputs]))].take(planned[first[:steps]]).reset_index(drop=True)
 
 
 def _next_numbers(past: np.ndarray, steps: int) -> np.ndarray:

@@ -18,11 +18,15 @@ TOO_GOOD = "If it is worked out from the target, or known only afterwards, the e
 
 
 def findings(table: Table, problem: Problem) -> list[Finding]:
-    if len(problem.rows) < 20 or len(problem.columns) < 2:
-        return []
     report("Checking the features")
     target = problem.target.name
-    if names := _alone(table, problem):
+    if names := [
+        name for name in problem.features if name in table.formats and target in table.formats[name].made_from
+    ]:
+        text = f"A formula works {listed(names)} out from {target}, so the errors are too good to be true."
+    elif len(problem.rows) < 20 or len(problem.columns) < 2:
+        return []
+    elif names := _alone(table, problem):
         text = f"{listed(names, last='or')} alone gives {target} away almost exactly. {TOO_GOOD}"
     elif len(names := _together(table, problem)) > 1:
         text = (

@@ -40,10 +40,12 @@ def given_each(problem: Problem, name: str) -> Iterator[list[np.ndarray]]:
     """The training rows' features, once for each level."""
     for level in steps("Adjusted means", levels_of(problem, name).tolist()):
         constant = np.full(len(problem.rows), level)
-        yield [
-            constant if own == name else values
-            for own, values in zip(problem.features, problem.training_values, strict=True)
-        ]
+        yield problem.followed(
+            [
+                constant if own == name else values
+                for own, values in zip(problem.features, problem.training_values, strict=True)
+            ]
+        )
 
 
 @dataclass(frozen=True)

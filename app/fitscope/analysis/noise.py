@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -14,10 +15,21 @@ MOST_TRENDS, MOST_BINS, CHANCE = 2, 8, 0.01
 TAILS = np.array([[0.025], [0.975]])
 
 
+@dataclass(frozen=True)
 class Noise(ABC):
     @abstractmethod
     def around(self, values: Sequence[np.ndarray], predicted: np.ndarray) -> np.ndarray:
         """Low and high × rows, between which 95% of such rows fall."""
+
+    @staticmethod
+    def unpack(facts: dict[str, Any], features: int) -> "Noise":
+        """From what `asdict` gave. Raises ValueError, TypeError or LookupError if that is none."""
+        if "excess" in facts:
+            return CountScatter(float(np.clip(facts["excess"], 1e-6, 100)))
+        trends = [Trend(int(own["along"]), *np.array([own["at"], own["sizes"]], float)) for own in facts["trends"]]
+        if not all(PREDICTION <= own.along < features and own.at.ndim == 1 and len(own.at) for own in trends):
+            raise ValueError("the noise follows no feature")
+        return Scatter(tuple(trends), np.array(facts["ends"], float).reshape(2, 1))
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,11 @@ class Scatter(Noise):
             return cls(tuple(trends), special.stdtrit(df or count, TAILS) * spread)
         outer = int(0.025 * (count + 1)) - 1
         return cls(tuple(trends), np.sort(misses)[[outer, -1 - outer], None] * 1.0)
+
+    def widening(self, clock: int, last: float, reach: float) -> "Scatter":
+        """Validation looked only `reach` ahead. Past that, misses are taken to grow as a random walk does."""
+        times = 2.0 ** np.arange(12)
+        return Scatter((*self.trends, Trend(clock, last + reach * times, np.sqrt(times))), self.ends)
 
     def around(self, values: Sequence[np.ndarray], predicted: np.ndarray) -> np.ndarray:
         sizes = [trend.of(predicted if trend.along == PREDICTION else values[trend.along]) for trend in self.trends]

@@ -27,8 +27,8 @@ class Overview:
     findings: list[Finding] | None  # None until they have been worked out
 
 
-def overview(result: Result, complete: bool = True) -> Overview:
-    """If not `complete`, only what is known at once."""
+def overview(result: Result, complete: bool = True, folded: bool = False) -> Overview:
+    """If not `complete`, only what is known at once. If `folded`, terms are listed under their features."""
     errors = result.errors if complete else result.first_errors()
     chief = next(name for name in ("nested", "validation", "out_of_bag") if name in errors)
     score = result.plan.score(result.honest_losses) if chief == "nested" else result.first_score
@@ -52,7 +52,7 @@ def overview(result: Result, complete: bool = True) -> Overview:
         headline=result.problem.family.text(score),
         detail=f"{'' if chief == 'out_of_bag' else _whom(result)}{r2}{how}, {rows}",
         errors=_error_listing(errors),
-        listing=by_feature(result, listing) if isinstance(result, InferredResult) else listing,
+        listing=by_feature(result, listing) if folded and isinstance(result, InferredResult) else listing,
         statistics=result.statistics(complete),
         findings=result.findings if complete else None,
     )

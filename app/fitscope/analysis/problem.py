@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from fitscope.analysis.cache import CACHE, cached
 from fitscope.analysis.family import FAMILIES, Classes, Family, Gaussian, LogNormal
@@ -16,6 +17,7 @@ from fitscope.analysis.selection import LEAST_ROWS, USE_FOREST, check_columns, c
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.splitting import Aggregated, Ordered, Plan, Shuffled, Splitter, make_plan
 from fitscope.analysis.structure import is_aggregated, reasons_left_out, splitter_for
+from fitscope.data.formula import evaluate, inputs_of
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import as_labels, codes_an_attribute, holds_codes
 from fitscope.data.roles.subjects import subjects
@@ -37,6 +39,7 @@ class Problem:
     values: list[np.ndarray]
     plan: Plan
     findings: list[Finding]
+    formulas: dict[str, str]  # of the features that are worked out from others alone
 
     @property
     def nbytes(self) -> int:
@@ -98,6 +101,17 @@ class Problem:
     def relative_weights(self) -> np.ndarray | None:
         """Of the training rows, with a mean of 1."""
         return None if self.plan.weights is None else self.plan.weights / self.plan.weights.mean()
+
+    def followed(self, values: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Made-up rows, with the formula columns worked out again."""
+        values = list(values)
+        for name, text in self.formulas.items():
+            inputs = map(self.features.index, inputs_of(text))
+            frame = pd.DataFrame(
+                {self.features[at]: self.columns[at].cells(values[at]) for at in inputs}, range(len(values[0]))
+            )
+            values[self.features.index(name)] = evaluate(text, Table(frame))
+        return values
 
     def weights_at(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]
@@ -163,8 +177,19 @@ def _prepare(
     columns, values = list(map(table.column, features)), list(map(table.values, features))
     for at in map(features.index, coded):
         columns[at], values[at] = as_labels(table, features[at])
+    made = {
+        name: table.formats[name].formula for name in table.formats if table.formats[name].formula and name in features
+    }
+    plain = {column.name for column in columns if column.kind is table.kinds[column.name]} if made else set()
+    formulas = {
+        name: text
+        for name, text in made.items()
+        if table.kinds[name] is Kind.NUMBER and plain >= {name, *inputs_of(text)}
+    }
     weights, exposure = (table.values(name) if name else None for name in (spec.weights, spec.exposure))
-    return Problem(family, y, weights, exposure, tuple(columns), values, plan, selection.findings + remarks + constant)
+    return Problem(
+        family, y, weights, exposure, tuple(columns), values, plan, selection.findings + remarks + constant, formulas
+    )
 
 
 def coded_among(table: Table, target: str | None, features: Sequence[str]) -> list[str]:

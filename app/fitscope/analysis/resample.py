@@ -70,7 +70,8 @@ def decomposition(result: Result, recipe: Recipe) -> Decomposition:
     truth, fits = recipe.truth(table.values("x")[problem.rows]), []
     for _ in steps("Redrawing the noise", range(2 * REFITS)):
         redrawn = frame.assign(y=truth + recipe.noise * rng.normal(size=len(truth))).reset_index(drop=True)
-        fits.append(start(Table(redrawn), _quick(result)).fitted)
+        other = start(Table(redrawn), _quick(result))
+        fits.append(other.family.expected(other.fitted))
     variance = np.var(fits, axis=0, ddof=1).mean()
     bias2 = ((np.mean(fits, axis=0) - truth) ** 2).mean() - variance / len(fits)  # less the noise in that mean
     return Decomposition(max(float(bias2), 0.0), float(variance), recipe.noise**2)

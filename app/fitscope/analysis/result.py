@@ -59,6 +59,7 @@ class Result(ABC):
     listing_name, listing_help = "Features", ""
     shown_as = ""  # what plots must say of `shown`
     is_smooth = False  # few points will do to draw its curves
+    explains = False  # it has `contributions`
     is_growing = False  # true of the early stages
 
     def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
@@ -144,7 +145,9 @@ class Result(ABC):
     @lazy
     def with_intervals(self) -> Predictor:
         """The predictor, which then also says how far new rows scatter."""
-        return self.predictor if self.problem.target.levels else replace(self.predictor, noise=self._noise())
+        if self.problem.target.levels or (self._stored and self._stored.has_noise):
+            return self.predictor
+        return replace(self.predictor, noise=self._noise())
 
     @lazy
     def fitted(self) -> np.ndarray:
@@ -198,6 +201,9 @@ class Result(ABC):
         """The coefficients or importances; if not `complete`, only what is known at once."""
         return Listing("feature", self.problem.features, {})
 
+    def test_listing(self) -> Listing | None:
+        return None
+
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
         return {}
 
@@ -224,9 +230,7 @@ class Result(ABC):
             frame[self.spec.weights] = weights
         for column, values in zip(problem.columns, problem.values, strict=True):
             if column.kind is not self.table.kinds[column.name]:  # codes, whose levels must keep their places
-                frame[column.name] = pd.Categorical.from_codes(
-                    np.nan_to_num(values[rows], nan=-1).astype(int), column.levels
-                )
+                frame[column.name] = column.cells(values[rows])
         if groups and not self.validates_by_folds:  # its own bags hold whole groups
             frame[OWN_GROUP], spec = groups.codes[rows], spec.but(group=OWN_GROUP)
         return type(self)(Table(frame), spec)
@@ -359,7 +363,14 @@ class Result(ABC):
         observed, predicted = self.problem.observed[sample], np.asarray(self.validated)[sample]
         if self.family.likelihood:
             return CountScatter.of(observed, predicted)
-        return Scatter.of(observed - predicted, self._axes(sample, predicted))
+        problem, splitter = self.problem, self.plan.splitter
+        scatter = Scatter.of(observed - predicted, self._axes(sample, predicted))
+        if not (splitter.follows_time and splitter.clock and splitter.clock.column in problem.features):
+            return scatter
+        times = problem.values[at := problem.features.index(splitter.clock.column)][problem.rows[sample]]
+        last = problem.domain.high[at]
+        reach = (last - np.fmin.reduce(times, initial=last)) / len(self.plan.splits)
+        return scatter.widening(at, last, reach) if reach > 0 else scatter
 
     def _axes(self, sample: np.ndarray, predicted: np.ndarray) -> dict[int, tuple[np.ndarray, bool]]:
         """What the noise might follow, at some positions among the training rows."""

@@ -54,7 +54,7 @@ def checked_terms(problem: Problem, terms: Sequence[str]) -> tuple[str, ...]:
     place = {name: at for at, name in enumerate(problem.features)} if terms else {}
 
     def checked(shape: Shape) -> Shape:
-        if shape.column not in place or shape.form in ("line", "category"):
+        if shape.column not in place or shape.form == "line":
             return shape
         kind, values = problem.columns[place[shape.column]].kind, problem.values[place[shape.column]]
         if why := objection(shape, kind, values, problem.rows):
@@ -73,6 +73,8 @@ def checked_terms(problem: Problem, terms: Sequence[str]) -> tuple[str, ...]:
 def objection(shape: Shape, kind: Kind, values: np.ndarray, rows: np.ndarray) -> str:
     """Why those rows of a column cannot take that shape, with the way out; or nothing."""
     name, own = shape.column, values[rows]
+    if shape.form == "category":
+        return f"{name} holds dates. For its months or weekdays, use season({name})" if kind is Kind.DATE else ""
     if shape.form == "season":
         if kind is not Kind.DATE:
             return f"{name} holds no dates. For months or weekdays that are numbered, use category({name})"

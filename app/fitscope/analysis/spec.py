@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fitscope.analysis.options import FLAG, OPTIONS, UNLIMITED, ColumnNames, Label, OneOf, Option, Range, Stage, Terms
 from fitscope.analysis.registry import KINDS, ModelKind
-from fitscope.data.shapes import effect_of, mapped
+from fitscope.data.shapes import effect_of, is_plain, mapped
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.wording import listed
@@ -168,9 +168,13 @@ class Spec:
             if not self.uses(name) and (name in self.changed or OPTIONS[name].default not in (None, 0, 1)):
                 where = f"beside {OPTIONS[name].unless}" if name in self.kind.options else f'on model="{self.model}"'
                 yield f"The option {name} has no effect {where}."
-        shaped = [
-            text for text in self.terms if len(own := effect_of(text)) > 1 or own[0].form not in ("line", "category")
-        ]
+        shaped = [text for text in self.terms if not is_plain(effect_of(text))]
+        if (
+            self.features
+            and (idle := [t for t in self.terms if any(s.column not in self.features for s in effect_of(t))])
+            and "terms" in given
+        ):
+            yield f"The terms {listed(idle)} have no effect, since their columns are not all features."
         if shaped and not self.uses("degree"):
             yield f'model="{self.model}" finds its own shapes, so it takes the plain columns of {listed(shaped)}.'
 

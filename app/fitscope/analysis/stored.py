@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from fitscope.analysis.family import FAMILIES, Classes, Family, LogNormal
+from fitscope.analysis.noise import Noise
 from fitscope.analysis.outcome import classes_of
 from fitscope.analysis.predictor import Domain, Predictor
 from fitscope.analysis.spec import Spec
@@ -23,6 +24,7 @@ Arrays = Mapping[str, np.ndarray]
 class Stored(ABC):
     used: np.ndarray  # a flag for each row of the table: whether it was fitted
     predictor: Predictor
+    has_noise: bool = field(default=False, kw_only=True)  # or else its prediction intervals are still to be found
 
     @abstractmethod
     def _pack(self) -> tuple[Facts, Arrays]:
@@ -35,6 +37,8 @@ class Stored(ABC):
     def pack(self) -> tuple[Facts, Arrays]:
         family, domain, (facts, arrays) = self.predictor.family, self.predictor.domain, self._pack()
         common = {"family": family.key, "target": family.target, "features": domain.columns, "seen": domain.seen}
+        noise = self.predictor.noise
+        facts = facts | ({"noise": noise and asdict(noise)} if self.has_noise else {})
         return common | facts, {"rows": self.used, "low": domain.low, "high": domain.high, **arrays}
 
     @classmethod
@@ -60,7 +64,15 @@ class Stored(ABC):
         seen = {column.name: facts["seen"][column.name] for column in columns if column.kind is Kind.CATEGORY}
         require(all(set(seen[c.name]) <= set(range(len(c.levels))) for c in columns if c.name in seen))
         seen = {name: list(map(int, codes)) for name, codes in seen.items()}
-        return cls._unpack(facts, arrays, family, Domain(tuple(columns), arrays["low"], arrays["high"], seen), spec)
+        stored = cls._unpack(facts, arrays, family, Domain(tuple(columns), arrays["low"], arrays["high"], seen), spec)
+        return (
+            stored.with_noise(facts["noise"] and Noise.unpack(facts["noise"], len(columns)))
+            if "noise" in facts
+            else stored
+        )
+
+    def with_noise(self, noise: Noise | None) -> Self:
+        return replace(self, predictor=replace(self.predictor, noise=noise), has_noise=True)
 
 
 def folder(arrays: Arrays, prefix: str) -> dict[str, np.ndarray]:

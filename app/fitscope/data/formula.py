@@ -13,6 +13,7 @@ import pandas as pd
 from fitscope.data.curves import periods
 from fitscope.data.kinds import Kind, dates_of, days_of, label_of
 from fitscope.data.reading import matches
+from fitscope.data.shapes import quote
 from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.wording import listed
@@ -36,10 +37,6 @@ _SPELLINGS = {"^": "**", "=": "==", "<>": "!=", "×": "*", "−": "-", "≤": "<
 _TOKEN = re.compile(
     r"""`((?:[^`]|``)*)`|("[^"]*"|'[^']*')|((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(\w+)|(\*\*|[<>=!]=|<>|\S)"""
 )
-
-
-def quote(name: str) -> str:
-    return f"`{name.replace('`', '``')}`"
 
 
 def spelled(text: str, table: Table) -> str:
@@ -72,8 +69,8 @@ def renamed(formula: str, old: str, new: str) -> str:
     return _TOKEN.sub(lambda token: quote(new) if token[0] == quote(old) else token[0], formula)
 
 
-def evaluate(formula: str, table: Table) -> np.ndarray:
-    """True is 1 and false 0. What has no value, such as 1/0, is missing."""
+def evaluate(formula: str, table: Table, is_new: bool = False) -> np.ndarray:
+    """True is 1 and false 0. What has no value, such as 1/0, is missing. One that `is_new` must name real labels."""
     names, source = inputs_of(formula), []
     for token in _TOKEN.finditer(formula):
         name, words, figure, word, mark = token.groups()
@@ -85,7 +82,7 @@ def evaluate(formula: str, table: Table) -> np.ndarray:
             source.append(f"call_{word}" if word in FUNCTIONS else _SPELLINGS.get(mark, token[0]).replace("#", "?"))
     try:
         with np.errstate(all="ignore"):
-            values = _Evaluator(table, names).number(ast.parse(" ".join(source), mode="eval").body)
+            values = _Evaluator(table, names, is_new).number(ast.parse(" ".join(source), mode="eval").body)
     except (SyntaxError, RecursionError, MemoryError) as error:
         raise InputError(
             "The formula is not complete. Check its brackets, and that signs stand between values."
@@ -94,7 +91,8 @@ def evaluate(formula: str, table: Table) -> np.ndarray:
 
 
 class _Evaluator:
-    def __init__(self, table: Table, names: list[str]) -> None:
+    def __init__(self, table: Table, names: list[str], is_new: bool) -> None:
+        self._is_new = is_new
         self._table, self._names = table, {f"column_{at}": name for at, name in enumerate(names)}
 
     def number(self, node: ast.expr) -> Any:
@@ -144,6 +142,8 @@ class _Evaluator:
             return [table.values(name), days_of(date.to_datetime64())]
         if not isinstance(op, ast.Eq | ast.NotEq):
             raise InputError(f"The labels of {name} can only be compared with = and <>.")
+        if self._is_new and (labels := table.column(name).labels) and matches(labels, [text])[0] is None:
+            raise InputError(f"{name} is never “{text}”. It is {listed(labels, 8, 'or')}.")
         codes, cells = pd.factorize(table.frame[name])
         is_it = [found is not None for found in matches([text], list(map(label_of, cells)))]
         return [np.append(np.array(is_it, float), np.nan)[codes], 1.0]

@@ -36,8 +36,18 @@ class Shape(NamedTuple):
 Effect = tuple[Shape, ...]  # one shape, or the interaction of several
 
 
+def quote(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"
+
+
 def quoted(name: str) -> str:
-    return f"`{name.replace('`', '``')}`" if re.search(r"[`*^(),]|^\s|\s$|^$", name) else name
+    """Only if it must be."""
+    return quote(name) if re.search(r"[`*^(),]|^\s|\s$|^$", name) else name
+
+
+def is_plain(effect: Effect) -> bool:
+    """A line or labels, as any model takes."""
+    return len(effect) == 1 and effect[0].form in ("line", "category")
 
 
 def written(effect: Effect) -> str:
@@ -145,7 +155,7 @@ def reshaped(terms: Sequence[str], *shapes: Shape) -> tuple[str, ...]:
 
     def changed(old: Shape) -> Shape:
         shape = old if old.form == "season" else new.get(old.column, old)
-        return Shape(old.column) if shape != old and shape.form == "spline" else shape  # as `interaction` has it
+        return Shape(old.column) if shape.form == "spline" != old.form else shape  # as `interaction` has it
 
     products = mapped([text for text in terms if len(effect_of(text)) > 1], changed)
     kept = [

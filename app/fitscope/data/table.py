@@ -43,6 +43,12 @@ class Column(NamedTuple):
     def labels(self) -> list[str]:
         return [label_of(level) for level in self.levels]
 
+    def cells(self, values: np.ndarray) -> Any:
+        """As a table holds them."""
+        if self.kind is Kind.CATEGORY:
+            return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), pd.Index(self.levels))
+        return dates_of(values) if self.kind is Kind.DATE else values
+
     def text(self, value: float, digits: int = 6) -> str:
         if np.isnan(value):
             return "missing"

@@ -45,7 +45,7 @@ class Term(ABC):
     @property
     def key(self) -> Hashable:
         """What it shares with the same term, learned from other rows."""
-        return tuple(factor.label for factor in self.factors)
+        return tuple((factor.feature, factor.label) for factor in self.factors)
 
     @property
     def features(self) -> list[str]:

@@ -49,6 +49,7 @@ def contents(project: Project) -> Document:
         "Model": [*_equation(result), Facts(_model(result, seen.statistics)), Figures(plots, scene)],
         "Errors": [Table("Errors", errors)],
         name: [Table(name, replace(seen.listing, note=f"{seen.listing.note} {note}".strip()))],
+        "Tests": [Table("Tests", tests)] if (tests := result.test_listing()) else [],
         "Diagnostics": [Figures(diagnostics, scene)],
         "Comparison": _comparison(scene),
         "Data": _data(state, result),

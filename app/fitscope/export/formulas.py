@@ -116,8 +116,9 @@ def _input(result: LinearResult, index: int, value: float, ranges: dict[str, tup
     given, low, high = (
         date_text(dates_of(end)) if is_early and end + shift < FIRST_DAY else end + shift for end in ends
     )
+    made = result.table.formats[column.name].formula if column.name in result.table.formats else ""
     return [
-        column.name,
+        f"{column.name} (type in {made.replace('`', '')})" if made else column.name,
         Styled(given, "input", shown),
         read,
         *(Styled(end, "note", shown) for end in (low, high)),

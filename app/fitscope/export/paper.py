@@ -61,18 +61,21 @@ def paper_table(result: Result) -> PaperTable:
         else ""
     )
     cases = result.witness.plan.cases if isinstance(result, InferredResult) and result.witness else plan.cases
-    note = f"{result.title} for {result.spec.target}. N = {cases:,}{groups}. {listing.note} "
+    note = f"{result.title} for {result.spec.target}. N = {cases:,}{groups}. {listing.note.replace('– marks', 'A blank marks')} "
     note += f"{seen.headline} ({seen.detail})."
     if not isinstance(result, InferredResult):
         heading, values = next(iter(listing.columns.items()))
         rows = [[name, number(value, 3).replace("-", "−")] for name, value in zip(listing.names, values, strict=True)]
         return PaperTable([[listing.title.capitalize(), heading.capitalize()], *rows], note)
     listing = by_feature(result, listing)
+    heads = set() if listing.heads is None else set(listing.heads.tolist()) - {-1}
+    names = [f"{name} (test)" if at in heads else name for at, name in enumerate(listing.names)]
+    note += " Tests are Wald's, of type II." if heads else ""
     heading = "complete rows" if result.is_filled else next(iter(listing.columns))
     columns = [listing.columns[key] for key in (heading, "95% low", "95% high", "p")]
     rows = [
         [name, *_rounded(value, low, high), _chance(p)]
-        for name, value, low, high, p in zip(listing.names, *columns, strict=True)
+        for name, value, low, high, p in zip(names, *columns, strict=True)
     ]
     return PaperTable([["Term", (result.family.ratio or "estimate").capitalize(), "95% CI", "p"], *rows], note)
 

@@ -73,7 +73,7 @@ def training_table(project: Project) -> pd.DataFrame:
 def _predict(project: Project, rows: NewRows) -> Predicted:
     predictor, target = project.result.with_intervals, project.result.predictor.family.target
     report("Predicting")
-    frame = as_in_training(rows.values, project.state.edits)
+    frame = as_in_training(rows.values, project.state.edits, project.state.table.kinds)
     added = predictor.predict(frame)
     unread = pd.Series(index=pd.Index([], dtype=int), dtype="str")
     for name in (rows.found[name] for name in sources_of(predictor.inputs, project.state.edits)):

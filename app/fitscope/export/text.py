@@ -45,11 +45,13 @@ def describe(state: State) -> str:
 
 def summarise(project: Project) -> str:
     seen = overview(project.result)
+    tests = project.result.test_listing()
     guess = " (a guess: choose with --target)" if project.state.target_is_guess else ""
     parts = [
         f"{seen.title}, predicting {project.state.spec.target}{guess}\n{seen.headline} ({seen.detail})",
         _aligned(seen.errors),
         _aligned(seen.listing.head(MOST_LINES)),
+        _aligned(tests.head(MOST_LINES)) if tests else "",
         ", ".join(f"{name} {number(value)}" for name, value in seen.statistics.items()),
         _bullets("Findings", [finding.text for finding in seen.findings or ()]),
         _bullets("How this file was read", [note.text for note in project.state.source.notes]),

@@ -87,7 +87,10 @@ def term_colours(result: LinearResult) -> np.ndarray:
 def feature_choices(result: Result) -> list[str]:
     """In the table's order, unless there are so many that only the leading ones can be offered."""
     features = result.problem.features
-    return features if len(features) <= MOST_OPTIONS else [features[i] for i in result.ranked_features()[:MOST_OPTIONS]]
+    names = (
+        features if len(features) <= MOST_OPTIONS else [features[i] for i in result.ranked_features()[:MOST_OPTIONS]]
+    )
+    return [name for name in names if name not in result.problem.formulas]
 
 
 def room_for(scene: Scene, key: str, usual: int = 12) -> int:

@@ -1,8 +1,8 @@
 """The interpreter of edits. An edit is plain data, so it can be listed, saved, and repeated on other rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fitscope.data import formula
-from fitscope.data.kinds import standardised
-from fitscope.data.reading import AMONG_VALUES, Formats, matches
+from fitscope.data.kinds import Kind, kind_of, standardised
+from fitscope.data.reading import AMONG_VALUES, ColumnFormat, Formats, convert, matches
 from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.project.column_edits import COLUMN_EDITS, ColumnEdit, Formula
@@ -36,7 +36,17 @@ class Edit:
 
     def reformatted(self, formats: Formats) -> Formats:
         """The formats of the columns after this edit, from those before it."""
+        if isinstance(edit := self.of_column, Formula):
+            inputs = formula.inputs_of(edit.formula)
+            earlier = [name for own in inputs if own in formats for name in formats[own].made_from]
+            return {
+                **formats,
+                edit.column: ColumnFormat(Kind.NUMBER, formula=edit.formula, made_from=(*inputs, *earlier)),
+            }
         for old, new in self.renaming.items():
+            formats = {
+                name: _following(own, old, new) if old in own.made_from else own for name, own in formats.items()
+            }
             own, formats = formats.get(old), {name: each for name, each in formats.items() if name not in (old, new)}
             formats |= {new: own} if own else {}
         return formats
@@ -74,7 +84,7 @@ def repeat(table: Table, edits: Iterable[Edit], same_rows: bool = False) -> tupl
     return table, repeated
 
 
-def as_in_training(frame: pd.DataFrame, edits: Sequence[Edit]) -> pd.DataFrame:
+def as_in_training(frame: pd.DataFrame, edits: Sequence[Edit], kinds: Mapping[str, Kind]) -> pd.DataFrame:
     """New rows, with the columns that the edits made. A cell that an edit cannot take is named, and is no gap."""
     frame = frame.copy(deep=False)
     for edit in filter(None, (edit.of_column for edit in edits)):
@@ -87,7 +97,7 @@ def as_in_training(frame: pd.DataFrame, edits: Sequence[Edit]) -> pd.DataFrame:
             if (lost := new.isna() & old.notna() & ~old.isin([*AMONG_VALUES, ""])).any():
                 new = new.astype(object).mask(lost, old)
             frame[frame.columns[at] if edit.new_name == edit.column else edit.new_name] = new
-    for name, cells in worked_out(frame, edits).items():
+    for name, cells in worked_out(frame, edits, kinds).items():
         frame[name] = cells
     return frame
 
@@ -108,18 +118,39 @@ def formulas(edits: Iterable[Edit]) -> dict[str, tuple[str, list[ColumnEdit]]]:
     return found
 
 
-def worked_out(frame: pd.DataFrame, edits: Iterable[Edit]) -> dict[str, pd.Series]:
-    """The formula columns whose inputs `frame` has."""
+def worked_out(
+    frame: pd.DataFrame, edits: Iterable[Edit], kinds: Mapping[str, Kind] | None = None
+) -> dict[str, pd.Series]:
+    """The formula columns whose inputs `frame` has. With the `kinds` of training, they are for new rows."""
     made: dict[str, pd.Series] = {}
     for name, (text, later) in formulas(edits).items():
         inputs = formula.inputs_of(text)
         given = dict(zip(inputs, matches(list(map(str, frame.columns)), inputs), strict=True))
         own = {n: made[n] if n in made else frame.iloc[:, at] for n, at in given.items() if n in made or at is not None}
         if len(own) == len(inputs):
-            table = Table(pd.DataFrame({n: standardised(cells).array for n, cells in own.items()}, range(len(frame))))
+            read = {n: _as_kind(standardised(cells), kinds and kinds.get(n)).array for n, cells in own.items()}
+            table = Table(pd.DataFrame(read, range(len(frame))))
             cells = pd.Series(formula.evaluate(text, table), frame.index)
             made[name] = reduce(lambda cells, edit: edit.cells(cells), later, cells)
+            is_given = np.all([(each.notna() & ~each.isin(AMONG_VALUES)).to_numpy() for each in own.values()], axis=0)
+            if kinds and (lost := cells.isna() & is_given).any():
+                made[name] = made[name].astype(object).mask(lost, "no value")
     return made
+
+
+def _following(own: ColumnFormat, old: str, new: str) -> ColumnFormat:
+    made_from = tuple(new if name == old else name for name in own.made_from)
+    return replace(own, formula=formula.renamed(own.formula, old, new), made_from=made_from)
+
+
+def _as_kind(cells: pd.Series, kind: Any) -> pd.Series:
+    """One stray word must not make labels of a column of numbers."""
+    if kind not in (Kind.NUMBER, Kind.DATE) or kind_of(cells) is kind:
+        return cells
+    try:
+        return convert(cells, kind)
+    except InputError:  # no cell fits
+        return pd.Series(np.nan, cells.index)
 
 
 def sources_of(names: Iterable[str], edits: Sequence[Edit]) -> list[str]:
@@ -144,7 +175,9 @@ def _with_column(table: Table, edit: ColumnEdit) -> tuple[Table, str]:
             raise InputError(
                 f"There is already a column called “{edit.column}”." if edit.column else "A column needs a name."
             )
-        return table.replacing({edit.column: formula.evaluate(edit.formula, table)}), edit.account(table, np.zeros(0))
+        return table.replacing({edit.column: formula.evaluate(edit.formula, table, is_new=True)}), edit.account(
+            table, np.zeros(0)
+        )
     table.require([edit.column])
     if edit.new_name != edit.column and edit.new_name in table.kinds:
         raise InputError(f"There is already a column called “{edit.new_name}”.")

@@ -28,7 +28,7 @@ from fitscope.data.table import Table
 from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.memory import require_memory
-from fitscope.progress import if_at_hand, report
+from fitscope.progress import Progress, if_at_hand, report, watching
 from fitscope.project.atomic import Stamp, refuse_overwriting, replacing, stamp_of
 from fitscope.project.column_edits import COLUMN_EDITS
 from fitscope.project.edits import Edit, as_in_training
@@ -58,7 +58,9 @@ class Project:
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """As `Result.predict`, for rows whose columns are as they were before any edit."""
         state = self.state
-        return self.result.with_intervals.predict(as_in_training(in_formats(frame, state.source.formats), state.edits))
+        return self.result.with_intervals.predict(
+            as_in_training(in_formats(frame, state.source.formats), state.edits, state.table.kinds)
+        )
 
     def save(self, path: str | Path, as_copy: bool = False, expected: Stamp | None = None) -> Stamp | None:
         """This fits nothing: a model that is not at hand is saved as its settings. Returns the file's new stamp.
@@ -91,7 +93,11 @@ class Project:
 
         def fitted() -> Stored | None:
             result = self.result if spec.identity == self.state.spec.identity else models.start(table, spec)
-            return result.to_store(np.isin(np.arange(len(table)), result.problem.rows))
+            stored = result.to_store(np.isin(np.arange(len(table)), result.problem.rows))
+            if stored is None or if_at_hand(lambda: result.score) is None:
+                return stored
+            with watching(Progress()):  # the folds are fitted, and one pass gives their misses
+                return stored.with_noise(result.with_intervals.noise)
 
         try:
             if stored := models.stored(table, spec) or if_at_hand(fitted):
@@ -228,5 +234,5 @@ def _read_array(archive: ZipFile, name: str) -> np.ndarray:
         return np.lib.format.read_array(member, allow_pickle=False)
 
 
-def _plain(value: np.generic) -> Any:
-    return value.item()
+def _plain(value: np.generic | np.ndarray) -> Any:
+    return value.tolist()

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fitscope.data.formula import quote
 from fitscope.data.kinds import Kind
 from fitscope.data.reading import convert
-from fitscope.data.shapes import Shape
+from fitscope.data.shapes import Shape, quote
 from fitscope.data.table import Table
 
 Saved = dict[str, Any]
@@ -22,16 +21,25 @@ def to_terms(saved: Saved, arrays: Saved, table: Table) -> Table:
         for edit in edits[at + 1 :]:
             if edit["arguments"].get("column") == name:
                 name, later = edit["arguments"].get("name", name).strip(), [*later, edit]
-        if plain in table.kinds:  # another column has taken its name, so this one stays as plain data
-            edits[at] |= {"action": "set_cells", "arguments": {}}
-            continue
-        values = _unlogged(convert(table.frame[name], Kind.NUMBER).to_numpy(float))
-        if any(edit["action"] != "rename" for edit in later) or not all(_takes_term(spec, name) for spec in specs):
+        values, free = _unlogged(convert(table.frame[name], Kind.NUMBER).to_numpy(float)), plain
+        while free in table.kinds:  # another column has taken its name since
+            free += "′"
+        if (
+            free != plain
+            or any(edit["action"] != "rename" for edit in later)
+            or not all(_takes_term(spec, name) for spec in specs)
+        ):
             edits[at] |= {
                 "action": "formula",
-                "arguments": {"column": f"log({plain})", "formula": f"log({quote(plain)})"},
+                "arguments": {"column": f"log({plain})", "formula": f"log({quote(free)})"},
             }
-            table = table.replacing({plain: values})
+            renaming = {
+                "action": "rename",
+                "arguments": {"column": plain, "name": free},
+                "text": f"Kept {plain} as {free}",
+            }
+            edits[at:at] = [] if free == plain else [renaming]
+            table = table.replacing({free: values})
             continue
         table = table.replacing({name: values}).renaming(name, plain)
         edits[at:] = [edit for edit in edits[at + 1 :] if not any(edit is own for own in later)]

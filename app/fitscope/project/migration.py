@@ -18,7 +18,7 @@ def migrate(saved: dict[str, Any], arrays: dict[str, Any], table: Table) -> Tabl
         spec |= format_1.choices(table, spec)
     for number, model in enumerate(saved["models"]):
         model |= {"family": "classes" if model["target"][2] else "gaussian", "df_resid": model.get("freedom")}
-        model |= {"covariance": "classical", "covariance_name": "classical"}
+        model |= {"covariance": "classical", "covariance_name": "classical", "noise": None}
         for old, new in {"weights": "coefficients", "lines": "kept", "spread": "cov_factor"}.items():
             if (array := arrays.pop(f"models/{number}/{old}", None)) is not None:
                 arrays[f"models/{number}/{new}"] = array

@@ -14,6 +14,7 @@ from fitscope.analysis.spec import FAMILY_NAMES, Spec
 from fitscope.data.formula import inputs_of
 from fitscope.data.kinds import days_of
 from fitscope.data.reading import ColumnFormat, Reading, ReadOptions, parse_cell
+from fitscope.data.roles.features import tied_by_formula
 from fitscope.data.sandbox import SHAPES, Recipe
 from fitscope.data.shapes import shapes_in, without
 from fitscope.data.table import Table
@@ -157,7 +158,11 @@ class State:
         ):
             table = table.replacing(own)
         spec, *pins = (spec.renamed(lambda name: edit.renaming.get(name, name)) for spec in (self.spec, *self.pins))
-        if action == "formula" and spec.features:  # it was made to be used
+        if (
+            action == "formula"
+            and spec.features
+            and not tied_by_formula(table, spec.target).count(edit.arguments["column"])
+        ):  # it was made to be used
             spec = spec.but(features=(*spec.features, edit.arguments["column"]))
         return replace(self, table=table, spec=spec, edits=(*earlier, edit), pins=tuple(pins))
 

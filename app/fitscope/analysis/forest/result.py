@@ -42,6 +42,7 @@ class ForestResult(Result):
         "Permutation: the rise in out-of-bag error when the feature is shuffled. Impurity: the gain from its splits. "
         "Advantage: that gain, less the best that another feature offered."
     )
+    explains = True
     _trees: Grown | None = None
 
     def stages(self) -> Iterator[Self]:

@@ -8,6 +8,7 @@ from fitscope.analysis.linear.effects import effects_of
 from fitscope.analysis.linear.inferred import INFERENCE, InferredResult
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.means import MOST_LEVELS
+from fitscope.data.curves import Piece
 from fitscope.data.kinds import Kind
 from fitscope.data.terms import Number
 
@@ -57,6 +58,8 @@ def by_feature(result: InferredResult, listing: Listing) -> Listing:
 def _unit(result: InferredResult, term: int) -> str:
     if not isinstance(factor := result.design.basis[term], Number):
         return ""
+    if any(isinstance(other, Piece) and other.feature == factor.feature for other in result.design.basis.factors):
+        return ", straight part"
     written = result.table.formats.get(factor.feature)
     unit = "day" if result.table.kinds[factor.feature] is Kind.DATE else written and written.unit
     return f", per {unit}" if unit else ""

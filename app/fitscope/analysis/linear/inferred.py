@@ -158,6 +158,14 @@ class InferredResult(LinearResult):
             return {name: Test(np.nan, len(terms), np.nan) for name, (_, terms) in effects_of(self).items()}
         return type_two(witness, witness.covariance, witness.kept_values, witness._is_confounded[1:])
 
+    def test_listing(self) -> Listing | None:
+        """None where each feature has one term, whose own test says the same."""
+        if all(len(parts) == len(terms) == len(self.outputs) == 1 for parts, terms in effects_of(self).values()):
+            return None
+        statistic, df, p = np.array(list(self.tests.values())).T
+        columns = {"χ²" if self.family.likelihood else "F": statistic, "df": df, INFERENCE["p"]: p}
+        return Listing("feature", list(self.tests), columns, note="Type II Wald tests.")
+
     def listing(self, complete: bool = True) -> Listing:
         exact, is_known, width = (
             complete or self._is_exact_at_once,

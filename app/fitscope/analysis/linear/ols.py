@@ -39,7 +39,12 @@ STATISTICS = {
 
 
 class OlsResult(InferredResult):
-    known_statistics = STATISTICS
+    @property
+    def known_statistics(self) -> dict[str, Measure]:  # type: ignore[override]
+        of_log = {
+            key: Measure(f"{STATISTICS[key]} of log", STATISTICS[key].meaning) for key in ("adjusted_r2", "sigma2")
+        }
+        return STATISTICS | (of_log if self.spec.log_target else {})
 
     def make_fitter(self, design: Design, spec: Spec) -> Fitter:
         return cached(self.table, PathFitter, design, spec.until(Stage.TERMS), least_squares)
@@ -111,6 +116,7 @@ class OlsResult(InferredResult):
             likelihood = -count / 2 * (np.log(2 * np.pi * mse) + 1) if self.df_resid else np.nan
         weights, typical = self.problem.relative_weights, 1 if self.plan.weights is None else self.plan.weights.mean()
         likelihood += 0 if weights is None else np.log(weights).sum() / 2
+        likelihood -= self.problem.observed.sum() if self.spec.log_target else 0  # the Jacobian
         estimated = len(self.path.terms) + self.spec.intercept + 1  # σ² counts, as in R
         return {
             "adjusted_r2": 1 - mse / self.fitter.system.yy * (count - self.spec.intercept) / df_resid,

@@ -46,7 +46,7 @@ class LinearResult(Result):
     """One point on a fitter's path. With more than two classes it has several *outputs*, each with all the terms."""
 
     stored_as, listing_name, is_smooth, untitled_options = StoredLinear, "Coefficients", True, ("intercept",)
-    is_penalised = False
+    is_penalised, explains = False, True
     on_overlap = ""  # what collinear features do to it
 
     def __init__(self, table: Table, spec: Spec, stored: Stored | None = None) -> None:
@@ -191,6 +191,13 @@ class LinearResult(Result):
             self.problem.family.from_link(self.design.predict(self.solution)), self.problem.rows
         )
 
+    @property
+    def shown(self) -> np.ndarray:
+        """A stored model of a logarithm needs these to predict, and must not be fitted again for them."""
+        if self._stored and self.spec.log_target:
+            return self._stored.predictor.estimate(self.problem.training_values).value
+        return self.fitted
+
     @lazy
     def working_weights(self) -> np.ndarray | None:
         """How much each training row tells, for a fit with one output."""
@@ -268,9 +275,9 @@ class LinearResult(Result):
                 parts[sources, at] += block[term + 1] / len(sources)
         return Contributions(float(coefficients @ self._term_means), parts.T, scale, not self._goes_by_squares)
 
-    def equation(self, output: int = 0) -> tuple[float, dict[str, float]]:
+    def equation(self) -> tuple[float, dict[str, float]]:
         """The intercept and each term's multiple, with powers and products in the centred form that keeps digits."""
-        intercept, *multiples = self.in_user_units(self.solution.values)[output].tolist()
+        intercept, *multiples = self.in_user_units(self.solution.values)[0].tolist()
         return intercept, dict(zip(self.design.names, multiples, strict=True))
 
     def link_name(self, output: int = 0) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fitscope.analysis.linear.replicates import overshoot
+from fitscope.analysis.linear.replicates import FAR_OUT, overshoot
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.metrics import TIE, Score
 from fitscope.analysis.shaping import objection
@@ -41,15 +41,17 @@ def suggestions(result: LinearResult) -> list[Suggestion]:
     def shown(error: float) -> float:
         return error if family.likelihood else family.in_units(Score(error)).error
 
+    best: dict[object, np.ndarray] = {}
     before = plan.score(now := losses(result)).error
     for about, label, change in steps("Trying terms", list(_candidates(result))):
         with suppress(InputError):
             terms = shapes.mapped(change.get("terms", result.spec.terms), lambda shape: _with_knots(result, shape))
             other = type(result)(result.table, result.spec.but(**change | {"terms": terms}))
-            gain = plan.score(now - losses(other))
-            is_real = gain.error > max(TIE * before, gain.standard_error) and overshoot(other)[0] < 0.25
-            # A curve must earn its pieces, so the simpler shapes, which come first, keep a tie.
-            if is_real and (about not in found or gain.error / before > found[about].gain + 2 * TIE):
+            own = losses(other)
+            # A curve must earn its pieces against the simpler shapes, which come first.
+            gain, lead = (plan.score(rival - own) for rival in (now, best.get(about, now)))
+            if lead.error > max(TIE * before, lead.standard_error) and overshoot(other)[0] < FAR_OUT:
+                best[about] = own
                 measure = family.criterion if family.likelihood else family.headline
                 text = f"{measure} {number(shown(before), 3)} → {number(shown(before - gain.error), 3)}"
                 found[about] = Suggestion(Remedy(label, change), gain.error / before, text)

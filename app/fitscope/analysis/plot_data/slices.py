@@ -34,7 +34,7 @@ def point_of(problem: Problem, chosen: Mapping[str, float] | None = None, row: i
         value = (chosen or {}).get(column.name)
         if value is not None and (column.kind is not Kind.CATEGORY or value in problem.domain.seen[column.name]):
             point[index] = value
-    return point
+    return np.ravel(problem.followed(list(point[:, None]))) if problem.formulas else point
 
 
 def grid_of(problem: Problem, feature: int, count: int, margin: float = 0.0) -> np.ndarray:
@@ -56,11 +56,11 @@ def far_grid(problem: Problem, feature: int, count: int = 241) -> np.ndarray:
     return np.concatenate([inside[0] - beyond[::-1], inside, inside[-1] + beyond])
 
 
-def varying(point: np.ndarray, values: Mapping[int, np.ndarray]) -> list[np.ndarray]:
+def varying(problem: Problem, point: np.ndarray, values: Mapping[int, np.ndarray]) -> list[np.ndarray]:
     """Rows that equal `point`, but for the features in `values`."""
     count = len(next(iter(values.values())))
     held = np.broadcast_to(point[:, None], (len(point), count))
-    return [values[feature] if feature in values else held[feature] for feature in range(len(point))]
+    return problem.followed([values[feature] if feature in values else held[feature] for feature in range(len(point))])
 
 
 def regions(result: Result, predictor: Predictor, axes: Mapping[int, np.ndarray]) -> np.ndarray:
@@ -83,7 +83,7 @@ def regions(result: Result, predictor: Predictor, axes: Mapping[int, np.ndarray]
             else:
                 local = (up * np.nan_to_num(held)) @ across.T / ((up * known) @ across.T + 1e-300)
             values[feature] = local.ravel().astype(float)
-    value = predictor.estimate(varying(point_of(problem), values)).value
+    value = predictor.estimate(varying(problem, point_of(problem), values)).value
     return value.reshape(*grids[0].shape, *value.shape[1:])
 
 
@@ -93,14 +93,14 @@ def _nearness(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.nan_to_num((1 + np.minimum(np.abs(steps), 1e3) ** 2) ** -4.0)
 
 
-def traces(predictor: Predictor, point: np.ndarray, grids: Mapping[int, np.ndarray]) -> list[Trace]:
+def traces(problem: Problem, predictor: Predictor, point: np.ndarray, grids: Mapping[int, np.ndarray]) -> list[Trace]:
     """One call predicts them all, which keeps dragging quick."""
     edges = np.cumsum([0, *map(len, grids.values())])
     spans = [slice(start, stop) for start, stop in pairwise(edges)]
     columns = {feature: np.full(edges[-1], point[feature]) for feature in grids}
     for (feature, grid), span in zip(grids.items(), spans, strict=True):
         columns[feature][span] = grid
-    whole = predictor.expect(varying(point, columns), intervals=True)
+    whole = predictor.expect(varying(problem, point, columns), intervals=True)
     return [Trace(feature, grid, whole.part(span)) for (feature, grid), span in zip(grids.items(), spans, strict=True)]
 
 
@@ -111,7 +111,7 @@ def dependence(problem: Problem, predictor: Predictor, grids: Mapping[int, np.nd
     for feature, grid in steps("Partial dependence", list(grids.items())):
         values = [np.tile(column, len(grid)) for column in held]
         values[feature] = np.repeat(grid, len(rows))
-        value = predictor.expect(values).value
+        value = predictor.expect(problem.followed(values)).value
         found.append(Trace(feature, grid, Estimate(value.reshape(len(grid), len(rows), *value.shape[1:]).mean(axis=1))))
     return found
 

@@ -27,20 +27,15 @@ def solve(result: Result, point: np.ndarray, feature: int, target: float) -> Sol
 
     def gaps(x: np.ndarray) -> np.ndarray:
         """Of the prediction, and of its interval's ends. A logged target's reading is a typical one, not a mean."""
-        found = predictor.expect(slices.varying(point, {feature: x}), intervals=True)
-        value = (
-            found.value[:, family.event]
-            if isinstance(family, Classes)
-            else found.value / getattr(family, "smearing", 1)
-        )
+        found = predictor.expect(slices.varying(problem, point, {feature: x}), intervals=True)
+        value = found.value[:, family.event] if isinstance(family, Classes) else family.median(found.value)
         ends = found.band if family.likelihood else found.prediction
         return np.vstack([value, np.full((2, len(x)), np.nan) if ends is None else ends]) - target
 
     x = slices.far_grid(problem, feature, 801)
     own = gaps(x)
     if not len(at := np.flatnonzero(np.diff(1.0 * (own[0] > 0) + 0 * own[0]) ** 2 > 0)):
-        reach = [number(end + target) for end in (np.fmin.reduce(own[0]), np.fmax.reduce(own[0]))]
-        raise InputError(f"No value of {problem.features[feature]} gives that. It gives {reach[0]} to {reach[1]}.")
+        raise InputError(f"No value of {problem.features[feature]} near the data gives {number(target)}.")
     inside = at[(x[at + 1] >= problem.domain.low[feature]) & (x[at] <= problem.domain.high[feature])]
     best = min(inside if len(inside) else at, key=lambda place: abs(x[place] - point[feature]))
     value = _crossing(lambda some: gaps(some)[0] > 0, x[best], x[best + 1])

@@ -8,6 +8,7 @@ from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.bowls import Bowl
 from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
+from fitscope.data.shapes import is_plain
 from fitscope.errors import NotApplicable
 
 
@@ -30,12 +31,9 @@ class Surface:
 
 def is_straight(result: Result) -> bool:
     """Whether the target is a straight line in each feature."""
-    is_plain = (
-        all(len(own) == 1 and own[0].form in ("line", "category") for own in result.effects)
-        if result.spec.terms
-        else True
+    return (not result.spec.terms or all(map(is_plain, result.effects))) and not (
+        result.spec.is_polynomial or result.spec.log_target
     )
-    return is_plain and not (result.spec.is_polynomial or result.spec.log_target)
 
 
 def surface(result: LinearResult, name: str | None) -> Surface:

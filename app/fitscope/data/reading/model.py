@@ -115,6 +115,8 @@ class ColumnFormat:
     missing_range: tuple[float, ...] = ()  # the lowest and highest of some more codes
     value_labels: tuple[tuple[float, str], ...] = ()  # the codes that stood for a category's levels
     durations: str | None = None  # if the numbers were durations: what a cell such as 12:30 holds, "h:mm" or "m:ss"
+    formula: str = ""  # if it was not read but worked out
+    made_from: tuple[str, ...] = ()  # and the columns that went into it, at any remove
     is_guess: bool = False  # all the durations were like 12:30, and nothing settled which is meant
     seconds: float = 1.0  # in one unit of the column, if it is given durations
     time_column: str | None = None  # the one whose time of day was added to these dates

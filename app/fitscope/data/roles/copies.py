@@ -21,10 +21,12 @@ BEYOND_CHANCE = 5  # times as many copies as chance would make
 def find_copies(table: Table) -> np.ndarray | None:
     """A number for each row, shared by its copies. Identifiers and free text may differ between them."""
     reasons = unsuitable(table)
-    columns = [n for n in table.names if reasons.get(n) not in (IDENTIFIER, INDEX) and table.kinds[n] is not Kind.TEXT]
+    columns = [
+        n for n in _as_read(table) if reasons.get(n) not in (IDENTIFIER, INDEX) and table.kinds[n] is not Kind.TEXT
+    ]
     codes = _copies_in(table, columns)
     if codes is None:  # rows that agree in every fraction are copies, even if they are labelled by their source
-        fine = set(compress(table.names, (~are_whole(table.overview)).tolist()))
+        fine = set(compress(_as_read(table), (~are_whole(table.overview)).tolist()))
         fine_columns = [name for name in columns if name in fine]
         codes = (
             _copies_in(table, fine_columns) if max(3, len(columns) - 2) <= len(fine_columns) < len(columns) else None
@@ -79,3 +81,8 @@ def _hashes(table: Table, name: str, rows: np.ndarray | slice) -> np.ndarray:
 def _equal_pairs(hashes: np.ndarray) -> float:
     counts = np.unique(hashes, return_counts=True)[1]
     return float(counts @ (counts - 1) / 2)
+
+
+def _as_read(table: Table) -> list[str]:
+    """A formula repeats what its inputs say, and would make near copies seem rare."""
+    return [name for name in table.names if name not in table.formats or not table.formats[name].formula]

@@ -21,11 +21,18 @@ UNNAMED = re.compile(r"column \d+|Unnamed: \d+(\.\d+)*|X(\.\d+)?|\.\.\.\d+|_c\d+
 def unsuitable(table: Table, target: str | None = None) -> dict[str, str]:
     """The columns that are not features by default, each with its reason."""
     reasons = {name: why for name, why in _faults(table).items() if name != target}
+    reasons |= dict.fromkeys(tied_by_formula(table, target), "tied to the target by a formula")
     if len(reasons) == len(table.names) - 1:  # the only feature is never an identifier
         counters = [n for n, why in reasons.items() if why == IDENTIFIER and table.kinds[n] is Kind.NUMBER]
         if len(counters) == 1 and not holds_row_numbers(table, counters[0]):
             del reasons[counters[0]]
     return reasons
+
+
+def tied_by_formula(table: Table, target: str | None) -> list[str]:
+    """The columns that are worked out from the target, and those that it is worked out from."""
+    inputs = table.formats[target].made_from if target and target in table.formats else ()
+    return [name for name, own in table.formats.items() if target in own.made_from] + list(inputs)
 
 
 def constants(table: Table, among: Sequence[str], glimpse: np.ndarray, rows: np.ndarray | None = None) -> list[str]:

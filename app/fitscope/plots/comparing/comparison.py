@@ -39,7 +39,7 @@ def overlay_plot(scene: Scene) -> Chart:
                 raise NotApplicable("The pinned models predict something else than the fit that is shown.")
             point = slices.point_of(other)
             along = {other.features.index(column.name): x} if column.name in other.features else {0: x * 0 + point[0]}
-            value = entry.result.predictor.expect(slices.varying(point, along)).value
+            value = entry.result.predictor.expect(slices.varying(other, point, along)).value
             value = problem.family.adopted(value, other.family)
             marks.append(Line(x, fit.curve_of(scene, value), 1.7, colour=entry.pin, name=entry.name))
             specs[entry.name] = scene.state.pins[entry.pin]

@@ -35,7 +35,7 @@ def _curves(scene: Scene) -> Iterator[Chart]:
     result = scene.result
     problem, feature = result.problem, fit.shown_feature(scene, always=True) or 0
     column, x = problem.columns[feature], slices.grid_of(problem, feature, 121, margin=0.06)
-    rows, curves = slices.varying(slices.point_of(problem), {feature: x}), []
+    rows, curves = slices.varying(problem, slices.point_of(problem), {feature: x}), []
     points, y = fit.backdrop(scene, feature)
 
     own = Line(x, fit.curve_of(scene, result.predictor.expect(rows).value), colour="text", name="all rows", legend=True)

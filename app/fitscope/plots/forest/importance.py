@@ -53,8 +53,9 @@ def noise_plot(scene: Scene) -> Chart:
     panel = ranking(Axis.around("permutation importance", 0, mean[shown]), names, mean[shown], colours)
     text = percent if of_classes(result) else lambda error: number(error, 3)
     fewer = f" with {found.trees} trees" if found.trees < result.spec.trees else ""
+    error = "Error of the log" if result.spec.log_target else "Error"
     caption = (
-        f"Error {text(found.error_before)} → {text(found.error)}{fewer}. Chance that a split draws one of the "
+        f"{error} {text(found.error_before)} → {text(found.error)}{fewer}. Chance that a split draws one of the "
         f"{found.informative:,} informative: {found.chance_before:.0%} → {found.chance:.0%} (m = {found.m})."
     )
     option = Option("useless", "How many columns of pure noise to add.", found.added, span=(1, 100_000), prefix="+")

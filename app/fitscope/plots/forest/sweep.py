@@ -40,7 +40,8 @@ def _chart(result: ForestResult, found: Sweep) -> Chart:
         return Change({found.setting: found.values[np.abs(np.log(values / at[0])).argmin()]})
 
     best = int(np.nan_to_num(found.error, nan=np.inf).argmin())
-    caption = f"Least error, {number(found.error[best], 3)}, at {label} {found.values[best]}"
+    error = "error of the log" if result.spec.log_target else "error"
+    caption = f"Least {error}, {number(found.error[best], 3)}, at {label} {found.values[best]}"
     caption += (f" with {found.trees} trees" if found.trees < result.spec.trees else "") + ". Click to adopt."
     panel = Panel(
         Axis.around(label, values, style="log"), Axis.around("", 0, *(y for _, y, _ in series)), marks, click=adopt

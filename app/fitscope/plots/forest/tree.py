@@ -52,7 +52,13 @@ def tree_fit_plot(scene: Scene) -> Chart:
 def _words(problem: Problem, branch: Branch, leads_on: bool) -> tuple[list[str], str | int]:
     colour: str | int = "accent"
     if not problem.target.levels:
-        outcome = [number(branch.value if branch.mean is None else branch.mean)]
+        outcome = [
+            number(
+                None
+                if (mean := branch.value if branch.mean is None else branch.mean) is None
+                else float(problem.family.unlogged(np.array(mean)))
+            )
+        ]
     elif branch.probabilities is not None:
         colour = int(np.argmax(branch.probabilities))
         outcome = [problem.target.labels[colour], f"{max(branch.probabilities):.0%}"]

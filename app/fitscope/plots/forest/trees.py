@@ -78,6 +78,9 @@ def theory_plot(scene: Scene) -> Chart:
         return Chart([Panel(x, y, lines)], theory.verdict())
     panels = [
         Panel(x, Axis.around(label, 0, *(line.y for line in part)), part)
-        for label, part in (("correlation ρ̄", lines[:1]), ("mean squared error", lines[1:]))
+        for label, part in (
+            ("correlation ρ̄", lines[:1]),
+            (str(result.family.criterion if result.spec.log_target else result.family.loss), lines[1:]),
+        )
     ]
     return Chart(panels, theory.verdict())

@@ -93,6 +93,7 @@ def shown_feature(scene: Scene, always: bool = False) -> int | None:
     # Points can be added, and a robust line overlaid, only along a feature.
     needs_one = scene.view.editing or result.spec.robust
     always = always or (needs_one and name is None)
+    name = None if name in result.problem.formulas else name
     if name in features or len(features) == 1:
         return features.index(name) if name in features else 0
     if name is None and not of_classes(result) and (clock := clock_of(result.table, result.problem)) in features:
@@ -157,7 +158,9 @@ def _axis(scene: Scene, column: Column, *values: np.ndarray) -> Axis:
 
 def _leading(result: Result) -> list[int]:
     """Numbers before categories, since they make the better picture."""
-    return sorted(result.ranked_features(), key=lambda index: result.problem.columns[index].kind is Kind.CATEGORY)
+    problem = result.problem
+    free = [at for at in result.ranked_features() if problem.features[at] not in problem.formulas]
+    return sorted(free, key=lambda index: problem.columns[index].kind is Kind.CATEGORY)
 
 
 def _second_feature(scene: Scene, first: int) -> int | None:
@@ -203,7 +206,7 @@ def _curve(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     problem, column = result.problem, result.problem.columns[feature]
     point, by = slices.point_of(problem), by_of(scene, feature)
     x = slices.far_grid(problem, feature, 161 if result.is_smooth else 601)
-    rows, over = slices.varying(point, {feature: x}), _true_function(scene, column.name, problem.target.name)
+    rows, over = slices.varying(problem, point, {feature: x}), _true_function(scene, column.name, problem.target.name)
     points = [coloured(result, by, own) for own in _points_along(result, feature)]
     if predictor is result.predictor and isinstance(result, OlsResult):
         predictor = result.with_intervals
@@ -254,7 +257,9 @@ def _by_level(
             by.name, [value]
         ):
             continue
-        found = predictor.expect(slices.varying(slices.point_of(problem), {feature: x, at: x * 0 + value}), True)
+        found = predictor.expect(
+            slices.varying(problem, slices.point_of(problem), {feature: x, at: x * 0 + value}), True
+        )
         y = found.value[:, family.event] if isinstance(family, Classes) else found.value
         if (band := found.band) is not None and column.levels:
             bands.append(Bars(x - 0.35, x + 0.35, band[0], band[1], colour=code, opacity=0.15, name="95% interval"))
@@ -301,7 +306,7 @@ def _probabilities(scene: Scene, predictor: Predictor, feature: int) -> Chart:
     problem, family, labels = result.problem, result.problem.family, result.problem.target.labels
     assert isinstance(family, Classes)
     column, x = problem.columns[feature], slices.far_grid(problem, feature, 161 if result.is_smooth else 401)
-    estimate = predictor.estimate(slices.varying(slices.point_of(problem), {feature: x}), intervals=True)
+    estimate = predictor.estimate(slices.varying(problem, slices.point_of(problem), {feature: x}), intervals=True)
     marks, points = _under_curve(problem, feature, x, estimate, "95% interval"), []
     for name, rows in row_groups(result).items():
         classes, spread = problem.y[rows], rows * UP % 1
@@ -334,7 +339,7 @@ def _probabilities(scene: Scene, predictor: Predictor, feature: int) -> Chart:
 
 
 def _held(problem: Problem, predictor: Predictor, varied: list[Column | None]) -> str:
-    names = {column.name for column in varied if column}
+    names = {column.name for column in varied if column} | set(problem.formulas)
     others = [
         (column, value)
         for column, value in zip(problem.columns, problem.typical, strict=True)

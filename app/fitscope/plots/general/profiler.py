@@ -25,9 +25,10 @@ MODES = ((False, "others held"), (True, "partial dependence"))
 def profiler_plot(scene: Scene) -> Chart:
     """The prediction as each feature varies. Drag a feature's value, and the rest follow."""
     result, view = scene.result, scene.view
-    problem, pages = result.problem, -(-len(result.problem.columns) // PER_PAGE)
+    problem, pages = result.problem, -(-(len(result.problem.columns) - len(result.problem.formulas)) // PER_PAGE)
     page = min(view.profile_page, pages)
     order = result.ranked_features() if pages > 1 else list(range(len(problem.columns)))
+    order = [at for at in order if problem.features[at] not in problem.formulas]
     features = order[(page - 1) * PER_PAGE : page * PER_PAGE]
     point = slices.point_of(problem, view.profile, view.row)
     steps = 17 if result.is_smooth and is_straight(result) else 61
@@ -35,12 +36,14 @@ def profiler_plot(scene: Scene) -> Chart:
     if view.dependence:
         traces = result.kept(("dependence", page), lambda: slices.dependence(problem, result.predictor, grids))
     else:
-        traces = slices.traces(result.predictor, point, grids)
+        traces = slices.traces(problem, result.predictor, point, grids)
     here = result.with_intervals.expect(list(point[:, None]), intervals=True)
     y = (
         Axis("", -0.04, 1.3, "percent")
         if of_classes(result)
-        else Axis.around("", problem.in_units.observed_range, here.value)
+        else Axis.around(
+            "", problem.in_units.observed_range, here.value, here.value + 0.35 * np.ptp(problem.in_units.observed_range)
+        )
     )
 
     def mover(trace: Trace) -> Callable[[Point, Point], Change]:

@@ -16,7 +16,14 @@ from fitscope.wording import number
 STAGES = (16, 64, 256)  # rows
 
 
-@plot("Why this row?", Cost.SLOW, "profile", "row", "enlarged", suits=lambda result: len(result.problem.columns) > 1)
+@plot(
+    "Why this row?",
+    Cost.SLOW,
+    "profile",
+    "row",
+    "enlarged",
+    suits=lambda result: result.explains and len(result.problem.columns) > 1,
+)
 def why_plot(scene: Scene) -> Iterator[Chart]:
     """Each column's share in the prediction, by Shapley's rule. Select one row anywhere to have it explained."""
     result, view = scene.result, scene.view
@@ -40,6 +47,7 @@ def why_plot(scene: Scene) -> Iterator[Chart]:
     panel = ranking(Axis.around(f"added to {found.scale}", 0, parts[shown]), names, parts[shown], colours)
     whose = "These values" if view.profile or view.row is None else f"Row {view.row + 1:,}"
     caption = f"{whose}: {number(total)}, from {number(found.baseline)} on average."
+    caption += f" That is {found.scale}." if found.is_logarithm else ""
     yield Chart([panel], f"{caption} {leading(len(shown), len(parts), 'features')}".strip())
 
 

@@ -67,7 +67,7 @@ class FormulaDialog(Dialog):
         self._name.setPlaceholderText(text.replace("`", ""))
         self._add.setEnabled(False)
         try:
-            values = formula.evaluate(spelled := formula.spelled(text, head), head)
+            values = formula.evaluate(spelled := formula.spelled(text, head), head, is_new=True)
             if self._chosen_name in head.kinds:
                 raise InputError(f"There is already a column called “{self._chosen_name}”. Choose another name.")
         except InputError as error:

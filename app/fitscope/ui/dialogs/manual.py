@@ -13,6 +13,7 @@ ORDER = (
     "tour",
     "reading-files",
     "rows",
+    "terms",
     "classes-and-counts",
     "findings",
     "exports",

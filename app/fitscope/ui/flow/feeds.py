@@ -1,7 +1,7 @@
 """Everything on screen that has to be worked out, and which of it each tab needs. Hidden tabs need nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from fitscope.analysis.linear.penalised import PenalisedResult
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.linear.suggestions import suggestions
 from fitscope.analysis.listing import Listing
+from fitscope.analysis.means import DIFFERENCE, HIGH, LOW, P
 from fitscope.analysis.overview import Overview, overview
 from fitscope.analysis.plot_data.columns import profiles
 from fitscope.errors import NotApplicable
@@ -32,7 +33,7 @@ class Penalties:
 
 def _overview(scene: Scene, complete: bool) -> tuple[Overview, list[int | None]]:
     """With a colour for each entry of the listing that is a term."""
-    result, seen = scene.result, overview(scene.result, complete)
+    result, seen = scene.result, overview(scene.result, complete, folded=True)
     if not isinstance(result, LinearResult) or seen.listing.terms is None:
         return seen, []
     return seen, np.append(term_colours(result).astype(object), [None])[seen.listing.terms].tolist()
@@ -55,7 +56,9 @@ def _means(scene: Scene) -> tuple[str, Listing, Listing]:
     if (name := scene.view.means) is None or name not in scene.result.problem.features:
         raise NotApplicable("")
     adjusted = scene.result.adjusted(name)
-    return f"Adjusted {scene.result.family.mean_name} by {name}", adjusted.means(), adjusted.differences()
+    pairs = adjusted.differences()
+    pairs = replace(pairs, columns={key: pairs.columns[key] for key in ("second", DIFFERENCE, P, LOW, HIGH)})
+    return f"Adjusted {scene.result.family.mean_name} by {name}", adjusted.means(), pairs
 
 
 MEANS = Feed(_means, Cost.SLOW, ("means",))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QCursor, QKeyEvent, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from fitscope.analysis.listing import Listing, Measure
@@ -161,7 +161,7 @@ class ListingView(RowsView):
         self.setShowGrid(False)
         self.contents = ListingModel()
         self.colours: Sequence[Colour | None] = ()
-        self.longest_bar = 0.0
+        self.longest_bar, self._pressed_at = 0.0, -1.0
         self.setModel(self.contents)
         self.setItemDelegate(_Cells(self))
         self.verticalHeader().hide()
@@ -195,8 +195,13 @@ class ListingView(RowsView):
         order = self.contents.order[chosen] if len(chosen) > 1 else self.contents.every
         QApplication.clipboard().setText(local_cells(self.contents.listing.to_frame().iloc[order]))
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = event.position().x()
+        super().mousePressEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return) and self.currentIndex().isValid():
+            self._pressed_at = 0 if event.key() == Qt.Key.Key_Space else -1
             self._choose(self.currentIndex())
         else:
             super().keyPressEvent(event)
@@ -206,7 +211,7 @@ class ListingView(RowsView):
         contents = self.contents
         entry, categories = int(contents.order[index.row()]), contents.listing.categories
         category = categories[entry] if categories else None
-        is_arrow = index.column() == 0 and 0 <= self.viewport().mapFromGlobal(QCursor.pos()).x() < 32
+        is_arrow = index.column() == 0 and 0 <= self._pressed_at < 20
         if contents.is_head(entry) and (is_arrow or not category or contents.text(index.row(), 0).startswith("▸")):
             contents.toggle(entry)
             self.setCurrentIndex(contents.index(index.row(), 0))
