@@ -107,7 +107,7 @@ def test_traces_and_partial_dependence_are_predictions():
     result = fitscope.fit(frame, "y", degree=2, interactions=True)
     point, grids = slices.point_of(result.problem, {"x1": 1.5}), {0: np.array([-1.0, 2])}
     rows = pd.DataFrame({"x0": grids[0], "x1": 1.5, "x2": frame.x2.mean()})
-    assert slices.traces(result.predictor, point, grids)[0].estimate.value == pytest.approx(
+    assert slices.traces(result.problem, result.predictor, point, grids)[0].estimate.value == pytest.approx(
         result.predict(rows).prediction
     )
     wanted = [result.predict(frame.assign(x0=value)).prediction.mean() for value in grids[0]]

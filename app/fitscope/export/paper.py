@@ -61,7 +61,8 @@ def paper_table(result: Result) -> PaperTable:
         else ""
     )
     cases = result.witness.plan.cases if isinstance(result, InferredResult) and result.witness else plan.cases
-    note = f"{result.title} for {result.spec.target}. N = {cases:,}{groups}. {listing.note.replace('– marks', 'A blank marks')} "
+    note = f"{result.title} for {result.spec.target}. N = {cases:,}{groups}. {listing.note} "
+    note = note.replace("– marks", "A blank marks")
     note += f"{seen.headline} ({seen.detail})."
     if not isinstance(result, InferredResult):
         heading, values = next(iter(listing.columns.items()))

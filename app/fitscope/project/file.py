@@ -94,9 +94,9 @@ class Project:
         def fitted() -> Stored | None:
             result = self.result if spec.identity == self.state.spec.identity else models.start(table, spec)
             stored = result.to_store(np.isin(np.arange(len(table)), result.problem.rows))
-            if stored is None or if_at_hand(lambda: result.score) is None:
+            if stored is None or not (result.is_light or spec.is_tuned or if_at_hand(lambda: result.with_intervals)):
                 return stored
-            with watching(Progress()):  # the folds are fitted, and one pass gives their misses
+            with watching(Progress()):  # the folds are fitted or take no time, and one pass gives their misses
                 return stored.with_noise(result.with_intervals.noise)
 
         try:

@@ -41,17 +41,23 @@ def suggestions(result: LinearResult) -> list[Suggestion]:
     def shown(error: float) -> float:
         return error if family.likelihood else family.in_units(Score(error)).error
 
-    best: dict[object, np.ndarray] = {}
+    best: dict[object, LinearResult] = {}
     before = plan.score(now := losses(result)).error
     for about, label, change in steps("Trying terms", list(_candidates(result))):
         with suppress(InputError):
             terms = shapes.mapped(change.get("terms", result.spec.terms), lambda shape: _with_knots(result, shape))
             other = type(result)(result.table, result.spec.but(**change | {"terms": terms}))
-            own = losses(other)
-            # A curve must earn its pieces against the simpler shapes, which come first.
-            gain, lead = (plan.score(rival - own) for rival in (now, best.get(about, now)))
-            if lead.error > max(TIE * before, lead.standard_error) and overshoot(other)[0] < FAR_OUT:
-                best[about] = own
+            # A curve must earn its pieces against the simpler shapes, which come first. On a logged target's own
+            # scale a few rows would decide that.
+            judge = losses if "log_target" in change else lambda own: own.deviances(own.validated)
+            lead, gain = (
+                plan.score((rival := judge(best.get(about, result))) - judge(other)),
+                plan.score(now - losses(other)),
+            )
+            doubt = lead.standard_error * (2 if about in best else 1)
+            is_real = lead.error > max(TIE * plan.score(rival).error, doubt) and gain.error > TIE * before
+            if is_real and overshoot(other)[0] < FAR_OUT:
+                best[about] = other
                 measure = family.criterion if family.likelihood else family.headline
                 text = f"{measure} {number(shown(before), 3)} → {number(shown(before - gain.error), 3)}"
                 found[about] = Suggestion(Remedy(label, change), gain.error / before, text)

@@ -26,7 +26,7 @@ def find_copies(table: Table) -> np.ndarray | None:
     ]
     codes = _copies_in(table, columns)
     if codes is None:  # rows that agree in every fraction are copies, even if they are labelled by their source
-        fine = set(compress(_as_read(table), (~are_whole(table.overview)).tolist()))
+        fine = set(compress(table.names, (~are_whole(table.overview)).tolist()))
         fine_columns = [name for name in columns if name in fine]
         codes = (
             _copies_in(table, fine_columns) if max(3, len(columns) - 2) <= len(fine_columns) < len(columns) else None
