@@ -60,7 +60,7 @@ class Monkey:
     def play(self, actions):
         moves = {self.press_button: 8, self.choose: 5, self.spin: 3, self.slide: 3, self.drag: 8, self.poke: 5,
                  self.zoom: 1, self.type: 1, self.menu: 1, self.command: 6, self.tab: 3, self.load: 1.2,
-                 self.check: 1.5, self.reopen: 0.1}  # fmt: skip
+                 self.check: 1.5, self.reopen: 0.1, self.shape: 3}  # fmt: skip
         handler = logging.Handler(logging.ERROR)
         handler.emit = lambda record: self.faults.append(logging.Formatter().format(record))
         logging.getLogger("fitscope").addHandler(handler)
@@ -86,7 +86,7 @@ class Monkey:
             return
         session = self.user.session
         if session.is_current:
-            table = Table(session.state.table.frame, session.state.table.left_out)
+            table = Table(session.state.table.frame, session.state.table.left_out, session.state.table.formats)
             fresh, shown = start(table, session.state.spec).first_score.error, session.result.first_score.error
             assert np.isclose(fresh, shown, 1e-6, 1e-12, equal_nan=True), (fresh, shown, session.state.spec)
         session.resume()
@@ -139,6 +139,11 @@ class Monkey:
         if target := self.random.choice([*self.user.plots().values(), self._any(QHeaderView), self._any(QHeaderView)]):
             at = self._spot(target.viewport())
             QApplication.sendEvent(target.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, at))
+
+    def shape(self):
+        if (view := self.user.window.findChild(QAbstractItemView, "features")).isVisible():
+            at = QPoint(view.viewport().width() - 8, self.random.randint(1, 80))
+            QTest.mouseClick(view.viewport(), LEFT, pos=at)
 
     def command(self):
         self.user.window.menus.actions[self.random.choice(COMMANDS)].trigger()

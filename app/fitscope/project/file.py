@@ -94,7 +94,8 @@ class Project:
         def fitted() -> Stored | None:
             result = self.result if spec.identity == self.state.spec.identity else models.start(table, spec)
             stored = result.to_store(np.isin(np.arange(len(table)), result.problem.rows))
-            if stored is None or not (result.is_light or spec.is_tuned or if_at_hand(lambda: result.with_intervals)):
+            is_known = if_at_hand(lambda: result.with_intervals) is not None
+            if stored is None or not (is_known or result.is_light or spec.is_tuned):
                 return stored
             with watching(Progress()):  # the folds are fitted or take no time, and one pass gives their misses
                 return stored.with_noise(result.with_intervals.noise)
