@@ -46,7 +46,7 @@ def by_feature(result: InferredResult, listing: Listing) -> Listing:
         heads += [head] * len(own)
         categories += [feature if has_means else None] * (len(entries) - len(categories))
     cells = {heading: np.append(values, np.nan)[entries] for heading, values in listing.columns.items()}
-    if tested and not result.family.ratio:  # the tests must be in sight
+    if tested:  # the tests must be in sight
         cells = {heading: cells[heading] for heading in (next(iter(cells)), P, *cells)}
     cells[P][list(tested)] = list(tested.values())
     bars, terms_at = np.append(listing.bars, np.nan)[entries], np.append(listing.terms, -1)[entries]

@@ -25,7 +25,7 @@ LOW, HIGH = (
     for end, side in (("low", "lower"), ("high", "upper"))
 )
 STATISTICS = {
-    "deviance": Measure("total deviance", "Twice the log-likelihood by which the fit falls short of a perfect one."),
+    "deviance": Measure("Σ deviance", "Twice the log-likelihood by which the fit falls short of a perfect one."),
     "chi2": Measure("Wald χ²", "How much more the terms explain together than chance would."),
     "chi2_p_value": Measure("p of χ²", "The chance of a χ² this large if no term had any effect.", chance),
     "log_likelihood": Measure("log-likelihood", "How probable the data are under the fit; higher is better."),

@@ -42,7 +42,8 @@ class OlsResult(InferredResult):
     @property
     def known_statistics(self) -> dict[str, Measure]:  # type: ignore[override]
         of_log = {
-            key: Measure(f"{STATISTICS[key]} of log", STATISTICS[key].meaning) for key in ("adjusted_r2", "sigma2")
+            key: Measure(f"{label} (log)", STATISTICS[key].meaning)
+            for key, label in (("adjusted_r2", "adj. R²"), ("sigma2", "σ²"))
         }
         return STATISTICS | (of_log if self.spec.log_target else {})
 

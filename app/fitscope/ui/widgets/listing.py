@@ -20,7 +20,7 @@ from fitscope.wording import number
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
-MOST_UNFOLDED = 14  # rows
+MOST_UNFOLDED, INDENT = 14, 8  # rows, and pixels
 
 
 def local_cells(frame: pd.DataFrame) -> str:
@@ -235,7 +235,7 @@ class ListingView(RowsView):
         for column, heading in enumerate(contents.headings):
             texts = [contents.text(position, column) for position in range(min(contents.rowCount(), 60))]
             texts += [heading] + (["-0.000"] if column > 0 else [])
-            swatch = 12 if column == 0 and len(self.colours) else 0
+            swatch = 12 + INDENT if column == 0 and len(self.colours) else 0
             widths.append(max(map(metrics.horizontalAdvance, texts)) + 11 + swatch)
         if widths:
             share = room * (13 if contents.is_worded(len(widths) - 1) else 9) // 20
@@ -261,6 +261,9 @@ class _Cells(QStyledItemDelegate):
             painter.fillRect(rect, theme.colour("wash"))
         rect.adjust(5, 0, -5, 0)
         if column == 0 and len(view.colours):
+            rect.adjust(
+                INDENT if contents.listing.heads is not None and contents.listing.heads[entry] >= 0 else 0, 0, 0, 0
+            )
             if colour is not None:
                 painter.fillRect(QRectF(rect.left(), rect.center().y() - 4, 7, 8), theme.colour(colour))
             rect.adjust(0 if contents.is_head(entry) else 12, 0, 0, 0)
