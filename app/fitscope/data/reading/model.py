@@ -126,7 +126,7 @@ class ColumnFormat:
     def __post_init__(self) -> None:  # JSON gives back a plain string and a list
         object.__setattr__(self, "kind", Kind(self.kind))
         object.__setattr__(self, "value_labels", tuple(map(tuple, self.value_labels)))
-        for name in ("levels", "missing_codes", "missing_range"):
+        for name in ("levels", "missing_codes", "missing_range", "made_from"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
 
     def codes_for(self, numbers: np.ndarray) -> Codes:
