@@ -138,12 +138,14 @@ def every_sample(tour: Tour) -> None:
 def every_model_and_tab(tour: Tour) -> None:
     from fitscope.analysis.registry import KINDS
 
-    tour.command("sample", "diabetes")
-    for model, kind in KINDS.items():
-        tour.click(kind.label)
-        assert (result := tour.window.session.result) and result.spec.model == model
-        tour.command("pin")
-        tour.visit_tabs()
+    for sample, models in (("diabetes", ("ols", "ridge", "lasso", "forest")), ("glucose", ("lasso", "logistic"))):
+        tour.command("sample", sample)
+        for model in models:
+            tour.click(KINDS[model].label)
+            assert (result := tour.window.session.result) and result.spec.model == model
+            tour.command("pin")
+            tour.visit_tabs()
+    tour.click("Suggest terms")
     for sample in ("temperature", "penguins"):  # a polynomial, and a forest of classes
         tour.command("sample", sample)
         tour.visit_tabs()
