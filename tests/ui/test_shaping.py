@@ -35,6 +35,14 @@ def test_a_features_menu_shapes_it_and_a_pin_keeps_its_own(shaping):
     assert np.median(marks(shaping, "fit")["rows"].y) == pytest.approx(20, abs=1)
 
 
+def test_a_category_colours_every_scatter_of_the_fit(shaping):
+    shaping.choose("by", "by town")
+    shaping.tab("Diagnostics")
+    for key in ("residuals", "quantiles", "leverage"):
+        rows = marks(shaping, key)["rows"]
+        assert rows.classes.tolist() == shaping.result.table.values("town")[rows.rows].tolist()
+
+
 def test_a_click_takes_a_suggestion(shaping):
     shaping.click("Suggest terms")
     before = shaping.result.validation_error

@@ -37,14 +37,15 @@ def residuals_plot(scene: Scene) -> Chart:
     return Chart([Panel(x, y, [*points, Rule(y=0, width=1.5)])], options=[_against(name, names)], keys=by_keys(by))
 
 
-@plot("Normal Q–Q", Cost.ROWS, suits=of_numbers)
+@plot("Normal Q–Q", Cost.ROWS, "by", suits=of_numbers)
 def quantiles_plot(scene: Scene) -> Chart:
     """Normal residuals lie along the line. Ends that curl away from it are heavy tails."""
     found = Residuals.of(result := scene.result)
     x, ends = found.quantiles(), np.array([-8.0, 8])
     normal = Line(ends, found.mean + ends * found.deviation, 1.5, name="normal")
-    marks = [row_points(result.problem.weights, TRAINING, found.rows, x, found.values), normal]
-    return Chart([Panel(Axis.around("normal quantile", x), Axis.around(residual_name(result), found.values), marks)])
+    by, points = by_of(scene, None), row_points(result.problem.weights, TRAINING, found.rows, x, found.values)
+    axes = Axis.around("normal quantile", x), Axis.around(residual_name(result), found.values)
+    return Chart([Panel(*axes, [coloured(result, by, points), normal])], keys=by_keys(by))
 
 
 @plot("Residual histogram", Cost.ROWS, suits=of_numbers)

@@ -9,12 +9,13 @@ from fitscope.analysis.plot_data.diagnostics import cook_contour, inflation
 from fitscope.analysis.plot_data.rows import TRAINING
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import leading, ranking, room_for, row_points, term_colours
+from fitscope.plots.general.colouring import by_keys, by_of, coloured
 from fitscope.plots.marks import Line, Mark, Rule
 from fitscope.plots.plot import Cost, Scene, of_one_output, plot
 from fitscope.wording import number
 
 
-@plot("Leverage", Cost.ROWS, suits=of_one_output)
+@plot("Leverage", Cost.ROWS, "by", suits=of_one_output)
 def leverage_plot(scene: Scene) -> Chart:
     """Rows far to the right have unusual features; those also far from 0 pull the fit, by Cook's distance."""
     result = scene.result_as(LinearResult)
@@ -22,7 +23,11 @@ def leverage_plot(scene: Scene) -> Chart:
     worst = int(np.nan_to_num(pull.cook).argmax())
     marks: list[Mark] = [
         Rule(y=0, colour="muted"),
-        row_points(result.problem.weights, TRAINING, rows, pull.leverage, np.nan_to_num(pull.studentised)),
+        coloured(
+            result,
+            by := by_of(scene, None),
+            row_points(result.problem.weights, TRAINING, rows, pull.leverage, np.nan_to_num(pull.studentised)),
+        ),
     ]
     for distance, colour in ((pull.cook[worst], "accent"), (1.0, "warning")):
         x, y = cook_contour(pull, distance)
@@ -31,7 +36,7 @@ def leverage_plot(scene: Scene) -> Chart:
         marks.append(Line(x, np.array([y, -y]), 1, dashed=True, colour=colour, name=name, legend=bool(seen)))
     axes = Axis.around("leverage", 0, pull.leverage), Axis.around("studentised residual", pull.studentised)
     most = int(np.nan_to_num(pull.cook, nan=np.inf).argmax())
-    return Chart([Panel(*axes, marks)], f"Row {rows[most] + 1:,} pulls most.")
+    return Chart([Panel(*axes, marks)], f"Row {rows[most] + 1:,} pulls most.", keys=by_keys(by))
 
 
 @plot("Collinearity (VIF)", Cost.SLOW, "enlarged")
