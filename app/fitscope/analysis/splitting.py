@@ -385,6 +385,10 @@ class Plan:
         """The last axis runs over the training rows."""
         return values if self.weights is None else values * self.weights**power
 
+    def averaging(self) -> np.ndarray:
+        """The rows' weights, scaled to add up to 1."""
+        return self.weighted(np.ones(len(self.rows))) / self.total
+
     def score(self, losses: np.ndarray) -> Score:
         """Its standard error counts what is independent: rows, groups, or the stretches of a series."""
         is_stretched = self.splitter.follows_time and len(self.splits) > 2

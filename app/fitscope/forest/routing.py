@@ -40,13 +40,15 @@ def measure(node: np.void, cell: float, places: np.ndarray, offsets: np.ndarray)
 
 
 @step
+def goes_right(node: np.void, cell: float, places: np.ndarray, offsets: np.ndarray) -> int:
+    value = measure(node, cell, places, offsets)
+    return (value > node["value"]) | (np.isnan(value) & (node["missing_right"] != 0))
+
+
+@step
 def next_node(tree: Tree, node: np.void, cell: float) -> np.uint32:
     """The child that a row with this cell goes to. In a leaf the answer means nothing."""
-    if tree.plain:
-        right = cell > node["value"]
-    else:
-        value = measure(node, cell, tree.places, tree.offsets)
-        right = (value > node["value"]) | (np.isnan(value) & (node["missing_right"] != 0))
+    right = cell > node["value"] if tree.plain else goes_right(node, cell, tree.places, tree.offsets)
     child = np.uint32(node["child"] + right)
     prefetch(tree.nodes, child)  # it is there by the time that the block's other rows have taken their step
     return child

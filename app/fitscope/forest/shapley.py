@@ -7,9 +7,9 @@ Gauss–Legendre points, of which n are exact for 2n features. A block of rows w
 
 import numpy as np
 
-from fitscope.compiling import kernel, step
+from fitscope.compiling import kernel
 from fitscope.forest.nodes import Grove
-from fitscope.forest.routing import measure
+from fitscope.forest.routing import goes_right
 
 ROWS = 64
 
@@ -25,17 +25,11 @@ def count_rows(grove: Grove, table: np.ndarray, weights: np.ndarray, counts: np.
             own[0] += weights[row]
             while nodes[at]["child"]:
                 node = nodes[at]
-                at = np.int64(node["child"]) + _goes_right(node, table[row, node["feature"]], places, grove.offsets)
+                at = np.int64(node["child"]) + goes_right(node, table[row, node["feature"]], places, grove.offsets)
                 own[at] += weights[row]
                 depth += 1
             deepest = max(deepest, depth)
     return deepest
-
-
-@step
-def _goes_right(node: np.void, cell: float, places: np.ndarray, offsets: np.ndarray) -> int:
-    value = measure(node, cell, places, offsets)
-    return (value > node["value"]) | (np.isnan(value) & (node["missing_right"] != 0))
 
 
 @kernel
@@ -67,7 +61,7 @@ def add_shapley(
             if node["child"] and side < 2:  # go down
                 if side == 0:
                     for row in range(rows):
-                        right[level, row] = _goes_right(node, columns[feature, row], places, grove.offsets)
+                        right[level, row] = goes_right(node, columns[feature, row], places, grove.offsets)
                     sums[level] = 0
                     shared[level] = shares[feature]
                     for row in range(rows):

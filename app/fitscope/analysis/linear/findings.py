@@ -233,11 +233,10 @@ def _influential(result: LinearResult) -> Iterator[Finding]:
             fault = f"a term to {own}, as the only row of a level does, so the fit cannot be tested there"
             yield _about_rows(result, alone, fault)
             pulling = np.append(pulling, alone)
-    misses = np.nan_to_num(result.honest_losses)
-    misses = misses * (1 if result.plan.weights is None else result.plan.weights)
+    misses = result.plan.weighted(np.nan_to_num(result.honest_losses))
     if np.count_nonzero(misses) >= 20 and misses.max() > 0.8 * misses.sum() and misses.argmax() not in pulling:
         yield _about_rows(
-            result, misses.argmax(keepdims=True), f"{misses.max() / misses.sum():.0%} of the validation error"
+            result, np.argmax(misses, keepdims=True), f"{misses.max() / misses.sum():.0%} of the validation error"
         )
 
 

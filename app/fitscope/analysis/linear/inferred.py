@@ -235,7 +235,7 @@ class InferredResult(LinearResult):
         if (witness := self.witness) is None or witness.df_resid < 1:
             return super()._adjusted(column)
         problem, family, basis = witness.problem, witness.family, witness.design.basis
-        weights, slopes = witness.plan.weighted(np.ones(len(problem.rows))) / witness.plan.total, []
+        weights, slopes = witness.plan.averaging(), []
         for values in given_each(problem, column):
             slopes.append(np.zeros(len(basis) + 1))
             for at in blocks_of(len(weights), len(basis), "Adjusted means"):

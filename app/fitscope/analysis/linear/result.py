@@ -333,7 +333,7 @@ class LinearResult(Result):
         """Of the constant and the terms, over the training rows."""
 
         def make() -> np.ndarray:
-            weights = self.plan.weighted(np.ones(len(self.problem.rows))) / self.plan.total
+            weights = self.plan.averaging()
             return np.sum([block @ weights[at] for at, block in self.design.blocks(self.solution.fill)], axis=0)
 
         return self.fitter.shared("means", make)
