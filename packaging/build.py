@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from hashlib import sha256
 from pathlib import Path
 
 from processors import numba_settings, usable_levels
@@ -41,6 +42,7 @@ def main() -> None:
     subprocess.run([sys.executable, "-m", "PyInstaller", *options, "fitscope.spec"], cwd=HERE, check=True)
     if sys.platform == "linux":
         strip_symbols()
+        link_twins()
     add_papers()
     size = checked_size(SHIPPED)
     print(f"Made {SHIPPED} ({size / 1e6:.0f} MB) and {archive()}.")
@@ -67,6 +69,15 @@ def strip_symbols() -> None:
     inside = FOLDER / "_internal"
     files = [path for path in inside.rglob("*") if STRIPPED.match(path.relative_to(inside).as_posix())]
     subprocess.run(["strip", "--strip-unneeded", *(path for path in files if not path.is_symlink())], check=True)
+
+
+def link_twins() -> None:
+    """NumPy and SciPy each bring the same Fortran libraries."""
+    first: dict[bytes, Path] = {}
+    for path in sorted(FOLDER.glob("_internal/*.libs/*")):
+        if not path.is_symlink() and (twin := first.setdefault(sha256(path.read_bytes()).digest(), path)) != path:
+            path.unlink()
+            path.symlink_to(os.path.relpath(twin, path.parent))
 
 
 def add_papers() -> None:

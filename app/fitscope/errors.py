@@ -12,6 +12,7 @@ class Remedy:
     label: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     leave_out: tuple[int, ...] = ()
+    is_cure: bool = False  # it should fit better, so it is not offered if it turns out to fit worse
 
 
 class InputError(ValueError):

@@ -1,7 +1,9 @@
 """Numbers and lists as people read them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+MOST_DIGITS = 7
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -15,12 +17,45 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def chance(p: float) -> str:
-    """A p value. One too small for a float is not 0."""
-    return "<1e-300" if p < 1e-300 else number(p, 2)
+    """A p value."""
+    return "–" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.{3 if p < 0.1 else 2}f}"
 
 
-def percent(share: float) -> str:
-    return "–" if math.isnan(share) else f"{share:.1%}"
+def alike(values: Sequence[float], error: float = math.nan) -> list[str]:
+    """In one format, and to the second digit of their `error`. Without one, the largest has four digits."""
+    sizes = [abs(value) for value in values if 0 < abs(value) < math.inf]
+    if not sizes and not 0 < error < math.inf:
+        return [number(value) for value in values]
+    first = _first_digit(max(sizes, default=error))
+    last = _first_digit(error) - 1 if 0 < error < math.inf else min(first - 3, _first_digit(min(sizes)) - 1)
+    last = min(max(last, first - MOST_DIGITS + 1), first)
+    exponent = 0 if last >= -6 and first < 9 else first
+
+    def write(value: float) -> str:
+        if not math.isfinite(value):
+            return number(value)
+        rounded = round(value / 10.0**exponent, exponent - last) + 0.0
+        text = f"{rounded:{',' if first >= 4 else ''}.{max(exponent - last, 0)}f}"
+        return f"{text}e{exponent}" if exponent else text
+
+    return list(map(write, values))
+
+
+def with_interval(value: float, low: float, high: float) -> tuple[str, str]:
+    """An estimate and its interval, to two digits of the interval's shorter side."""
+    if not 0 < (half := min(value - low, high - value)) < math.inf:
+        return number(value, 3), ""
+    is_lopsided = max(value - low, high - value) > 30 * half  # as a ratio can be, whose ends then share no format
+    texts = [number(own, 2) for own in (value, low, high)] if is_lopsided else alike([value, low, high], half)
+    return texts[0], f"{texts[1]} to {texts[2]}"
+
+
+def _first_digit(size: float) -> int:
+    return max(int(f"{size:.1e}".partition("e")[2]), -300)
+
+
+def percent(share: float, places: int = 1) -> str:
+    return "–" if math.isnan(share) else f"{share:.{places}%}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

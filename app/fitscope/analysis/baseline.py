@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitscope.analysis.family import Classes, Family
-from fitscope.analysis.finding import Finding
+from fitscope.analysis.finding import NO_BETTER, Finding
 from fitscope.analysis.metrics import score_of
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.splitting import Plan
@@ -60,7 +60,7 @@ def no_better(
             return []
     target, doubt = family.target.name, ", as far as these rows can tell" if gain.error > LEAST_GAIN else ""
     text = f"On rows that it has not seen, this model predicts {target} no better than by {baseline.name}{doubt}."
-    return [Finding("no_better_than_baseline", (target,), text)]
+    return [Finding(NO_BETTER, (target,), text)]
 
 
 def _average(problem: Problem, plan: Plan) -> np.ndarray:

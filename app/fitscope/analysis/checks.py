@@ -23,6 +23,7 @@ from fitscope.errors import Remedy
 from fitscope.wording import counted, listed, number
 
 RARE = 10  # cases
+CHECKED = ("columns that give the target away", "repeated subjects", "time order")  # under any model
 
 
 def on_the_table(table: Table, spec: Spec, problem: Problem) -> list[Finding]:
@@ -73,7 +74,7 @@ def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding
     counts = f"The {len(plan.rows):,} rows are"
     if (column := groups.column) is None:
         text = f"{counts} copies of {plan.group_count:,}. Copies stay together, so none vouches for another."
-        yield Finding("copied_rows", (), text, (Remedy("They are separate cases", {"group": False}),))
+        yield Finding("copied_rows", (), text, (Remedy("They are separate cases", {"group": False}),), is_note=True)
         return
     text = f"{counts} from {plan.group_count:,} {groups.plural} ({column}), so they are not independent. "
     if not plan.splitter.follows_time:
@@ -94,7 +95,7 @@ def _groups_kept(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding
             terms = reshaped(fixed_terms(table, problem, spec.terms), Shape(column, "category"))
             labels = {"terms": terms} if table.kinds[column] is Kind.NUMBER else {}
             remedies = (Remedy(f"Predict for known {groups.plural}", settings | labels),)
-    yield Finding("grouped", (column,), text.strip(), remedies)
+    yield Finding("grouped", (column,), text.strip(), remedies, is_note=True)
 
 
 def _groups_split(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
@@ -226,5 +227,9 @@ def _codes(table: Table, spec: Spec, problem: Problem) -> Iterator[Finding]:
     if chosen := tuple(name for name in coded if name in labels):
         text = f"Fitted the whole numbers of {listed(chosen)} as labels."
         yield Finding(
-            "codes", chosen, text, (Remedy("Fit as amounts", {"terms": reshaped(spec.terms, *map(Shape, chosen))}),)
+            "codes",
+            chosen,
+            text,
+            (Remedy("Fit as amounts", {"terms": reshaped(spec.terms, *map(Shape, chosen))}),),
+            is_note=True,
         )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any, cast
 
@@ -30,13 +31,11 @@ from fitscope.analysis.structure import splitter_for
 from fitscope.data.shapes import is_plain, spoken
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
-from fitscope.wording import counted, listed
+from fitscope.wording import alike, counted, listed
 
 BEHIND = ("behind best", "How much larger this model's error is than the best one's, on the same rows.")
-MARGIN = ("± (1 SE)", "The standard error of that difference.")
-VERDICT = Measure(
-    "verdict", "Worse is over two standard errors behind; nested means λ or the degree was chosen inside each fold."
-)
+MARGIN = ("give or take", "One standard error of that difference.")
+VERDICT = Measure("verdict", "Worse is over two standard errors behind. Of models within 1%, the simplest is best.")
 UNKNOWN = Score(np.nan)
 
 
@@ -67,7 +66,9 @@ class Comparison:
             Measure(*MARGIN, self.measure.write): [entry.behind.standard_error for entry in entries],
             VERDICT: [_verdict(entry, entries[0]) for entry in entries],
         }
-        return Listing("model", [entry.name for entry in entries], columns, note=self.basis)
+        numbers = list(columns)[:3]
+        texts = {heading: partial(_figure, entries, at) for at, heading in enumerate(numbers)}
+        return Listing("model", [entry.name for entry in entries], columns, note=self.basis, texts=texts)
 
 
 def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Comparison]:
@@ -103,7 +104,10 @@ def compare(table: Table, current: Spec, pins: Sequence[Spec]) -> Iterator[Compa
             scored[Entry(name_of(result), pin, pins[pin], result, nested, is_wild)] = losses(result.family, predictions)
         except InputError as error:
             skipped[pin] = str(error)
-        basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}."
+        basis = f"On the same {counted(len(problem.rows), 'row')}, by {problem.plan.describe()}"
+        basis += ", with any tuning done afresh in each." if any(entry.nested for entry in scored) else "."
+        if any(entry.result and not entry.result.validates_by_folds for entry in scored):
+            basis += " A forest's own headline is out of bag, and so differs a little."
         yield Comparison(
             _ranked(scored, problem.plan, squares),
             dict(skipped),
@@ -225,13 +229,25 @@ def _flexibility(entry: Entry) -> float:
     return -1 if entry.result is None else math.inf
 
 
+def _figure(entries: list[Entry], column: int, at: int) -> str:
+    """To the digits of the closest contest, but no more than four of its own."""
+    own, best = entries[at], entries[0].score
+    doubt = min(
+        [best.standard_error, *(entry.behind.standard_error for entry in entries[1:])], key=lambda e: e or np.inf
+    )
+    row = [own.score.error, own.behind.error, own.behind.standard_error]
+    return alike(row, float(np.fmax(doubt, own.score.error / 100)))[column] if at or not column else ""
+
+
 def _verdict(entry: Entry, best: Entry) -> str:
     if entry is best:
         verdict = "best"
+    elif entry.behind.error < 0 and not entry.is_wild:
+        verdict = "as good, but less simple"
     elif entry.is_wild:
         verdict = "wild between the values"
     elif entry.behind.error > 2 * entry.behind.standard_error:
         verdict = "worse"
     else:  # a large gap with a large standard error comes from a few very bad misses
         verdict = "worse on a few rows" if entry.behind.error > 0.5 * best.score.error else "too close to call"
-    return verdict + (", nested" if entry.nested else "")
+    return verdict

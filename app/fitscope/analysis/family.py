@@ -13,7 +13,7 @@ from fitscope.analysis.listing import Measure
 from fitscope.analysis.metrics import MEASURES, Errors, Score, ranking, squared_errors, variance_of
 from fitscope.data.table import Column
 from fitscope.linear.glm.likelihood import Binomial, Likelihood, Multinomial, Poisson
-from fitscope.wording import number, percent
+from fitscope.wording import alike, percent
 
 Weights = np.ndarray | None
 MOST_LISTED_CLASSES = 30
@@ -29,6 +29,8 @@ class Family(ABC):
     baseline: ClassVar[str]  # what is predicted with no features
     loss: ClassVar[Measure]  # the mean of `losses`
     headline: ClassVar[Measure]  # the same, `in_units`
+    short_name: ClassVar[str]  # of the headline
+    in_words: ClassVar[str]  # and what it is
     criterion: ClassVar[Measure]  # the mean of `deviances`, by which λ and models are chosen
     deviance_in_criterion: ClassVar[float] = 1.0
     ratio: ClassVar[Measure | None] = None  # the exponential of a coefficient, where that has a meaning
@@ -78,8 +80,13 @@ class Family(ABC):
         """For each group of rows, the sums that give its baseline prediction when divided by its size."""
         return np.bincount(group, observed if weights is None else observed * weights, minlength=groups)
 
+    def text(self, score: Score) -> str:
+        error, margin = self.figures(score)
+        return f"{self.short_name} {error}" + (f" ± {margin}" if score.standard_error > 0 else "")
+
     @abstractmethod
-    def text(self, score: Score) -> str: ...
+    def figures(self, score: Score, *others: float) -> list[str]:
+        """The error as the headline has it, its standard error, and `others` of its kind, all rounded alike."""
 
     def in_units(self, score: Score) -> Score:
         return score
@@ -133,7 +140,7 @@ class Gaussian(Family):
 
     key, task, baseline = "gaussian", "regression", "the mean"
     loss, headline = Measure("mean squared error"), MEASURES["rmse"]
-    criterion = loss
+    criterion, short_name, in_words = loss, "RMSE", "The size of a typical miss"
 
     def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (observed - predicted) ** 2
@@ -149,10 +156,12 @@ class Gaussian(Family):
         total = len(misses) if weights is None else weights.sum()
         return squared_errors(mse, total, variance_of(observed, centred, weights), mae)
 
-    def text(self, score: Score) -> str:
-        score = self.in_units(score)
-        margin = f" ± {number(score.standard_error, 2)}" if score.standard_error > 0 else ""
-        return f"RMSE {number(score.error, 3)}{margin}"
+    def figures(self, score: Score, *others: float) -> list[str]:
+        score, roots = self.in_units(score), [self.in_units(Score(other)).error for other in others]
+        error = max(score.standard_error, score.error / 1000) if score.standard_error > 0 else score.error / 10
+        own = alike([score.error, score.standard_error], error)
+        # One far smaller would round to nothing.
+        return own + [alike([root], min(error or root / 10, root))[0] for root in roots]
 
     def in_units(self, score: Score) -> Score:
         if not score.error > 0:
@@ -242,6 +251,7 @@ class Classes(Family):
 
     key, task, baseline = "classes", "classification", "the classes' shares"
     loss = headline = MEASURES["error_rate"]
+    short_name, in_words = "Error", "The share put in the wrong class"
     criterion, deviance_in_criterion = MEASURES["log_loss"], 0.5
     ratio = Measure("odds ratio", "What one more unit of the term multiplies the odds by, with the others held.")
 
@@ -322,9 +332,9 @@ class Classes(Family):
         classes = len(self.target.levels)
         return np.bincount(group * classes + observed.astype(int), weights, groups * classes).reshape(-1, classes)
 
-    def text(self, score: Score) -> str:
-        margin = f" ± {percent(score.standard_error)}" if score.standard_error > 0 else ""
-        return f"Error {percent(score.error)}{margin}"
+    def figures(self, score: Score, *others: float) -> list[str]:
+        places = 1 + sum(0 < score.standard_error < least for least in (1e-3, 1e-4))
+        return [percent(share, places) for share in (score.error, score.standard_error, *others)]
 
     def blank(self, rows: int) -> np.ndarray:
         return np.full((rows, len(self.target.levels)), np.nan)

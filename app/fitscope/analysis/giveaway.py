@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fitscope.analysis.finding import Finding
+from fitscope.analysis.finding import GIVEN_AWAY, Finding
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.rough import rough_fit
 from fitscope.data.kinds import Kind
@@ -37,7 +37,7 @@ def findings(table: Table, problem: Problem) -> list[Finding]:
         return []
     others = [name for name in problem.features if name not in names]
     remedies = (Remedy(f"Leave out {listed(names, 1)}", {"features": others}),) if others else ()
-    return [Finding("gives_target_away", tuple(names), text, remedies)]
+    return [Finding(GIVEN_AWAY, tuple(names), text, remedies)]
 
 
 def _alone(table: Table, problem: Problem) -> list[str]:

@@ -24,8 +24,8 @@ MEASURES = {
 ROWS = {
     "training": Measure("training", "Training error is measured on the fitted rows, so it flatters the model."),
     "validation": Measure("validation", "Validation error is measured on rows that each fit did not see."),
-    "out_of_bag": Measure("out of bag", "Out-of-bag error ignores the order of the rows."),
-    "nested": Measure("nested", "Nested error also chooses λ without those rows, so it is the fairest."),
+    "out_of_bag": Measure("out of bag", "Out of bag, each row is judged by the trees that never saw it."),
+    "nested": Measure("retuned", "Retuned (nested) validation also tunes the model without those rows, so is fairest."),
     "holdout": Measure("hold-out", "The hold-out rows took no part in any fit."),
 }
 

@@ -1,12 +1,15 @@
 """The kinds of model. The window, the command line, projects and reports all go by this registry."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 MOST_REFITS = 20  # where each fold costs a whole fit, neighbouring folds are joined until there are no more
+_RESIDUALS, _TERMS = ("residuals", "quantiles", "histogram"), ("inflation", "equations", "degrees", "tradeoff")
+_CALLS = ("roc", "calibration", "threshold", "confusion")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ModelKind:
     label: str
     tip: str
@@ -19,7 +22,9 @@ class ModelKind:
     most_folds: float = MOST_REFITS
     # The keys of its plots, of which those that suit the fit are shown.
     fit_plots: tuple[str, ...] = ("fit", "residuals")
-    diagnostic_plots: tuple[str, ...] = ("residuals", "quantiles", "histogram")
+    diagnostic_plots: Mapping[str, tuple[str, ...]] = field(
+        default_factory=lambda: {"Residuals": _RESIDUALS}
+    )  # by page
 
 
 _BASIS = ("degree", "interactions", "intercept", "missing")
@@ -32,7 +37,7 @@ _OLS = ModelKind(
     (*_BASIS, "log_target", "robust", "covariance"),
     most_folds=math.inf,
     fit_plots=("fit", "degrees_of_curve", "residuals", "coefficients", "surface"),
-    diagnostic_plots=("residuals", "quantiles", "histogram", "leverage", "inflation", "degrees"),
+    diagnostic_plots={"Residuals": (*_RESIDUALS, "leverage"), "Terms": _TERMS},
 )
 _LOGISTIC = ModelKind(
     "Logistic",
@@ -42,7 +47,7 @@ _LOGISTIC = ModelKind(
     families=("classes",),
     stands_for="ols",
     fit_plots=("fit", "coefficients", "roc", "calibration"),
-    diagnostic_plots=("threshold", "confusion", "binned", "leverage", "inflation", "degrees"),
+    diagnostic_plots={"Classes": ("threshold", "confusion", "binned", "leverage"), "Terms": _TERMS},
 )
 _POISSON = replace(
     _LOGISTIC,
@@ -51,7 +56,7 @@ _POISSON = replace(
     options=(*_BASIS, "exposure", "covariance"),
     families=("poisson",),
     fit_plots=("fit", "coefficients", "binned", "counts"),
-    diagnostic_plots=("residuals", "quantiles", "histogram", "leverage", "inflation", "degrees"),
+    diagnostic_plots=_OLS.diagnostic_plots,
 )
 _RIDGE = replace(
     _OLS,
@@ -60,7 +65,7 @@ _RIDGE = replace(
     result="fitscope.analysis.linear.penalised:RidgeResult",
     options=(*_BASIS, *_ANY_FAMILY, "penalty", "budget"),
     families=_FAMILIES,
-    diagnostic_plots=("roc", "calibration", "threshold", "confusion", "binned", *_OLS.diagnostic_plots),
+    diagnostic_plots={"Classes": _CALLS, "Residuals": ("binned", *_RESIDUALS, "leverage"), "Terms": _TERMS},
     fit_plots=("fit", "path", "geometry", "validation"),
 )
 _LASSO = replace(
@@ -79,18 +84,12 @@ _FOREST = ModelKind(
     spots_classes=True,
     takes_missing=True,
     fit_plots=("fit", "trees", "importance", "margins", "residuals"),
-    diagnostic_plots=(
-        "roc",
-        "calibration",
-        "threshold",
-        "confusion",
-        "theory",
-        "tree",
-        "tree_fit",
-        "histogram",
-        "sweep",
-        "noise",
-    ),
+    diagnostic_plots={
+        "Classes": _CALLS,
+        "Residuals": _RESIDUALS,
+        "One row": ("tree_fit", "tree", "votes"),
+        "Settings": ("theory", "sweep", "noise"),
+    },
 )
 KINDS = {"ols": _OLS, "ridge": _RIDGE, "lasso": _LASSO, "forest": _FOREST, "logistic": _LOGISTIC, "poisson": _POISSON}
 

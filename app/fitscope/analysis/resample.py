@@ -1,6 +1,6 @@
 """Refits on other samples of the rows: how much a model varies, and what more rows would buy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,10 +21,10 @@ FOREST_TREES = 100  # enough to show a forest's variation, at a fifth of the cos
 
 @dataclass(frozen=True)
 class Decomposition:
-    """The expected squared error on a new y, averaged over the table's rows."""
+    """The expected squared error on a new y, averaged over the table's rows; for one fit, or at each penalty."""
 
-    bias2: float
-    variance: float
+    bias2: np.ndarray
+    variance: np.ndarray
     noise: float
 
 
@@ -62,19 +62,33 @@ def selection_shares(result: LinearResult) -> dict[str, float]:
 
 
 def decomposition(result: Result, recipe: Recipe) -> Decomposition:
+    return _decomposed(result, recipe, lambda other: other.family.expected(other.fitted))
+
+
+def decomposition_by_penalty(result: LinearResult, recipe: Recipe, penalties: np.ndarray) -> Decomposition:
+    terms = np.hstack([block for _, block in result.design.blocks(result.solution.fill)])
+
+    def fitted(other: Result) -> np.ndarray:
+        assert isinstance(other, LinearResult)
+        return np.array([other.fitter.coefficients(own).values for own in penalties.tolist()]) @ terms
+
+    return _decomposed(result, recipe, fitted)
+
+
+def _decomposed(result: Result, recipe: Recipe, fitted: Callable[[Result], np.ndarray]) -> Decomposition:
     """Keeps the features and draws the noise afresh, which only a known true function allows."""
-    table, problem = result.table, result.problem
+    table, problem, count = result.table, result.problem, 2 * REFITS
     if not recipe.has_normal_noise or problem.target.name != "y" or "x" not in table.kinds:
         raise NotApplicable("Bias and variance need a known true function: a sandbox line, curve or step.")
     rng, frame = np.random.default_rng([recipe.seed, result.spec.seed]), table.frame.take(problem.rows)
-    truth, fits = recipe.truth(table.values("x")[problem.rows]), []
-    for _ in steps("Redrawing the noise", range(2 * REFITS)):
+    truth, sums, squares = recipe.truth(table.values("x")[problem.rows]), np.zeros(()), np.zeros(())
+    for _ in steps("Redrawing the noise", range(count)):
         redrawn = frame.assign(y=truth + recipe.noise * rng.normal(size=len(truth))).reset_index(drop=True)
-        other = start(Table(redrawn), _quick(result))
-        fits.append(other.family.expected(other.fitted))
-    variance = np.var(fits, axis=0, ddof=1).mean()
-    bias2 = ((np.mean(fits, axis=0) - truth) ** 2).mean() - variance / len(fits)  # less the noise in that mean
-    return Decomposition(max(float(bias2), 0.0), float(variance), recipe.noise**2)
+        misses = fitted(start(Table(redrawn), _quick(result))) - truth
+        sums, squares = sums + misses, squares + misses**2
+    variance = ((squares - sums**2 / count) / (count - 1)).mean(axis=-1).clip(0)
+    bias2 = ((sums / count) ** 2).mean(axis=-1) - variance / count  # less the noise in that mean
+    return Decomposition(bias2.clip(0), variance, recipe.noise**2)
 
 
 def learning_curve(result: Result) -> Iterator[LearningCurve]:

@@ -15,7 +15,7 @@ from fitscope.analysis.baseline import Baseline
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.explanations import Contributions
 from fitscope.analysis.family import Classes, Family, LogNormal
-from fitscope.analysis.finding import Finding
+from fitscope.analysis.finding import Finding, gravest_first
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.analysis.means import Adjusted
 from fitscope.analysis.metrics import Errors, Score
@@ -211,9 +211,31 @@ class Result(ABC):
         """What a report says of the model's own settings."""
         return {}
 
+    def relevance(self, complete: bool = True) -> np.ndarray:
+        """How much of the prediction is owed to each feature, on any scale; if not `complete`, as known at once."""
+        return np.ones(len(self.problem.columns))
+
+    def importance_shares(self) -> np.ndarray:
+        relevance = self.relevance().clip(0)
+        return relevance / (relevance.sum() or 1)
+
     def ranked_features(self) -> list[int]:
-        """Positions among the features, the one that matters most first."""
-        return list(range(len(self.problem.columns)))
+        """Positions among the features, the one that matters most first. One that corrects others counts a little."""
+
+        def rank() -> list[int]:
+            relevance = self.relevance(complete=False)
+            return np.argsort(-np.maximum(relevance, -relevance / 4), kind="stable").tolist()
+
+        return self.kept("ranked", rank)
+
+    def linked(self, strictly: bool = False) -> list[int] | None:
+        """The features that go with the target beyond chance; `strictly`, allowing for their number. None untested."""
+        return None
+
+    @property
+    def checked(self) -> list[str]:
+        """What the findings looked for."""
+        return list(checks.CHECKED)
 
     @property
     def settled(self) -> Spec:
@@ -269,21 +291,30 @@ class Result(ABC):
         return self.losses(self.honest)
 
     @lazy
+    def honest_score(self) -> Score:
+        return self.plan.score(self.honest_losses) if self.is_tuned else self.score
+
+    @lazy
     def baseline(self) -> Baseline:
         return baseline.best(self.table, self.problem.in_units, self.plan)
 
     @lazy
-    def findings(self) -> list[Finding]:
-        table, problem = self.table, self.problem
+    def verdicts(self) -> list[Finding]:
+        """The findings that say that there is no answer."""
+        problem = self.problem
         family = problem.in_units.family if self.spec.log_target else self.family
-        found = giveaway.findings(table, problem) + baseline.no_better(
+        return giveaway.findings(self.table, problem) + baseline.no_better(
             self.baseline, family, problem.in_units.observed, self.plan, self.family.expected(self.honest)
         )
+
+    @lazy
+    def findings(self) -> list[Finding]:
+        table, problem, found = self.table, self.problem, list(self.verdicts)
         said = {finding.code for finding in found}
         found += [own for own in self._own_findings() if own.code not in said]
         if not any(finding.code == "influential" for finding in found):
             found += checks.few_rows_dominate(problem, self.honest_losses)
-        return found + checks.on_the_table(table, self.spec, problem) + problem.findings
+        return gravest_first(found + checks.on_the_table(table, self.spec, problem) + problem.findings)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.with_intervals.predict(in_formats(frame, self.table.formats))

@@ -64,11 +64,13 @@ def select(table: Table, spec: Spec, reasons: dict[str, str], placing: list[str]
         )
     if causes:
         text = f"Left out {counted(offered - complete, 'row')} with missing cells in {because}."
-        findings.append(Finding("rows_left_out", tuple(causes), text, remedies))
+        findings.append(Finding("rows_left_out", tuple(causes), text, remedies, is_note=2 * complete > offered))
     if offered < len(table):
-        findings.append(Finding("rows_left_out", (), f"Left out {counted(len(table) - offered, 'row')} by choice."))
+        text = f"Left out {counted(len(table) - offered, 'row')} by choice."
+        findings.append(Finding("rows_left_out", (), text, is_note=True))
     if gappy := tuple(name for name in features if spec.missing == "fill" and table.gaps(name).missing):
-        findings.append(Finding("cells_filled", gappy, f"Filled the missing cells of {listed(gappy)} with means."))
+        text = f"Filled the missing cells of {listed(gappy)} with means."
+        findings.append(Finding("cells_filled", gappy, text, is_note=True))
     _refuse_infinities(table, [target, *features, *filter(None, [spec.weights, spec.exposure])], usable)
     return Selection(target, features, rows, frozenset(causes), takes_missing, findings)
 
@@ -86,7 +88,7 @@ def drop_constants(table: Table, spec: Spec, selection: Selection, rows: np.ndar
         raise InputError(f"No feature varies: {listed(constant)} never changes in the rows used. Choose another.")
     text = f"Left out {listed(constant)}: only one value in the rows used."
     dropped = set(constant)
-    findings = [Finding("columns_left_out", tuple(constant), text)] if constant else []
+    findings = [Finding("columns_left_out", tuple(constant), text, is_note=True)] if constant else []
     return [name for name in features if name not in dropped], findings
 
 
@@ -162,7 +164,7 @@ def _unsuitable(reasons: dict[str, str], features: list[str]) -> Iterator[Findin
         names = tuple(name for name in reasons if reasons[name] == reason)
         usable = reason in (IDENTIFIER, MOSTLY_MISSING)
         remedies = (Remedy("Use anyway", {"features": (*features, *names)}),) if usable else ()
-        yield Finding("columns_left_out", names, f"Left out {listed(names)}: {reason}.", remedies)
+        yield Finding("columns_left_out", names, f"Left out {listed(names)}: {reason}.", remedies, is_note=True)
 
 
 def _leave_out_zeros(table: Table, spec: Spec, usable: np.ndarray) -> Iterator[Finding]:
@@ -181,7 +183,9 @@ def _leave_out_zeros(table: Table, spec: Spec, usable: np.ndarray) -> Iterator[F
             )
         if count := int(np.count_nonzero((values == 0) & usable)):
             usable &= values != 0
-            yield Finding("rows_left_out", (name,), f"Left out {counted(count, 'row')} whose {role}, {name}, is 0.")
+            yield Finding(
+                "rows_left_out", (name,), f"Left out {counted(count, 'row')} whose {role}, {name}, is 0.", is_note=True
+            )
 
 
 def _refuse_infinities(table: Table, names: list[str], usable: np.ndarray) -> None:

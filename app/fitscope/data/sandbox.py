@@ -12,9 +12,11 @@ SHAPES = {
     "classes": "Two classes",
     "event": "Yes or no",
     "counts": "Counts",
+    "visits": "Repeated visits",
     "blank": "Blank canvas",
 }
 LOW, HIGH = 0.0, 10.0
+VISITS = 5  # of each patient
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Recipe:
     def truth(self, x: np.ndarray) -> np.ndarray:
         """The mean of y at x; for two classes, the value of x2 at which they meet."""
         match self.shape:
-            case "line":
+            case "line" | "visits":
                 return 2 + 0.6 * x
             case "step":
                 return np.where(x < 4, 2.5, np.where(x < 7, 7.5, 4.5))
@@ -68,6 +70,12 @@ class Recipe:
             mean = self.truth(x) * np.exp(extra * noise / (self.noise or 1) - extra**2 / 2)
             y = 1.0 * np.random.default_rng([self.seed, 0, 1]).poisson(mean)
             y[wild] = 0
+        elif self.shape == "visits":  # x barely changes between a patient's visits, and nor does their luck
+            first = np.arange(rows) // VISITS * VISITS
+            x = (x[first] + (x2 - 5) / 200).clip(LOW, HIGH)
+            columns = {"patient": pd.Categorical(first // VISITS + 1).rename_categories("P{:03}".format), "x": x}
+            y = self.truth(x) + 1.5 * noise[first] + 0.3 * np.random.default_rng([self.seed, 0, 1]).normal(size=rows)
+            y[wild] -= 10
         else:
             y = self.truth(x) + noise
             y[wild] -= 10

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fitscope.data.kinds import dates_of
 from fitscope.plots.chart import Axis, Chart, Panel
-from fitscope.plots.marks import Band, Bars, Field, Line, Mark, Points, Rug, Rule, Shade, Shape, Text
+from fitscope.plots.marks import Band, Bars, Field, Line, Mark, Points, Rug, Rule, Shade, Shape, Squares, Text
 from fitscope.progress import steps
 
 ORDER = ("panel", "series", "mark", "label", "row", "x", "x_to", "x_label", "y", "y_to", "y_label", "class", "value")
@@ -44,6 +44,8 @@ def _columns(mark: Mark, classes: list[str]) -> dict[str, Any]:
             return {"series": np.array(names, object)[:, None], "x": mark.x, "y": mark.y}
         case Line() | Shape():
             return {"x": mark.x, "y": mark.y}
+        case Squares():
+            return {"x": mark.x, "y": mark.y, "y_to": mark.fitted}
         case Band():
             return {"x": mark.x, "y": mark.low, "y_to": mark.high}
         case Bars():

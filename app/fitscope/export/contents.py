@@ -6,11 +6,11 @@ from dataclasses import replace
 from importlib import import_module
 
 from fitscope import __version__
+from fitscope.analysis.answer import answer
 from fitscope.analysis.compare import compare
 from fitscope.analysis.family import Classes
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.listing import Listing, Measure
-from fitscope.analysis.metrics import ROWS
 from fitscope.analysis.models import finish
 from fitscope.analysis.overview import overview
 from fitscope.analysis.plot_data.columns import profile
@@ -18,7 +18,7 @@ from fitscope.analysis.result import Result
 from fitscope.data.kinds import Kind
 from fitscope.errors import NotApplicable
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
-from fitscope.plots.catalogue import plots_of
+from fitscope.plots.catalogue import every_plot_of
 from fitscope.plots.comparing.comparison import overlay_plot
 from fitscope.plots.plot import Cost, Scene
 from fitscope.progress import report, steps
@@ -37,15 +37,16 @@ def contents(project: Project) -> Document:
     report("Gathering the results")
     seen = overview(result)
     scene = Scene(state, replace(project.view, enlarged=None, editing=False, trial=None), result)
-    plots = plots_of(Tab.FIT, scene)
+    plots = every_plot_of(Tab.FIT, scene)
     diagnostics = [
-        plot for plot in plots_of(Tab.DIAGNOSTICS, scene) if plot.cost is not Cost.SLOW and plot not in plots
+        plot for plot in every_plot_of(Tab.DIAGNOSTICS, scene) if plot.cost is not Cost.SLOW and plot not in plots
     ]
-    findings = [finding.text for finding in seen.findings or ()]
-    errors = replace(seen.errors, note=" ".join(ROWS[rows].meaning for rows in result.errors))
+    worries, notes = ([own.text for own in seen.findings or () if own.is_note == kind] for kind in (False, True))
+    remarks = [Bullets("", worries, warns=True), Bullets("", list(filter(None, [seen.all_clear, *notes])))]
+    errors = replace(seen.errors, note=" ".join(own.meaning for own in seen.errors.columns if isinstance(own, Measure)))
     name, note = result.listing_name, result.listing_help
     sections: dict[str, list[Block]] = {
-        "Findings": [Bullets("", findings or ["None of the checks found anything to point out."], bool(findings))],
+        "Findings": [each for each in remarks if each.items],
         "Model": [*_equation(result), Facts(_model(result, seen.statistics)), Figures(plots, scene)],
         "Errors": [Table("Errors", errors)],
         name: [Table(name, replace(seen.listing, note=f"{seen.listing.note} {note}".strip()))],
@@ -56,7 +57,8 @@ def contents(project: Project) -> Document:
         "Versions and seed": [Facts(_versions(result))],
     }
     title, subtitle = f"Predicting {result.spec.target}", f"{seen.title} · {state.source.name}"
-    return Document(title, subtitle, seen.headline, seen.detail, {k: v for k, v in sections.items() if v})
+    detail = f"{seen.detail} {seen.method}"
+    return Document(title, subtitle, answer(result), seen.headline, detail, {k: v for k, v in sections.items() if v})
 
 
 def _equation(result: Result) -> list[Block]:
@@ -93,7 +95,9 @@ def _model(result: Result, statistics: dict[Measure, float]) -> dict[str, str]:
     if isinstance(family := result.family, Classes) and family.are_two:
         facts["Threshold"] = f"{family.event_text} is predicted from a probability of {number(family.threshold)}"
     facts["Validation"] = result.validation_name[0].upper() + result.validation_name[1:]
-    facts["Statistics"] = "; ".join(f"{name} = {number(value)}" for name, value in statistics.items())
+    facts["Statistics"] = "; ".join(
+        f"{name} = {name.write(value)}".replace("= <", "<") for name, value in statistics.items()
+    )
     return {name: fact for name, fact in facts.items() if fact}
 
 

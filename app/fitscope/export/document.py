@@ -48,6 +48,7 @@ Block = Facts | Bullets | Equation | Table | Figures
 class Document:
     title: str
     subtitle: str
+    answer: str
     headline: str
     detail: str
     sections: dict[str, list[Block]]

@@ -4,10 +4,10 @@ import html
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
+from fitscope.analysis.essentials import in_full
 from fitscope.analysis.listing import Listing
 from fitscope.export.document import Block, Bullets, Document, Equation, Facts, Figures, Table
 from fitscope.wording import number, shortened
@@ -33,6 +33,7 @@ td.banner { background-color: #e3eefa; padding: 14px 16px; }
 td.warning { background-color: #fdf3dc; padding: 8px 16px; border-bottom: 3px solid #ffffff; }
 td.equation { background-color: #f2f4f7; padding: 12px 16px; }
 td.figure { padding: 4px 0; }
+.answer { font-size: large; margin-top: 0; }
 .headline { font-size: xx-large; font-weight: 600; }
 .term { color: #1668b3; }
 .up { background-color: #7fb0de; }
@@ -74,7 +75,8 @@ Draw = Callable[[Figures], Sequence[Picture]]
 
 def page(document: Document, draw: Draw, style: str) -> str:
     """`style` adds to what all readers share."""
-    banner = f'<span class="headline">{_text(document.headline)}</span><br>{_text(document.detail)}'
+    banner = f'<p class="answer">{_text(document.answer)}</p>'
+    banner += f'<span class="headline">{_text(document.headline)}</span><br>{_text(document.detail)}'
     parts = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -131,17 +133,17 @@ def _listing(listing: Listing) -> str:
     columns = {listing.title: listing.names, **listing.columns}
     sides = ["left" if isinstance(values[0], str) else "right" for values in columns.values()]
     head = "".join(f'<th align="{side}">{_text(name)}</th>' for name, side in zip(columns, sides, strict=True))
-    rows = ["".join(_cell(values[at]) for values in columns.values()) for at in entries]
+    rows = ["".join(map(_cell, [listing.names[at], *in_full(listing, at)], sides)) for at in entries.tolist()]
     if bars is not None and (longest := np.abs(np.nan_to_num(bars)).max()) > 0:
         head += '<th align="left">size</th>'
         rows = [row + _bar(share) for row, share in zip(rows, np.nan_to_num(bars[entries]) / longest, strict=True)]
     return f'<div class="listing">{_table(rows, head)}</div>{_note(note)}'
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return f'<td class="line{" whole" if len(value) < 16 else ""}">{_text(shortened(value, LONGEST_NAME))}</td>'
-    return f'<td class="line whole" align="right">{number(value)}</td>'
+def _cell(text: str, side: str) -> str:
+    if side == "left":
+        return f'<td class="line{" whole" if len(text) < 16 else ""}">{_text(shortened(text, LONGEST_NAME))}</td>'
+    return f'<td class="line whole" align="right">{_text(text)}</td>'
 
 
 def _bar(share: float) -> str:

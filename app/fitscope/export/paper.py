@@ -5,13 +5,11 @@ import math
 import re
 from dataclasses import dataclass
 
-import numpy as np
-
 from fitscope.analysis.linear.by_feature import by_feature
 from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.overview import overview
 from fitscope.analysis.result import Result
-from fitscope.wording import number
+from fitscope.wording import chance, number, with_interval
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$",
           "|": "$|$", "−": "$-$", "²": "$^2$", "λ": r"$\lambda$", "±": r"$\pm$", "×": r"$\times$", "′": "$'$",
@@ -63,7 +61,7 @@ def paper_table(result: Result) -> PaperTable:
     cases = result.witness.plan.cases if isinstance(result, InferredResult) and result.witness else plan.cases
     note = f"{result.title} for {result.spec.target}. N = {cases:,}{groups}. {listing.note} "
     note = note.replace("– marks", "A blank marks")
-    note += f"{seen.headline} ({seen.detail})."
+    note += f"{seen.headline}. {seen.detail} {seen.method}"
     if not isinstance(result, InferredResult):
         heading, values = next(iter(listing.columns.items()))
         rows = [[name, number(value, 3).replace("-", "−")] for name, value in zip(listing.names, values, strict=True)]
@@ -75,21 +73,11 @@ def paper_table(result: Result) -> PaperTable:
     heading = "complete rows" if result.is_filled else next(iter(listing.columns))
     columns = [listing.columns[key] for key in (heading, "95% low", "95% high", "p")]
     rows = [
-        [name, *_rounded(value, low, high), _chance(p)]
+        [name, *_rounded(value, low, high), "" if math.isnan(p) else chance(p)]
         for name, value, low, high, p in zip(names, *columns, strict=True)
     ]
     return PaperTable([["Term", (result.family.ratio or "estimate").capitalize(), "95% CI", "p"], *rows], note)
 
 
 def _rounded(value: float, low: float, high: float) -> list[str]:
-    """To two digits of the interval's shorter side."""
-    if not 0 < (half := min(value - low, high - value)) < np.inf:
-        return ["" if math.isnan(value) else number(value, 3), ""]
-    places = max(1 - math.floor(math.log10(half)), 0)
-    texts = [f"{own:,.{places}f}" if places <= 8 and abs(own) < 1e12 else number(own, 3) for own in (value, low, high)]
-    value_text, low_text, high_text = (text.replace("-", "−") for text in texts)
-    return [value_text, f"{low_text} to {high_text}"]
-
-
-def _chance(p: float) -> str:
-    return "" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.{3 if p < 0.1 else 2}f}"
+    return ["" if math.isnan(value) else text.replace("-", "−") for text in with_interval(value, low, high)]

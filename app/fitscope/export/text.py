@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fitscope.analysis.answer import answer
 from fitscope.analysis.listing import Listing
 from fitscope.analysis.overview import overview
 from fitscope.analysis.plot_data.columns import profile
@@ -48,12 +49,14 @@ def summarise(project: Project) -> str:
     tests = project.result.test_listing()
     guess = " (a guess: choose with --target)" if project.state.target_is_guess else ""
     parts = [
-        f"{seen.title}, predicting {project.state.spec.target}{guess}\n{seen.headline} ({seen.detail})",
+        f"{seen.title}, predicting {project.state.spec.target}{guess}",
+        f"{answer(project.result)}\n{seen.headline}. {seen.detail} {seen.method}",
+        _bullets("Findings", [finding.text for finding in seen.findings or ()]),
+        seen.all_clear,
         _aligned(seen.errors),
         _aligned(seen.listing.head(MOST_LINES)),
         _aligned(tests.head(MOST_LINES)) if tests else "",
         ", ".join(f"{name} {number(value)}" for name, value in seen.statistics.items()),
-        _bullets("Findings", [finding.text for finding in seen.findings or ()]),
         _bullets("How this file was read", [note.text for note in project.state.source.notes]),
     ]
     return "\n\n".join(filter(None, parts))

@@ -40,7 +40,8 @@ def write_workbook(project: Project, file: BinaryIO) -> None:
 def _summary(document: Document) -> Iterator[list[Any]]:
     yield [Styled(document.title, "title")]
     yield [Styled(document.subtitle, "note")]
-    yield [f"{document.headline} ({document.detail})"]
+    yield [document.answer]
+    yield [f"{document.headline}. {document.detail}"]
     for heading, blocks in document.sections.items():
         entries: list[tuple[str, str]] = []
         for block in blocks:

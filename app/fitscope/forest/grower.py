@@ -103,6 +103,16 @@ class Grower:
             forest = Forest(tuple(batch.grove for batch in self._between(0, k)), self._task.classes)
             return Grown(forest, self._tally.curves(k), self)
 
+    def judges(self, row: int, trees: int) -> np.ndarray:
+        """Whether each of the first `trees` leaves that row out of its bag, grown or not."""
+        if self.grown >= trees:
+            return np.concatenate([batch.ballots(self._rows).judged[:, row] for batch in self._between(0, trees)])
+        bags = (
+            draw_bags(self.settings.seed, k, 1, self._rows, self._group)
+            for k in progress.steps("Drawing", range(trees))
+        )
+        return np.array([bag[0, row] == 0 for bag in bags])
+
     def _add_batches(self, trees: int, threads: int) -> Generator[None, None, None]:
         task, start = self._task, self.grown
         cells = self._rows * (task.m + 2) + int(task.ranks.offsets[-1])
@@ -194,11 +204,11 @@ class Grown:
         """How often each row is in tree k's bootstrap sample."""
         return draw_bags(self._grower.settings.seed, int(k), 1, self._grower._rows, self._grower._group)[0]
 
-    def top(self, k: int, depth: int) -> Branch:
+    def top(self, k: int, depth: int, turns: str = "") -> Branch:
         """`Forest.top`, with what the bootstrap sample has in each node."""
         task = self._grower._task
         bag = Bag(task.ranks.table, task.target, task.weights, task.classes, self.copies(k))
-        return top_of(self.forest.single(k).groves[0], depth, bag)
+        return top_of(self.forest.single(k).groves[0], depth, bag, turns)
 
 
 def _task(ranks: Ranks, target: np.ndarray, weights: np.ndarray | None, classes: int, settings: Settings) -> Task:

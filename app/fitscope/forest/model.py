@@ -11,7 +11,7 @@ from fitscope.forest.ranks import FEWEST_ROWS, fill_table, is_plain
 from fitscope.forest.routing import guess
 from fitscope.forest.shapley import ROWS, add_shapley, count_rows
 from fitscope.forest.tally import Ballots, Tally, whole_weights
-from fitscope.forest.top import Branch, top_of
+from fitscope.forest.top import Branch, top_of, turns_to
 from fitscope.forest.votes import Votes
 from fitscope.forest.workers import in_order, run_all, spans, thread_count
 
@@ -126,9 +126,26 @@ class Forest:
             k -= grove.trees
         raise IndexError("The forest has no such tree.")
 
-    def top(self, k: int, depth: int) -> Branch:
-        """The root of tree k and `depth` levels below it."""
-        return top_of(self.single(k).groves[0], depth)
+    def top(self, k: int, depth: int, turns: str = "") -> Branch:
+        """The root of tree k, and `depth` levels below the node that `turns` lead to."""
+        return top_of(self.single(k).groves[0], depth, None, turns)
+
+    def leaves(self, k: int, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The node of tree k in which each row ends, and what it predicts."""
+        tree = self.single(k).groves[0]
+        numbered = tree.nodes.copy()
+        numbered["value"] = np.where(numbered["child"], numbered["value"], np.arange(len(numbered)))
+        nodes = Forest((tree._replace(nodes=numbered),), 0).predict(columns, 1).astype(int)
+        return nodes, tree.nodes["value"][nodes]
+
+    def turns(self, k: int, row: Sequence[np.ndarray]) -> str:
+        """The way of one row through tree k."""
+        return turns_to(self.single(k).groves[0], int(self.leaves(k, row)[0][0]))
+
+    def guesses(self, row: Sequence[np.ndarray]) -> np.ndarray:
+        """Each tree's prediction for one row."""
+        judge, stop = self._judge(row, range(1)), np.zeros(1, np.uint8)
+        return np.concatenate([judge(grove, stop).guesses for grove in self.groves])
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return storing.to_arrays(self.groves, self.classes)

@@ -36,12 +36,22 @@ class Bag(NamedTuple):
     copies: np.ndarray
 
 
-def top_of(tree: Grove, depth: int, bag: Bag | None = None) -> Branch:
-    """The root of a grove's only tree, with `depth` levels below it."""
-    return _branch(tree, 0, depth, bag, {})
+def top_of(tree: Grove, depth: int, bag: Bag | None = None, turns: str = "") -> Branch:
+    """The root of a grove's only tree, with `depth` levels below the node that `turns` lead to: y left, n right."""
+    return _branch(tree, 0, depth, bag, {}, turns)
 
 
-def _branch(tree: Grove, index: int, depth: int, bag: Bag | None, reaching: dict[int, frozenset[int]]) -> Branch:
+def turns_to(tree: Grove, node: int) -> str:
+    children, turns = tree.nodes["child"], ""
+    while node:
+        is_left = bool((children == node).any())
+        turns, node = "yn"[not is_left] + turns, int((children == node - (not is_left)).argmax())
+    return turns
+
+
+def _branch(
+    tree: Grove, index: int, depth: int, bag: Bag | None, reaching: dict[int, frozenset[int]], turns: str
+) -> Branch:
     node = tree.nodes[index]
     branch = Branch() if bag is None else _contents(bag)
     child, feature = int(node["child"]), int(node["feature"])
@@ -58,13 +68,16 @@ def _branch(tree: Grove, index: int, depth: int, bag: Bag | None, reaching: dict
         branch = replace(branch, levels=levels)
     else:
         branch = replace(branch, threshold=float(node["value"]))
-    if depth <= 0:
+    if depth <= 0 and not turns:
         return branch
     left_bag, right_bag = (None, None) if bag is None else _divide(tree, index, bag)
+    onward = (
+        {"y": (0, ""), "n": (0, ""), turns[0]: (depth, turns[1:])} if turns else dict.fromkeys("yn", (depth - 1, ""))
+    )
     return replace(
         branch,
-        left=_branch(tree, child, depth - 1, left_bag, to_left),
-        right=_branch(tree, child + 1, depth - 1, right_bag, to_right),
+        left=_branch(tree, child, onward["y"][0], left_bag, to_left, onward["y"][1]),
+        right=_branch(tree, child + 1, onward["n"][0], right_bag, to_right, onward["n"][1]),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fitscope.abridging import Boilerplate
 from fitscope.data.kinds import Kind
 from fitscope.data.table import Column
 from fitscope.plots.marks import Colour, Mark
@@ -30,6 +31,11 @@ class Axis:
     high: float
     style: str = "number"  # or "whole", "percent", "log", "date", "hidden"
     names: tuple[str, ...] = ()  # of the positions 0, 1, …
+
+    @property
+    def meaning(self) -> object:
+        """Equal for axes on which a position means the same."""
+        return self.label, self.style, self.names
 
     @classmethod
     def around(cls, label: str, *values: Any, style: str = "number", pad: float = 0.06) -> "Axis":
@@ -85,7 +91,7 @@ class Panel:
     still: Sequence[Mark] = ()  # drawn underneath, and only again when this is another object
     title: str = ""
     square: bool = False  # both axes at the same scale
-    shares_y: bool = False  # with the panel to its left, whose axis serves both
+    shares_y: bool = False  # with the panel to its left, whose axis serves both, and which pans and zooms with it
     handle: Handle | None = None
     click: Callable[[Point, str], Change | None] | None = None  # takes the name of what is under the pointer
     editor: Editor | None = None
@@ -114,6 +120,7 @@ class Chart:
     message: str = ""  # shown in place of panels
     headline: str = ""
     warns: bool = False  # the caption is a warning
+    boilerplate: Boilerplate = ()  # what can best be cut from a long name
 
     def marks(self) -> Iterator[tuple[Panel, Mark]]:
         return ((panel, mark) for panel in self.panels for mark in (*panel.still, *panel.marks))

@@ -1,5 +1,6 @@
 """Pieces that several plots share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ GROUP_COLOURS: dict[str, Colour] = {TRAINING: "points", HELD_OUT: 2, LEFT_OUT: "
 MOST_OPTIONS = 200  # in a plot's list of columns or terms; the leading ones come first
 MOST_KEYS = 10  # as many as there are colours
 NEAR = 2.0  # times the range of the rows in use
-UP = 0.7548776662  # the stride of vertical spreading, which must not keep step with the horizontal
+UP = 1  # vertical jitter, which must not keep step with the horizontal
 
 
 def row_points(
@@ -55,10 +56,30 @@ def numbered(names: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
     return [str(n) for n in range(1, len(names) + 1)], [f"{name} · {n}" for n, name in enumerate(names, 1)]
 
 
-def placed(column: Column, values: np.ndarray, rows: np.ndarray, stride: float = 0.6180339887) -> np.ndarray:
-    """The values of `rows` along an axis. Levels are spread sideways, each row always by the same amount."""
+def placed(column: Column, values: np.ndarray, rows: np.ndarray, way: int = 0) -> np.ndarray:
+    """The values of `rows` along an axis, with levels spread sideways."""
     values = values if len(rows) == len(values) else values[rows]
-    return values + (rows * stride % 1 - 0.5) * 0.5 if column.levels else values
+    return values + (jitter(rows, way) - 0.5) * 0.5 if column.levels else values
+
+
+def jitter(rows: np.ndarray, way: int = 0) -> np.ndarray:
+    """From 0 to 1, and always the same for a row. It is a hash, since any even step would stripe sorted rows."""
+    mixed = (2 * rows + way + 1).astype(np.uint32)
+    for multiplier in (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35):
+        mixed *= np.uint32(multiplier)
+        mixed ^= mixed >> np.uint32(15)
+    return mixed / 2**32
+
+
+def few_of_each(order: Sequence[int], owners: Sequence[object], most: int) -> list[int]:
+    """The first `most` of `order`; but where there are more, no one feature of several takes over a third."""
+    if len(order) <= most or len(set(owners)) == 1:
+        return list(order[:most])
+    taken, chosen = Counter[object](), list[int]()
+    for at, owner in zip(order, owners, strict=False):
+        taken[owner] += 1
+        chosen += [at] if taken[owner] <= most // 3 else []
+    return chosen[:most]
 
 
 def class_keys(target: Column) -> list[tuple[str, Colour]]:

@@ -16,6 +16,7 @@ class Mark:
     opacity: float = 1.0
     name: str = ""  # shown on hover, and in saved numbers
     legend: bool = False
+    lingers: bool = False  # as a faint ghost, once the fit has changed
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,23 @@ class Bars(Mark):
 
 
 @dataclass(frozen=True, eq=False)
+class Squares(Mark):
+    """Each has the stretch from `y` to `fitted` for a side, and is square on screen."""
+
+    x: np.ndarray
+    y: np.ndarray
+    fitted: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Grip(Mark):
+    """A knob, which shows where to take hold."""
+
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, eq=False)
 class Rule(Mark):
     """A line across the whole panel, at `x` or at `y`."""
 
@@ -114,6 +132,7 @@ class Text(Mark):
     text: str
     room: tuple[float, float] = (1, 1)  # its greatest width and height, in the axes' units
     box: Colour | None = None
+    is_stub: bool = False  # a dashed box, with more behind it
 
 
 @dataclass(frozen=True, eq=False)

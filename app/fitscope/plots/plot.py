@@ -1,13 +1,14 @@
 """What a plot is given, and how it is described."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
+from fitscope.abridging import Boilerplate, boilerplate_of
 from fitscope.analysis.family import Classes
 from fitscope.analysis.result import Result, Run
-from fitscope.data.table import Table
+from fitscope.data.table import Table, once_per_table
 from fitscope.errors import InputError, NotApplicable
 from fitscope.plots.chart import Chart
 from fitscope.project.state import State
@@ -71,6 +72,7 @@ class Feed(Generic[T]):
     cost: Cost
     uses: tuple[str, ...] = ()  # the fields of the view that it depends on
     follows: Callable[[Scene], Any] = lambda scene: scene.fit  # and what else
+    is_at_hand: Callable[[Scene], bool] = lambda _: False  # its slow part is done, so it now comes with the fit
 
     def inputs(self, scene: Scene) -> tuple[Any, ...]:
         return (self.follows(scene), *(getattr(scene.view, name) for name in self.uses))
@@ -81,7 +83,8 @@ class Feed(Generic[T]):
         return followed.table if isinstance(followed, Result) else scene.state.table
 
     def is_quick(self, scene: Scene) -> bool:
-        return self.cost is Cost.QUICK or (self.cost is Cost.ROWS and (scene.fit is None or scene.fit.is_light))
+        is_light = self.cost is Cost.ROWS and (scene.fit is None or scene.fit.is_light)
+        return self.cost is Cost.QUICK or is_light or (scene.fit is not None and self.is_at_hand(scene))
 
     def stages(self, scene: Scene) -> Iterator[T | str]:
         """A string says why there is nothing to show."""
@@ -97,7 +100,14 @@ class Plot(Feed[Chart]):
     key: str
     title: str
     tip: str
+    reading: str  # how to read it, in plain words
     suits: Callable[[Result], bool] = lambda _: True  # it is shown only for such fits
+    needs_truth: bool = False  # and only in a sandbox that has a true function
+
+    def stages(self, scene: Scene) -> Iterator[Chart | str]:
+        shared = boilerplate_in(scene.state.table)
+        for made in super().stages(scene):
+            yield replace(made, boilerplate=shared) if shared and isinstance(made, Chart) else made
 
     def chart(self, scene: Scene) -> Chart:
         """The finished chart."""
@@ -108,12 +118,18 @@ class Plot(Feed[Chart]):
 PLOTS: dict[str, Plot] = {}
 
 
+@once_per_table
+def boilerplate_in(table: Table) -> Boilerplate:
+    return boilerplate_of(table.names)
+
+
 def plot(title: str, cost: Cost, *uses: str, **more: Any) -> Callable[[Callable[[Scene], Any]], Plot]:
-    """Register a function called `<key>_plot`, whose docstring is the tip that users read."""
+    """Register a function called `<key>_plot`, whose docstring is its tip and then how to read it."""
 
     def register(make: Callable[[Scene], Any]) -> Plot:
         key = make.__name__.removesuffix("_plot")
-        PLOTS[key] = Plot(make, cost, uses, key=key, title=title, tip=make.__doc__ or "", **more)
+        tip, reading = (" ".join(part.split()) for part in (make.__doc__ or "").partition("\n\n")[::2])
+        PLOTS[key] = Plot(make, cost, uses, key=key, title=title, tip=tip, reading=reading, **more)
         return PLOTS[key]
 
     return register

@@ -24,6 +24,8 @@ _SENSIBLE: dict[str, Callable[[Any], bool]] = {
     "path_axis": AXES.__contains__,
     "filter": lambda chosen: chosen[1] in CONDITIONS,
     **dict.fromkeys(("ahead", "row"), lambda count: count >= 0),
+    "bell_at": math.isfinite,
+    "branch": lambda turns: set(turns) <= {"y", "n"},
     "trial": lambda line: all(map(math.isfinite, line)),
     "profile": lambda point: all(map(math.isfinite, point.values())),
     **dict.fromkeys(("useless", "tree", "profile_page"), lambda count: count >= 1),
@@ -36,6 +38,9 @@ class View:
 
     tab: Tab = Tab.FIT
     enlarged: str | None = None  # the key of the plot that fills its tab
+    hidden: tuple[str, ...] = ()  # the keys of plots that leave their room to the others
+    page: str = ""  # of Diagnostics
+    statistics: bool = False  # the result panel shows them all
     editing: bool = False
     brush: str | None = None  # the class of the points that a click adds
 
@@ -46,6 +51,8 @@ class View:
     means: str | None = None  # the category whose adjusted means are listed
     suggests: bool = False
     trial: tuple[float, float] | None = None  # a slope and intercept on the error surface
+    shows: str = ""  # on the fitted line: "squares" or "bell"
+    bell_at: float | None = None
     residuals_against: str | None = None
     ranking: str = "roc"
 
@@ -57,9 +64,11 @@ class View:
     sweep: str = "m"
     useless: int = 20
     tree: int = 1
+    branch: str | None = None  # the turns, y or n, to the top of what is drawn of it; None for the selected row's path
+    equations: str = "eigenvalues"
 
     profile: Mapping[str, float] = field(default_factory=dict)
-    row: int | None = None  # whose values the profile starts from
+    row: int | None = None  # the one that is selected
     dependence: bool = False
     profile_page: int = 1
     sort: tuple[str, bool] | None = None  # the Data tab's column, and whether it falls

@@ -43,7 +43,7 @@ class Commands:
         self.saving = saving = Saving(window, session)
         self.documents = documents = Documents(window, session, saving)
         self.exporting = exporting = Exporting(window, session, saving)
-        self.workspace = Workspace(session, window.width(), exporting.figure, documents.show_reading)
+        self.workspace = Workspace(session, window.width(), exporting.figure, documents.show_reading, self.welcome)
         window.pages.addWidget(self.workspace)
         window.status.watch(saving.lane, *session.lanes)
         documents.begun.connect(self._show_workspace)
@@ -100,6 +100,17 @@ class Commands:
         project = self.session.project
         self.session.errands.submit(Job("Copying", lambda: [paper_table(project.result)], copy))
 
+    def welcome(self) -> None:
+        """The work stays open behind it."""
+        self._window.welcome.refresh(self.session.state.source.name)
+        self._window.pages.setCurrentWidget(self._window.welcome)
+        self._window.menus.set_table_shown(False)
+        self._window.status.summary.setText("")
+
+    def resume(self) -> None:
+        self._show_workspace()
+        self._follow()
+
     def tab(self, name: str) -> None:
         self.session.look(tab=Tab(name), enlarged=None)
 
@@ -133,7 +144,7 @@ class Commands:
         QMessageBox(QMessageBox.Icon.NoIcon, "About fitscope", text, parent=self._window).open()
 
     def close(self) -> None:
-        if self._window.pages.currentWidget() is self.workspace and not self.saving.is_disposable:
+        if self.session.state.table.names and not self.saving.is_disposable:
             preferences.settings().setValue("panels", self.workspace.saveState())
         self.session.close()
         self.saving.close()
@@ -146,7 +157,7 @@ class Commands:
         if self._window.pages.currentWidget() is not self.workspace:
             self._window.pages.setCurrentWidget(self.workspace)
             self.workspace.tabs.setFocus()  # not the target's list, where an arrow key would change the fit
-        self._window.menus.enable_all()
+        self._window.menus.set_table_shown(True)
 
     def _announce(self) -> None:
         """Hide the banners about the previous state. Changing a column's kind can lose cells, so offer to undo it."""
@@ -170,6 +181,8 @@ class Commands:
             self._window.report(reason, self._remedies(reason) + undo, banner)
 
     def _follow(self) -> None:
+        if self._window.pages.currentWidget() is not self.workspace:
+            return
         session, actions = self.session, self._window.menus.actions
         state, selection, result, history = session.state, session.selection, session.result, session.history
         for command, text, name in (("undo", "&Undo", history.undo_name), ("redo", "&Redo", history.redo_name)):

@@ -24,6 +24,7 @@ SHEET = Template("""
 #plain, #plain > QWidget > QWidget { background: transparent; border: none; }
 #title { font-weight: 600; }
 #headline { font-size: ${large}pt; font-weight: 600; }
+#answer { font-size: ${lead}pt; }
 #brand { font-size: ${huge}pt; font-weight: 600; }
 #muted { color: $muted; }
 QToolTip { background: $card; color: $text; border: 1px solid $border; padding: 4px; }
@@ -35,14 +36,18 @@ QPushButton:pressed { background: $wash; }
 QPushButton:checked, #primary { background: $accent; color: $on_accent; border-color: $accent; }
 QPushButton:checked:focus, #primary:focus { border-color: $text; }
 QPushButton:disabled, #primary:disabled { background: $window; color: $absent; border-color: $border; }
+QPushButton#guess { padding: 2px 14px; text-align: left; }
 QPushButton#segment { padding: 5px 2px; }
 QPushButton#link { background: transparent; border: 1px solid transparent; color: $accent; padding: 1px 4px; }
-QPushButton#link:hover, QPushButton#link:focus { background: $wash; }
+QPushButton#remedy { background: transparent; border: 1px solid transparent; color: $accent; padding: 0;
+                     text-align: left; }
+QPushButton#link:hover, QPushButton#remedy:hover { background: $wash; }
+QPushButton#link:focus, QPushButton#remedy:focus { background: $wash; border-color: $accent; }
 QPushButton#link:disabled { color: $absent; }
 QPushButton#sample { background: $card; border-radius: 10px; }
 QPushButton#section { background: transparent; border: 1px solid transparent; color: $text; font-weight: 600;
                       text-align: left; padding: 3px 0; }
-QPushButton#section:focus { color: $accent; }
+QPushButton#section:focus { color: $accent; border-color: $accent; }
 QComboBox, QSpinBox, QLineEdit { background: $field; border: 1px solid $border; border-radius: 5px; padding: 2px 4px; }
 QComboBox:hover, QComboBox:focus, QSpinBox:focus, QLineEdit:focus { border-color: $accent; }
 QComboBox { combobox-popup: 0; padding: 3px 0 3px 6px; }
@@ -52,15 +57,17 @@ QComboBox::down-arrow, QSpinBox::down-arrow { image: url("$icons/down.svg"); wid
 QSpinBox::up-arrow { image: url("$icons/up.svg"); width: 9px; height: 9px; }
 QCheckBox::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; background: $card; }
 QCheckBox::indicator:checked { background: $accent; border-color: $accent; image: url("$icons/tick-$shade.svg"); }
-QCheckBox:focus { color: $accent; }
+QCheckBox:focus { color: $accent; background: $wash; }
 QAbstractScrollArea::corner { background: transparent; }
 QTabWidget::pane { border: none; }
 QTabBar::tab { background: transparent; color: $muted; padding: 6px 13px; margin-bottom: 5px;
                border-bottom: 2px solid transparent; }
 QTabBar::tab:hover { color: $text; }
+QTabBar::tab:focus { background: $wash; }
 QTabBar::tab:selected { color: $accent; border-bottom-color: $accent; }
-QTableView, QListView { background: $card; border: none; gridline-color: $grid; outline: none;
+QTableView, QListView { background: $card; border: 1px solid transparent; gridline-color: $grid; outline: none;
                         selection-background-color: $wash; selection-color: $text; }
+QTableView:focus, QListView#features:focus { border-color: $accent; }
 QHeaderView { background: $card; }
 QHeaderView::section, QTableCornerButton::section { background: $card; color: $muted; border: none; padding: 2px 5px; }
 QHeaderView::section:horizontal { border-bottom: 1px solid $border; }
@@ -119,7 +126,7 @@ class Look(QObject):
         self._app.setPalette(palette)
         self._app.setFont(font)
         details = {"icons": ICON.parent.as_posix(), "shade": "dark" if self.theme is DARK else "light"}
-        details |= {"large": f"{1.6 * size:.1f}", "huge": f"{3 * size:.1f}"}
+        details |= {"lead": f"{1.1 * size:.1f}", "large": f"{1.6 * size:.1f}", "huge": f"{3 * size:.1f}"}
         self._app.setStyleSheet(SHEET.substitute(self.theme.roles, **details))
         self.changed.emit()
 

@@ -1,16 +1,16 @@
 """Other forests, grown to show what a setting or a useless column does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from fitscope.analysis.cache import CACHE
-from fitscope.analysis.forest.result import ForestResult
+from fitscope.analysis.forest.result import IMPORTANCES, ForestResult
 from fitscope.analysis.forest.theory import chance_of_informative
 from fitscope.errors import NotApplicable
-from fitscope.forest import Settings
+from fitscope.forest import Grown, Importance, Settings
 from fitscope.memory import require_memory
 from fitscope.progress import steps
 
@@ -57,14 +57,12 @@ def sweep(result: ForestResult, setting: str) -> Iterator[Sweep]:
 
 
 def noise_experiment(result: ForestResult, added: int) -> Noise:
-    """Grow the forest again beside `added` columns of pure noise. Unless m was set, it follows the larger count."""
+    """Grow the forest again beside `added` columns of pure noise."""
     problem, trees = result.problem, _trees(result)
     require_memory(20.0 * added * len(problem.rows), f"{added:,} useless columns", "Add fewer.")
     noise = np.random.default_rng([result.spec.seed, 1]).random((added, len(result.cases)))
     count, before = len(problem.columns), result.importances("permutation")
-    settings = result.settings_for(count + added)
-    ranks = result.rank([*result.values_of_cases, *noise])
-    grown = result.grow(result.grower_on(ranks, result.cases, settings), trees)
+    settings, grown = result.settings_for(count + added), _grown_beside(result, list(noise), trees)
     importances = grown.importance("permutation", result.spec.threads).mean(axis=0)
     informative = max(int((before.mean(axis=0) > 3 * before.std(axis=0) / np.sqrt(result.spec.trees)).sum()), 1)
     return Noise(
@@ -72,6 +70,35 @@ def noise_experiment(result: ForestResult, added: int) -> Noise:
         importances, informative, chance_of_informative(count, informative, result.settings.m),
         chance_of_informative(count + added, informative, settings.m),
     )  # fmt: skip
+
+
+def noise_floor(result: ForestResult, kind: Importance) -> float:
+    """What a useless column seldom passes: two standard deviations above the mean of shuffled copies of the features.
+
+    A few are added at a time, so that the forest stays much as it is.
+    """
+    rows, count = len(result.cases), len(result.problem.columns)
+    added, trees = int(np.clip(count // 2, 3, 20)), min(_trees(result), max(5_000_000 // rows, 20))
+
+    def floors() -> np.ndarray:
+        rng, values, found = np.random.default_rng([result.spec.seed, 2]), result.values_of_cases, []
+        for _ in steps("Finding the noise floor", range(int(np.clip(10_000 // rows, 1, -(-15 // added))))):
+            shuffled = [rng.permutation(values[at]) for at in np.resize(rng.permutation(count), added)]
+            grown = _grown_beside(result, shuffled, trees)
+            found.append([grown.importance(own, result.spec.threads).mean(axis=0)[count:] for own in IMPORTANCES])
+        useless = np.concatenate(found, axis=1)
+        return useless.mean(axis=1).clip(0) + 2 * useless.std(axis=1, ddof=1)
+
+    require_memory(20.0 * (added + count) * rows, "The noise floor", "")
+    key = (noise_floor, result.problem, result.settings, trees)
+    return float(CACHE.get(result.table, key, floors)[list(IMPORTANCES).index(kind)])
+
+
+def _grown_beside(result: ForestResult, columns: Sequence[np.ndarray], trees: int) -> Grown:
+    """Unless m was set, it follows the larger count."""
+    ranks = result.rank([*result.values_of_cases, *columns])
+    settings = result.settings_for(len(result.problem.columns) + len(columns))
+    return result.grow(result.grower_on(ranks, result.cases, settings), trees)
 
 
 def margin_histogram(result: ForestResult) -> tuple[np.ndarray, np.ndarray]:

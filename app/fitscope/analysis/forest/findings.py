@@ -46,7 +46,7 @@ def shared_importance(problem: Problem, importance: np.ndarray) -> list[Finding]
 
 def flattered(problem: Problem, hopeful: np.ndarray, honest: np.ndarray) -> list[Finding]:
     """Given the losses out of bag, and by validation."""
-    splitter, text_of = problem.plan.splitter, problem.family.text
+    splitter = problem.plan.splitter
     clock = splitter.clock.column if splitter.clock else problem.target.name
     if not splitter.follows_time:
         if splitter.subject:  # each subject's series is in or out of the bag whole
@@ -64,7 +64,7 @@ def flattered(problem: Problem, hopeful: np.ndarray, honest: np.ndarray) -> list
         return []
     text = (
         f"Out-of-bag error flatters this series along {clock}. Each row is then predicted by trees that saw its "
-        f"neighbours ({text_of(score(hopeful))}); from earlier rows alone it is harder "
-        f"({text_of(score(honest))})."
+        "neighbours. From earlier rows alone it is "
+        "harder, and that is the headline."
     )
-    return [Finding("out_of_bag_flatters", (clock,), text)]
+    return [Finding("out_of_bag_flatters", (clock,), text, is_note=True)]

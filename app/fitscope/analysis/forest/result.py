@@ -171,9 +171,6 @@ class ForestResult(Result):
             return self.plan.score(self.losses(self.validated))
         return self.out_of_bag_score
 
-    def single_tree(self, k: int) -> ForestPredictor:
-        return replace(self.fit(), forest=self.trees.forest.single(k))
-
     @property
     def shown(self) -> np.ndarray:
         """A forest all but memorises its rows, so only out-of-bag predictions tell anything."""
@@ -232,14 +229,14 @@ class ForestResult(Result):
         return by_folds | {"out_of_bag" if self.validates_by_folds else "validation": errors(self.out_of_bag)}
 
     def listing(self, complete: bool = True) -> Listing:
-        features, theory = self.problem.features, self.theory
+        features = self.problem.features
         means = {kind: self.importances(kind).mean(axis=0) for kind in IMPORTANCES if complete or kind != "permutation"}
         order = np.argsort(-means.get("permutation", means["impurity"]), kind="stable")
         columns: dict[str, np.ndarray] = {
             label: means.get(kind, np.full(len(order), np.nan))[order] for kind, label in IMPORTANCES.items()
         }
-        note = theory.verdict() if theory.has_margins and not theory.bound[-1] <= 1 else ""
-        return Listing("feature", [features[at] for at in order], columns, next(iter(columns.values())).clip(0), note)
+        errors = self.importance_errors("permutation")[order] if complete else None
+        return Listing("feature", [features[at] for at in order], columns, next(iter(columns.values())), errors=errors)
 
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
         return self.theory.statistics()
@@ -250,8 +247,17 @@ class ForestResult(Result):
         leaves = f"leaves of at least {counted(settings.min_leaf, 'row')}"
         return {"Trees": f"{depth}, {leaves}, no split of fewer than {settings.min_split:,}"}
 
-    def ranked_features(self) -> list[int]:
-        return np.argsort(-self.importances("impurity").mean(axis=0), kind="stable").tolist()
+    def relevance(self, complete: bool = True) -> np.ndarray:
+        return self.importances("permutation" if complete else "impurity").mean(axis=0)
+
+    def importance_errors(self, kind: Importance) -> np.ndarray:
+        """Standard errors: how much each importance would differ in another forest on the same rows."""
+        by_tree = self.importances(kind)
+        return by_tree.std(axis=0) / np.sqrt(len(by_tree) - 1 or np.nan)
+
+    @property
+    def checked(self) -> list[str]:
+        return [*super().checked, "too few trees", "overlapping columns"]
 
     def _errors(self) -> dict[str, Errors]:
         return super()._errors() | self.first_errors()

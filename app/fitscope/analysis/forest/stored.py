@@ -30,8 +30,8 @@ class StoredForest(Stored):
     def importance(self, kind: str, threads: int | None) -> np.ndarray | None:
         return self.importances.get(kind)
 
-    def top(self, k: int, depth: int) -> Branch:
-        return self.forest.top(k, depth)
+    def top(self, k: int, depth: int, turns: str = "") -> Branch:
+        return self.forest.top(k, depth, turns)
 
     def _pack(self) -> tuple[Facts, Arrays]:
         folders = {"trees": self.forest.to_arrays(), "curves": vars(self.curves), "importance": self.importances}

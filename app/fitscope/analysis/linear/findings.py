@@ -4,14 +4,16 @@ A test must pass two bars: chance must explain it less than once in 200 clean ta
 matter, since with a million rows everything is significant.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from fitscope.analysis.finding import ALPHA, Finding
+from fitscope.analysis.finding import ALPHA, GIVEN_AWAY, Finding
 from fitscope.analysis.linear import evidence, replicates, serial
 from fitscope.analysis.linear.influence import ALL_LEVERAGE, correlations, influence, precision
 from fitscope.analysis.linear.result import LinearResult
@@ -28,25 +30,33 @@ from fitscope.progress import steps
 from fitscope.wording import counted, listed, number
 
 HIGH_VIF = 10
-RIDGE = Remedy("Use ridge", {"model": "ridge", "penalty": "min"})
-LASSO = Remedy("Use lasso", {"model": "lasso", "penalty": "min"})
+RIDGE = Remedy("Use ridge", {"model": "ridge", "penalty": "min"}, is_cure=True)
+LASSO = Remedy("Use lasso", {"model": "lasso", "penalty": "min"}, is_cure=True)
+Check = Callable[[LinearResult], Iterator[Finding]]
 
 
 def of_any_linear_model(result: LinearResult) -> list[Finding]:
-    checks = [_overfitting, _wild_between_values, _polynomial_over_time, _collinear]
-    if serial.is_perfect(result):
-        checks.append(_exact)
-    elif len(result.problem.rows) >= 8:
-        checks += [_correlated_in_time, *([] if result.plan.is_aggregated else [_influential])]
-        checks += [_season_left, _curvature] if len(result.outputs) == 1 else []
-        checks += {"gaussian": [_fanning, _heavy_tails], "poisson": [_overdispersed]}.get(result.family.key, [])
     findings: list[Finding] = []
-    for check in steps("Checking the fit", checks):
-        try:
+    for check in steps("Checking the fit", list(checks_for(result))):
+        with suppress(NotApplicable):
             findings += check(result)
-        except NotApplicable:
-            continue
     return findings
+
+
+def checks_for(result: LinearResult) -> dict[Check, str]:
+    """Those that apply, each with what it looks for if that is worth saying."""
+    checks: dict[Check, str] = {_overfitting: "overfitting", _wild_between_values: "", _polynomial_over_time: ""}
+    checks |= {_collinear: "overlapping columns"} if result.on_overlap and len(result.problem.columns) > 1 else {}
+    if serial.is_perfect(result):
+        return checks | {_exact: ""}
+    if len(result.problem.rows) < 8:
+        return checks
+    is_single, family = len(result.outputs) == 1, result.family.key
+    checks |= {_correlated_in_time: ""}
+    checks |= {} if result.plan.is_aggregated else {_influential: "rows that pull the fit" if is_single else ""}
+    checks |= {_season_left: "", _curvature: "missed curves"} if is_single else {}
+    checks |= {_fanning: "uneven spread", _heavy_tails: "heavy tails"} if family == "gaussian" else {}
+    return checks | ({_overdispersed: "extra variation"} if family == "poisson" else {})
 
 
 def inestimable(result: LinearResult, path: LeastSquares) -> list[Finding]:
@@ -98,13 +108,13 @@ def _exact(result: LinearResult) -> Iterator[Finding]:
             f"{result.spec.target} follows exactly from {listed(columns)}, which give it away: "
             "the fit has found the formula that made it."
         )
-        yield Finding("gives_target_away", columns, text)
+        yield Finding(GIVEN_AWAY, columns, text)
 
 
 def _collinear(result: LinearResult) -> Iterator[Finding]:
     """Between columns. The powers of one number, or the dummies of one category, are expected to overlap."""
     source, rows = result.design.basis.source, len(result.problem.rows)
-    if not result.on_overlap or len(source) > min(rows - 3, 1000):
+    if len(source) > min(rows - 3, 1000):
         return
     high = HIGH_VIF * max((rows - 1) / (rows - len(source)) / 2, 1)  # with few rows, chance alone inflates
     kept = result.estimable[result.estimable < len(source)]  # redundant terms have a finding of their own
@@ -118,8 +128,8 @@ def _collinear(result: LinearResult) -> Iterator[Finding]:
     worst = int(inflation.argmax())
     partner = int((np.abs(inverse[worst]) * (source != source[worst])).argmax())
     columns = _columns(result, kept[np.union1d(np.flatnonzero(inflation >= high), [partner])])
-    size = f"VIF up to {number(inflation.max(), 3)}" if inflation.max() < 1e10 else "an exact overlap"
-    text = f"{listed(columns)} carry nearly the same information ({size}), so {result.on_overlap}."
+    how = "nearly" if inflation.max() < 1e10 else "exactly"
+    text = f"{listed(columns)} carry {how} the same information, so {result.on_overlap}."
     yield Finding("collinear", columns, text, (RIDGE,))
 
 
@@ -130,14 +140,19 @@ def _overfitting(result: LinearResult) -> Iterator[Finding]:
     if spec.is_tuned or not (result.design.basis.products or (used > 2 and rows < 15 * used)):
         return
     if result.falls_off(unseen := plan.score(family.deviances(result.problem.observed, result.honest)).error):
-        measure, power = (family.criterion, 1) if family.likelihood else ("RMSE", 0.5)
-        text = (
-            f"The model fits its own rows far better than new ones ({measure} {number(training**power, 3)} against "
-            f"{number(unseen**power, 3)}): it is overfitting {spec.target}."
+        ratio = (unseen / training) ** (1 if family.likelihood else 0.5) if training > 1e-9 * unseen else None
+        how = f"errs {number(ratio, 2)} times as much on new rows as on its own" if ratio else "fits only its own rows"
+        text = f"The model {how}: it is overfitting {spec.target}."
+        remedies = [_lower_degree(result)] if spec.degree > 1 else []
+        remedies += (
+            [Remedy("Use the best λ", {"penalty": "min"}, is_cure=True)] if result.is_penalised else [RIDGE, LASSO]
         )
-        remedies = [Remedy("Lower the degree", {"degree": max(spec.degree // 2, 1)})] if spec.degree > 1 else []
-        remedies += [Remedy("Use the best λ", {"penalty": "min"})] if result.is_penalised else [RIDGE, LASSO]
         yield Finding("overfitting", (result.problem.target.name,), text, tuple(remedies))
+
+
+def _lower_degree(result: LinearResult) -> Remedy:
+    """No cure, since folds that a wild curve fools would speak against it."""
+    return Remedy("Lower the degree", {"degree": max(result.spec.degree // 2, 1)})
 
 
 def _wild_between_values(result: LinearResult) -> Iterator[Finding]:
@@ -146,7 +161,7 @@ def _wild_between_values(result: LinearResult) -> Iterator[Finding]:
             f"Between the values of {name} that the rows have, this curve cannot be trusted, and rows at one value "
             f"vouch for each other in validation: it is overfitting {result.spec.target}."
         )
-        lower = Remedy("Lower the degree", {"degree": max(result.spec.degree // 2, 1)})
+        lower = _lower_degree(result)
         if result.spec.degree == 1:
             lower = Remedy("Use a spline", {"terms": reshaped(result.spec.terms, Shape(name, "spline"))})
         yield Finding("overfitting", (result.problem.target.name, name), text, (lower,))
@@ -159,10 +174,9 @@ def _polynomial_over_time(result: LinearResult) -> Iterator[Finding]:
         powered = {term.features[0] for term in result.design.basis.products if len(term.features) == 1}
         names = tuple(n for n in result.problem.features if n in powered and (n == clock or is_time(result.table, n)))
         if names:
-            text = (
-                f"A polynomial in {listed(names)} describes the past but cannot forecast: past the data it shoots off."
-            )
-            yield Finding("polynomial_over_time", names, text, (Remedy("Use a straight line", {"degree": 1}),))
+            text = f"A polynomial in {listed(names)} describes the past, but shoots off if it is carried far ahead."
+            straight = Remedy("Use a straight line", {"degree": 1}, is_cure=splitter.follows_time)
+            yield Finding("polynomial_over_time", names, text, (straight,))
 
 
 def _correlated_in_time(result: LinearResult) -> Iterator[Finding]:
@@ -173,14 +187,15 @@ def _correlated_in_time(result: LinearResult) -> Iterator[Finding]:
         f"Residuals follow each other along {found.clock or 'the rows'} (correlation {found.correlation:.2f}), "
         "so the rows hold less evidence than their number suggests."
     )
-    if result.spec.uses("covariance") and result.spec.covariance in (None, "hac"):
+    if is_allowed_for := result.spec.uses("covariance") and result.spec.covariance in (None, "hac"):
         text += " The standard errors and bands allow for it."
     if found.correlation > 0.9:
         text += " This is close to a random walk, in which a trend can be pure chance."
     column = found.clock.column if found.clock else None
     ordered = Remedy("Validate in order", {"validation": "ordered", "order_by": column})
     remedies = () if splitter.follows_time else (ordered,)
-    yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies)
+    is_note = splitter.follows_time and found.correlation <= 0.9 and (is_allowed_for or result.is_penalised)
+    yield Finding("correlated_in_time", (column or result.problem.target.name,), text, remedies, is_note=is_note)
 
 
 def _season_left(result: LinearResult) -> Iterator[Finding]:
@@ -208,7 +223,9 @@ def _season_left(result: LinearResult) -> Iterator[Finding]:
                 adding(result.spec.terms, (season,)) if name in problem.features else (*result.spec.terms, str(season))
             )
             features = {} if name in problem.features else {"features": [*problem.features, name]}
-            yield Finding("season", (name,), text, (Remedy("Add the season", {"terms": terms} | features),))
+            yield Finding(
+                "season", (name,), text, (Remedy("Add the season", {"terms": terms} | features, is_cure=True),)
+            )
             return
 
 
@@ -231,7 +248,7 @@ def _influential(result: LinearResult) -> Iterator[Finding]:
         if len(alone := np.flatnonzero(pull.leverage > ALL_LEVERAGE)):
             own = "itself" if len(alone) == 1 else "themselves"
             fault = f"a term to {own}, as the only row of a level does, so the fit cannot be tested there"
-            yield _about_rows(result, alone, fault)
+            yield replace(_about_rows(result, alone, fault), is_note=True)
             pulling = np.append(pulling, alone)
     misses = result.plan.weighted(np.nan_to_num(result.honest_losses))
     if np.count_nonzero(misses) >= 20 and misses.max() > 0.8 * misses.sum() and misses.argmax() not in pulling:
@@ -256,7 +273,7 @@ def _huber(result: LinearResult) -> tuple[Remedy, ...]:
 def _logarithm(result: LinearResult) -> tuple[Remedy, ...]:
     observed = result.problem.observed
     helps = not result.spec.log_target and observed.min() > 0 and observed.max() > 3 * observed.min()
-    return (Remedy("Predict its logarithm", {"log_target": True}),) if helps else ()
+    return (Remedy("Predict its logarithm", {"log_target": True}, is_cure=True),) if helps else ()
 
 
 def _against(result: LinearResult) -> list[tuple[str | None, np.ndarray, np.ndarray, np.ndarray]]:
@@ -275,7 +292,9 @@ def _against(result: LinearResult) -> list[tuple[str | None, np.ndarray, np.ndar
 
 
 def _curvature(result: LinearResult) -> Iterator[Finding]:
-    degree, pairs, curved = result.spec.degree, _against(result), []
+    """A polynomial over time has a finding of its own, which this one would contradict."""
+    degree, curved = result.spec.degree, []
+    pairs = [pair for pair in _against(result) if not (degree > 1 and pair[0] and is_time(result.table, pair[0]))]
     for name, x, residuals, roots in pairs:
         covered = degree if name else 1
         powers = np.polynomial.legendre.legvander(2 * (x - x.min()) / np.ptp(x) - 1, covered + 2)
@@ -305,8 +324,11 @@ def _curvature(result: LinearResult) -> Iterator[Finding]:
             and remedy.settings.get("terms") != result.spec.terms
             and (names or not result.spec.interactions)
         )
-        useful = useful and not any(is_time(result.table, name) for name in names)  # that would be the next finding
-        yield Finding("curvature", names or (result.problem.target.name,), text, (remedy,) if useful else ())
+        in_time = [name for name in names if is_time(result.table, name)]
+        if is_trend := bool(names) and len(in_time) == len(names):
+            text = f"The trend along {listed(names)} is not straight. A curve would describe it, but not forecast it."
+        remedies = (replace(remedy, is_cure=True),) if useful and not in_time else ()
+        yield Finding("curvature", names or (result.problem.target.name,), text, remedies, is_note=is_trend)
 
 
 def _fanning(result: LinearResult) -> Iterator[Finding]:
@@ -334,9 +356,9 @@ def _overdispersed(result: LinearResult) -> Iterator[Finding]:
     ratio, chance = evidence.dispersion(result)
     if chance < ALPHA and ratio > 1.25 and not result.plan.splitter.subject:
         text = f"{result.spec.target} varies {number(ratio, 2)} times as much as Poisson counts would."
-        if result.spec.uses("covariance") and result.spec.covariance != "classical":
+        if is_allowed_for := result.spec.uses("covariance") and result.spec.covariance != "classical":
             text += " The standard errors allow for it."
-        yield Finding("overdispersed", (result.problem.target.name,), text)
+        yield Finding("overdispersed", (result.problem.target.name,), text, is_note=is_allowed_for)
 
 
 def _heavy_tails(result: LinearResult) -> Iterator[Finding]:
@@ -344,10 +366,7 @@ def _heavy_tails(result: LinearResult) -> Iterator[Finding]:
     n, kurtosis = len(z), float((z**2) @ (z**2)) / len(z)
     if n >= 20 and kurtosis > 4 and _kurtosis_z(kurtosis, n) > -special.ndtri(ALPHA):
         target = result.problem.target.name
-        text = (
-            f"The residuals of {target} have heavy tails (kurtosis {number(kurtosis, 2)}; normal noise has 3): "
-            "large misses are commoner than the intervals assume."
-        )
+        text = f"Large misses of {target} are commoner than the intervals assume: the residuals have heavy tails."
         skewed = (z**2) @ z / n > 1
         yield Finding("heavy_tails", (target,), text, _huber(result) + (_logarithm(result) if skewed else ()))
 

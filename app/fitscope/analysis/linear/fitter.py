@@ -68,6 +68,10 @@ class Fitter(ABC):
     def choose(self, tune: Tuning) -> float:
         return 0.0
 
+    def covariances(self, slopes: np.ndarray) -> np.ndarray:
+        """Of each standardised term with the target or, on a link's scale, with what `slopes` predict."""
+        return self.system.xy
+
     @property
     def curve(self) -> Curve:
         raise NotApplicable("This model has no penalty.")

@@ -70,6 +70,19 @@ class GlmFitter(Fitter):
     def validated(self, penalty: float) -> np.ndarray:
         return self._held_out(self._of_folds(penalty))
 
+    def covariances(self, slopes: np.ndarray) -> np.ndarray:
+        """From a sample of the rows."""
+
+        def sample() -> np.ndarray:
+            fits, cases = self.fits, self.fits.cases
+            rows = np.arange(len(cases))[:: -(-len(cases) // int(np.clip(2e6 / cases.width, 200, 2000)))]
+            weights, deviations = cases.weights_at(rows), fits.deviations[0, 1:, None]
+            centred = (fits.filled(rows)[1:] - fits.means[0, 1:, None]) * np.sqrt(weights / weights.sum())
+            return centred / np.where(deviations > 0, deviations, np.inf)
+
+        terms = self.shared("covariances", sample)
+        return (slopes @ terms) @ terms.T
+
     def information(self, penalty: float, chosen: np.ndarray) -> np.ndarray:
         """Fisher's, for the `chosen` positions among the coefficients."""
         return information(self.fits, self._first(penalty), chosen) * self.fits.totals[0]

@@ -158,6 +158,18 @@ class InferredResult(LinearResult):
             return {name: Test(np.nan, len(terms), np.nan) for name, (_, terms) in effects_of(self).items()}
         return type_two(witness, witness.covariance, witness.kept_values, witness._is_confounded[1:])
 
+    def linked(self, strictly: bool = False) -> list[int] | None:
+        """In order of relevance."""
+        effects, level = effects_of(self), 0.05 / (len(self.tests) if strictly else 1)
+        if all(np.isnan(test.p) for test in self.tests.values()):
+            return None
+        names = {feature for name, test in self.tests.items() if test.p < level for feature, _ in effects[name][0]}
+        return [at for at in self.ranked_features() if self.problem.features[at] in names]
+
+    @property
+    def checked(self) -> list[str]:
+        return [*super().checked, *filter(None, findings.checks_for(self).values())]
+
     def test_listing(self) -> Listing | None:
         """None where each feature has one term, whose own test says the same."""
         if all(len(parts) == len(terms) == len(self.outputs) == 1 for parts, terms in effects_of(self).values()):

@@ -126,7 +126,22 @@ class PenalisedResult(LinearResult):
         columns = ({self.family.ratio: exponential(coefficients[entries])} if self.family.ratio else {}) | columns
         names = np.array(self.by_output([INTERCEPT, *self.term_names]), dtype=object)[entries].tolist()
         note = f"{self._meaning} {self._references}".strip()
-        return Listing("term", names, columns, standardised[entries], note, entries % width - 1)
+        return Listing("term", names, columns, standardised[entries], note, entries % width - 1, reach=self._reach)
+
+    @property
+    def checked(self) -> list[str]:
+        return [*super().checked, *filter(None, findings.checks_for(self).values())]
+
+    @property
+    def _reach(self) -> float:
+        """The size of standardised coefficient that fills a bar. It is the same at every λ, so that bars shrink."""
+
+        def make() -> float:
+            path, ends = self.curve.path, [self.curve.penalties[-1], self.curve.choose("min")]
+            loosest, best = np.abs(path.at(np.array(ends))).max(axis=0, initial=0)
+            return float(min(loosest, 3 * best) or loosest)
+
+        return self.fitter.shared("reach", make)
 
     def _own_findings(self) -> list[Finding]:
         return findings.of_any_linear_model(self)

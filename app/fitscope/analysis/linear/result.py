@@ -253,11 +253,9 @@ class LinearResult(Result):
     def facts(self) -> dict[str, str]:
         return {"Missing cells": "Filled with the mean of the training rows"} if self.design.fills else {}
 
-    def ranked_features(self) -> list[int]:
-        size = np.zeros(len(self.problem.columns))
-        for term in np.flatnonzero(self.sizes).tolist():
-            size[self.design.basis.sources_of(term)] += self.sizes[term] ** 2
-        return np.argsort(-size, kind="stable").tolist()
+    def relevance(self, complete: bool = True) -> np.ndarray:
+        """Pratt's measure: the covariance of a feature's terms with what is predicted. Overlap does not inflate it."""
+        return self._relevance
 
     def contributions(self, values: Sequence[np.ndarray], code: int | None) -> Contributions:
         """Each term about its mean, shared equally between its columns."""
@@ -294,6 +292,19 @@ class LinearResult(Result):
         basis = self.design.basis
         block = term_block(basis, self.problem.values, slice(0, len(self.table)), None)
         return pd.DataFrame((block[1:].T + basis.offsets) * basis.units, columns=self.design.names)
+
+    @lazy
+    def _relevance(self) -> np.ndarray:
+        basis, slopes = self.design.basis, self.first_standardised.reshape(len(self.outputs), -1)
+        if len(slopes) > 1:  # whichever class is the reference
+            slopes = np.pad(slopes, [(len(self.problem.target.levels) - len(slopes), 0), (0, 0)])
+            slopes = slopes - slopes.mean(axis=0)
+        parts, first = (slopes * self.fitter.covariances(slopes)).sum(axis=0), len(basis.factors)
+        relevance = np.bincount(basis.source, parts[:first], len(self.problem.columns))
+        for term in (first + np.flatnonzero(parts[first:])).tolist():
+            sources = basis.sources_of(term)
+            relevance[sources] += parts[term] / len(sources)
+        return relevance
 
     @property
     def _references(self) -> str:

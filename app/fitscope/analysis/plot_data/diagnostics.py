@@ -10,6 +10,7 @@ from fitscope.analysis.linear.influence import Influence, correlations, precisio
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.rows import predictions, residuals
 from fitscope.analysis.result import Result
+from fitscope.data.curves import Piece, Wave
 from fitscope.errors import NotApplicable
 
 
@@ -89,11 +90,27 @@ def cook_contour(pull: Influence, distance: float) -> tuple[np.ndarray, np.ndarr
 
 
 def inflation(result: LinearResult) -> np.ndarray:
-    """The variance inflation factor of each first-degree term."""
-    count = len(result.design.basis.factors)
-    if count < 2:
-        raise NotApplicable("With one feature there is nothing for it to overlap with.")
-    return precision(correlations(result, count)).diagonal()
+    """Each feature's variance inflation factor; for one of several terms, Fox and Monette's for each of them."""
+    source = result.design.basis.source
+    correlation = correlations(result, len(source))
+    inverse, factors = precision(correlation), np.ones(len(result.problem.columns))
+    for feature in np.unique(source).tolist():
+        own = np.ix_(terms := np.flatnonzero(source == feature), terms)
+        sizes = np.linalg.slogdet(inverse[own])[1] - np.linalg.slogdet(precision(correlation[own]))[1]
+        factors[feature] = np.exp(sizes / len(terms))
+    return factors
+
+
+def readable_terms(result: LinearResult) -> np.ndarray:
+    """A flag for each term whose coefficient means something alone, as the pieces and powers of a curve do not."""
+
+    def make() -> np.ndarray:
+        basis = result.design.basis
+        pieces = (term for term in basis if isinstance(term, Piece | Wave) or len(term.features) < len(term.factors))
+        curved = {part for term in pieces for part in (own.part for own in term.factors)}
+        return np.array([not curved.intersection(own.part for own in term.factors) for term in basis])
+
+    return result.fitter.shared(readable_terms, make)
 
 
 def effects(result: InferredResult) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 from fitscope.analysis.linear.penalised import PenalisedResult
 from fitscope.analysis.plot_data.bowls import CIRCLE, Bowl
 from fitscope.analysis.plot_data.planes import planes_of
+from fitscope.data.terms import Dummy
 from fitscope.errors import NotApplicable
 
 
@@ -65,23 +66,37 @@ def geometry(result: PenalisedResult, pair: tuple[int, int]) -> Geometry:
 
 
 def telling_pair(result: PenalisedResult) -> tuple[int, int]:
-    """Two terms that put the lasso on a corner, if any do, with a region and a centre that are both easy to see."""
-    planes = planes_of(result)
-    values, pull = planes.at, planes.pull
-    used, unused = np.flatnonzero(values), np.flatnonzero(values == 0)
-    used, unused = used[np.argsort(-np.abs(values[used]))], unused[np.argsort(-np.abs(pull[unused]))]
-    candidates = list(dict.fromkeys([*used[:5].tolist(), *used[-2:].tolist(), *unused[:3].tolist()]))
-    if len(candidates) < 2:
-        raise NotApplicable("This picture needs two terms. Tick another feature, or raise the degree.")
+    """Two weighty terms, one about half the other, so that the lasso meets a corner. They are the same at every λ."""
 
-    def merit(pair: tuple[int, int]) -> float:
-        if (bowl := planes.near(pair)) is None:
-            return -np.inf
-        share, size = _share(result, bowl, values[list(pair)]), np.abs(bowl.centre)
-        corner = np.count_nonzero(bowl.on_diamonds(np.array([share * size.sum()]))) == 1
-        return 3 * corner + size.min() / size.max() - 2 * abs(share - 0.5) - abs(bowl.gram[0, 1]) ** 4
+    def choose() -> tuple[int, int]:
+        curve, basis = result.curve, result.design.basis
+        best, loosest = (np.abs(curve.path.standardised(own)) for own in (curve.choose("min"), curve.penalties[-1]))
+        size = best + 1e-3 * loosest * (best.max() or 1) / (loosest.max() or 1) + 1e-300
+        size = size * np.resize([0.4 if isinstance(term, Dummy) else 1 for term in basis], len(size))
+        planes = planes_of(result)
 
-    return max(combinations(candidates, 2), key=merit)
+        def merit(pair: tuple[int, int]) -> float:
+            gram, (first, second) = planes.gram(np.array(pair)), size[list(pair)]
+            overlap = gram[0, 1] ** 2 / (gram[0, 0] * gram[1, 1] or 1)
+            return first / size.max() - abs(second / first - 0.55) - 2 * overlap**2 - 9 * (overlap > 1 - 1e-6)
+
+        return max(combinations(np.argsort(-size, kind="stable")[:6].tolist(), 2), key=merit)
+
+    return result.fitter.shared(telling_pair, choose)
+
+
+def penalty_after(result: PenalisedResult, pair: tuple[int, int], growth: float) -> float:
+    """The λ at which the pair's region is larger by `growth`. Shrinking as λ falls counts as growing."""
+
+    def travelled() -> np.ndarray:
+        path = result.curve.path
+        own = np.array([path.standardised(penalty)[list(pair)] for penalty in result.curve.penalties])
+        radii = np.linalg.norm(own, result.norm, axis=1)
+        return np.cumsum(np.abs(np.diff(radii, prepend=0)) + 1e-3 * (radii.max() or 1))
+
+    steps, lengths = -np.log(result.curve.penalties), result.fitter.shared((penalty_after, pair), travelled)
+    here = np.interp(-np.log(max(result.penalty, 1e-300)), steps, lengths)
+    return float(np.exp(-np.interp(here + growth, lengths, steps)))
 
 
 def _share(result: PenalisedResult, bowl: Bowl, own: np.ndarray) -> float:

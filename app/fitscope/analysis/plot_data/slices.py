@@ -63,16 +63,16 @@ def varying(problem: Problem, point: np.ndarray, values: Mapping[int, np.ndarray
     return problem.followed([values[feature] if feature in values else held[feature] for feature in range(len(point))])
 
 
-def regions(result: Result, predictor: Predictor, axes: Mapping[int, np.ndarray]) -> np.ndarray:
+def regions(result: Result, axes: Mapping[int, np.ndarray], follows: bool) -> np.ndarray:
     """Predictions over the grid of two features: the second's values × the first's.
 
-    The leading other features take the values of nearby rows. Held at one typical value, they would describe a row
-    that does not exist in most of the plane, and could hide a whole class.
+    If it `follows`, the leading other features take the values of nearby rows. Held at one typical value, they would
+    describe a row that does not exist in most of the plane, and could hide a whole class.
     """
     problem, grids = result.problem, np.meshgrid(*axes.values())
     values = dict(zip(axes, (grid.ravel() for grid in grids), strict=True))
     rows = problem.rows[problem.sample(400)]
-    if others := [feature for feature in result.ranked_features()[:FOLLOWING] if feature not in axes]:
+    if others := [feature for feature in result.ranked_features()[:FOLLOWING] if follows and feature not in axes]:
         across, up = (_nearness(grid, problem.values[feature][rows]) for feature, grid in axes.items())
         for feature in others:
             held = problem.values[feature][rows]
@@ -83,7 +83,7 @@ def regions(result: Result, predictor: Predictor, axes: Mapping[int, np.ndarray]
             else:
                 local = (up * np.nan_to_num(held)) @ across.T / ((up * known) @ across.T + 1e-300)
             values[feature] = local.ravel().astype(float)
-    value = predictor.estimate(varying(problem, point_of(problem), values)).value
+    value = result.predictor.estimate(varying(problem, point_of(problem), values)).value
     return value.reshape(*grids[0].shape, *value.shape[1:])
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fitscope.analysis.linear.ols import OlsResult
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.bowls import Bowl
 from fitscope.analysis.result import Result
@@ -25,9 +26,6 @@ class Surface:
     def error(self, points: np.ndarray) -> np.ndarray:
         return self.least + self.bowl.height(points)
 
-    def line(self, point: tuple[float, float], x: np.ndarray) -> np.ndarray:
-        return point[1] + point[0] * (x - self.origin)
-
 
 def is_straight(result: Result) -> bool:
     """Whether the target is a straight line in each feature."""
@@ -36,13 +34,15 @@ def is_straight(result: Result) -> bool:
     )
 
 
+def has_surface(result: Result) -> bool:
+    """Whether it is least squares with a straight line, an intercept and a slope."""
+    has_slope = any(column.kind is not Kind.CATEGORY for column in result.problem.columns)
+    return isinstance(result, OlsResult) and is_straight(result) and result.spec.intercept and has_slope
+
+
 def surface(result: LinearResult, name: str | None) -> Surface:
     problem, basis, scaling = result.problem, result.design.basis, result.fitter.system.scaling
-    if not is_straight(result) or not result.spec.intercept:
-        raise NotApplicable("This surface is for a straight line with an intercept.")
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY]
-    if not numeric:
-        raise NotApplicable("This surface needs a numeric feature, to have a slope.")
     feature = next((index for index in numeric if problem.features[index] == name), numeric[0])
     term = int(np.flatnonzero(basis.source == feature)[0])
     if not scaling.gain[term]:

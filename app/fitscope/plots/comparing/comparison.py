@@ -7,7 +7,7 @@ from fitscope.analysis.plot_data import slices
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Option, Panel, Point, named
 from fitscope.plots.common import feature_choices
-from fitscope.plots.general import fit
+from fitscope.plots.general import along
 from fitscope.plots.marks import Line
 from fitscope.plots.plot import Cost, Feed, Scene, plot
 
@@ -25,12 +25,16 @@ RANKING = Feed[Comparison](comparisons, Cost.SLOW, (), _pins)
 
 @plot("Pinned models", Cost.SLOW, "against", "brush", follows=_pins)
 def overlay_plot(scene: Scene) -> Chart:
-    """Each pinned model's curve, in its colour in the table. Click one to bring it back."""
+    """Each pinned model's curve, in its colour in the table. Click one to bring it back.
+
+    Each curve is one pinned model's prediction along this feature. Where they agree, the choice of model does not
+    matter. Where they part, as they often do at the edges, the rows cannot say which is right.
+    """
     result, (*_, comparison) = scene.result, comparisons(scene)
-    problem, feature = result.problem, fit.shown_feature(scene, always=True) or 0
+    problem, feature = result.problem, along.shown_feature(scene, always=True) or 0
     column = problem.columns[feature]
     x = slices.grid_of(problem, feature, 301, margin=0.06)
-    marks, y = fit.backdrop(scene, feature)
+    marks, y = along.backdrop(scene, feature)
     specs = {}
     for entry in comparison.entries:
         if entry.result is not None and entry.pin is not None:
@@ -38,10 +42,10 @@ def overlay_plot(scene: Scene) -> Chart:
             if (other.target.name, other.family.key) != (problem.target.name, problem.family.key):
                 raise NotApplicable("The pinned models predict something else than the fit that is shown.")
             point = slices.point_of(other)
-            along = {other.features.index(column.name): x} if column.name in other.features else {0: x * 0 + point[0]}
-            value = entry.result.predictor.expect(slices.varying(other, point, along)).value
+            varied = {other.features.index(column.name): x} if column.name in other.features else {0: x * 0 + point[0]}
+            value = entry.result.predictor.expect(slices.varying(other, point, varied)).value
             value = problem.family.adopted(value, other.family)
-            marks.append(Line(x, fit.curve_of(scene, value), 1.7, colour=entry.pin, name=entry.name))
+            marks.append(Line(x, along.curve_of(scene, value), 1.7, colour=entry.pin, name=entry.name))
             specs[entry.name] = scene.state.pins[entry.pin]
     if not specs:
         raise NotApplicable("No pinned model could be fitted.")
@@ -56,7 +60,7 @@ def overlay_plot(scene: Scene) -> Chart:
     )
     if labels := problem.target.labels:
         options.append(
-            Option("brush", "The class whose share is drawn.", labels[fit.chosen_class(scene)], named(labels))
+            Option("brush", "The class whose share is drawn.", labels[along.chosen_class(scene)], named(labels))
         )
     caption = "Other features are held at typical values." if len(problem.columns) > 1 else ""
     return Chart(

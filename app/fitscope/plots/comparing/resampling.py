@@ -11,7 +11,7 @@ from fitscope.analysis.plot_data import slices
 from fitscope.analysis.resample import learning_curve
 from fitscope.plots.chart import Axis, Chart, Option, Panel
 from fitscope.plots.common import leading, ranking, room_for, term_colours
-from fitscope.plots.general import fit
+from fitscope.plots.general import along
 from fitscope.plots.marks import Line, Mark, Points
 from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
@@ -19,7 +19,11 @@ from fitscope.wording import number
 
 @plot("Resample", Cost.SLOW, "resample", "against", "brush", "enlarged")
 def resampling_plot(scene: Scene) -> Iterator[Chart]:
-    """The current model refitted on rows drawn with replacement. The spread of the curves is its variance."""
+    """The current model refitted on rows drawn with replacement. The spread of the curves is its variance.
+
+    Each faint curve is the fit that slightly different rows would have given. Where they lie close together the fit can
+    be relied on, and where they fan out it owes much to luck.
+    """
     recipe, modes = scene.state.source.recipe, {"curves": "refits"}
     if recipe and recipe.has_normal_noise:
         modes["split"] = "bias and variance"
@@ -33,14 +37,16 @@ def resampling_plot(scene: Scene) -> Iterator[Chart]:
 
 def _curves(scene: Scene) -> Iterator[Chart]:
     result = scene.result
-    problem, feature = result.problem, fit.shown_feature(scene, always=True) or 0
+    problem, feature = result.problem, along.shown_feature(scene, always=True) or 0
     column, x = problem.columns[feature], slices.grid_of(problem, feature, 121, margin=0.06)
     rows, curves = slices.varying(problem, slices.point_of(problem), {feature: x}), []
-    points, y = fit.backdrop(scene, feature)
+    points, y = along.backdrop(scene, feature)
 
-    own = Line(x, fit.curve_of(scene, result.predictor.expect(rows).value), colour="text", name="all rows", legend=True)
+    own = Line(
+        x, along.curve_of(scene, result.predictor.expect(rows).value), colour="text", name="all rows", legend=True
+    )
     for count, other in enumerate(resample.bootstrap(result), 1):
-        curves.append(fit.curve_of(scene, other.family.expected(result.predict_by(other, rows))))
+        curves.append(along.curve_of(scene, other.family.expected(result.predict_by(other, rows))))
         if count in (1, 3) or count % 10 == 0:
             refits = Line(x, np.array(curves), 1, opacity=0.3, name=f"{count} bootstrap refits", legend=True)
             yield Chart([Panel(Axis.of_column(column, x, pad=0), y, [*points, refits, own])])
@@ -70,7 +76,12 @@ def _chosen(scene: Scene) -> Iterator[Chart]:
 
 @plot("Learning curve", Cost.SLOW)
 def learning_plot(scene: Scene) -> Iterator[Chart]:
-    """The current model on ever more rows. If validation error is still falling at the right, more data would help."""
+    """The current model on ever more rows. If validation error is still falling at the right, more data would help.
+
+    The model is fitted to a few rows, then to more. The grey line is its error on those rows, and the blue one on
+    others. A wide gap is overfitting, which more rows would close. If the lines have met and are flat, only better
+    features or a more supple model can help.
+    """
     result = scene.result
     for curve in learning_curve(result):
         marks: list[Mark] = []

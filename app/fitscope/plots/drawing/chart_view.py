@@ -1,6 +1,7 @@
 """A widget that shows a chart."""
 
 import html
+from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,13 +9,13 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGraphicsTextItem, QWidget
 
-from fitscope.plots.chart import Chart
+from fitscope.abridging import Boilerplate, abridged, boilerplate_of
+from fitscope.plots.chart import Chart, Panel
 from fitscope.plots.drawing.panel_item import PanelItem
 from fitscope.plots.marks import Colour, Line, Mark, Points
 from fitscope.plots.theme import Theme
-from fitscope.wording import shortened
 
-GOOD_ASPECT = 1.15
+GOOD_ASPECT, LONGEST_KEY = 1.15, 44
 
 
 class ChartView(pg.GraphicsLayoutWidget):
@@ -25,6 +26,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         super().__init__()
         self.chart, self._title = Chart([]), title
         self._selection: np.ndarray | None = None
+        self._earlier: Sequence[Panel] = ()
         self._noted, self._columns, self._top = ("", QSize()), 0, 0.0
         self._notes = QGraphicsTextItem()
         self._notes.document().setDocumentMargin(0)
@@ -46,19 +48,37 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._clear()
         self.set_chart(self.chart)
 
-    def set_chart(self, chart: Chart, steady: bool = False, held: bool = False) -> None:
-        """`steady` is set during any drag, and `held` during a drag in this chart: see `PanelItem.set_panel`."""
+    def set_chart(self, chart: Chart, steady: bool = False, is_pressed: bool = False) -> None:
+        """`steady` is set during any drag, and `is_pressed` during one in this chart."""
         before, self.chart = self.chart, chart
         if len(chart.panels) != len(self.panels):
             self._clear()
             self.panels = [PanelItem(panel, self.theme, self._font, self._title is None) for panel in chart.panels]
             self.select(self._selection)
         self._arrange(steady)
-        for item, panel in zip(self.panels, chart.panels, strict=True):
-            item.set_panel(panel, steady, held)
+        are_twins = any(panel.shares_y for panel in chart.panels)
+        for at, (item, panel) in enumerate(zip(self.panels, chart.panels, strict=True)):
+            item.boilerplate = chart.boilerplate
+            item.twins = [other for other in self.panels if are_twins and other is not item]
+            item.set_panel(panel, self._earlier[at] if at < len(self._earlier) else None, is_pressed)
         self._even_out()
         if chart.message or before.message:
             self.viewport().update()
+
+    def remember(self, is_new_control: bool) -> None:
+        """The fit is about to change: keep the axes, and what is shown as a ghost."""
+        self._earlier = self.chart.panels
+        for item in self.panels:
+            item.hold(anew=is_new_control)
+
+    def forget(self) -> None:
+        self._earlier = ()
+        self.let_go()
+
+    def let_go(self) -> None:
+        """The next chart will have the axes that it asks for."""
+        for item in self.panels:
+            item.let_go()
 
     def select(self, selection: np.ndarray | None) -> None:
         """A flag for each row of the table."""
@@ -86,6 +106,7 @@ class ChartView(pg.GraphicsLayoutWidget):
     def _clear(self) -> None:
         self.ci.clear()
         for item in self.panels:
+            item.twins = ()
             item.deleteLater()
         self.panels, self._columns = [], 0
 
@@ -119,7 +140,7 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def _best_columns(self) -> int:
         count = len(self.panels)
-        if self.chart.panels[0].square:
+        if any(panel.shares_y for panel in self.chart.panels):
             return count
 
         def side(columns: int) -> float:
@@ -133,8 +154,9 @@ class ChartView(pg.GraphicsLayoutWidget):
         keys = {name: ("●", key) for name, key in (*chart.keys, *extra)}
         keys |= {mark.name: (_glyph(mark), mark.colour) for _, mark in chart.marks() if mark.legend}
         opacities = {mark.name: max(2 * mark.opacity, 0.25) for _, mark in chart.marks() if mark.legend}
+        shared = [*chart.boilerplate, *boilerplate_of(keys)] if any(len(name) > LONGEST_KEY for name in keys) else ()
         entries = [
-            f"{colour(glyph, key, opacities.get(name, 1))}&nbsp;{colour(_cut(name), 'muted')}"
+            f"{colour(glyph, key, opacities.get(name, 1))}&nbsp;{colour(_cut(name, shared), 'muted')}"
             for name, (glyph, key) in keys.items()
         ]
         if chart.caption.strip() and not brief:
@@ -148,8 +170,8 @@ class ChartView(pg.GraphicsLayoutWidget):
         return f"<span style='color: {code}'>{html.escape(text)}</span>"
 
 
-def _cut(name: str) -> str:
-    return shortened(name, 44).replace(" ", "\N{NO-BREAK SPACE}")
+def _cut(name: str, shared: Boilerplate) -> str:
+    return abridged(name, lambda text: len(text) <= LONGEST_KEY, shared).replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _glyph(mark: Mark) -> str:

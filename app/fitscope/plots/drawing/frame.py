@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QPointF
 
+from fitscope.abridging import Boilerplate
 from fitscope.plots.chart import Axis, Point
 from fitscope.plots.theme import Theme
 
@@ -30,6 +31,7 @@ class Frame:
     width: float
     height: float
     theme: Theme
+    boilerplate: Boilerplate = ()
 
     def across(self, x: Any) -> Any:
         low, high = self.x_range

@@ -7,16 +7,16 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPainterPath, QPen
 
+from fitscope.abridging import Boilerplate, abridged
 from fitscope.plots.drawing.frame import Frame
 from fitscope.plots.drawing.scatter import image_of, paint_points, palette_of
-from fitscope.plots.marks import Band, Bars, EndLabels, Field, Line, Mark, Rug, Rule, Shade, Shape, Text
+from fitscope.plots.marks import Band, Bars, EndLabels, Field, Grip, Line, Mark, Rug, Rule, Shade, Shape, Squares, Text
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
-def elided(metrics: QFontMetrics, text: str, width: float) -> str:
-    """On one line, and cut in the middle to fit."""
-    return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(width))
+def elided(metrics: QFontMetrics, text: str, width: float, boilerplate: Boilerplate = ()) -> str:
+    return abridged(text[:1000], lambda some: metrics.horizontalAdvance(some) <= width, boilerplate)
 
 
 @singledispatch
@@ -64,6 +64,24 @@ def _bars(mark: Bars, painter: QPainter, frame: Frame) -> None:
 
 
 @paint.register
+def _squares(mark: Squares, painter: QPainter, frame: Frame) -> None:
+    (x, y), fitted = frame.pixels(mark.x, mark.y), frame.pixels(0, mark.fitted)[1]
+    sides = np.abs(y - fitted)
+    corners = np.column_stack([np.where(x < frame.width / 2, x, x - sides), np.minimum(y, fitted), sides, sides])
+    painter.setPen(frame.theme.colour(mark.colour, 4 * mark.opacity))
+    painter.setBrush(frame.theme.colour(mark.colour, mark.opacity))
+    painter.drawRects([QRectF(*corner) for corner in np.nan_to_num(corners).tolist()])
+
+
+@paint.register
+def _grip(mark: Grip, painter: QPainter, frame: Frame) -> None:
+    centre = QPointF(*map(float, frame.pixels(mark.x, mark.y)))
+    painter.setPen(QPen(frame.theme.colour(mark.colour), 2))
+    painter.setBrush(frame.theme.colour("card"))
+    painter.drawRoundedRect(QRectF(centre - QPointF(5, 5), centre + QPointF(5, 5)), 2, 2)
+
+
+@paint.register
 def _rule(mark: Rule, painter: QPainter, frame: Frame) -> None:
     painter.setPen(_pen(mark, frame, mark.width, mark.dashed))
     if mark.x is None:
@@ -76,7 +94,7 @@ def _rule(mark: Rule, painter: QPainter, frame: Frame) -> None:
     painter.drawLine(QLineF(x, 0, x, frame.height))
     if mark.label:
         metrics = painter.fontMetrics()
-        label = metrics.elidedText(mark.label, Qt.TextElideMode.ElideMiddle, int(frame.width) - 12)
+        label = elided(metrics, mark.label, frame.width - 12, frame.boilerplate)
         box = QRectF(0, 1, metrics.horizontalAdvance(label) + 12, metrics.height() + 2)
         beside = x + 2 if x + box.width() + 2 < frame.width else x - 2 - box.width()
         box.moveLeft(float(np.clip(x - box.width() / 2 if mark.grip else beside, 0, frame.width - box.width())))
@@ -110,14 +128,16 @@ def _text(mark: Text, painter: QPainter, frame: Frame) -> None:
     room, metrics = text_room(mark, frame), painter.fontMetrics()
     lines, most = mark.text.split("\n"), int(room.height() // metrics.height())
     if mark.box is not None and len(lines) < most and metrics.horizontalAdvance(lines[0]) > room.width() - 6:
-        lines[:1] = _halves(lines[0])
+        lines[:1] = _halves(elided(metrics, lines[0], 1.7 * (room.width() - 6), frame.boilerplate))
     lines = lines[:most]
     if mark.box is not None:
-        lines = [metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, int(room.width()) - 6) for line in lines]
+        lines = [elided(metrics, line, room.width() - 6, frame.boilerplate) for line in lines]
         box = QRectF(0, 0, room.width(), min(len(lines) * metrics.height() + 8, room.height() - 2))
         box.moveCenter(room.center())
-        painter.setPen(frame.theme.colour(mark.box))
-        for fill in (frame.theme.colour("card"), frame.theme.colour(mark.box, 0.16)):
+        painter.setPen(
+            QPen(frame.theme.colour(mark.box), 1, Qt.PenStyle.DashLine if mark.is_stub else Qt.PenStyle.SolidLine)
+        )
+        for fill in (frame.theme.colour("card"), frame.theme.colour(mark.box, 0.04 if mark.is_stub else 0.16)):
             painter.setBrush(fill)
             painter.drawRoundedRect(box, 5, 5)
     elif max(map(metrics.horizontalAdvance, lines), default=0) > room.width() - 2:
@@ -139,7 +159,7 @@ def _end_labels(mark: EndLabels, painter: QPainter, frame: Frame) -> None:
     for index, y in zip(order.tolist(), _apart(ends[order], step, frame.height).tolist(), strict=True):
         painter.setPen(frame.theme.colour(mark.colours[index], 0.5))
         painter.drawLine(QLineF(start + 2 * way, ends[index], start + 9 * way, y))
-        text = elided(metrics, mark.names[index], room)
+        text = elided(metrics, mark.names[index], room, frame.boilerplate)
         left = start + 11 if mark.on_right else start - 11 - metrics.horizontalAdvance(text)
         painter.setPen(frame.theme.colour(mark.colours[index]))
         painter.drawText(QPointF(left, y + (metrics.ascent() - metrics.descent()) / 2), text)

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,16 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsWidget
 
+from fitscope.abridging import Boilerplate, boilerplate_of
 from fitscope.plots.chart import Axis, Panel
 from fitscope.plots.drawing.frame import Frame, linear
+from fitscope.plots.drawing.memory import departed, ghost, held
 from fitscope.plots.drawing.painting import elided, paint
 from fitscope.plots.drawing.ticks import Ticks, ticks
 from fitscope.plots.marks import Mark, Points
 from fitscope.plots.theme import Theme
+
+_boilerplate_of = lru_cache(maxsize=64)(boilerplate_of)
 
 
 class Layer(QGraphicsWidget):
@@ -40,7 +44,11 @@ class PanelItem(pg.PlotItem):
         self.panel, self._theme, self._font, self._metrics = panel, theme, font, QFontMetrics(font)
         self.is_zoomed = False
         self._selection: np.ndarray | None = None
+        self.boilerplate: Boilerplate = ()
+        self.twins: Sequence[PanelItem] = ()  # they pan and zoom with it
+        self.ghosts: list[Mark] = []
         self._shown: tuple[Axis, Axis] | None = None
+        self._holding: tuple[Axis, Axis] | None = None  # the axes that the next panel keeps, if it can
         self._ticks: dict[str, Ticks] = {"bottom": [], "left": []}
         self._labels: dict[str, str] = {}
         self._still = Layer(self.vb, self._paint_still, on_screen)
@@ -69,21 +77,23 @@ class PanelItem(pg.PlotItem):
     def frame(self) -> Frame:
         x, y = self.vb.viewRange()
         size = max(self.vb.width(), 1), max(self.vb.height(), 1)
-        return Frame(self.panel.x, self.panel.y, tuple(x), tuple(y), *size, self._theme)
+        return Frame(self.panel.x, self.panel.y, tuple(x), tuple(y), *size, self._theme, self.boilerplate)
 
     @property
     def marks(self) -> list[Mark]:
         return [*self.panel.still, *self.panel.marks]
 
-    def set_panel(self, panel: Panel, steady: bool = False, held: bool = False) -> None:
-        """With `steady` the axes move only if the marks no longer fit them well; with `held` they never move."""
+    def set_panel(self, panel: Panel, earlier: Panel | None = None, is_pressed: bool = False) -> None:
+        """`earlier` is that of the last fit. While the mouse `is_pressed` in it, the axes never move."""
         before, self.panel = self.panel, panel
-        axes = (panel.x, panel.y)
-        if self._shown is None or any(_meaning(a) != _meaning(b) for a, b in zip(axes, self._shown, strict=True)):
-            self.reset_zoom()
-        elif axes != self._shown and not (self.is_zoomed or held or (steady and self._shows_enough())):
-            self.reset_zoom(margin=0.15 if steady else 0)
-        if (panel.still or before.still) and panel.still is not before.still:
+        wanted = panel.x, panel.y
+        axes = wanted if self._holding is None else (held(self._holding[0], panel.x), held(self._holding[1], panel.y))
+        is_alike = self._shown and all(a.meaning == b.meaning for a, b in zip(wanted, self._shown, strict=True))
+        if not is_alike or (axes != self._shown and not (self.is_zoomed or is_pressed)):
+            self._show(axes)
+        ghosts, were = departed(earlier, panel), self.ghosts
+        self.ghosts = ghosts
+        if ghosts != were or ((panel.still or before.still) and panel.still is not before.still):
             self._still.update()
         if panel.title != self._labels.get("title", ""):
             self._labels["title"] = panel.title
@@ -98,39 +108,53 @@ class PanelItem(pg.PlotItem):
         self._selection = selection
         self._live.update()
 
-    def reset_zoom(self, margin: float = 0.0) -> None:
-        panel, self.is_zoomed = self.panel, False
-        self._shown = (panel.x, panel.y) if not margin else (replace(panel.x, low=np.nan), panel.y)
-        self.vb.setMouseEnabled(panel.x.style != "hidden", panel.y.style != "hidden")
-        ends = np.array([linear(axis, np.array([axis.low, axis.high])) for axis in (panel.x, panel.y)])
-        if panel.square:
-            pixels = np.array([self.frame.width, self.frame.height])
-            half = pixels * (np.ptp(ends, axis=1) / pixels).max() / 2
-            ends = ends.mean(axis=1)[:, None] + half[:, None] * [-1, 1]
-        self.vb.setRange(xRange=ends[0], yRange=ends[1], padding=margin)
-        self._range_changed()
+    def hold(self, anew: bool) -> None:
+        """Keep the axes from now on: those that are shown or, if `anew`, those that the marks ask for."""
+        self._holding = (self.panel.x, self.panel.y) if anew or self._holding is None else self._shown
+
+    def let_go(self) -> None:
+        self._holding = None
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether the axes are those that the marks ask for."""
+        return not self.is_zoomed and self._shown == (self.panel.x, self.panel.y)
+
+    def reset_zoom(self) -> None:
+        self.let_go()
+        self._show((self.panel.x, self.panel.y))
 
     def pan(self, pixels: QPointF) -> None:
         if self.panel.x.style != "hidden":
             self.vb.translateBy(self.vb.mapToView(QPointF()) - self.vb.mapToView(pixels))
-            self.is_zoomed = True
+            self._zoomed()
 
-    def _shows_enough(self) -> bool:
-        for axis, (low, high) in zip((self.panel.x, self.panel.y), self.vb.viewRange(), strict=True):
-            wanted = linear(axis, np.array([axis.low, axis.high]))
-            slack = 0.08 * (high - low)
-            if wanted[0] < low - slack or wanted[1] > high + slack or np.ptp(wanted) < 0.22 * (high - low):
-                return False
-        return True
+    def zoom(self, factor: float) -> None:
+        self.vb.scaleBy([factor] * 2)
+        self._zoomed()
+
+    def _show(self, axes: tuple[Axis, Axis]) -> None:
+        self._shown, self._holding, self.is_zoomed = axes, self._holding and axes, False
+        self.vb.setMouseEnabled(*(axis.style != "hidden" for axis in axes))
+        ends = np.array([linear(axis, np.array([axis.low, axis.high])) for axis in axes])
+        if self.panel.square:
+            pixels = np.array([self.frame.width, self.frame.height])
+            half = pixels * (np.ptp(ends, axis=1) / pixels).max() / 2
+            ends = ends.mean(axis=1)[:, None] + half[:, None] * [-1, 1]
+        self.vb.setRange(xRange=ends[0], yRange=ends[1], padding=0)
+        self._range_changed()
 
     def _zoomed(self) -> None:
-        self.is_zoomed = True
+        self.is_zoomed, (x, y) = True, self.vb.viewRange()
+        for twin in self.twins:
+            twin.is_zoomed = True
+            twin.vb.setRange(xRange=x, yRange=y, padding=0)
 
     def _resized(self) -> None:
         for layer in (self._still, self._live):
             layer.resize(self.vb.size())
-        if self.panel.square and not self.is_zoomed:
-            self.reset_zoom()
+        if self.panel.square and not self.is_zoomed and self._shown:
+            self._show(self._shown)
         self._range_changed()
 
     def _range_changed(self) -> None:
@@ -165,7 +189,7 @@ class PanelItem(pg.PlotItem):
         if found != self._ticks[side] or side not in self._labels:
             self._ticks[side] = found
             self.getAxis(side).setTicks([found])
-        if (label := elided(self._metrics, axis.label, length + 24)) != self._labels.get(side):
+        if (label := elided(self._metrics, axis.label, length + 24, self.boilerplate)) != self._labels.get(side):
             self._labels[side] = label
             self.getAxis(side).setLabel(html.escape(label), color=self._theme.colour("muted").name())
 
@@ -179,8 +203,8 @@ class PanelItem(pg.PlotItem):
         places = range(max(int(np.ceil(low)), 0), min(int(high) + 1, len(axis.names)))
         least = min(least, max((size(axis.names[place]) + 4 for place in places[:50]), default=least))
         stride = max(int(np.ceil(least * (high - low) / pixels)), 1)
-        room = max(room, least - 4)
-        return [(place, elided(self._metrics, axis.names[place], room)) for place in places[::stride]]
+        room, shared = max(room, least - 4), [*self.boilerplate, *_boilerplate_of(axis.names)]
+        return [(place, elided(self._metrics, axis.names[place], room, shared)) for place in places[::stride]]
 
     def _paint_still(self, painter: QPainter) -> None:
         frame = self.frame
@@ -192,7 +216,11 @@ class PanelItem(pg.PlotItem):
             painter.drawLines(
                 [QLineF(x, 0, x, frame.height) for x in across] + [QLineF(0, y, frame.width, y) for y in down]
             )
-        self._paint(painter, self.panel.still)
+        self._paint(painter, [*map(ghost, self.ghosts), *self.panel.still])
+        if self.ghosts:
+            painter.setPen(self._theme.colour("muted"))
+            corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+            painter.drawText(QRectF(0, 0, frame.width - 3, frame.height - 1), corner, "grey: before")
 
     def _paint_live(self, painter: QPainter) -> None:
         marks, selection = list(self.panel.marks), self._selection
@@ -212,7 +240,3 @@ class PanelItem(pg.PlotItem):
 
     def box_rect(self) -> QRectF:
         return self.vb.mapRectToScene(self.vb.rect())
-
-
-def _meaning(axis: Axis) -> object:
-    return axis.label, axis.style, axis.names

@@ -9,13 +9,13 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication
 
+from fitscope.abridging import abridged
 from fitscope.plots.chart import Change, Chart, Editor, Handle, Point
 from fitscope.plots.drawing import picking
 from fitscope.plots.drawing.chart_view import ChartView
 from fitscope.plots.drawing.panel_item import PanelItem
 from fitscope.plots.marks import Points
 from fitscope.plots.theme import Theme
-from fitscope.wording import shortened
 
 LEFT = Qt.MouseButton.LeftButton
 ARROWS: dict[int, tuple[int, int]] = {
@@ -68,7 +68,7 @@ class TouchView(ChartView):
 
     def show_chart(self, chart: Chart, steady: bool) -> None:
         self._set_hover(None)
-        self.set_chart(chart, steady, held=self._press is not None)
+        self.set_chart(chart, steady, is_pressed=self._press is not None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         found = self._panel_at(event.position())
@@ -143,8 +143,7 @@ class TouchView(ChartView):
             self._active += 1 if key == Qt.Key.Key_PageDown else -1
             self.viewport().update()
         elif item and plain and event.text() in ("+", "=", "-"):
-            item.vb.scaleBy([1.25 if event.text() == "-" else 0.8] * 2)
-            item.is_zoomed = True
+            item.zoom(1.25 if event.text() == "-" else 0.8)
         elif plain and event.text() == "0":
             self.reset_zoom()
         else:
@@ -172,16 +171,20 @@ class TouchView(ChartView):
             painter.setPen(self.theme.colour("selected"))
             painter.setBrush(self.theme.colour("selected", 0.1))
             painter.drawRect(self._press.band.translated(self._press.item.box_rect().topLeft()))
-        if self._ringed and self.panels:
+        if self._ringed:
             painter.setPen(QPen(self.theme.colour("accent"), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(self.panels[self._active % len(self.panels)].box_rect())
+            whole = QRectF(self.rect()).adjusted(2, 2, -2, -2)
+            painter.drawRect(self.panels[self._active % len(self.panels)].box_rect() if self.panels else whole)
         if self._hover:
             self._paint_hover(painter, self._hover)
 
     def _paint_hover(self, painter: QPainter, hit: picking.Hit) -> None:
         painter.setFont(self._font)
-        text = "\n".join(shortened(line, int(self.width() / 7)) for line in hit.text.split("\n"))
+        text = "\n".join(
+            abridged(line, lambda some: len(some) <= self.width() / 7, self.chart.boilerplate)
+            for line in hit.text.split("\n")
+        )
         box = painter.boundingRect(QRectF(), 0, text).adjusted(-6, -4, 6, 4)
         box.moveBottomLeft(hit.at + QPointF(10, -8))
         box.moveLeft(max(min(box.left(), self.width() - box.width() - 2), 2))

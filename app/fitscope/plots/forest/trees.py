@@ -1,5 +1,6 @@
 """A forest's error, strength and correlation against its number of trees."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,14 @@ def against_trees(values: np.ndarray, width: float = 1, first: int = 1, **style:
     return Line(picks.astype(float), values[..., picks - 1], width, **style)
 
 
+def curve_error(result: ForestResult) -> tuple[str, Callable[[float], str]]:
+    """The name of the error that trees are grown by, and how to write it as the headline is written."""
+    name, score = "error" if result.problem.target.levels else "RMSE", result.out_of_bag_score
+    if result.spec.log_target or result.spec.exposure:
+        return f"{name} of the {'log' if result.spec.log_target else 'rate'}", lambda error: number(error**0.5, 3)
+    return f"out-of-bag {name}", lambda error: result.family.figures(score, error)[-1]
+
+
 def trees_axis(scene: Scene) -> Axis:
     """Up to the number asked for, so that it stays still while they grow."""
     return Axis("trees, K", 0, 1.02 * max(scene.state.spec.trees, scene.result.spec.trees, 2), "whole")
@@ -29,7 +38,11 @@ def trees_axis(scene: Scene) -> Axis:
 
 @plot("Error against K", Cost.QUICK)
 def trees_plot(scene: Scene) -> Chart:
-    """Each row is judged by the trees that never saw it. More trees do not overfit: the error levels off."""
+    """Each row is judged by the trees that never saw it. More trees do not overfit: the error levels off.
+
+    The heavy line is the forest's error as trees are added, and the dashed one is that of a typical single tree. The
+    gap between them is what averaging gains. Once the heavy line is flat, more trees only take longer.
+    """
     result = scene.result_as(ForestResult)
     curves, labels = result.trees.curves, result.problem.target.labels
     earlier = [run for run in scene.earlier if run.settings != result.settings]
@@ -55,20 +68,25 @@ def trees_plot(scene: Scene) -> Chart:
 
 @plot("Strength and correlation", Cost.QUICK)
 def theory_plot(scene: Scene) -> Chart:
-    """Breiman's bound, ρ̄(1 − s²)/s², says that a forest is good when its trees are strong and unlike each other."""
+    """Breiman's bound, ρ̄(1 − s²)/s², says that a forest is good when its trees are strong and unlike each other.
+
+    Strength s is how clearly the trees vote for the right class, and correlation ρ̄ how alike their mistakes are. A
+    good forest has a small ρ̄/s². The bounds are ceilings on the error that follow from these; they are loose, so read
+    them as a guide to what matters. For numbers, the forest's error is simply ρ̄ times that of one tree.
+    """
     result = scene.result_as(ForestResult)
     theory, error = result.theory, result.trees.curves.error
     if len(error) <= STEADY_FROM:
         raise NotApplicable(f"With {STEADY_FROM} trees or fewer, the correlation is mostly sampling noise.")
     series: list[tuple[str, np.ndarray, Colour]] = [
-        ("ρ̄", theory.correlation, 1),
+        ("correlation ρ̄", theory.correlation, 1),
         ("one tree", theory.tree_term, "muted"),
     ]
     if theory.has_margins:
-        series = [("s", theory.strength, 2), series[0], ("ρ̄/s²", theory.ratio, 3)]
-        series += [("Chebyshev", theory.chebyshev, 5), ("Breiman", theory.bound, 0)]
+        series = [("strength s", theory.strength, 2), series[0], ("ρ̄/s²", theory.ratio, 3)]
+        series += [("Chebyshev's bound", theory.chebyshev, 5), ("Breiman's", theory.bound, 0)]
     lines = [
-        against_trees(values, 1.5, STEADY_FROM, colour=colour, name=f"{name} {number(values[-1], 3)}", legend=True)
+        against_trees(values, 1.5, STEADY_FROM, colour=colour, name=name, legend=True)
         for name, values, colour in [*series, ("error", error, "text")]
         if not np.isnan(values[-1])
     ]

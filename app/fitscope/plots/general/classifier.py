@@ -18,7 +18,12 @@ ENDS = np.array([0.0, 1.0])
 
 @plot("ROC curve", Cost.ROWS, "ranking", suits=of_classes)
 def roc_plot(scene: Scene) -> Chart:
-    """What each threshold catches, against its false alarms or its precision. Closer to the top is better."""
+    """What each threshold catches, against its false alarms or its precision. Closer to the top is better.
+
+    Moving along the curve lowers the bar for calling a row positive: more true cases are caught, and more false alarms
+    are raised. The dashed line is guessing. The area under the curve (AUC) is how often a true case is ranked above
+    another row: 0.5 is luck, and 1 is perfect.
+    """
     result, is_roc = scene.result, scene.view.ranking != "precision"
     family, found, marks = _classes(result), scored(result), list[Mark]()
 
@@ -35,7 +40,7 @@ def roc_plot(scene: Scene) -> Chart:
         weights, (x, y) = own.events + own.others, place(own, events, others)
         area = ranking(own.events > 0, own.probability, weights)[0] if is_roc else np.nansum(np.diff(x) * y[1:])
         name = f"{label}{'AUC' if is_roc else 'average precision'} {area:.3f}"
-        marks.append(Line(x, y, colour=_colour(family, own), name=name, legend=True))
+        marks.append(Line(x, y, colour=_colour(family, own), name=name, legend=True, lingers=True))
     if family.are_two:
         here = place(found[0], *np.array(found[0].above(family.threshold))[:, None])
         marks.append(Points(*here, size=9, colour="text", name=f"threshold {number(family.threshold, 2)}", legend=True))
@@ -45,12 +50,17 @@ def roc_plot(scene: Scene) -> Chart:
     labels = ("false alarms (1 − specificity)", "caught (sensitivity)") if is_roc else ("caught (recall)", "precision")
     option = Option("ranking", "Which curve to draw.", CURVES[not is_roc][0], CURVES)
     across, up = (Axis(label, -0.03, 1.03, "percent") for label in labels)
-    return Chart([Panel(across, up, marks)], options=[option])
+    return Chart([Panel(across, up, marks)], "At this λ." if result.spec.is_tuned else "", [option])
 
 
 @plot("Calibration", Cost.ROWS, suits=of_classes)
 def calibration_plot(scene: Scene) -> Chart:
-    """Of the rows that were given a probability, how many it came true for. Honest ones lie along the diagonal."""
+    """Of the rows that were given a probability, how many it came true for. Honest ones lie along the diagonal.
+
+    Rows are put in groups by the probability that the model gave them. If it says 30%, it should come true for about
+    30% of them. Dots above the diagonal were given too little, and dots below it too much. A whisker that crosses the
+    diagonal is within chance.
+    """
     result = scene.result
     family, top = _classes(result), 0.0
     marks: list[Mark] = [Line(ENDS, ENDS, 1, dashed=True, colour="muted", name="honest probabilities")]
@@ -73,7 +83,11 @@ def calibration_plot(scene: Scene) -> Chart:
 
 @plot("Threshold", Cost.ROWS, suits=of_two_classes)
 def threshold_plot(scene: Scene) -> Chart:
-    """Each class's rows by their predicted probability. Drag the line: to its right the event is predicted."""
+    """Each class's rows by their predicted probability. Drag the line: to its right the event is predicted.
+
+    One class is piled above the axis and the other below it, by the probability that each row was given. The less the
+    two piles overlap, the better the model. Moving the line left catches more cases, at the price of more false alarms.
+    """
     family, (own,) = _classes(scene.result), scored(scene.result)
     top = min(
         max(1.1 * own.probability[0], 1.1 * scene.state.spec.threshold if family.threshold != 0.5 else 0, 0.55), 1
@@ -110,7 +124,11 @@ def threshold_plot(scene: Scene) -> Chart:
 
 @plot("Confusion matrix", Cost.ROWS, suits=of_classes)
 def confusion_plot(scene: Scene) -> Chart:
-    """The rows of each true class, by the class that was predicted for them."""
+    """The rows of each true class, by the class that was predicted for them.
+
+    Each line of the grid is a true class, and each column a predicted one. The diagonal counts the rows that were got
+    right. Any other cell counts one kind of mistake.
+    """
     result = scene.result
     counts, labels = confusion(result)[::-1], result.problem.target.labels
     ends, shares = (-0.5, len(labels) - 0.5), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
@@ -131,7 +149,7 @@ def confusion_plot(scene: Scene) -> Chart:
         for (y, x), text in cells.items()
     ]
     across, up = numbered(labels)
-    how = "by the folds" if result.validates_by_folds else "out of bag"
+    how = "at this λ" if result.spec.is_tuned else "by the folds" if result.validates_by_folds else "out of bag"
     axes = Axis.of_names(f"predicted, {how}", across, 0.5), Axis.of_names(f"true {result.spec.target}", up[::-1], 0.5)
     return Chart([Panel(*axes, [field, *texts])])
 

@@ -18,7 +18,11 @@ def _table_and_target(scene: Scene) -> object:
 
 @plot("Correlations", Cost.SLOW, follows=_table_and_target)
 def correlations_plot(scene: Scene) -> Chart:
-    """Pearson's r between the numeric columns. Click one to draw it against the target."""
+    """Pearson's r between the numeric columns. Click one to draw it against the target.
+
+    Each cell says how closely two columns follow a straight line together: 1 if they rise together, −1 if one falls as
+    the other rises, and 0 if neither. A curve can hide behind a 0, and a correlation does not show a cause.
+    """
     target = scene.state.spec.target
     names, matrix, omitted = correlations(scene.state.table, target)
     matrix, ends = matrix[::-1], (-0.5, len(names) - 0.5)
@@ -38,14 +42,22 @@ def correlations_plot(scene: Scene) -> Chart:
     return Chart([panel], leading(len(names), len(names) + omitted, "columns"), keys=[("together", 0), ("opposed", 1)])
 
 
-@plot("Against the target", Cost.ROWS, "column", follows=_table_and_target)
+def _leading(scene: Scene) -> str | None:
+    return scene.fit.problem.features[scene.fit.ranked_features()[0]] if scene.fit else None
+
+
+@plot("Against the target", Cost.ROWS, "column", follows=lambda scene: (_table_and_target(scene), _leading(scene)))
 def column_plot(scene: Scene) -> Chart:
-    """Any column against the target, with no model. Drag to select rows."""
+    """Any column against the target, with no model. Drag to select rows.
+
+    Each dot is a row, just as it is in the table. Look for a trend, a bend, and rows far from the rest. The dots of a
+    category are spread sideways only so that they can be seen.
+    """
     table, target = scene.state.table, scene.state.spec.target
     names = [name for name, kind in table.kinds.items() if kind is not Kind.TEXT and name != target]
     if target is None or table.kinds.get(target, Kind.TEXT) is Kind.TEXT or not names:
         raise NotApplicable("This picture needs a target and another column, neither of them free text.")
-    name = scene.view.column if scene.view.column in names else names[0]
+    name = next(own for own in (scene.view.column, _leading(scene), names[0]) if own in names)
     out = np.zeros(len(table), bool) if table.left_out is None else table.left_out
     across, up, marks = table.column(name), table.column(target), []
     for group, rows in ((TRAINING, np.flatnonzero(~out)), (LEFT_OUT, np.flatnonzero(out))):

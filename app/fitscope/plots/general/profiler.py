@@ -23,7 +23,12 @@ MODES = ((False, "others held"), (True, "partial dependence"))
 
 @plot("What if", Cost.ROWS, "profile", "row", "dependence", "profile_page")
 def profiler_plot(scene: Scene) -> Chart:
-    """The prediction as each feature varies. Drag a feature's value, and the rest follow."""
+    """The prediction as each feature varies. Drag a feature's value, and the rest follow.
+
+    The upright lines describe one imagined row, and the heading gives its prediction. Each curve shows how that would
+    move if one feature alone were different: a steep one matters, and a flat one does not. Grey is beyond the data. It
+    shows what the model would say, not what would happen if you stepped in.
+    """
     result, view = scene.result, scene.view
     problem, pages = result.problem, -(-(len(result.problem.columns) - len(result.problem.formulas)) // PER_PAGE)
     page = min(view.profile_page, pages)

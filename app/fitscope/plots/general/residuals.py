@@ -16,7 +16,11 @@ from fitscope.plots.plot import Cost, Scene, of_numbers, of_one_output, plot
 
 @plot("Residuals", Cost.ROWS, "residuals_against", "by", suits=of_numbers)
 def residuals_plot(scene: Scene) -> Chart:
-    """Observed less predicted. A good fit leaves a shapeless, level band."""
+    """Observed less predicted. A good fit leaves a shapeless, level band.
+
+    Each dot is how far one row lies above or below its prediction. A bend means that the model misses a curve. A funnel
+    means that some rows are predicted more closely than others. A lone dot far out is worth checking for a mistake.
+    """
     result, name = scene.result, scene.view.residuals_against
     table, groups = result.table, predictions(result)
     names = _offered(result)
@@ -39,7 +43,11 @@ def residuals_plot(scene: Scene) -> Chart:
 
 @plot("Normal Q–Q", Cost.ROWS, "by", suits=of_numbers)
 def quantiles_plot(scene: Scene) -> Chart:
-    """Normal residuals lie along the line. Ends that curl away from it are heavy tails."""
+    """Normal residuals lie along the line. Ends that curl away from it are heavy tails.
+
+    The misses are sorted, and each is set against the miss that bell-shaped noise would give in that place. Dots along
+    the line are as expected. Ends that curl away mean that large misses are commoner than the intervals assume.
+    """
     found = Residuals.of(result := scene.result)
     x, ends = found.quantiles(), np.array([-8.0, 8])
     normal = Line(ends, found.mean + ends * found.deviation, 1.5, name="normal")
@@ -50,13 +58,17 @@ def quantiles_plot(scene: Scene) -> Chart:
 
 @plot("Residual histogram", Cost.ROWS, suits=of_numbers)
 def histogram_plot(scene: Scene) -> Chart:
-    """The residuals, under the normal curve with their mean and spread."""
+    """The residuals, under the normal curve with their mean and spread.
+
+    The bars count the misses by size, and the curve is the bell that they would make if the noise were normal. Look for
+    a lopsided pile, two humps, or bars far out on their own.
+    """
     found = Residuals.of(result := scene.result)
     counts, edges = found.histogram()
     x, y = found.normal_counts(edges[1] - edges[0])
     marks = [
         Bars(edges[:-1], edges[1:], 0, counts, colour="points", opacity=0.5, name="rows"),
-        Line(x, y, name="normal"),
+        Line(x, y, name="normal", lingers=True),
     ]
     return Chart(
         [
@@ -73,7 +85,12 @@ def histogram_plot(scene: Scene) -> Chart:
     "Binned residuals", Cost.ROWS, "residuals_against", suits=lambda r: bool(r.family.likelihood) and of_one_output(r)
 )
 def binned_plot(scene: Scene) -> Chart:
-    """Observed less predicted, averaged over rows that are alike. If the model is right, 19 in 20 lie in the band."""
+    """Observed less predicted, averaged over rows that are alike. If the model is right, 19 in 20 lie in the band.
+
+    One yes or no, or one small count, says little, so rows that are alike are averaged. A dot above zero is a group in
+    which more happened than was predicted. A run of dots on one side, or many outside the band, means that the model
+    misses a pattern.
+    """
     result, name = scene.result, scene.view.residuals_against
     table, names = result.table, _offered(result)
     across = (
@@ -97,7 +114,11 @@ def binned_plot(scene: Scene) -> Chart:
 
 @plot("Counts, seen and expected", Cost.ROWS)
 def counts_plot(scene: Scene) -> Chart:
-    """How many rows have each count, and how many the model expects. Look for too many zeros, or too long a tail."""
+    """How many rows have each count, and how many the model expects. Look for too many zeros, or too long a tail.
+
+    The bars are the table and the line is the model. Where a bar stands well above the line, that count is commoner
+    than the model allows. The largest 1% of the counts are left off.
+    """
     edges, seen, expected = count_frequencies(scene.result)
     middles = (edges[:-1] + edges[1:]) / 2
     marks = [

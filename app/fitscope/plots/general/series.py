@@ -28,7 +28,7 @@ def through_time(scene: Scene, clock: str) -> Chart:
     order = np.argsort(times[problem.rows], kind="stable")[:: len(problem.rows) // MOST_CORNERS + 1]
     rows, fitted = problem.rows[order], result.family.expected(np.asarray(result.shown)[order])
     marks: list[Mark] = [Line(times[rows], observed[rows], 1, colour="points", opacity=0.5), *points]
-    marks.append(Line(times[rows], fitted, 1.5, name=result.shown_as or "fitted", legend=True))
+    marks.append(Line(times[rows], fitted, 1.5, name=result.shown_as or "fitted", legend=True, lingers=True))
     across, up = framed(points, "x"), [*framed(points, "y"), fitted]
     coming = table.frame[list(dict.fromkeys([clock, *result.predictor.inputs]))].take(blank[np.argsort(times[blank])])
     if scene.view.ahead:

@@ -8,7 +8,7 @@ from fitscope.analysis.explanations import Contributions, class_of
 from fitscope.analysis.plot_data import slices
 from fitscope.analysis.result import Result
 from fitscope.plots.chart import Axis, Chart, Panel
-from fitscope.plots.common import UP, leading, ranking, room_for
+from fitscope.plots.common import jitter, leading, ranking, room_for
 from fitscope.plots.marks import Points, Rule
 from fitscope.plots.plot import Cost, Scene, plot
 from fitscope.wording import number
@@ -25,7 +25,12 @@ STAGES = (16, 64, 256)  # rows
     suits=lambda result: result.explains and len(result.problem.columns) > 1,
 )
 def why_plot(scene: Scene) -> Iterator[Chart]:
-    """Each column's share in the prediction, by Shapley's rule. Select one row anywhere to have it explained."""
+    """Each column's share in the prediction, by Shapley's rule. Select one row anywhere to have it explained.
+
+    A prediction starts from the average, and each column pushes it up or down; the pushes add up exactly. With no row
+    selected, each dot is one row's push from that column, so a wide swarm is a column that matters. This explains the
+    model, not the world.
+    """
     result, view = scene.result, scene.view
     if view.row is None and not view.profile:
         yield from over_rows(result, room_for(scene, "why"))
@@ -67,7 +72,7 @@ def _swarms(result: Result, rows: np.ndarray, found: Contributions, room: int) -
     problem, marks = result.problem, []
     shown = np.argsort(-np.abs(found.parts).mean(axis=0), kind="stable")[:room]
     for height, at in enumerate(shown[::-1].tolist()):
-        values, y = problem.values[at][rows], height + 0.6 * (rows * UP % 1 - 0.5)
+        values, y = problem.values[at][rows], height + 0.6 * (jitter(rows) - 0.5)
         is_high = None if problem.columns[at].levels else 1.0 * (values > problem.typical[at]) + 0 * values
         marks.append(Points(found.parts[:, at], y, rows, is_high, labels=("low", "high"), size=4, colour="points"))
     x, names = Axis.around(f"added to {found.scale}", 0, found.parts[:, shown]), [problem.features[at] for at in shown]

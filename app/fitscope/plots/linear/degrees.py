@@ -9,9 +9,14 @@ from fitscope.plots.marks import Line, Mark, Points, Rule
 from fitscope.plots.plot import Cost, Scene, plot
 
 
-@plot("Error against degree", Cost.SLOW)
+@plot("Error against degree", Cost.SLOW, suits=lambda result: not all(own.levels for own in result.problem.columns))
 def degrees_plot(scene: Scene) -> Chart:
-    """Training error always falls with the degree. Where validation error turns up, overfitting begins."""
+    """Training error always falls with the degree. Where validation error turns up, overfitting begins.
+
+    A higher degree lets the curve bend more. The grey line is the error on the rows that it learned from, which
+    flatters it. The blue line is the error on rows that it had not seen: choose the degree where that is lowest, or a
+    lower one that does as well.
+    """
     result = scene.result_as(LinearResult)
     errors = degree_errors(result)
     x = errors.degrees.astype(float)

@@ -3,18 +3,29 @@
 import numpy as np
 
 from fitscope.analysis.linear.penalised import PenalisedResult
-from fitscope.analysis.plot_data.geometry import Geometry, Side, geometry, pair_of
+from fitscope.analysis.plot_data.geometry import Geometry, Side, geometry, pair_of, penalty_after
 from fitscope.analysis.plot_data.planes import planes_of
+from fitscope.analysis.result import Result
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Point, named
 from fitscope.plots.common import MOST_OPTIONS
-from fitscope.plots.marks import Line, Points, Rule, Shape
+from fitscope.plots.marks import Grip, Line, Points, Rule, Shape
 from fitscope.plots.plot import Cost, Scene, plot
 
 
-@plot("Ridge versus lasso", Cost.QUICK, "first_term", "second_term")
+def _has_two(result: Result) -> bool:
+    return isinstance(result, PenalisedResult) and len(result.design.basis) * len(result.outputs) > 1
+
+
+@plot("Ridge versus lasso", Cost.QUICK, "first_term", "second_term", suits=_has_two)
 def geometry_plot(scene: Scene) -> Chart:
-    """The solution is where a contour of equal loss first touches the budget. A diamond's corners make zeros."""
+    """The solution is where a contour of equal loss first touches the budget. A diamond's corners make zeros.
+
+    Each point of the plane is a choice of two coefficients, with the others held. The black dot fits best, and the
+    rings join choices that fit equally well. A penalty allows only the choices inside the shape, so the answer is where
+    a ring first touches it. A diamond is often touched at a corner, where one coefficient is exactly 0; a disc has no
+    corners. Drag the knob to resize the shape.
+    """
     result = scene.result_as(PenalisedResult)
     pair, names = pair_of(result, scene.view.first_term, scene.view.second_term), result.slope_names
     offered = result.fitter.shared("offered", lambda: _offered(result))
@@ -33,11 +44,10 @@ def geometry_plot(scene: Scene) -> Chart:
         Axis.around(names[t], -reach, reach, c - 0.3 * size, c + 0.3 * size, pad=0)
         for t, c in zip(pair, found.centre, strict=True)
     ]
-    return Chart(
-        [_panel(result, found, side, *axes) for side in found.sides],
-        "Contours from a sample of the rows." if planes_of(result).is_sampled else "",
-        options,
-    )
+    caption = "Contours from a sample of the rows." if planes_of(result).is_sampled else ""
+    if max(np.abs(side.region).max() for side in found.sides) < 0.02 * reach:
+        caption = "This λ leaves these two next to no budget. Drag the knob outward."
+    return Chart([_panel(result, found, side, *axes) for side in found.sides], caption, options)
 
 
 def _offered(result: PenalisedResult) -> list[str]:
@@ -53,19 +63,21 @@ def _panel(result: PenalisedResult, found: Geometry, side: Side, x: Axis, y: Axi
         Rule(x=0, colour="muted", opacity=0.6),
         Rule(y=0, colour="muted", opacity=0.6),
         Line.through(rings, colour="muted", opacity=0.35, name=f"equal {loss}"),
-        Shape(*side.region, colour=colour, opacity=0.22, name=f"{side.name} budget"),
+        Shape(*side.region, colour=colour, opacity=0.22, name=f"{side.name} budget", lingers=True),
         Line.through(side.touching, colour="text", name=f"the least {loss} within the budget"),
         Line.through(side.trace, dashed=True, colour=colour, name=f"the {side.name} solution as the budget grows"),
-        Points.one(found.centre, 7, colour="text", name="best with the others held", legend=True),
+        Points.one(found.centre, 7, colour="text", name="best with no penalty", legend=True),
         Points.one(side.solution, 10, colour=colour, name=side.name, legend=True),
     ]
-    high, low = result.curve.penalties[[0, -1]]
-    start, size = np.clip(result.penalty, low, high), np.hypot(*found.centre)
+    # The knob is on the far side from the solution, which it must not hide.
+    norm, away = 2 if side is found.sides[0] else 1, np.where(found.centre > 0, -1.0, 1.0)
+    knob = side.region[:, int((away @ side.region / (np.hypot(*side.region) + 1e-300)).argmax())]
+    marks.append(Grip(*knob.tolist(), colour=colour))
+    scale = np.linalg.norm(found.centre, result.norm) / np.linalg.norm(found.centre, norm)
 
     def move(at: Point, first: Point) -> Change:
-        """The pair's radius is not monotone in λ, so outward simply means a lower λ."""
-        outward = (np.hypot(*at) - np.hypot(*first)) / size
-        return Change({"penalty": float(np.clip(start * np.exp(-4 * outward), low, high))})
+        growth = scale * (np.linalg.norm(at, norm) - np.linalg.norm(first, norm))
+        return Change({"penalty": penalty_after(result, found.pair, float(growth))} if growth else {})
 
     title = side.name.capitalize() + (" (fitted)" if side.is_fitted else "")
     return Panel(

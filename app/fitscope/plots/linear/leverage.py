@@ -8,7 +8,7 @@ from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.plot_data.diagnostics import cook_contour, inflation
 from fitscope.analysis.plot_data.rows import TRAINING
 from fitscope.plots.chart import Axis, Chart, Panel
-from fitscope.plots.common import leading, ranking, room_for, row_points, term_colours
+from fitscope.plots.common import leading, ranking, room_for, row_points
 from fitscope.plots.general.colouring import by_keys, by_of, coloured
 from fitscope.plots.marks import Line, Mark, Rule
 from fitscope.plots.plot import Cost, Scene, of_one_output, plot
@@ -17,7 +17,12 @@ from fitscope.wording import number
 
 @plot("Leverage", Cost.ROWS, "by", suits=of_one_output)
 def leverage_plot(scene: Scene) -> Chart:
-    """Rows far to the right have unusual features; those also far from 0 pull the fit, by Cook's distance."""
+    """Rows far to the right have unusual features; those also far from 0 pull the fit, by Cook's distance.
+
+    Each dot is a row. To the right are rows with unusual features, which have a long lever on the fit. Far up or down
+    are rows that the fit misses. A row that is both can move the whole fit by itself, and lies beyond the dashed
+    curves, which join rows of equal pull (Cook's distance).
+    """
     result = scene.result_as(LinearResult)
     pull, rows = influence(result), result.problem.rows
     worst = int(np.nan_to_num(pull.cook).argmax())
@@ -39,16 +44,21 @@ def leverage_plot(scene: Scene) -> Chart:
     return Chart([Panel(*axes, marks)], f"Row {rows[most] + 1:,} pulls most.", keys=by_keys(by))
 
 
-@plot("Collinearity (VIF)", Cost.SLOW, "enlarged")
+@plot("Overlap (VIF)", Cost.SLOW, "enlarged", suits=lambda result: len(result.problem.columns) > 1)
 def inflation_plot(scene: Scene) -> Chart:
-    """How many times overlap with the other terms multiplies each coefficient's variance. Above 10 is a lot."""
+    """How many times overlap with the other features multiplies the variance of each one's effect. Above 10 is a lot.
+
+    A feature that can be predicted from the others adds little of its own, so its effect is hard to pin down. At 1 it
+    overlaps with nothing. At 10 its interval is about three times as wide as it could be. Overlap blurs the effects,
+    but does the predictions no harm.
+    """
     result = scene.result_as(LinearResult)
     factors = result.fitter.shared("inflation", lambda: inflation(result))
     shown = np.argsort(-factors)[: room_for(scene, "inflation")]
     axis = Axis("variance inflation factor", 1, 1.5 * max(factors.max(), HIGH_VIF), "log")
-    names, colours = [result.term_names[term] for term in shown], term_colours(result)[shown].tolist()
+    names = [result.problem.features[at] for at in shown]
     limit = Rule(x=HIGH_VIF, colour="warning", dashed=True)
     return Chart(
-        [ranking(axis, names, factors[shown], colours, start=1, more=[limit])],
-        leading(len(shown), len(factors), "terms"),
+        [ranking(axis, names, factors[shown], start=1, more=[limit])],
+        leading(len(shown), len(factors), "features"),
     )

@@ -3,16 +3,21 @@
 import numpy as np
 
 from fitscope.analysis.linear.ols import OlsResult
-from fitscope.analysis.plot_data.surface import is_straight, surface
+from fitscope.analysis.plot_data.surface import has_surface, surface
 from fitscope.plots.chart import Axis, Change, Chart, Handle, Panel
 from fitscope.plots.marks import Field, Line, Mark, Points
 from fitscope.plots.plot import Cost, Scene, plot
-from fitscope.wording import number
+from fitscope.wording import alike, number
 
 
-@plot("Error surface", Cost.QUICK, "against", "trial", suits=is_straight)
+@plot("Error surface", Cost.QUICK, "against", "trial", suits=has_surface)
 def surface_plot(scene: Scene) -> Chart:
-    """The mean squared error of every straight line, with other features at their means. OLS is the lowest point."""
+    """The mean squared error of every straight line, with other features at their means. OLS is the lowest point.
+
+    Each point of this map is a straight line: across is its slope, and up its height. The darker the map, the smaller
+    that line's squared misses. Least squares is the bottom of the bowl. Drag here, or drag the line in the fit, to try
+    to beat it.
+    """
     result = scene.result_as(OlsResult)
     found = surface(result, scene.against)
     column, centre = result.problem.columns[found.feature], found.bowl.centre
@@ -32,11 +37,12 @@ def surface_plot(scene: Scene) -> Chart:
         ]
         return [field, *rings]
 
-    marks = [Points.one(centre, 9, name=f"least MSE {number(found.least)}", legend=True)]
+    marks = [Points.one(centre, 9, name="the fit", legend=True, lingers=True)]
     trial, caption = scene.view.trial, "Drag to try another line."
     if trial is not None:
-        name, caption = f"trial {number(float(found.error(np.array(trial))))}", ""
-        marks.append(Points.one(trial, 12, colour="trial", name=name, legend=True))
+        own, least = alike([float(found.error(np.array(trial))), found.least], found.least / 10)
+        caption = f"Mean square {own}, against {least}."
+        marks.append(Points.one(trial, 12, colour="trial", name="your line", legend=True, pinned=True))
     slope, level = trial or centre
     handle = Handle(lambda at, _: Change(view={"trial": at, "against": column.name}), slope, level, anywhere=True)
     return Chart(

@@ -70,7 +70,7 @@ class Documents(QObject):
             self._window.report(InputError("There is no table to paste. Copy some rows, with their header, first."))
 
     def sandbox(self, shape: str) -> None:
-        state = State.of_recipe(Recipe(shape, rows=200 if shape == "classes" else 40))
+        state = State.of_recipe(Recipe(shape, rows={"classes": 200, "visits": 100}.get(shape, 40)))
         self._load(lambda: Project(state, View(editing=True, enlarged="fit") if shape == "blank" else View()))
 
     def reload(self, options: ReadOptions | None = None) -> None:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fitscope.analysis.answer import answer
+from fitscope.analysis.essentials import essentials
+from fitscope.analysis.family import Family
+from fitscope.analysis.finding import by_cause
 from fitscope.analysis.linear.inferred import InferredResult
 from fitscope.analysis.linear.penalised import PenalisedResult
 from fitscope.analysis.linear.result import LinearResult
@@ -14,12 +18,15 @@ from fitscope.analysis.listing import Listing
 from fitscope.analysis.means import DIFFERENCE, HIGH, LOW, P
 from fitscope.analysis.overview import Overview, overview
 from fitscope.analysis.plot_data.columns import profiles
+from fitscope.analysis.result import Result
 from fitscope.errors import NotApplicable
 from fitscope.plots.catalogue import plots_of
 from fitscope.plots.common import term_colours
 from fitscope.plots.comparing.comparison import RANKING
 from fitscope.plots.plot import Cost, Feed, Scene
+from fitscope.progress import report
 from fitscope.project.sheet import Sheet, sheet_of
+from fitscope.project.trials import Trial, tried
 from fitscope.project.view import Tab
 
 
@@ -31,12 +38,32 @@ class Penalties:
     budget: float
 
 
-def _overview(scene: Scene, complete: bool) -> tuple[Overview, list[int | None]]:
-    """With a colour for each entry of the listing that is a term."""
-    result, seen = scene.result, overview(scene.result, complete, folded=True)
-    if not isinstance(result, LinearResult) or seen.listing.terms is None:
-        return seen, []
-    return seen, np.append(term_colours(result).astype(object), [None])[seen.listing.terms].tolist()
+class Seen(NamedTuple):
+    overview: Overview
+    family: Family
+    colours: list[int | None]  # for each entry of the listing that is a term
+
+
+class Tried(NamedTuple):
+    result: Result
+    trials: dict[tuple[str, str], Trial]  # by the finding's text and the remedy's label
+
+
+def _overview(scene: Scene, complete: bool) -> Seen:
+    result, seen, colours = scene.result, overview(scene.result, complete, folded=True), []
+    if isinstance(result, LinearResult) and seen.listing.terms is not None:
+        colours = np.append(term_colours(result).astype(object), [None])[seen.listing.terms].tolist()
+    return Seen(seen, result.family, colours)
+
+
+def _trials(scene: Scene) -> Iterator[Tried]:
+    result, state, trials = scene.result, scene.state, dict[tuple[str, str], Trial]()
+    is_current = (result.table, result.spec) == (state.table, state.spec.effective)
+    for finding in by_cause(result.findings):
+        for remedy in finding.remedies:
+            report("Trying remedies")
+            trials[finding.text, remedy.label] = tried(state, result, remedy) if is_current else Trial()
+            yield Tried(result, dict(trials))
 
 
 def _penalties(scene: Scene) -> Penalties:
@@ -57,14 +84,18 @@ def _means(scene: Scene) -> tuple[str, Listing, Listing]:
         raise NotApplicable("")
     adjusted = scene.result.adjusted(name)
     pairs = adjusted.differences()
-    pairs = replace(pairs, columns={key: pairs.columns[key] for key in ("second", DIFFERENCE, P, LOW, HIGH)})
-    return f"Adjusted {scene.result.family.mean_name} by {name}", adjusted.means(), pairs
+    names = [f"{first} − {second}" for first, second in zip(pairs.names, pairs.columns["second"], strict=True)]
+    brief = Listing("pair", names, {key: pairs.columns[key] for key in (DIFFERENCE, LOW, HIGH, P)}, note=pairs.note)
+    title = f"Adjusted {scene.result.family.mean_name} by {name}"
+    return title, essentials(adjusted.means()), replace(essentials(brief), whole=pairs)
 
 
 MEANS = Feed(_means, Cost.SLOW, ("means",))
 SUGGESTIONS = Feed(lambda scene: suggestions(scene.result_as(LinearResult)), Cost.SLOW)
 FIRST_OVERVIEW = Feed(lambda scene: _overview(scene, complete=False), Cost.QUICK)
 OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
+ANSWER = Feed(lambda scene: (answer(scene.result), scene.result.honest_score), Cost.SLOW)
+TRIALS = Feed[Tried](_trials, Cost.SLOW)
 PENALTIES = Feed(_penalties, Cost.QUICK)
 FAMILY = Feed(lambda scene: scene.result.family, Cost.QUICK)
 SPLITTER = Feed(lambda scene: scene.result.plan.splitter, Cost.QUICK)
@@ -82,4 +113,5 @@ def feeds_for(scene: Scene) -> list[Feed[Any]]:
     asked: list[Feed[Any]] = [
         feed for feed, is_asked in ((MEANS, scene.view.means), (SUGGESTIONS, scene.view.suggests)) if is_asked
     ]
-    return [FIRST_OVERVIEW, PENALTIES, FAMILY, SPLITTER, *sooner, *asked, PROFILES, OVERVIEW, COVARIANCE, *later]
+    first: list[Feed[Any]] = [FIRST_OVERVIEW, PENALTIES, FAMILY, SPLITTER]
+    return [*first, *sooner, ANSWER, *asked, PROFILES, OVERVIEW, COVARIANCE, *later, TRIALS]

@@ -22,6 +22,7 @@ from fitscope.ui.flow.refitting import Refitter
 from fitscope.ui.jobs import Job, Lane, once
 
 LONG = 50_000  # rows; an edit of a longer table is made off the GUI thread
+REPEATING = 0.25  # seconds
 Make = Callable[[State], State]
 
 
@@ -33,10 +34,13 @@ class Interrupted(Exception):
 class Session(Refitter):
     changed = Signal()  # the state
     selected = Signal()
+    stepping = Signal(bool)  # the fit is about to change, and whether by another control than last time
+    restarted = Signal()  # the next fit has nothing to do with the last
 
     def __init__(self, state: State, view: View, parent: QObject) -> None:
         super().__init__(state, view, parent)
         self.selection: np.ndarray | None = None
+        self._last_move: tuple[str, object, float] = ("", None, 0.0)  # its name, its gesture and its time
         self._cut_short: State | None = None  # the state that Cancel made of a growing forest
         self.errands = Lane("errands", self)  # Try all, and copying: a refit must not cancel them
         self.editing = Lane("edits", self)  # edits of a long table; saves wait for them, so they share no lane
@@ -58,6 +62,7 @@ class Session(Refitter):
         self.editing.cancel()
         self.history, self.view, self.gesture = History(state), replace(view, row=None), None
         self._forget()
+        self.restarted.emit()
         self.select(None)
         self._state_changed(state)
         self.viewed.emit()
@@ -72,6 +77,7 @@ class Session(Refitter):
             return
         if any(getattr(state, part) != getattr(before, part) for part in ("table", "spec", "pins", "target_is_guess")):
             self.history.push(name or state.edits[-1].text, state, self.gesture)
+            self._announce_step(name, before)
             self._state_changed(before)
 
     def change_table(self, name: str, make: Make) -> None:
@@ -165,7 +171,7 @@ class Session(Refitter):
             chosen[rows] = True
         self.selection = chosen if chosen.any() else None
         if chosen.sum() == 1:
-            self.look(row=int(chosen.argmax()), profile={})
+            self.look(row=int(chosen.argmax()), profile={}, branch=None)
         elif self.view.row is not None:
             self.look(row=None)
         self.selected.emit()
@@ -208,7 +214,18 @@ class Session(Refitter):
     def _step(self, move: Callable[[], None]) -> None:
         before = self.state
         move()
+        self._announce_step("Undo", before)
         self._state_changed(before)
+
+    def _announce_step(self, name: str, before: State) -> None:
+        """A drag is one step, and so is a key that is held down."""
+        if (before.table, before.spec) == (self.state.table, self.state.spec):
+            return
+        (last, gesture, then), self._last_move = self._last_move, (name, self.gesture, now := time.perf_counter())
+        if before.spec.target != self.state.spec.target:
+            self.restarted.emit()
+        elif gesture is not self.gesture or not (self.gesture or (name == last and now - then < REPEATING)):
+            self.stepping.emit(name != last)
 
     def _state_changed(self, before: State) -> None:
         if self.selection is not None and before.table.numbering is not self.state.table.numbering:

@@ -1,22 +1,30 @@
 """Takes a window through the lessons' steps, until the user leaves or opens something else in it."""
 
+import numpy as np
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
-from fitscope.project.lessons import lessons
+from fitscope.project.lessons import Goal, lessons
+from fitscope.project.view import View
 from fitscope.ui.files.documents import Documents
 from fitscope.ui.files.saving import Saving
+from fitscope.ui.flow.session import Session
 from fitscope.ui.lessons.panel import Panel
+from fitscope.ui.lessons.pointer import Pointer
 from fitscope.ui.shell.frame import Frame
 
 
 class Guide(QObject):
-    def __init__(self, window: Frame, documents: Documents, saving: Saving) -> None:
+    def __init__(self, window: Frame, session: Session, documents: Documents, saving: Saving) -> None:
         super().__init__(window)
         self.window, self._documents, self._saving = window, documents, saving
-        course = lessons()
+        self._session, self.pointer, course = session, Pointer(window), lessons()
         self._places = [(lesson, index) for lesson in course for index in range(len(lesson.steps))]
         self._place, self._is_setting_up = 0, False
+        self._goals: list[Goal] = []  # still to be reached
+        self._start = session.state, session.view  # as they were when the first of those was set
+        self._guess: str | None = None
+        self._were_right: dict[int, bool] = {}  # the first guess at each place
         self.panel = Panel(course)
         self._dock = QDockWidget("Lesson", features=QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         self._dock.setTitleBarWidget(QWidget())
@@ -26,6 +34,11 @@ class Guide(QObject):
         self.panel.chooser.chosen.connect(self.start)
         self.panel.moved.connect(lambda by: self._go(self._place + by))
         self.panel.left.connect(window.close)
+        self.panel.guessed.connect(self._take_guess)
+        self.panel.helped.connect(self._do_it)
+        self.panel.opening.connect(lambda: window.run("open"))
+        for signal in (session.changed, session.viewed):
+            signal.connect(self._watch)
         saving.is_disposable = True
         documents.begun.connect(self._give_way)
 
@@ -37,19 +50,51 @@ class Guide(QObject):
         self._go(next((place for place, (lesson, _) in enumerate(self._places) if lesson.key == key), 0))
 
     def _go(self, place: int) -> None:
-        self._place = place
+        self._place, self._goals, self._guess = place, [], None
+        self.pointer.point_at(())
+        if place == len(self._places):
+            self.panel.show_end(sum(self._were_right.values()), len(self._were_right))
+            return
         lesson, index = self._places[place]
-        step = lesson.steps[index]
+        step, self._is_setting_up = lesson.steps[index], True
         self.panel.show_step(lesson, index)
-        self._is_setting_up = True
         try:
-            self._documents.begin(step.make_state(), step.make_view())
+            self._documents.begin(step.make_state(), view := step.make_view())
+            self._session.select(None if view.row is None else np.array([view.row]))
         finally:
             self._is_setting_up = False
+        self._goals, self._start = list(step.goals), (self._session.state, self._session.view)
+
+    def _take_guess(self, guess: str) -> None:
+        lesson, index = self._places[self._place]
+        self._guess = guess
+        self._were_right.setdefault(self._place, guess == lesson.steps[index].answer)
+        self._show_progress()
+
+    def _watch(self) -> None:
+        """Someone who acts without guessing is noticed all the same."""
+        now = self._session.state, self._session.view
+        if self._goals and self.is_guiding and self._goals[0].is_reached(self._start, now):
+            self._goals, self._start = self._goals[1:], now
+            self._show_progress()
+
+    def _do_it(self) -> None:
+        for goal in self._goals[:1]:
+            self._session.change("Show me", goal.done_in)
+            view = View.of(goal.view)
+            self._session.look(**{name: getattr(view, name) for name in goal.view})
+            if self._goals and self._goals[0] is goal:  # the learner has made it something that cannot be done
+                self._goals = self._goals[1:]
+                self._show_progress()
+
+    def _show_progress(self) -> None:
+        self.panel.show_progress(self._guess, is_done=not self._goals)
+        self.pointer.point_at(self._goals[0].controls if self._goals else ())
 
     def _give_way(self) -> None:
         """What the user opens is their own work: the window becomes an ordinary one, and no step can replace it."""
         if self.is_guiding and not self._is_setting_up:
             self._saving.is_disposable = False
+            self.pointer.point_at(())
             self.window.removeDockWidget(self._dock)
             self._dock.deleteLater()

@@ -33,8 +33,8 @@ class Frame(QMainWindow):
         # In order: recovering unsaved work, an error, a doubt about the file, and why there is no fit.
         banners = [Banner() for _ in range(4)]
         self.offer, self.message, self.question, self.refusal = banners
-        self.pages = QStackedWidget()
-        self.pages.addWidget(Welcome(self.run))
+        self.pages, self.welcome = QStackedWidget(), Welcome(self.run)
+        self.pages.addWidget(self.welcome)
         self.setCentralWidget(holding(column(*banners, self.pages, margins=(6, 4, 6, 0))))
         self.menus, self.status = Menus(self.menuBar(), self.run), Status(lambda: self.run("cancel"))
         self.setStatusBar(self.status)

@@ -16,7 +16,14 @@ from fitscope_resources import lesson_titles, samples
 
 Key = QKeySequence.StandardKey
 TABS = {"fit": "&Fit", "diagnostics": "&Diagnostics", "data": "D&ata", "profiler": "&Profiler", "compare": "&Compare"}
-SANDBOXES = {"line": "&Line", "curve": "&Curve", "step": "&Step", "classes": "&Two classes", "blank": "&Blank canvas"}
+SANDBOXES = {
+    "line": "&Line",
+    "curve": "&Curve",
+    "step": "&Step",
+    "classes": "&Two classes",
+    "visits": "Repeated &visits",
+    "blank": "&Blank canvas",
+}
 NEED_NO_TABLE = {"open", "sample", "quit", "paste", "full_screen", "cancel", "sandbox", "lessons", "manual", "about"}
 
 
@@ -34,11 +41,12 @@ class Menus:
         self._add(help_, "&Manual", "manual", Key.HelpContents)
         self._add(help_, "&About fitscope", "about").setMenuRole(QAction.MenuRole.AboutRole)
 
-    def enable_all(self) -> None:
+    def set_table_shown(self, is_shown: bool) -> None:
         for action in self._need_table:
-            action.setEnabled(True)
+            action.setEnabled(is_shown)
 
     def _file(self, menu: QMenu) -> None:
+        self._add(menu, "S&tart page", "welcome", "Ctrl+Shift+H")
         self._add(menu, "&Open…", "open", Key.Open)
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))

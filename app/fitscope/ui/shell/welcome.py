@@ -9,7 +9,7 @@ from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
 from fitscope.ui import preferences
-from fitscope.ui.widgets.basics import button, column, describe, holding, label, row
+from fitscope.ui.widgets.basics import button, clear, column, describe, holding, label, literal, row
 from fitscope.wording import shortened
 from fitscope_resources import ICON, Sample, samples
 
@@ -36,20 +36,31 @@ class Welcome(QWidget):
         grid.setSpacing(10)
         for index, sample in enumerate(samples().values()):
             grid.addWidget(self._tile(sample, run), *divmod(index, 3))
-        recent = [
-            button(shortened(Path(path).name, 26), path, partial(run, "open", path), "link")
-            for path in preferences.recent_files()[:4]
-        ]
+        self._run, self._recent = run, row()
+        self._back = button("Back", "Go back to the table that is open.", partial(run, "resume"), "link")
         middle = column(
             row(None, logo, label("fitscope", "brand"), None, spacing=14),
             row(None, label("What predicts this column, how well, and can you trust it?"), None),
             holding(row(None, opening, *others, None, spacing=10, margins=(0, 18, 0, 0))),
             row(None, label("or drop a file anywhere on this window", "muted"), None),
             holding(column(label("Samples", "title"), grid, spacing=8, margins=(0, 20, 0, 0))),
-            row(*([label("Recent", "title"), *recent] if recent else []), None),
+            row(self._recent, None),
             spacing=10,
         )
-        self.setLayout(column(None, row(None, middle, None), None))
+        self.setLayout(column(row(self._back, None), None, row(None, middle, None), None))
+        self.refresh()
+
+    def refresh(self, table: str = "") -> None:
+        """`table` names the one that is still open behind it."""
+        self._back.setText(literal(f"← Back to {shortened(table, 60)}"))
+        self._back.setVisible(bool(table))
+        clear(self._recent)
+        for count, path in enumerate(preferences.recent_files()[:4]):
+            if not count:
+                self._recent.addWidget(label("Recent", "title"))
+            self._recent.addWidget(
+                button(shortened(Path(path).name, 26), path, partial(self._run, "open", path), "link")
+            )
 
     def _tile(self, sample: Sample, run: Callable[..., None]) -> QPushButton:
         tile = button("", "", partial(run, "sample", sample.key), "sample")

@@ -9,7 +9,9 @@ from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersisten
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from fitscope.analysis.listing import Listing, Measure
+from fitscope.abridging import Boilerplate, boilerplate_of
+from fitscope.analysis.essentials import SIZE
+from fitscope.analysis.listing import Listing
 from fitscope.export.cells import as_cells
 from fitscope.plots.drawing.painting import elided
 from fitscope.plots.marks import Colour
@@ -20,7 +22,8 @@ from fitscope.wording import number
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
-MOST_UNFOLDED, INDENT = 14, 8  # rows, and pixels
+MOST_UNFOLDED = 14  # rows
+INDENT, PADDING = 8, 4  # pixels
 
 
 def local_cells(frame: pd.DataFrame) -> str:
@@ -59,6 +62,7 @@ class ListingModel(QAbstractTableModel):
         self.cells: list[Any] = []
         self.order = np.zeros(0, int)
         self.toggled: set[str] = set()  # the features that are folded otherwise than at first
+        self.is_untitled = False  # the names' heading has no room
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
 
     def set_listing(self, listing: Listing) -> bool:
@@ -75,12 +79,14 @@ class ListingModel(QAbstractTableModel):
         return reshaped
 
     def text(self, position: int, column: int) -> str:
-        value = self.cells[column][self.order[position]]
-        if self.is_head(entry := self.order[position]) and (column == 0 or pd.isna(value)):
+        value = self.cells[column][entry := int(self.order[position])]
+        if self.is_head(entry) and (column == 0 or pd.isna(value)):
             return "" if column else f"{'▾' if self._is_open(self.listing, entry) else '▸'} {value}"
-        if isinstance(value, str):
-            return str(value)
-        return self._writer(position, column)(value)
+        return self.listing.text(entry, self.headings[column]) if column else str(value)
+
+    @property
+    def is_nested(self) -> bool:
+        return self.listing.heads is not None and bool((self.listing.heads >= 0).any())
 
     def is_head(self, entry: int) -> bool:
         heads = self.listing.heads
@@ -93,7 +99,7 @@ class ListingModel(QAbstractTableModel):
     def is_nothing(self, position: int, column: int) -> bool:
         """Whether the cell is a missing number or a plain zero."""
         value = self.cells[column][self.order[position]]
-        return pd.isna(value) or (value == 0 and self._writer(position, column) is number)
+        return pd.isna(value) or (value == 0 and self.text(position, column) == "0")
 
     def is_worded(self, column: int) -> bool:
         return bool(len(self.order)) and isinstance(self.cells[column][0], str)
@@ -114,20 +120,17 @@ class ListingModel(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical or section >= len(self.headings):
             return None
         if role == Role.TextAlignmentRole:
-            return Align.AlignVCenter | (Align.AlignLeft if self.is_worded(section) else Align.AlignRight)
+            side = Align.AlignLeft if self.is_worded(section) else Align.AlignRight
+            return Align.AlignVCenter | (Align.AlignHCenter if self.headings[section] == SIZE else side)
         if role == Role.ToolTipRole:
             return tooltip(getattr(self.headings[section], "meaning", ""))
-        return str(self.headings[section]) if role == Role.DisplayRole else None
+        return str(self.headings[section]) if role == Role.DisplayRole and (section or not self.is_untitled) else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.beginResetModel()
         self._sorting = column, order
         self.order = self._arranged(self.listing)
         self.endResetModel()
-
-    def _writer(self, position: int, column: int) -> Callable[[float], str]:
-        labels = self.cells[0][self.order[position]], self.headings[column]
-        return next((label.write for label in labels if isinstance(label, Measure)), number)
 
     @property
     def every(self) -> np.ndarray:
@@ -144,7 +147,10 @@ class ListingModel(QAbstractTableModel):
             np.full(len(listing.names), -1) if listing.heads is None else listing.heads,
         )
         if 0 <= column <= len(listing.columns):
-            cells, rising = listing.to_frame().iloc[:, column], order == Qt.SortOrder.AscendingOrder
+            cells, rising = (
+                pd.Series([listing.names, *listing.columns.values()][column]),
+                order == Qt.SortOrder.AscendingOrder,
+            )
             return (
                 cells.drop(np.unique(heads[heads >= 0])).sort_values(ascending=rising, kind="stable").index.to_numpy()
             )
@@ -153,7 +159,6 @@ class ListingModel(QAbstractTableModel):
 
 
 class ListingView(RowsView):
-    folded = Signal()
     category_chosen = Signal(str)
 
     def __init__(self, name: str, sortable: bool = True) -> None:
@@ -161,13 +166,17 @@ class ListingView(RowsView):
         self.setShowGrid(False)
         self.contents = ListingModel()
         self.colours: Sequence[Colour | None] = ()
-        self.longest_bar, self._pressed_at = 0.0, -1.0
+        self.boilerplate: Boilerplate = ()
+        self.is_stacked = False  # each name has a line to itself, above its numbers
+        self.longest_bar, self.is_signed, self._pressed_at = 0.0, False, -1.0
+        self._rows: tuple[int, int | None] | None = None
         self.setModel(self.contents)
         self.setItemDelegate(_Cells(self))
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(10)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
+        header.setMinimumSectionSize(1)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
@@ -175,17 +184,33 @@ class ListingView(RowsView):
         self.clicked.connect(self._choose)
         look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
-    def height_for(self, rows: int) -> int:
+    def set_rows(self, least: int, most: int | None) -> None:
+        """Be tall enough for `least` rows, but for no more than `most` or than there are."""
+        self._rows = least, most
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        if self._rows:
+            count, (least, most) = self.contents.rowCount(), self._rows
+            self.setMinimumHeight(self._height_for(min(count, least)))
+            self.setMaximumHeight(self._height_for(min(count, most or count)))
+
+    def _height_for(self, rows: int) -> int:
         """With room for a scroll bar, if the columns need one."""
         header = self.horizontalHeader()
         bar = self.horizontalScrollBar().sizeHint().height() if header.length() > self.width() else 0
-        return rows * self.verticalHeader().defaultSectionSize() + header.sizeHint().height() + bar + 2
+        return rows * self.verticalHeader().defaultSectionSize() + header.sizeHint().height() + bar + 4
 
     def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = (), steady: bool = False) -> None:
         """While `steady`, the columns keep their widths."""
         self.colours = colours
-        self.longest_bar = 0.0 if listing.bars is None else float(np.nan_to_num(np.abs(listing.bars)).max(initial=0))
+        bars = np.nan_to_num(np.zeros(0) if listing.bars is None else listing.bars)
+        self.longest_bar, self.is_signed = (
+            listing.reach or float(np.abs(bars).max(initial=0)),
+            listing.terms is not None,
+        )
         if self.contents.set_listing(listing) or not steady:
+            self.boilerplate = boilerplate_of(listing.names)
             self._fit_columns()
         self.viewport().update()
 
@@ -216,7 +241,6 @@ class ListingView(RowsView):
             contents.toggle(entry)
             self.setCurrentIndex(contents.index(index.row(), 0))
             self._fit_columns()
-            self.folded.emit()
         if category and not is_arrow:
             self.category_chosen.emit(category)
 
@@ -228,22 +252,24 @@ class ListingView(RowsView):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        """As many whole columns as fit, stretched to fill the width; the rest scroll."""
+        """The numbers are whole, and the names take the rest. Where that is too little, they go above the numbers."""
         contents, metrics, room = self.contents, self.fontMetrics(), self.viewport().width()
-        self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
-        widths = []
+        widths, digit = [], metrics.horizontalAdvance("0")
         for column, heading in enumerate(contents.headings):
-            texts = [contents.text(position, column) for position in range(min(contents.rowCount(), 60))]
-            texts += [heading] + (["-0.000"] if column > 0 else [])
-            swatch = 12 + INDENT if column == 0 and len(self.colours) else 0
-            widths.append(max(map(metrics.horizontalAdvance, texts)) + 11 + swatch)
+            texts = [contents.text(position, column)[:80] for position in range(min(contents.rowCount(), 60))]
+            texts += [heading] + (["0" * (8 if heading == SIZE else 4)] if column > 0 else [])
+            swatch = 12 + (INDENT if contents.is_nested else 0) if column == 0 and len(self.colours) else 0
+            widths.append(max(map(metrics.horizontalAdvance, texts)) + 2 * PADDING + 1 + swatch)
+        left = room - sum(widths[1:])
+        self.is_stacked = bool(widths) and left < 0.75 * min(widths[0], 24 * digit)
+        contents.is_untitled = self.is_stacked
+        self.verticalHeader().setDefaultSectionSize(metrics.height() * (1 + self.is_stacked) + 5)
         if widths:
-            share = room * (13 if contents.is_worded(len(widths) - 1) else 9) // 20
-            widths[0] = min(widths[0], max(room - sum(widths[1:]), share))
-            whole = max(int(np.searchsorted(np.cumsum(widths), room, side="right")), 1)
-            spare = max(room - sum(widths[:whole]), 0) // whole
+            widths[0] = max(left, 0) if self.is_stacked else min(widths[0], left)
+            spare = max(room - sum(widths), 0) // len(widths)
             for column, width in enumerate(widths):
-                self.setColumnWidth(column, width + (spare if column < whole else 0))
+                self.setColumnWidth(column, width + spare)
+        self._fit_height()
 
 
 class _Cells(QStyledItemDelegate):
@@ -255,24 +281,43 @@ class _Cells(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, contents, theme = self._view, self._view.contents, look().theme
-        column, entry, rect = index.column(), contents.order[index.row()], QRectF(option.rect)
-        colour = view.colours[entry] if entry < len(view.colours) else None
+        position, column, rect = index.row(), index.column(), QRectF(option.rect)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(rect, theme.colour("wash"))
-        rect.adjust(5, 0, -5, 0)
-        if column == 0 and len(view.colours):
-            rect.adjust(
-                INDENT if contents.listing.heads is not None and contents.listing.heads[entry] >= 0 else 0, 0, 0, 0
-            )
-            if colour is not None:
-                painter.fillRect(QRectF(rect.left(), rect.center().y() - 4, 7, 8), theme.colour(colour))
-            rect.adjust(0 if contents.is_head(entry) else 12, 0, 0, 0)
-        if column == 1 and contents.listing.bars is not None and (size := abs(contents.listing.bars[entry])) > 0:
-            bar = rect.adjusted(rect.width() * (1 - size / view.longest_bar), 2, 2, -2)
-            painter.fillRect(bar, theme.colour("accent" if colour is None else colour, 0.2))
-        text, worded = contents.text(index.row(), column), contents.is_worded(column)
-        painter.setPen(theme.colour("absent" if contents.is_nothing(index.row(), column) else "text"))
-        if worded:
-            text = elided(option.fontMetrics, text, rect.width() + 1)
+        if view.is_stacked:  # any cell may be painted alone, so each paints its part of the name
+            painter.save()
+            painter.setClipRect(rect)
+            self._name(painter, QRectF(0, rect.top() + 2, view.viewport().width(), rect.height() / 2 - 1), position)
+            painter.restore()
+            rect.adjust(0, rect.height() / 2 - 2, 0, -1)
+        if column == 0:
+            return None if view.is_stacked else self._name(painter, rect, position)
+        rect.adjust(PADDING, 0, -PADDING, 0)
+        if contents.headings[column] == SIZE:
+            return self._bar(painter, rect, int(contents.order[position]))
+        text, worded = contents.text(position, column), contents.is_worded(column)
+        painter.setPen(theme.colour("absent" if contents.is_nothing(position, column) else "text"))
         align = Align.AlignVCenter | (Align.AlignLeft if worded else Align.AlignRight)
         painter.drawText(rect, align | Qt.TextFlag.TextDontClip, text)
+
+    def _name(self, painter: QPainter, rect: QRectF, position: int) -> None:
+        view, contents, theme = self._view, self._view.contents, look().theme
+        entry, heads = contents.order[position], contents.listing.heads
+        rect = rect.adjusted(PADDING + (INDENT if heads is not None and heads[entry] >= 0 else 0), 0, -PADDING, 0)
+        if len(view.colours) and not contents.is_head(entry):
+            if (colour := view.colours[entry]) is not None:
+                painter.fillRect(QRectF(rect.left(), rect.center().y() - 4, 7, 8), theme.colour(colour))
+            rect.adjust(12, 0, 0, 0)
+        text = elided(painter.fontMetrics(), contents.text(position, 0), rect.width() + 1, view.boilerplate)
+        painter.setPen(theme.colour("text"))
+        painter.drawText(rect, Align.AlignVCenter | Qt.TextFlag.TextDontClip, text)
+
+    def _bar(self, painter: QPainter, rect: QRectF, entry: int) -> None:
+        view, bars, theme = self._view, self._view.contents.listing.bars, look().theme
+        zero, room = (rect.center().x(), rect.width() / 2) if view.is_signed else (rect.left(), rect.width())
+        painter.fillRect(QRectF(round(zero), rect.top(), 1, rect.height()), theme.colour("border"))
+        if bars is not None and view.longest_bar and abs(size := bars[entry]) > 0:
+            colour = view.colours[entry] if len(view.colours) else None
+            length = room * float(np.clip(size / view.longest_bar, -view.is_signed, 1))
+            bar = QRectF(zero, rect.top() + 4, length, rect.height() - 8).normalized()
+            painter.fillRect(bar, theme.colour("accent" if colour is None else colour, 0.75))

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QListView, QStyle, QStyleOptionComboBox, QStylePainter
 
+from fitscope.abridging import Boilerplate, abridged, boilerplate_of
 from fitscope.ui.widgets.basics import describe, tooltip
 
 Choices = Sequence[tuple[Any, str]]
@@ -30,13 +31,13 @@ class Picker(WheelNeedsFocus, QComboBox):
     def __init__(self, name: str, tip: str, letters: int = 6) -> None:
         super().__init__(minimumContentsLength=letters, maxVisibleItems=20)
         self._choices: Choices = ()
+        self._boilerplate: Boilerplate = ()
         self._tip, self._texts = tip, QStringListModel(self)
         self.setModel(self._texts)
         self.setView(QListView(uniformItemSizes=True))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.view().setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.view().setMinimumWidth(190)
         describe(self, name, tip)
         self.currentIndexChanged.connect(lambda _: self.chosen.emit(self.value))
 
@@ -51,15 +52,18 @@ class Picker(WheelNeedsFocus, QComboBox):
         with QSignalBlocker(self):
             if choices != self._choices:
                 self._choices = choices
-                self._texts.setStringList([text.replace("\n", " ") for _, text in choices])
+                texts = [text.replace("\n", " ") for _, text in choices]
+                self._boilerplate, longest = boilerplate_of(texts), max(texts, key=len, default="")
+                self._texts.setStringList(texts)
+                self.view().setMinimumWidth(min(max(self.fontMetrics().horizontalAdvance(longest) + 30, 190), 700))
             self.setCurrentIndex(next((index for index, (value, _) in enumerate(choices) if value == current), -1))
         self.setToolTip(tooltip(f"{self.currentText()}\n{self._tip}".strip()))
 
     def paintEvent(self, _: QPaintEvent) -> None:
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
-        room = self.width() - 26
-        option.currentText = self.fontMetrics().elidedText(option.currentText, Qt.TextElideMode.ElideMiddle, room)
+        room, width = self.width() - 26, self.fontMetrics().horizontalAdvance
+        option.currentText = abridged(option.currentText[:1000], lambda text: width(text) <= room, self._boilerplate)
         with (painter := QStylePainter(self)):
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)

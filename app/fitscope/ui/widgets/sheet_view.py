@@ -13,6 +13,7 @@ from fitscope.analysis.plot_data.columns import Profile
 from fitscope.data.kinds import date_text, kind_of, label_of
 from fitscope.data.table import Table
 from fitscope.plots.drawing.painting import elided
+from fitscope.plots.plot import boilerplate_in
 from fitscope.project.sheet import Sheet
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import tooltip
@@ -124,7 +125,7 @@ class SheetHeader(QHeaderView):
         heading = arrow + name, "accent" if section < sheet.added else "text"
         for text, colour in (heading, (kind, "muted")):
             painter.setPen(theme.colour(colour))
-            painter.drawText(box, 0, elided(metrics, text, box.width()))
+            painter.drawText(box, 0, elided(metrics, text, box.width(), boilerplate_in(sheet.table)))
             box.adjust(0, text_height, 0, 0)
         if profile and profile.missing:
             gaps = f"{profile.missing:,} missing"

@@ -10,6 +10,7 @@ from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
+from fitscope.plots.catalogue import plots_of
 from fitscope.plots.chart import Change, Chart, Option
 from fitscope.plots.drawing.touch import TouchView
 from fitscope.plots.plot import Plot
@@ -17,6 +18,7 @@ from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import ElidedLabel, button, clear, column, holding, row
 from fitscope.ui.widgets.form import Spin
+from fitscope.ui.widgets.note import show_note
 from fitscope.ui.widgets.picker import Picker
 from fitscope.ui.workspace.fading import Fading
 
@@ -37,10 +39,13 @@ class Card(QFrame):
         self._controls: dict[str, Picker | Spin] = {}
         self._options = row(spacing=3)
         self._holder = holding(self._options)
-        self._more = button("⋯", "Enlarge, copy or save this plot.", lambda: self._menu(None), "link")
+        self._more = button("⋯", "Enlarge, hide, copy or save this plot.", lambda: self._menu(None), "link")
         self._more.setAccessibleName(f"Menu of {plot.title}")
+        self._help = button("?", "How to read this.", self._explain, "link")
+        self._help.setAccessibleName(f"How to read {plot.title}")
+        self._looked: tuple[Any, ...] = ()
         self._title = ElidedLabel(plot.title, "title", plot.tip)
-        self._header = header = row(self._title, self._holder, self._more, spacing=3, margins=(8, 2, 2, 0))
+        self._header = header = row(self._title, self._holder, self._help, self._more, spacing=1, margins=(8, 2, 2, 0))
         self._below = row(margins=(8, 0, 8, 0))
         header.addStrut(self.fontMetrics().height() + 10)
         self.setLayout(column(header, self._below, self.view, spacing=1, margins=(3, 2, 3, 4)))
@@ -54,6 +59,9 @@ class Card(QFrame):
         view.menu_requested.connect(self._menu)
         session.follow(plot, self._fed)
         session.selected.connect(self._select)
+        session.stepping.connect(self._remember)
+        session.restarted.connect(view.forget)
+        session.viewed.connect(self._viewed)
         session.refused.connect(self._refused)
         look().changed.connect(self._restyle)
 
@@ -71,7 +79,7 @@ class Card(QFrame):
 
     def follow(self, widget: QWidget) -> QWidget:
         """Come after `widget` in the order of the Tab key. Returns the card's own last widget."""
-        chain: list[QWidget] = [widget, *self._controls.values(), self._more, self.view]
+        chain: list[QWidget] = [widget, *self._controls.values(), self._help, self._more, self.view]
         for before, after in pairwise(chain):
             self.setTabOrder(before, after)
         return self.view
@@ -95,6 +103,21 @@ class Card(QFrame):
     def _fed(self, value: object) -> None:
         if self.isVisible() or value is None:
             self.refresh()
+
+    def _remember(self, is_new_control: bool) -> None:
+        self.view.remember(is_new_control) if self.isVisible() else self.view.forget()
+
+    def _viewed(self) -> None:
+        """Axes are held across changes of the fit, but not when the plot is asked to show something else."""
+        was, self._looked = self._looked, tuple(getattr(self.session.view, name) for name in self.plot.uses)
+        if was and was != self._looked and self.session.gesture is None:
+            self.view.let_go()
+
+    def _explain(self) -> None:
+        show_note(self._help, "How to read this", f"{self.plot.tip}\n\n{self.plot.reading}".strip())
+
+    def _hide(self) -> None:
+        self.session.look(hidden=(*self.session.view.hidden, self.plot.key))
 
     def _refused(self) -> None:
         if self.session.value(self.plot) is None:
@@ -138,7 +161,7 @@ class Card(QFrame):
     def _place_options(self) -> None:
         """Beside the title if they can be read there, and otherwise in a row of their own."""
         least = self.fontMetrics().horizontalAdvance("0" * 10) * len(self._controls)
-        beside = not self._controls or self._title.sizeHint().width() + least + 44 <= self.width()
+        beside = not self._controls or self._title.sizeHint().width() + least + 60 <= self.width()
         if beside != (self._header.indexOf(self._holder) >= 0):
             old, new = (self._below, self._header) if beside else (self._header, self._below)
             old.removeWidget(self._holder)
@@ -162,7 +185,7 @@ class Card(QFrame):
             control.valueChanged.connect(choose)
         control.setObjectName(option.name)
         self._options.addWidget(control)
-        self.setTabOrder(self._more.previousInFocusChain() or self, control)
+        self.setTabOrder(self._help.previousInFocusChain() or self, control)
         return control
 
     def _menu(self, at: QPoint | None) -> None:
@@ -170,7 +193,11 @@ class Card(QFrame):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         is_enlarged = self.session.view.enlarged == self.plot.key
         menu.addAction("Show &all plots" if is_enlarged else "&Enlarge", self.toggle_size)
-        menu.addAction("&Reset zoom", self.view.reset_zoom).setEnabled(any(item.is_zoomed for item in self.view.panels))
+        if len(plots_of(self.session.view.tab, self.session.scene)) > 1:
+            menu.addAction("&Hide, to give the others room", self._hide)
+        menu.addAction("&Reset zoom", self.view.reset_zoom).setEnabled(
+            not all(own.is_fitted for own in self.view.panels)
+        )
         menu.addSeparator()
         for text, how in (("&Copy figure", "copy"), ("&Save figure…", "save"), ("Save its &numbers…", "numbers")):
             menu.addAction(text, partial(self._export, self, how)).setEnabled(bool(self.chart.panels))

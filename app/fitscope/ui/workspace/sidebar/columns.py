@@ -15,12 +15,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from fitscope.abridging import Boilerplate
 from fitscope.analysis.plot_data.columns import Profile
 from fitscope.analysis.structure import default_features, reasons_left_out
 from fitscope.data.kinds import Kind
 from fitscope.data.roles.features import MOSTLY_MISSING
 from fitscope.data.shapes import shapes_in
 from fitscope.plots.drawing.painting import elided
+from fitscope.plots.plot import boilerplate_in
 from fitscope.ui.flow.feeds import PROFILES
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
@@ -64,6 +66,10 @@ class FeatureModel(QStringListModel):
     @property
     def chosen(self) -> list[str]:
         return [name for name in self._session.state.table.names if name in self.ticked]
+
+    @property
+    def boilerplate(self) -> Boilerplate:
+        return boilerplate_in(self._session.state.table)
 
     def word(self, name: str) -> str:
         """For its shape."""
@@ -130,7 +136,7 @@ class _Feature(QStyledItemDelegate):
         painter.drawText(sign, Align.AlignCenter, SIGNS[features.kinds[name]])
         text = rect.adjusted(2 * text_height + 9, 0, -64, 0)
         painter.setPen(theme.colour("text" if ticked else "muted"))
-        painter.drawText(text, Align.AlignVCenter, elided(option.fontMetrics, name, text.width()))
+        painter.drawText(text, Align.AlignVCenter, elided(option.fontMetrics, name, text.width(), features.boilerplate))
         is_active = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
         word, place = features.word(name), QRectF(rect.right() - 62, rect.top(), 60, rect.height())
         if word and (is_active or word not in ("line", "labels", "number") or not profile):

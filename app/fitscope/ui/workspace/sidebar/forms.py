@@ -124,7 +124,9 @@ def sandbox_form(session: Session) -> Form:
         return session.state.source.recipe or Recipe()
 
     def change(**changes: Any) -> None:
-        session.change("Change the sandbox", lambda state: state.remade(replace(recipe(), **changes)))
+        session.change(
+            f"Change the sandbox's {next(iter(changes))}", lambda state: state.remade(replace(recipe(), **changes))
+        )
         if changes.get("shape") == "blank":
             session.look(editing=True, tab=Tab.FIT, enlarged="fit")
 

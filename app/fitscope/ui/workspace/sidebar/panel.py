@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QButtonGroup, QFrame, QSizePolicy, QWidget
 from fitscope.analysis.registry import KINDS, kind_for
 from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import ElidedLabel, button, column, describe, holding, row, scrolling
+from fitscope.ui.widgets.section import Section
 from fitscope.ui.workspace.sidebar.columns import Columns
 from fitscope.ui.workspace.sidebar.forms import model_form, sandbox_form
 from fitscope.ui.workspace.sidebar.penalty import PenaltyControls
 from fitscope.ui.workspace.sidebar.rows import Rows
-from fitscope.ui.workspace.sidebar.section import Section
 from fitscope.wording import counted
 
 
@@ -36,12 +36,13 @@ class _AsTallAs(QWidget):
 
 
 class Sidebar(QFrame):
-    def __init__(self, session: Session, show_reading: Callable[[], None]) -> None:
+    def __init__(self, session: Session, show_reading: Callable[[], None], go_home: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
         self.setObjectName("card")
         self._name, self._shape = ElidedLabel(style="title"), ElidedLabel(style="muted")
         self._notes = button("notes", "What was skipped, merged or assumed in reading.", show_reading, "link")
+        home = button("Start page", "Open something else. This table stays open until you do.", go_home, "link")
         self._models, group = {}, QButtonGroup(self)
         for model, kind in ((model, kind) for model, kind in KINDS.items() if not kind.stands_for):
             self._models[model] = button(kind.label, kind.tip, partial(self._choose, model), "segment")
@@ -55,7 +56,7 @@ class Sidebar(QFrame):
         settings.setLayout(column(self._penalty, *self._forms.values(), None, spacing=2))
         self._rows.toggled.connect(settings.set_tight)
         layout = column(
-            column(self._name, row(self._shape, self._notes), spacing=0),
+            column(row(self._name, home), row(self._shape, self._notes), spacing=0),
             self._sandbox,
             self._columns,
             row(*self._models.values(), spacing=3),

@@ -29,7 +29,7 @@ class PenaltyControls(QWidget):
             rule: button(name, tip, partial(self._choose, rule))
             for rule, name, tip in (
                 ("min", "best", "The λ with the least validation error."),
-                ("1se", "1 SE", "The largest λ whose validation error is within one standard error of the least."),
+                ("1se", "simpler", "The simplest model that is about as good: the one-standard-error rule."),
             )
         }
         for rule in self._rules.values():

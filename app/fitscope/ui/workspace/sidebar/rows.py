@@ -5,8 +5,8 @@ from typing import Any
 from fitscope.analysis.splitting import Splitter
 from fitscope.ui.flow.feeds import COVARIANCE, SPLITTER
 from fitscope.ui.flow.session import Session
+from fitscope.ui.widgets.section import Section
 from fitscope.ui.workspace.sidebar.forms import rows_form
-from fitscope.ui.workspace.sidebar.section import Section
 
 
 class Rows(Section):

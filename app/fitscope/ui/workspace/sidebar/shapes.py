@@ -67,7 +67,7 @@ def shape_menu(session: Session, name: str, features: Sequence[str], parent: QWi
         if others := [other for other in features if other != name][:MOST_OFFERED]:
             partners = menu.addMenu("&Interact with")
             for other in others:
-                offer_effect(partners, literal(shortened(other, 40)), shapes.interaction(terms, name, other))
+                offer_effect(partners, literal(shortened(other, 90)), shapes.interaction(terms, name, other))
     return menu
 
 

@@ -57,7 +57,7 @@ class PlotGrid(QWidget):
             for index, plot in enumerate(plots):
                 if plot not in self._cards:
                     self._cards[plot] = Card(self._session, plot, self._export)
-                is_led = self._tab == Tab.FIT and len(plots) == 3  # the fit then has the top to itself
+                is_led = self._tab in (Tab.FIT, Tab.DIAGNOSTICS) and len(plots) == 3  # the first has the top to itself
                 place = ((0, 0, 1, 2), (1, 0, 1, 1), (1, 1, 1, 1))[index] if is_led else (*divmod(index, columns), 1, 1)
                 self._grid.addWidget(self._cards[plot], *place)
                 self._cards[plot].show()

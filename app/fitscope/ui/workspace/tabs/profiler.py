@@ -14,6 +14,7 @@ from fitscope.data.reading import ColumnFormat, matches, parse_cell
 from fitscope.errors import InputError
 from fitscope.plots.chart import named
 from fitscope.plots.common import feature_choices
+from fitscope.plots.general.along import leading_features
 from fitscope.project.view import Tab
 from fitscope.ui.flow.feeds import FIRST_OVERVIEW
 from fitscope.ui.flow.session import Session
@@ -59,7 +60,8 @@ class Typing(QFrame):
         if result is None or view.tab != Tab.PROFILER:
             return
         names, problem = feature_choices(result), result.problem
-        self._feature.offer(named(names), self._feature.value if self._feature.value in names else names[0])
+        leading = problem.features[leading_features(result)[0]]
+        self._feature.offer(named(names), self._feature.value if self._feature.value in names else leading)
         own = problem.columns[at := problem.features.index(self._feature.value)]
         if not self._value.isModified():
             self._value.setText(own.text(slices.point_of(problem, view.profile, view.row)[at]))

@@ -13,10 +13,14 @@ class Section(QWidget):
     def __init__(self, title: str, tip: str, content: QWidget, is_open: bool = False) -> None:
         super().__init__()
         self._title, self._content, self._summary = title, content, ""
-        self._heading = button(title, tip, lambda: self.set_open(content.isHidden()), "section")
+        self._heading = button(title, tip, lambda: self.set_open(not self.is_open), "section")
         self._heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(column(self._heading, content, spacing=0))
         self.set_open(is_open)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._content.isHidden()
 
     def set_open(self, is_open: bool) -> None:
         self._content.setVisible(is_open)

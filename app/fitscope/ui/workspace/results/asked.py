@@ -48,7 +48,7 @@ class Means(_Asked):
             self.note.setText(value[1].note)
             for view, listing in zip((self.means, self.differences), value[1:], strict=True):
                 view.show_listing(listing)
-                view.setFixedHeight(view.height_for(min(len(listing.names), MOST_ROWS)))
+                view.set_rows(MOST_ROWS, MOST_ROWS)
 
 
 class Suggestions(_Asked):
