@@ -114,12 +114,15 @@ class Tour:
         return (self.folder / name).read_bytes()
 
     def visit_tabs(self) -> None:
+        from fitscope.plots.catalogue import pages_of
         from fitscope.project.view import Tab
         from fitscope.ui.workspace.card import Card
 
         for tab in reversed(Tab):
             self.command("tab", tab)
             assert any(card.chart.panels for card in self.shown(Card)) or tab is Tab.COMPARE, f"{tab} has no plot"
+            for page in list(pages_of(tab, self.window.session.scene))[1:]:
+                self.click(page)
 
 
 def every_module(_: Tour) -> None:
@@ -210,8 +213,6 @@ def lesson(tour: Tour) -> None:
 
     assert lesson_titles(), "there are no lessons"
     tour.command("lessons")
-    while not tour.shown(Formula):
-        tour.click("Next")
     assert not tour.shown(Formula)[0].sizeHint().isEmpty(), "the formula was not typeset"
 
 

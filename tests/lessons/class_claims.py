@@ -29,3 +29,4 @@ def the_threshold_trades_misses_for_alarms(me):
     assert me.validation["error_rate[0]"] > 2 * before["error_rate[0]"]
     assert me.validation["auc"] == approx(before["auc"])
     me.says(before["auc"])
+    me.confirmed |= {"0.5", "0.2"}  # the thresholds themselves

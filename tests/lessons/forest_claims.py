@@ -22,6 +22,34 @@ def fitted_curve(me):
     return x[(x > 0) & (x < 10)], y[(x > 0) & (x < 10)]
 
 
+@checks("one-row", 1)
+def two_trees_cut_different_rectangles(me):
+    row = int(np.abs(me.result.margins).argsort()[3])
+    me.click_row("tree_fit", row)
+    first, second = (panel.title.split()[-1] for panel in me.plot("tree_fit").chart.panels)
+    assert me.session.view.row == row and {first, second} == {"A", "B"}
+    for outline in me.marks("tree_fit", "the row's leaf"):
+        x, y = (own[~np.isnan(own)] for own in (outline.x, outline.y))
+        assert (np.isin(x, [x.min(), x.max()]) | np.isin(y, [y.min(), y.max()])).all()
+
+
+@checks("one-row", 2)
+def a_row_meets_few_questions(me):
+    assert 1 <= sum("?" in getattr(mark, "text", "") for mark in me.marks("tree", "")) <= 8
+    me.choose("branch", "diagram")
+    stub = next(mark for mark in me.marks("tree", "") if getattr(mark, "is_stub", False))
+    me.click_at("tree", stub.x, stub.y)
+    assert me.marks("tree", stub.name.partition(". Click")[0])[0].x == 0
+
+
+@checks("one-row", 3)
+def the_votes_settle_into_the_margin(me):
+    me.type("Trees K", "1000")
+    _, share = next((mark.x, mark.y) for mark in me.marks("votes", "") if mark.name.endswith("(true)"))
+    assert np.ptp(share[-100:]) < 0.05 < 0.2 < np.ptp(share[:20]) and 0.55 < share[-1] < 0.9
+    assert 2 * share[-1] - 1 == approx(me.result.margins[me.session.view.row])
+
+
 @checks("trees", 1)
 def a_vote_of_many_is_smoother_and_better(me):
     error, shades = me.error, len(np.unique(shading(me)))
@@ -80,23 +108,38 @@ def deep_trees_win_on_many_features(me):
 def more_choice_makes_stronger_trees(me):
     me.says(me.statistic("strength s"), ".1f")
     tree_error = me.result.trees.curves.tree_error[-1]
-    me.type("Features m", "20")
+    me.type("Features m", "7")
     me.says(me.statistic("strength s"), ".1f")
     margins = me.result.margins
     assert me.statistic("strength s") == approx(margins.mean()) and me.result.trees.curves.tree_error[-1] < tree_error
     assert np.mean(margins < 0) <= me.error <= np.mean(margins <= 0)
+    assert len(me.result.problem.features) == 7 and len(me.result.problem.target.labels) == 3
 
 
 @checks("strength", 2)
+def deep_trees_lower_chebyshevs_ceiling(me):
+    before = me.result.margins
+    me.type("Depth", "20")
+    margins = me.result.margins
+    ceiling = margins.var() / margins.mean() ** 2
+    assert margins.mean() > before.mean() and margins.std() < before.std() and 2 * me.error < ceiling
+    assert f"{ceiling:.0%}" in me.caption("margins")
+
+
+@checks("strength", 3)
 def correlation_outgrows_strength(me):
-    (m, strength), (_, correlation), error = me.curve("sweep", "s"), me.curve("sweep", "ρ̄"), me.error
+    (m, strength), (_, correlation), error = (
+        me.curve("sweep", "strength s"),
+        me.curve("sweep", "correlation ρ̄"),
+        me.error,
+    )
     me.says(me.result.settings.m, "d")
     assert np.ptp(strength[m >= 10]) < 0.03 and correlation[-1] > 1.25 * correlation[m == 10]
     me.click_at("sweep", 59)
     assert me.spec.m == len(me.result.problem.features) == 60 and me.error > error
 
 
-@checks("strength", 3)
+@checks("strength", 4)
 def the_bound_is_loose(me):
     s, correlation, bound = map(me.statistic, ("strength s", "correlation ρ̄", "Breiman's bound"))
     assert 4 * me.error < bound == approx(correlation * (1 - s**2) / s**2) and bound < 1

@@ -1,5 +1,6 @@
 """Someone who follows a lesson, and the register of what each step must be found to do."""
 
+import html
 import re
 
 import numpy as np
@@ -9,8 +10,9 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLa
 
 from driver import User
 from fitscope.ui.lessons.panel import Panel
+from fitscope.ui.lessons.pointer import Pointer
 from fitscope.ui.widgets.basics import ElidedLabel
-from fitscope.ui.workspace.results import Statistics
+from fitscope.ui.workspace.results.statistics import Statistics
 
 CHECKS = {}
 
@@ -30,13 +32,32 @@ class Learner(User):
         window = origin.open_lessons(key)
         super().__init__(size or window.size().toTuple(), window)
         self.panel = self.window.findChild(Panel)
-        self.confirmed = set()
+        self.step, self.confirmed = None, set()
         self.wait()
 
     @property
     def words(self):
-        """The step's text as the panel shows it, without its markup."""
-        return " ".join(re.sub("<.*?>", "", label.text()) for label in self.panel.body.findChildren(QLabel))
+        """What the panel shows, without its markup."""
+        shown = (label.text() for label in self.panel.body.findChildren(QLabel) if label.isVisible())
+        return html.unescape(re.sub("<.*?>", "", " ".join(shown)))
+
+    @property
+    def is_explained(self):
+        return self.step.notice.replace("*", "") in self.words
+
+    @property
+    def pointed_at(self):
+        pointer = self.window.findChild(Pointer)
+        pointer.follow()
+        return pointer.target
+
+    def caption(self, key):
+        return self.plot(key).chart.caption
+
+    def drag_handle(self, key, x, y=None, panel=0, at=0):
+        handle = self.plot(key).chart.panels[panel].handle
+        start = np.ravel(handle.x)[at], None if handle.y is None else np.ravel(handle.y)[at]
+        self.drag(key, self.pixel(key, *start, panel), self.pixel(key, x, y, panel), steps=2)
 
     @property
     def training(self):
@@ -64,8 +85,9 @@ class Learner(User):
 
     def says(self, value, form=".2f"):
         """The text must quote this very number."""
-        quoted = format(value, form).replace("-", "−")
-        assert quoted in re.findall(r"−?\d+(?:\.\d+)?%?", self.words), f"the text does not say {quoted}"
+        quoted, step = format(value, form).replace("-", "−"), self.step
+        words = " ".join([step.idea, step.ask, step.do, step.notice])
+        assert quoted in re.findall(r"−?\d+(?:\.\d+)?%?", words), f"the text does not say {quoted}"
         self.confirmed.add(quoted)
 
     def slide(self, name, value):
@@ -79,6 +101,10 @@ class Learner(User):
 
     def marks(self, key, name):
         return [mark for _, mark in self.plot(key).chart.marks() if mark.name.startswith(name)]
+
+    def click_row(self, key, row):
+        points = next(mark for mark in self.marks(key, "") if getattr(mark, "rows", None) is not None)
+        self.click_at(key, points.x[points.rows == row][0], points.y[points.rows == row][0])
 
     def curve(self, key, name):
         mark = self.marks(key, name)[0]

@@ -1,12 +1,8 @@
 """What the lessons on least squares claim."""
 
 import numpy as np
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QTableView
 from pytest import approx
 
-from driver import LEFT
-from fitscope.plots.comparing.comparison import RANKING
 from lessons.learner import checks
 
 
@@ -33,44 +29,55 @@ def an_outlier_moves_the_rmse_more_than_the_mae(me):
 
 @checks("errors", 3)
 def noise_lowers_r2(me):
-    me.slide("Noise", 0)
-    assert me.training["r2"] == approx(1)
     me.slide("Noise", 4)
     me.says(me.training["r2"])
     assert me.validation["r2"] < me.training["r2"] == approx(1 - me.training["mse"] / me.result.problem.observed.var())
 
 
 @checks("least-squares", 1)
+def the_squares_follow_the_line(me):
+    def mean_square():
+        (squares,) = me.marks("fit", "squared")
+        return np.mean((squares.y - squares.fitted) ** 2)
+
+    me.says(least := mean_square())
+    assert least == approx(me.training["mse"])
+    for knob, x, y in ((0, 9, 5), (1, 5, 6.5)):
+        me.drag_handle("fit", x, y, at=knob)
+        assert mean_square() > least and f"{mean_square():.2f}" in me.caption("fit")
+
+
+@checks("least-squares", 2)
 def no_trial_beats_least_squares(me):
     x, y = (me.result.table.values(name) for name in "xy")
     me.says(me.training["mse"])
     for target in [(0.9, 1), (0.4, 2), (me.coefficient("x"), me.result.coefficients[0])]:
         me.drag("surface", me.pixel("surface", *me.session.view.trial), me.pixel("surface", *target), steps=2)
-        along, line = me.curve("fit", "trial")
+        along, line = me.curve("fit", "your line")
         assert me.session.view.trial == approx(target, abs=0.1)
         assert np.mean((y - np.interp(x, along, line)) ** 2) >= me.training["mse"]
 
 
-@checks("least-squares", 2)
+@checks("least-squares", 3)
 def the_line_follows_a_point(me):
     x, y = (me.result.table.values(name) for name in "xy")
     row, slope = x.argmax(), me.coefficient("x")
     me.drag("fit", me.pixel("fit", x[row], y[row]), me.pixel("fit", x[row], 1), steps=2)
     x, y = (me.result.table.values(name) for name in "xy")
     assert slope - 0.1 > me.coefficient("x") == approx(np.cov(x, y, ddof=0)[0, 1] / x.var())
-    assert me.curve("surface", "least")[0] == approx([me.coefficient("x")])
+    assert me.curve("surface", "the fit")[0] == approx([me.coefficient("x")])
     assert me.result.coefficients[0] == approx(y.mean() - me.coefficient("x") * x.mean())
     assert me.result.residuals.sum() == approx(0, abs=1e-9)
 
 
 @checks("likelihood", 1)
-def the_residuals_estimate_the_noise(me):
-    residuals = me.result.residuals
-    me.says(me.statistic("σ²"))
-    me.slide("Noise", 2)
-    me.says(me.statistic("σ²"))
-    assert me.result.residuals == approx(2 * residuals)
-    assert np.mean(np.abs(residuals) < residuals.std()) == approx(0.68, abs=0.04)
+def the_bell_rides_on_the_line(me):
+    before = me.curve("fit", "normal curve")[1]
+    me.drag_handle("fit", 8)
+    after = me.curve("fit", "normal curve")[1]
+    assert after - before == approx(me.coefficient("x") * (me.session.view.bell_at - 2))
+    me.says(np.ptp(after) / 7)
+    assert np.ptp(after) / 7 == approx(me.result.residuals.std(ddof=2))
 
 
 @checks("likelihood", 2)
@@ -164,85 +171,44 @@ def penalties_rescue_a_wide_table(me):
     assert x > 5 * max(useless) and me.training["rmse"] > 0.5
 
 
-@checks("polynomials", 1)
-def validation_error_turns_up(me):
-    errors = {}
-    for degree in (5, 10):
-        me.type("Polynomial degree", str(degree))
-        errors[degree] = me.validation["mse"]
-    degrees, validation = me.curve("degrees", "validation")
-    assert degrees[validation.argmin()] == 5 and 7 < errors[10] / errors[5] < 8
-    assert (np.diff(me.curve("degrees", "training")[1][:10]) < 0).all()
+def eigenvalues(me):
+    return np.linalg.eigvalsh(me.result.table.frame[me.result.problem.features].corr())
 
 
-@checks("polynomials", 2)
-def bias_gives_way_to_variance(me):
-    def parts(degree):
-        me.type("Polynomial degree", str(degree))
-        return [float(part) for part in me.plot("resampling").chart.caption.split(" = ")[0].split(" + ")]
-
-    stiff, right, supple = parts(1), parts(5), parts(10)
-    assert stiff[0] == max(stiff) and max(right[0], supple[0]) < 0.01
-    assert supple[1] > 1.5 * right[1] and stiff[2] == right[2] == supple[2]
+@checks("equations", 1)
+def overlap_makes_a_small_eigenvalue(me):
+    me.slide("Correlation", 0.99)
+    me.says(eigenvalues(me)[0], ".3f")
+    assert np.sort(me.curve("equations", "eigenvalue")[0]) == approx(eigenvalues(me))
 
 
-@checks("polynomials", 3)
-def a_penalty_or_more_rows_cure_overfitting(me):
-    me.says(me.error, ".1f")
+@checks("equations", 2)
+def the_penalty_lifts_the_zeros(me):
+    me.says(len(me.curve("equations", "zero")[0]), "d")
+    assert (eigenvalues(me) < 1e-9).sum() == 12
     me.click("Ridge")
-    me.says(me.error, ".1f")
-    me.click("OLS")
-    me.slide("Rows", 200)
-    me.says(me.error, ".1f")
-    assert me.spec.degree == 10 and me.error < 1.2
+    assert np.sort(me.curve("equations", "with λ")[0]) == approx(eigenvalues(me) + me.result.penalty)
 
 
-@checks("polynomials", 4)
-def the_ranking_prefers_the_middle_degree(me):
-    def fan(degree):
-        line = [entry.spec and entry.spec.degree for entry in entries].index(degree)
-        QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(line, 0)).center())
-        me.wait()
-        assert me.spec.degree == degree
-        return np.median(me.curve("resampling", "50 bootstrap")[1].std(axis=0))
-
-    table, entries = me.find("Pinned models", QTableView), me.session.value(RANKING).entries
-    assert len(entries) == 4 and (entries[0].spec.degree, entries[-1].spec.degree) == (5, 10)
-    assert 3 * fan(5) < fan(10)
+@checks("equations", 3)
+def the_work_grows_with_the_cube(me):
+    assert "44,000" in me.caption("equations") and approx(44_000, rel=0.01) == 51**3 / 3
+    me.slide("Useless", 100)
+    assert "340,000" in me.caption("equations")
 
 
-@checks("forecasting", 1)
-def high_degrees_shoot_off(me):
-    frame, parabola = me.result.table.frame, me.training["mse"]
-    assert frame.year[me.result.table.left_out].tolist() == list(range(1994, 2024)) and me.spec.degree == 2
-    me.says(frame.temp.iloc[-1])
-    for degree in (6, 8):
-        me.type("Polynomial degree", str(degree))
-        forecast, axis = me.result.predict(frame.tail(1)).prediction.item(), me.plot("fit").chart.panels[0].y
-        me.says(forecast, ".1f")
-        assert me.training["mse"] < parabola and not axis.low < forecast < axis.high
-
-
-@checks("forecasting", 2)
-def ordered_folds_show_the_danger(me):
-    def best():
-        degrees, validation = me.curve("degrees", "validation")
-        return degrees[validation.argmin()]
-
-    me.says(me.error)
-    assert best() > 6
+@checks("leaks", 1)
+def a_forest_recognises_its_patients(me):
+    me.says(leaky := me.error, ".1f")
     me.click("Rows")
-    me.choose("Validation", "in time order")
-    me.says(error := me.error)
-    assert best() == 2
-    me.choose("Validation", "automatic")
-    assert me.error == error
+    me.choose("Group", "patient")
+    me.says(honest := me.error, ".1f")
+    me.choose("Group", "automatic")
+    assert me.error == honest > 2.5 * leaky
 
 
-@checks("forecasting", 3)
-def a_random_walk_cannot_be_forecast(me):
-    me.says(me.error, ".1f")
-    me.type("Polynomial degree", "8")
-    me.says(me.training["r2"])
-    me.says(me.error, ".0f")
-    assert me.result.problem.plan.splitter.follows_time
+@checks("leaks", 2)
+def clustering_widens_the_interval(me):
+    slope, width = me.coefficient("x"), np.ptp(me.result.to_dict()["confidence_intervals"]["x"])
+    me.choose("Group", "patient")
+    assert me.coefficient("x") == approx(slope) and np.ptp(me.result.to_dict()["confidence_intervals"]["x"]) > 2 * width

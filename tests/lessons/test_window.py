@@ -35,7 +35,7 @@ def pixels(widget):
 
 def test_the_menu_lists_every_lesson():
     assert lesson_titles() == {key: lesson.title for key, lesson in LESSONS.items()}
-    assert len(LESSONS) == 17 and all(2 <= len(lesson.steps) <= 4 for lesson in LESSONS.values())
+    assert len(LESSONS) == 22 and all(2 <= len(lesson.steps) <= 4 for lesson in LESSONS.values())
 
 
 def test_lessons_leave_the_users_work_alone(user):
@@ -67,12 +67,29 @@ def test_keys_and_the_list_move_between_lessons(user):
     until(lambda: is_at(me, "errors", 3), seconds=10)
     me.press(Qt.Key.Key_Right, ALT)
     until(lambda: is_at(me, "least-squares", 1), seconds=10)
-    me.choose("Lesson", "17. Yes or no")
+    me.choose("Lesson", "22. Yes or no")
     me.click("Next")
     me.click("Next")
-    assert is_at(me, "yes-or-no", 3) and not me.find("Next").isEnabled()
     me.click("Back")
     assert is_at(me, "yes-or-no", 2)
+
+
+def test_a_step_can_be_done_for_the_learner_and_the_course_ends(user):
+    me = Learner(user.window, "yes-or-no")
+    for me.step, guess in zip(LESSONS["yes-or-no"].steps, (2, 0, 0), strict=True):
+        me.click(me.step.guesses[guess])
+        me.click("Show me")
+        assert me.is_explained and ("Not quite." in me.words) == (me.step.guesses[guess] != me.step.answer)
+        me.click("Finish" if me.spec.threshold == 0.2 else "Next")
+    assert "right 2 times out of 3" in me.words and me.find("Open a table of your own…")
+
+
+def test_the_ring_moves_on_from_goal_to_goal(user):
+    me = Learner(user.window, "outliers")
+    me.click("About 0.5")
+    assert me.pointed_at is me.find("outliers")
+    me.slide("Outliers", 3)
+    assert me.pointed_at is me.find("Overlay a robust fit")
 
 
 def test_a_reset_undoes_everything_even_a_half_typed_number(user):

@@ -51,6 +51,9 @@ class Goal:
         state = state.editing(**self.edit) if self.edit else state
         return state.setting(**self.spec) if self.spec else state
 
+    def seen_in(self, view: View) -> View:
+        return View.of(vars(view) | dict(self.view))
+
     def _has_come(self, old: Any, new: Any, wanted: Any) -> bool:
         if not all(type(own) in (int, float) for own in (new, wanted)) or isinstance(old, str):
             return new != old if self.roughly else new == (tuple(wanted) if isinstance(wanted, list) else wanted)

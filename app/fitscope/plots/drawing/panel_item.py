@@ -17,7 +17,7 @@ from fitscope.plots.drawing.frame import Frame, linear
 from fitscope.plots.drawing.memory import departed, ghost, held
 from fitscope.plots.drawing.painting import elided, paint
 from fitscope.plots.drawing.ticks import Ticks, ticks
-from fitscope.plots.marks import Mark, Points
+from fitscope.plots.marks import Mark, Points, Rule
 from fitscope.plots.theme import Theme
 
 _boilerplate_of = lru_cache(maxsize=64)(boilerplate_of)
@@ -217,7 +217,7 @@ class PanelItem(pg.PlotItem):
                 [QLineF(x, 0, x, frame.height) for x in across] + [QLineF(0, y, frame.width, y) for y in down]
             )
         self._paint(painter, [*map(ghost, self.ghosts), *self.panel.still])
-        if self.ghosts:
+        if not all(isinstance(mark, Rule) for mark in self.ghosts):
             painter.setPen(self._theme.colour("muted"))
             corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
             painter.drawText(QRectF(0, 0, frame.width - 3, frame.height - 1), corner, "grey: before")

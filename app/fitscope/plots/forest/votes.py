@@ -1,7 +1,5 @@
 """How a forest's trees vote: on one row, and on them all."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from fitscope.analysis.forest.experiments import margin_histogram
@@ -9,7 +7,7 @@ from fitscope.analysis.forest.following import Followed, follow
 from fitscope.analysis.forest.result import ForestResult
 from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Chart, Panel
-from fitscope.plots.common import MOST_KEYS, whiskers
+from fitscope.plots.common import MOST_KEYS
 from fitscope.plots.forest.trees import trees_axis
 from fitscope.plots.marks import Bars, Line, Mark, Points, Rule
 from fitscope.plots.plot import Cost, Scene, of_classes, plot
@@ -88,13 +86,8 @@ def margins_plot(scene: Scene) -> Chart:
     ]
     caption, bound = "", result.theory.chebyshev[-1]
     if scene.view.enlarged == "margins" and not np.isnan(bound):
-        marks.append(
-            replace(
-                whiskers(*strength + np.array([[-spread], [spread]]), np.array([0.86 * top]), "second", 3),
-                name=f"spread σ = {spread:.2f}",
-                legend=True,
-            )
-        )
+        across, height = strength + np.array([-spread, spread]), np.full(2, 0.86 * top)
+        marks.append(Line(across, height, 3, colour="second", name=f"spread σ = {spread:.2f}", legend=True))
         caption = (
             f"By Chebyshev, at most σ²/s² = {bound:.0%} can be wrong. Out of bag, {percent(curves.error[-1])} are."
         )

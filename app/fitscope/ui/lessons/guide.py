@@ -60,10 +60,13 @@ class Guide(QObject):
         self.panel.show_step(lesson, index)
         try:
             self._documents.begin(step.make_state(), view := step.make_view())
-            self._session.select(None if view.row is None else np.array([view.row]))
+            self._select_row(view)
         finally:
             self._is_setting_up = False
         self._goals, self._start = list(step.goals), (self._session.state, self._session.view)
+
+    def _select_row(self, view: View) -> None:
+        self._session.select(None if view.row is None else np.array([view.row]))
 
     def _take_guess(self, guess: str) -> None:
         lesson, index = self._places[self._place]
@@ -81,8 +84,10 @@ class Guide(QObject):
     def _do_it(self) -> None:
         for goal in self._goals[:1]:
             self._session.change("Show me", goal.done_in)
-            view = View.of(goal.view)
+            view = goal.seen_in(self._session.view)
             self._session.look(**{name: getattr(view, name) for name in goal.view})
+            if "row" in goal.view:
+                self._select_row(view)
             if self._goals and self._goals[0] is goal:  # the learner has made it something that cannot be done
                 self._goals = self._goals[1:]
                 self._show_progress()

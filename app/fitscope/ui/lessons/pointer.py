@@ -28,11 +28,8 @@ class Pointer(QWidget):
         self.follow()
 
     def follow(self) -> None:
-        shown = (
-            [own for own in self._window.centralWidget().findChildren(QWidget) if own.isVisible()]
-            if self._names
-            else []
-        )
+        within = self._window.centralWidget() if self._names else None
+        shown = [own for own in within.findChildren(QWidget) if own.isVisible()] if within else []
         named = (own for name in self._names for own in shown if name in (own.accessibleName(), own.objectName()))
         was, self.target = self.target, next(named, None)
         self.setVisible(self.target is not None)

@@ -290,15 +290,15 @@ class _Cells(QStyledItemDelegate):
             self._name(painter, QRectF(0, rect.top() + 2, view.viewport().width(), rect.height() / 2 - 1), position)
             painter.restore()
             rect.adjust(0, rect.height() / 2 - 2, 0, -1)
-        if column == 0:
-            return None if view.is_stacked else self._name(painter, rect, position)
-        rect.adjust(PADDING, 0, -PADDING, 0)
+        inner = rect.adjusted(PADDING, 0, -PADDING, 0)
         if contents.headings[column] == SIZE:
-            return self._bar(painter, rect, int(contents.order[position]))
-        text, worded = contents.text(position, column), contents.is_worded(column)
-        painter.setPen(theme.colour("absent" if contents.is_nothing(position, column) else "text"))
-        align = Align.AlignVCenter | (Align.AlignLeft if worded else Align.AlignRight)
-        painter.drawText(rect, align | Qt.TextFlag.TextDontClip, text)
+            self._bar(painter, inner, int(contents.order[position]))
+        elif column:
+            painter.setPen(theme.colour("absent" if contents.is_nothing(position, column) else "text"))
+            align = Align.AlignVCenter | (Align.AlignLeft if contents.is_worded(column) else Align.AlignRight)
+            painter.drawText(inner, align | Qt.TextFlag.TextDontClip, contents.text(position, column))
+        elif not view.is_stacked:
+            self._name(painter, rect, position)
 
     def _name(self, painter: QPainter, rect: QRectF, position: int) -> None:
         view, contents, theme = self._view, self._view.contents, look().theme

@@ -46,7 +46,7 @@ class ResultPanel(QFrame):
         session.follow(FIRST_OVERVIEW, self._show_first)
         session.follow(ANSWER, self._show_answer)
         session.follow(OVERVIEW, self._show_complete)
-        self.more.toggled.connect(lambda is_open: is_open and self.reveal_statistics())
+        self.more.toggled.connect(self._reveal_statistics)
         look().changed.connect(self._restyle, Qt.ConnectionType.QueuedConnection)
         session.refused.connect(self._refused)
         self._show_first(None)
@@ -55,11 +55,12 @@ class ResultPanel(QFrame):
     def minimumSizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0" * 38), 100)
 
-    def reveal_statistics(self) -> None:
+    def _reveal_statistics(self) -> None:
         """Once they have been laid out."""
 
         def reveal() -> None:
-            self._area.ensureWidgetVisible(self.more.statistics, 0, 0)
+            if self.more.is_open:
+                self._area.ensureWidgetVisible(self.more.statistics, 0, 0)
 
         QTimer.singleShot(50, self, reveal)
 
