@@ -70,3 +70,14 @@ def sample(key):
 
 def codes(result):
     return {finding["code"] for finding in result.to_dict()["findings"]}
+
+
+def survey(rows=300, seed=0):
+    """Sixty questions that all begin and end alike, of which the first three bear on `overall`."""
+    rng = np.random.default_rng(seed)
+    places = ["shop", "café", "hotel", "gym", "spa", "bar", "pool", "lobby", "room", "park"]
+    topics = ["price", "staff", "noise", "light", "space", "speed"]
+    names = [f"How satisfied were you with the {a} {b} during your last visit?" for a in places for b in topics]
+    answers = rng.integers(1, 6, (rows, 60)) + 0.0
+    overall = answers[:, :3] @ [1.0, 0.8, -0.6] + rng.normal(size=rows)
+    return pd.DataFrame(answers, columns=names).assign(overall=overall)

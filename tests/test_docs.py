@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import fitscope
+from fitscope.analysis.finding import GIVEN_AWAY, GRAVEST_FIRST, NO_BETTER
 from fitscope.analysis.spec import Spec
 from fitscope.cli import main
 from tables import mixed
@@ -58,5 +59,6 @@ def test_every_option_and_finding_is_documented():
     source = "".join(
         path.read_text(encoding="utf-8") for path in (ROOT / "app" / "fitscope" / "analysis").rglob("*.py")
     )
-    assert set(re.findall(r'Finding\(\s*"(\w+)"', source)) == set(re.findall(r"^\| `(\w+)`", text("findings.md"), re.M))
+    codes = {GIVEN_AWAY, NO_BETTER, *re.findall(r'Finding\(\s*"(\w+)"', source)}
+    assert codes == set(GRAVEST_FIRST) == set(re.findall(r"^\| `(\w+)`", text("findings.md"), re.M))
     assert [name for name in Spec().values() if f"`{name}`" not in text("python.md")] == []

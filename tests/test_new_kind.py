@@ -14,7 +14,7 @@ from fitscope.analysis.registry import KINDS, ModelKind
 from fitscope.analysis.result import Result
 from fitscope.analysis.spec import Spec
 from fitscope.cli import main
-from fitscope.plots.catalogue import plots_of
+from fitscope.plots.catalogue import every_plot_of
 from fitscope.project.view import Tab
 from tables import mixed, plain
 
@@ -79,7 +79,7 @@ def test_the_window(user):
     user.click("Pin")
     for tab in Tab:
         user.tab(tab.capitalize())
-        assert all(user.plot(plot.key).chart.panels for plot in plots_of(tab, user.session.scene))
+        assert all(user.plot(plot.key).chart.panels for plot in every_plot_of(tab, user.session.scene))
 
 
 def test_a_forest_under_another_name_is_the_same_forest(monkeypatch):

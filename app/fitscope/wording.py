@@ -29,7 +29,7 @@ def alike(values: Sequence[float], error: float = math.nan) -> list[str]:
     first = _first_digit(max(sizes, default=error))
     last = _first_digit(error) - 1 if 0 < error < math.inf else min(first - 3, _first_digit(min(sizes)) - 1)
     last = min(max(last, first - MOST_DIGITS + 1), first)
-    exponent = 0 if last >= -6 and first < 9 else first
+    exponent = 0 if last >= -5 and first < 9 else first
 
     def write(value: float) -> str:
         if not math.isfinite(value):
@@ -42,11 +42,11 @@ def alike(values: Sequence[float], error: float = math.nan) -> list[str]:
 
 
 def with_interval(value: float, low: float, high: float) -> tuple[str, str]:
-    """An estimate and its interval, to two digits of the interval's shorter side."""
-    if not 0 < (half := min(value - low, high - value)) < math.inf:
+    """An estimate and its interval, to one digit of the interval's shorter side, or two if that is a 1 or a 2."""
+    if not math.isfinite(value) or not 0 < (half := min(value - low, high - value)) < math.inf:
         return number(value, 3), ""
     is_lopsided = max(value - low, high - value) > 30 * half  # as a ratio can be, whose ends then share no format
-    texts = [number(own, 2) for own in (value, low, high)] if is_lopsided else alike([value, low, high], half)
+    texts = [number(own, 2) for own in (value, low, high)] if is_lopsided else alike([value, low, high], 3 * half)
     return texts[0], f"{texts[1]} to {texts[2]}"
 
 

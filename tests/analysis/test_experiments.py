@@ -75,7 +75,9 @@ def test_error_against_degree_equals_a_fit_at_each():
 def test_the_surface_is_the_mse_of_each_line(offset):
     frame = plain(columns=1).assign(x0=lambda f: f.x0 + offset)
     found = surface(fitscope.fit(frame, "y"), None)
-    assert found.error(np.array([0.7, 3])) == pytest.approx(((frame.y - found.line((0.7, 3), frame.x0)) ** 2).mean())
+    assert found.error(np.array([0.7, 3])) == pytest.approx(
+        ((frame.y - 3 - 0.7 * (frame.x0 - found.origin)) ** 2).mean()
+    )
     assert found.bowl.centre[0] == pytest.approx(np.polyfit(frame.x0, frame.y, 1)[0])
 
 

@@ -117,9 +117,9 @@ def test_pins_that_differ_in_an_ignored_option_are_one():
 
 def test_the_folds_that_are_named_are_those_that_were_run():
     forest = fitscope.fit(plain(400), "y", "forest", trees=5, validation="ordered", folds=100)
-    assert (forest.folds.max() + 1, "20 folds" in overview(forest).detail) == (20, True)
+    assert (forest.folds.max() + 1, "20 folds" in overview(forest).method) == (20, True)
     ridge = fitscope.fit(plain(400), "y", "ridge", folds=100)
-    assert (ridge.validation_name, "nested in 20 " in overview(ridge).detail) == ("100 shuffled folds", True)
+    assert (ridge.validation_name, "20 shuffled folds, tuned" in overview(ridge).method) == ("100 shuffled folds", True)
     *_, found = compare(ridge.table, ridge.spec, [Spec(target="y"), forest.spec])
     assert "20 shuffled folds" in found.basis
     assert {entry.result.folds.nunique() for entry in found.entries if entry.result} == {20}

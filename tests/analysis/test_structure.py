@@ -76,8 +76,8 @@ def test_the_only_feature_and_a_chosen_one_are_no_group(rng):
     frame = patients(rng).astype({"patient_id": str})
     assert described(frame[["patient_id", "y"]])["group"] is None
     result = fitscope.fit(frame, "y", features=["x", "patient_id"])
-    assert overview(result).detail.startswith("On known patients")
-    assert overview(fitscope.fit(frame, "y")).detail.startswith("On new patients")
+    assert overview(result).detail.endswith("of known patients.")
+    assert overview(fitscope.fit(frame, "y")).detail.endswith("on new patients.")
 
 
 def test_a_column_left_out_is_the_group_if_the_residuals_cluster_by_it(rng):
@@ -209,7 +209,7 @@ def test_each_series_of_a_panel_is_held_to_its_own_last_value(rng):
     assert np.nanmean(result.losses(result.baseline.predicted)) == pytest.approx(
         ((frame.y - before)[result.folds >= 0] ** 2).mean()
     )
-    assert "by the last value" in overview(result).detail
+    assert "by repeating the last value" in result.answer
 
 
 @pytest.mark.parametrize("heading", ["column 1", "Unnamed: 0", "X", "...1"])

@@ -13,7 +13,7 @@ from fitscope import InputError
 from fitscope.export.cells import as_cells
 from fitscope.export.chart_table import chart_numbers
 from fitscope.export.figures import Labels, figure_image, labels_of, save_figure
-from fitscope.plots.catalogue import plots_of
+from fitscope.plots.catalogue import every_plot_of
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.general.fit import fit_plot
 from fitscope.plots.marks import Band, Bars, Line, Points
@@ -118,7 +118,10 @@ def test_the_numbers_behind_marks():
 @pytest.mark.parametrize(("target", "model"), [("=1+1", "ols"), ("=1+1", "lasso"), ("<i>kind", "forest")])
 def test_every_plot_has_numbers(target, model):
     scene = scene_of(project_of(awkward(), target, model, trees=30))
-    for plot in [*plots_of(Tab.FIT, scene), *(p for p in plots_of(Tab.DIAGNOSTICS, scene) if p.cost is not Cost.SLOW)]:
+    for plot in [
+        *every_plot_of(Tab.FIT, scene),
+        *(p for p in every_plot_of(Tab.DIAGNOSTICS, scene) if p.cost is not Cost.SLOW),
+    ]:
         chart = plot.chart(scene)
         numbers = chart_numbers(chart)
         assert bool(len(numbers)) == bool(chart.panels), plot.key

@@ -25,7 +25,9 @@ def fitted_curve(me):
 @checks("one-row", 1)
 def two_trees_cut_different_rectangles(me):
     row = int(np.abs(me.result.margins).argsort()[3])
-    me.click_row("tree_fit", row)
+    me.click_row("fit", row)
+    me.seen |= me.labels()
+    me.click("Follow this row")
     first, second = (panel.title.split()[-1] for panel in me.plot("tree_fit").chart.panels)
     assert me.session.view.row == row and {first, second} == {"A", "B"}
     for outline in me.marks("tree_fit", "the row's leaf"):

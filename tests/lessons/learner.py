@@ -32,7 +32,7 @@ class Learner(User):
         window = origin.open_lessons(key)
         super().__init__(size or window.size().toTuple(), window)
         self.panel = self.window.findChild(Panel)
-        self.step, self.confirmed = None, set()
+        self.step, self.confirmed, self.seen = None, set(), set()
         self.wait()
 
     @property

@@ -99,9 +99,9 @@ def outliers_leave_the_normal_line(me):
         points = next(mark for mark in me.marks("quantiles", "") if getattr(mark, "rows", None) is not None)
         return points.y - np.interp(points.x, *me.curve("quantiles", "normal"))
 
-    assert np.abs(gaps()).max() < 1 and "heavy_tails" not in me.findings
+    assert np.abs(gaps()).max() < 1 and not me.findings
     me.slide("Outliers", 10)
-    assert (gaps() < -3).sum() == 10 and "heavy_tails" in me.findings
+    assert (gaps() < -3).sum() == 10 and "influential" in me.findings
 
 
 @checks("outliers", 1)

@@ -50,10 +50,10 @@ def test_a_lesson_does_what_it_says(user, lesson):
         assert step.ask.replace("*", "") in me.words and not me.is_explained and me.pointed_at is None
         me.click(step.answer, me.panel)
         assert me.pointed_at is not None and not me.is_explained
-        labels, me.confirmed = me.labels(), set()
+        me.seen, me.confirmed = me.labels(), set()
         CHECKS[lesson.key, number](me)
         assert me.is_explained and "Right." in me.words and me.pointed_at is None
-        assert set(re.findall(r"\*(.+?)\*", step.idea + step.ask + step.do + step.notice)) <= labels | me.labels()
+        assert set(re.findall(r"\*(.+?)\*", step.idea + step.ask + step.do + step.notice)) <= me.seen | me.labels()
         assert set(re.findall(r"−?\d+\.\d+", step.ask + step.notice)) <= me.confirmed, "a figure was not checked"
         assert_all_is_drawn(me)
         assert_it_fits(me)

@@ -132,7 +132,9 @@ def test_the_fitted_pair_is_where_an_ellipse_touches_its_region(model):
     assert np.hypot(*disc) / np.hypot(*found.centre) == pytest.approx(
         np.abs(diamond).sum() / np.abs(found.centre).sum()
     )
-    assert np.count_nonzero(diamond) == 1
+    assert model == "ridge" or np.count_nonzero(diamond) == 1
+    assert np.count_nonzero(fitscope.fit(frame, "y", model).standardised[list(pair)]) == 2
+    assert {pair_of(fitscope.fit(frame, "y", model, penalty=own), None, None) for own in (0.01, 5, 80)} == {pair}
 
 
 def test_a_feature_that_the_lasso_dropped_may_be_missing_or_far_out():

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fitscope.plots.catalogue import plots_of
+from fitscope.plots.catalogue import every_plot_of, plots_of
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.drawing.chart_view import ChartView
 from fitscope.plots.drawing.ticks import ticks
 from fitscope.plots.marks import Points
-from fitscope.plots.plot import Scene
+from fitscope.plots.plot import PLOTS, Scene
 from fitscope.plots.theme import LIGHT
 from fitscope.project.file import Project
 from fitscope.project.source import Source
@@ -36,12 +36,11 @@ TABLES = {
 MODELS = [{"model": "ols", "robust": True}, {"model": "ridge", "degree": 2}, {"model": "lasso"}, {"model": "forest"}]
 # The plots that a table has nothing for, under one model or under "any" that has them. All others must draw.
 REFUSED = {
-    "three rows": {"any": "leverage inflation learning", "lasso": "geometry"},
+    "three rows": {"any": "leverage learning"},
     "wide": {"any": "inflation learning", "ols": "coefficients quantiles histogram leverage", "ridge": "leverage"},
     "perfect": {"ols": "quantiles histogram", "ridge": "quantiles histogram"},
     "copies": {"lasso": "geometry"},
-    "category": {"any": "surface degrees correlations"},
-    "date": {"any": "inflation", "lasso": "geometry"},
+    "category": {"any": "correlations"},
     "one feature, many classes": {"any": "correlations"},
 }
 FAMILIES = {
@@ -50,8 +49,9 @@ FAMILIES = {
     "one feature, many classes": "multinomial",
     "counts": "poisson",
 }
+OF_SEVERAL = {"why", "coefficients", "inflation", "equations", "geometry", "surface", "degrees"}  # need such terms
 SHOWN = {  # under OLS or what stands for it, a penalty, and a forest
-    None: (15, 16, 16), "binomial": (16, 18, 19), "multinomial": (13, 15, 18), "poisson": (16, 17, 16),
+    None: (11, 13, 18), "binomial": (13, 15, 20), "multinomial": (10, 12, 19), "poisson": (13, 14, 18),
 }  # fmt: skip
 
 
@@ -73,10 +73,11 @@ def test_every_plot_draws_or_says_why_not(qapp, name, options):
     state = state.setting(family=FAMILIES[name]) if name in FAMILIES else state
     state = state.editing("leave_out", rows=[0]).setting(holdout=0.1) if len(state.table) > 3 else state
     scene = Scene(state.pinning(state.spec), View(), Project(state).result)
-    plots = {plot.key: plot for tab in Tab for plot in plots_of(tab, scene)}
+    plots = {plot.key: plot for tab in Tab for plot in every_plot_of(tab, scene)}
     refused = {key for model in ("any", options["model"]) for key in REFUSED.get(name, {}).get(model, "").split()}
     assert ("why" in plots) == (len(scene.result.problem.features) > 1)
-    assert len(plots.keys() - {"why"}) == SHOWN[FAMILIES.get(name)][{"ols": 0, "forest": 2}.get(options["model"], 1)]
+    shown = SHOWN[FAMILIES.get(name)][{"ols": 0, "forest": 2}.get(options["model"], 1)]
+    assert len(plots.keys() - OF_SEVERAL) == shown
     for key, plot in plots.items():
         chart = plot.chart(scene)
         assert (bool(chart.message), any(chart.marks())) == (key in refused, key not in refused), (key, chart.message)
@@ -130,3 +131,7 @@ def test_pins_are_not_drawn_over_a_fit_of_another_target():
     earlier = Project(state.setting(target="grade")).result
     overlay = plots_of(Tab.COMPARE, scene := Scene(state.pinning(state.spec), View(), earlier))[0]
     assert "something else" in overlay.chart(scene).message
+
+
+def test_every_plot_says_how_to_read_it():
+    assert [key for key, plot in PLOTS.items() if len(plot.reading.split()) < 20] == []

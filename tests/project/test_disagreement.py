@@ -15,7 +15,7 @@ import pytest
 import fitscope
 from fitscope.analysis import models
 from fitscope.export.text import describe
-from fitscope.plots.catalogue import plots_of
+from fitscope.plots.catalogue import every_plot_of
 from fitscope.plots.plot import Scene
 from fitscope.project.sheet import sheet_of
 from fitscope.project.view import Tab, View
@@ -60,7 +60,7 @@ def use(members, path, name):
             models.start(state.table, spec).predict(state.table.frame)
         project.predict(pd.read_csv(FIXTURES / f"{name}-new.csv"))
         project.result.to_dict(), describe(state), sheet_of(state, project.result, project.view)
-        for plot in plots_of(Tab.FIT, scene := Scene(state, project.view, project.result)):
+        for plot in every_plot_of(Tab.FIT, scene := Scene(state, project.view, project.result)):
             plot.chart(scene)
         return 1
     return 0

@@ -1,6 +1,7 @@
 """Opening a table, choosing a model, and dragging, all by mouse and keys."""
 
 import logging
+import re
 import threading
 
 import numpy as np
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QFil
 
 import fitscope
 from driver import LEFT, PLAIN, User, until
+from fitscope.plots.catalogue import pages_of
 from fitscope.plots.marks import Rule
 from fitscope.plots.plot import PLOTS
 from fitscope.progress import report
@@ -46,7 +48,8 @@ def test_a_file_is_a_cross_validated_lasso_in_three_actions(user, tmp_path, monk
     user.click("Lasso")
     assert drawn(user) == {"fit", "path", "geometry", "validation"}
     assert user.result.to_dict() == fitscope.fit(fitscope.read_table(path), "y", "lasso").to_dict()
-    assert results(user).errors.contents.headings[1:] == ["training", "validation", "nested"]
+    user.click("All statistics")
+    assert results(user).more.errors.contents.headings[1:] == ["training", "validation", "retuned"]
 
 
 def test_a_dropped_file_opens(user, tmp_path):
@@ -61,11 +64,12 @@ def test_a_dropped_file_opens(user, tmp_path):
 @pytest.mark.parametrize("key", samples())
 def test_every_sample_fills_every_plot_of_every_tab(user, key):
     user.click(samples()[key].title)
-    assert len(drawn(user)) == 4
-    for tab in ("Diagnostics", "Data", "Profiler"):
+    for tab in ("Fit", "Diagnostics", "Data", "Profiler"):
         user.tab(tab)
-        assert drawn(user)
-        assert set(user.plots()) - drawn(user) <= {"inflation"}  # which needs two features, and says so
+        for number, page in enumerate(pages_of(user.session.view.tab, user.session.scene)):
+            if number:
+                user.click(page)
+            assert set(user.plots()) == drawn(user) and 1 <= len(drawn(user)) <= 4
 
 
 def test_every_kind_of_model_by_mouse(user):
@@ -82,7 +86,7 @@ def test_every_kind_of_model_by_mouse(user):
         user.find("penalty", QSlider)
     user.choose("target", "shop")
     assert drawn(user) == {"fit", "trees", "importance", "margins"}
-    assert results(user).headline.text().startswith("Error ")
+    assert results(user).headline.text.startswith("Error ")
 
 
 def test_features_are_searched_and_ticked(lasso):
@@ -95,13 +99,13 @@ def test_features_are_searched_and_ticked(lasso):
 
 @pytest.mark.parametrize("key", ["path", "validation"])
 def test_dragging_the_line_moves_everything_and_is_one_step(lasso, key):
-    before, slider, headline = lasso.result.penalty, lasso.find("penalty", QSlider), results(lasso).headline.text()
+    before, slider, headline = lasso.result.penalty, lasso.find("penalty", QSlider), results(lasso).headline.text
     position = slider.value()
     lasso.drag(key, lasso.pixel(key, before), lasso.pixel(key, 50))
     assert lasso.result.penalty == pytest.approx(50, rel=0.05) == rule(lasso, "path").x == rule(lasso, "validation").x
     assert slider.value() > position
-    assert results(lasso).headline.text() != headline
-    assert not lasso.find("1 SE").isChecked()
+    assert results(lasso).headline.text != headline
+    assert not lasso.find("simpler").isChecked()
     lasso.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert (lasso.result.penalty, slider.value(), lasso.session.history.undo_name) == (before, position, None)
 
@@ -142,10 +146,11 @@ def test_a_trial_line_follows_the_surface(user):
     user.bring(frame := plain(columns=1))
     user.drag("surface", user.pixel("surface", 2, 0), user.pixel("surface", 1, 1))
     slope, intercept = user.session.view.trial
-    line = next(mark for _, mark in user.plot("fit").chart.marks() if mark.name.startswith("trial"))
+    line = next(mark for _, mark in user.plot("fit").chart.marks() if mark.name == "your line")
     assert (slope, intercept) == pytest.approx((1, 1), abs=0.05)
     assert line.y == pytest.approx(intercept + slope * line.x)
-    assert f"{((frame.y - intercept - slope * frame.x0) ** 2).mean():.4g}" in line.name
+    said = re.match(r"Mean square ([\d.]+),", user.plot("fit").chart.caption)[1]
+    assert float(said) == round(((frame.y - intercept - slope * frame.x0) ** 2).mean(), len(said.partition(".")[2]))
 
 
 def test_keys_work_a_plot(lasso):
@@ -259,6 +264,7 @@ def test_a_forest_is_drawn_while_it_grows_and_cancel_keeps_its_trees(user):
 def test_earlier_runs_stay_and_a_click_on_the_sweep_adopts_a_setting(user):
     user.click("Penguins")
     user.tab("Diagnostics")
+    user.click("Settings")
     user.click_at("sweep", 7)
     assert user.result.settings.m == 7
     user.tab("Fit")

@@ -14,7 +14,7 @@ def test_the_group_shows_folded_and_is_changed_in_one_click(user, rng):
     user.bring(patients(rng), target="y")
     heading = user.find("Rows", QAbstractButton)
     assert heading.text().endswith("Rows: grouped by patient_id")
-    assert results(user).detail.text().startswith("On new patients")
+    assert results(user).detail.text().endswith("on new patients.")
     user.click("Rows")
     assert [user.find(name, QComboBox).currentText() for name in ("Group", "Std. errors")] == [
         "auto: patient_id",
@@ -25,12 +25,13 @@ def test_the_group_shows_folded_and_is_changed_in_one_click(user, rng):
     user.click("Judge on new patients")
     assert heading.text().endswith("patient_id")
     user.click("Predict for known patients")
-    assert results(user).detail.text().startswith("On known patients")
+    assert results(user).detail.text().endswith("of known patients.")
     assert "patient_id[502]" in user.result.term_names
 
 
 def test_classical_errors_are_one_click_away_and_one_back(user, rng):
     user.bring(patients(rng), target="y")
+    user.click("All statistics")
     user.click("Show classical errors")
     assert user.result.covariance.key == "classical"
     user.click("Other errors")

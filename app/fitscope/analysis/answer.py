@@ -1,6 +1,7 @@
 """The answer in words: what predicts the target, how closely, and against what. It claims no cause."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,15 +9,17 @@ from fitscope.abridging import abridged, boilerplate_of
 from fitscope.analysis.baseline import LAST_VALUE, LEAST_GAIN
 from fitscope.analysis.family import Classes
 from fitscope.analysis.finding import GIVEN_AWAY, NO_BETTER
-from fitscope.analysis.result import Result
 from fitscope.wording import listed, number
+
+if TYPE_CHECKING:
+    from fitscope.analysis.result import Result
 
 MOST_NAMED, LONGEST_NAME = 3, 32
 LEAST_SHARE = 0.1  # of all that is predicted, for a column to be named
 CLEAR_GAIN = 0.95  # of the baseline's error
 
 
-def answer(result: Result) -> str:
+def answer(result: "Result") -> str:
     verdicts, (target,) = {own.code: own for own in result.verdicts}, _short(result, [result.problem.target.name])
     if GIVEN_AWAY in verdicts:
         names = _short(result, verdicts[GIVEN_AWAY].columns)
@@ -31,7 +34,7 @@ def answer(result: Result) -> str:
     return f"{said}. {_closeness(result, is_better=False)}{still if linked else ''}"
 
 
-def _predictors(result: Result, target: str) -> str:
+def _predictors(result: "Result", target: str) -> str:
     features, shares, linked = result.problem.features, result.importance_shares(), result.linked()
     order = np.argsort(-shares, kind="stable").tolist()
     leading = [at for at in order if shares[at] >= min(LEAST_SHARE, shares.max() / 2)]
@@ -45,7 +48,7 @@ def _predictors(result: Result, target: str) -> str:
     return f"The main {'predictor' if is_one else 'predictors'} of {target} {'is' if is_one else 'are'} {names}."
 
 
-def _closeness(result: Result, is_better: bool) -> str:
+def _closeness(result: "Result", is_better: bool) -> str:
     family, score, plain = result.family, result.honest_score, _baseline_error(result)
     error, _, guessing = family.figures(score, plain)
     guess = "repeating the last value" if result.baseline.name == LAST_VALUE else "guessing the mean"
@@ -65,14 +68,14 @@ def _closeness(result: Result, is_better: bool) -> str:
     return f"It is typically off by {error}{unit}, against {guessing} by {guess}."
 
 
-def _baseline_error(result: Result) -> float:
+def _baseline_error(result: "Result") -> float:
     """On the rows that the headline is for."""
     problem = result.problem.in_units
     losses = result.plan.shares.by_row(problem.family.losses, problem.observed, result.baseline.predicted)
     return result.plan.score(np.where(np.isnan(result.honest_losses), np.nan, losses)).error
 
 
-def _short(result: Result, names: Sequence[str]) -> list[str]:
+def _short(result: "Result", names: Sequence[str]) -> list[str]:
     shared = boilerplate_of(result.table.names) if any(len(name) > LONGEST_NAME for name in names) else ()
     return [
         name if len(name) <= LONGEST_NAME else f"“{abridged(name, lambda text: len(text) <= LONGEST_NAME, shared)}”"

@@ -58,7 +58,7 @@ def overview(result: Result, complete: bool = True, folded: bool = False) -> Ove
         listing=by_feature(result, listing) if folded and isinstance(result, LinearResult) else listing,
         statistics=result.statistics(complete),
         findings=by_cause([own for own in result.findings if own.code != NO_BETTER]) if complete else None,
-        all_clear=f"No trouble found with {listed(result.checked, 20, 'or')}." if is_clear else "",
+        all_clear=f"Checked and clear: {listed(result.checked, 20)}." if is_clear else "",
     )
 
 

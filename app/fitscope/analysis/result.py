@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis import baseline, checks, explanations, forecasting, giveaway
+from fitscope.analysis.answer import answer
 from fitscope.analysis.baseline import Baseline
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.explanations import Contributions
@@ -316,6 +317,11 @@ class Result(ABC):
             found += checks.few_rows_dominate(problem, self.honest_losses)
         return gravest_first(found + checks.on_the_table(table, self.spec, problem) + problem.findings)
 
+    @lazy
+    def answer(self) -> str:
+        """In words: what predicts the target, how closely, and against what."""
+        return answer(self)
+
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.with_intervals.predict(in_formats(frame, self.table.formats))
 
@@ -355,6 +361,7 @@ class Result(ABC):
     def _described(self) -> dict[str, Any]:
         problem, plan, splitter = self.problem, self.problem.plan, self.plan.splitter
         described = {
+            "answer": self.answer,
             "model": self.spec.model,
             "task": problem.family.task,
             "family": self.family.name,

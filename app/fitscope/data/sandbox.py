@@ -12,7 +12,7 @@ SHAPES = {
     "classes": "Two classes",
     "event": "Yes or no",
     "counts": "Counts",
-    "visits": "Repeated visits",
+    "visits": "Visits",
     "blank": "Blank canvas",
 }
 LOW, HIGH = 0.0, 10.0

@@ -6,7 +6,6 @@ from dataclasses import replace
 from importlib import import_module
 
 from fitscope import __version__
-from fitscope.analysis.answer import answer
 from fitscope.analysis.compare import compare
 from fitscope.analysis.family import Classes
 from fitscope.analysis.linear.result import LinearResult
@@ -58,7 +57,7 @@ def contents(project: Project) -> Document:
     }
     title, subtitle = f"Predicting {result.spec.target}", f"{seen.title} · {state.source.name}"
     detail = f"{seen.detail} {seen.method}"
-    return Document(title, subtitle, answer(result), seen.headline, detail, {k: v for k, v in sections.items() if v})
+    return Document(title, subtitle, result.answer, seen.headline, detail, {k: v for k, v in sections.items() if v})
 
 
 def _equation(result: Result) -> list[Block]:

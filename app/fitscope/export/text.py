@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from fitscope.analysis.answer import answer
 from fitscope.analysis.listing import Listing
 from fitscope.analysis.overview import overview
 from fitscope.analysis.plot_data.columns import profile
@@ -50,7 +49,7 @@ def summarise(project: Project) -> str:
     guess = " (a guess: choose with --target)" if project.state.target_is_guess else ""
     parts = [
         f"{seen.title}, predicting {project.state.spec.target}{guess}",
-        f"{answer(project.result)}\n{seen.headline}. {seen.detail} {seen.method}",
+        f"{project.result.answer}\n{seen.headline}. {seen.detail} {seen.method}",
         _bullets("Findings", [finding.text for finding in seen.findings or ()]),
         seen.all_clear,
         _aligned(seen.errors),

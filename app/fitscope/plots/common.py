@@ -1,7 +1,7 @@
 """Pieces that several plots share."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,11 +71,11 @@ def jitter(rows: np.ndarray, way: int = 0) -> np.ndarray:
     return mixed / 2**32
 
 
-def few_of_each(order: Sequence[int], owners: Sequence[object], most: int) -> list[int]:
+def few_of_each(order: Sequence[int], owners: Sequence[Hashable], most: int) -> list[int]:
     """The first `most` of `order`; but where there are more, no one feature of several takes over a third."""
     if len(order) <= most or len(set(owners)) == 1:
         return list(order[:most])
-    taken, chosen = Counter[object](), list[int]()
+    taken, chosen = Counter[Hashable](), list[int]()
     for at, owner in zip(order, owners, strict=False):
         taken[owner] += 1
         chosen += [at] if taken[owner] <= most // 3 else []

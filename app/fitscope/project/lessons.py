@@ -1,5 +1,6 @@
 """The guided lessons. Each step is data that sets the window up, with the words that go with it."""
 
+import math
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -59,6 +60,8 @@ class Goal:
             return new != old if self.roughly else new == (tuple(wanted) if isinstance(wanted, list) else wanted)
         if old is None:
             return self.roughly or new >= wanted
+        if self.roughly and min(old, new, wanted) > 0:  # as λ's own slider goes
+            old, new, wanted = map(math.log, (old, new, wanted))
         return (new - old) * (wanted - old) >= (0.5 if self.roughly else 1) * (wanted - old) ** 2
 
 

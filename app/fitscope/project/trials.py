@@ -31,13 +31,14 @@ def tried(state: State, result: Result, remedy: Remedy) -> Trial:
         score, family = other.honest_score, other.family
     except InputError:
         return Trial(is_offered=False)
-    effect = f"{family.short_name} → {family.figures(score)[0]}"
+    is_comparable = family.short_name == result.family.short_name
+    figure = family.figures(result.honest_score, score.error)[2] if is_comparable else family.figures(score)[0]
+    effect = f"{family.short_name} → {figure}"
     if not remedy.is_cure:
         return Trial(effect)
     before, now = _loss(result), _loss(other)
-    if family.likelihood and (now > before) != (
-        score.error > result.honest_score.error
-    ):  # the headline would say otherwise
+    headline_disagrees = (now > before) != (score.error > result.honest_score.error)
+    if family.likelihood and headline_disagrees:
         effect = f"{family.criterion} {' → '.join(alike([before, now], before / 10))}"
     return Trial(effect, not now > HARM * before)
 

@@ -53,8 +53,8 @@ def checks_for(result: LinearResult) -> dict[Check, str]:
         return checks
     is_single, family = len(result.outputs) == 1, result.family.key
     checks |= {_correlated_in_time: ""}
-    checks |= {} if result.plan.is_aggregated else {_influential: "rows that pull the fit" if is_single else ""}
-    checks |= {_season_left: "", _curvature: "missed curves"} if is_single else {}
+    checks |= {} if result.plan.is_aggregated else {_influential: "outliers" if is_single else ""}
+    checks |= {_season_left: "", _curvature: "curves"} if is_single else {}
     checks |= {_fanning: "uneven spread", _heavy_tails: "heavy tails"} if family == "gaussian" else {}
     return checks | ({_overdispersed: "extra variation"} if family == "poisson" else {})
 

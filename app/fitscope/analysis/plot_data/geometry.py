@@ -73,12 +73,13 @@ def telling_pair(result: PenalisedResult) -> tuple[int, int]:
         best, loosest = (np.abs(curve.path.standardised(own)) for own in (curve.choose("min"), curve.penalties[-1]))
         size = best + 1e-3 * loosest * (best.max() or 1) / (loosest.max() or 1) + 1e-300
         size = size * np.resize([0.4 if isinstance(term, Dummy) else 1 for term in basis], len(size))
-        planes = planes_of(result)
+        planes, kept = planes_of(result), curve.path.standardised(curve.choose("1se")) != 0
 
         def merit(pair: tuple[int, int]) -> float:
             gram, (first, second) = planes.gram(np.array(pair)), size[list(pair)]
             overlap = gram[0, 1] ** 2 / (gram[0, 0] * gram[1, 1] or 1)
-            return first / size.max() - abs(second / first - 0.55) - 2 * overlap**2 - 9 * (overlap > 1 - 1e-6)
+            weight = first / size.max() - abs(second / first - 0.55) + 0.3 * (kept[pair[0]] and not kept[pair[1]])
+            return weight - 2 * overlap**2 - 9 * (overlap > 1 - 1e-6)
 
         return max(combinations(np.argsort(-size, kind="stable")[:6].tolist(), 2), key=merit)
 

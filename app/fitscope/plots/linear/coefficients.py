@@ -30,7 +30,7 @@ def coefficients_plot(scene: Scene) -> Chart:
     basis, (slopes, values, half) = result.design.basis, effects(result)
     terms = slopes % len(basis)
     order = [at for at in np.argsort(-np.abs(values)).tolist() if readable_terms(result)[terms[at]]]
-    owners = [basis[term].features for term in terms[order].tolist()]
+    owners = [tuple(basis[term].features) for term in terms[order].tolist()]
     shown = np.sort(few_of_each(order, owners, room_for(scene, "coefficients", 14))).astype(int)
     slopes, terms, values, half = slopes[shown], terms[shown], values[shown], half[shown]
     names = np.array(result.by_output(result.term_names), object)[slopes]

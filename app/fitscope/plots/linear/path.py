@@ -61,7 +61,7 @@ def _paths(result: PenalisedResult, scale: Scale) -> tuple[Panel, str]:
     if not len(found.terms):
         raise NotApplicable("No term is correlated with the target, so every coefficient is 0 at any λ.")
     basis, places = result.design.basis, range(len(found.terms))
-    first = few_of_each(places, [basis[term % len(basis)].features for term in found.terms.tolist()], COLOURED)
+    first = few_of_each(places, [tuple(basis[term % len(basis)].features) for term in found.terms.tolist()], COLOURED)
     order, count = [*first, *(at for at in places if at not in first)], len(first)
     names = np.array(result.slope_names, object)[found.terms[order]].tolist()
     colours, paths = term_colours(result)[found.terms[first]].tolist(), found.coefficients[order]

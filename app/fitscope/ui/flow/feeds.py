@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitscope.analysis.answer import answer
 from fitscope.analysis.essentials import essentials
 from fitscope.analysis.family import Family
 from fitscope.analysis.finding import by_cause
@@ -94,7 +93,7 @@ MEANS = Feed(_means, Cost.SLOW, ("means",))
 SUGGESTIONS = Feed(lambda scene: suggestions(scene.result_as(LinearResult)), Cost.SLOW)
 FIRST_OVERVIEW = Feed(lambda scene: _overview(scene, complete=False), Cost.QUICK)
 OVERVIEW = Feed(lambda scene: _overview(scene, complete=True), Cost.SLOW)
-ANSWER = Feed(lambda scene: (answer(scene.result), scene.result.honest_score), Cost.SLOW)
+ANSWER = Feed(lambda scene: (scene.result.answer, scene.result.honest_score), Cost.SLOW)
 TRIALS = Feed[Tried](_trials, Cost.SLOW)
 PENALTIES = Feed(_penalties, Cost.QUICK)
 FAMILY = Feed(lambda scene: scene.result.family, Cost.QUICK)

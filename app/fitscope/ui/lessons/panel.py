@@ -94,7 +94,7 @@ class Panel(QWidget):
             self._next.setFocus()
         clear(self._guesses)
         for guess in guesses:
-            self._guesses.addWidget(button(guess, "", partial(self.guessed.emit, guess), "guess"))
+            self._guesses.addWidget(button(guess, "Make this your guess.", partial(self.guessed.emit, guess), "guess"))
         for part, is_shown in ((self._help, helps), (self._open, is_end), (self._notice, bool(texts[2]))):
             part.setVisible(is_shown)
         for part in (self._next, self._reset):
@@ -117,7 +117,7 @@ class Panel(QWidget):
             self.moved.emit(by)
 
         made = button(text, tip, move, style)
-        made.setShortcut(shortcut)
+        made.addAction(text, shortcut, made.click)  # a button forgets its own shortcut when its text changes
         return made
 
     def _restyle(self) -> None:

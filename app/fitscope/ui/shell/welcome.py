@@ -38,6 +38,7 @@ class Welcome(QWidget):
             grid.addWidget(self._tile(sample, run), *divmod(index, 3))
         self._run, self._recent = run, row()
         self._back = button("Back", "Go back to the table that is open.", partial(run, "resume"), "link")
+        self._back.addAction("Back", QKeySequence("Esc"), self._back.click)
         middle = column(
             row(None, logo, label("fitscope", "brand"), None, spacing=14),
             row(None, label("What predicts this column, how well, and can you trust it?"), None),

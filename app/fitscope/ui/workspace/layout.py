@@ -100,7 +100,10 @@ class Workspace(QSplitter):
     def _offer_pages(self, pages: list[str], current: str) -> None:
         if pages != list(self._page_buttons):
             clear(self._pages)
-            self._page_buttons = {page: button(page, "", partial(self._turn_to, page)) for page in pages}
+            self._page_buttons = {
+                page: button(page, f"Show the plots about {page.lower()}.", partial(self._turn_to, page))
+                for page in pages
+            }
             before: QWidget = self._follow
             for own in self._page_buttons.values():
                 own.setCheckable(True)

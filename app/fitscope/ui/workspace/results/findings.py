@@ -47,7 +47,9 @@ class Findings(QWidget):
             self._list.addWidget(self._box(finding))
         if rest := findings[MOST_UNFOLDED:]:
             more = counted(len(rest), "more note" if rest[0].is_note else "more finding")
-            fold = button("▾ Fewer" if self._is_unfolded else f"▸ {more}", "", self._toggle, "remedy")
+            fold = button(
+                "▾ Fewer" if self._is_unfolded else f"▸ {more}", "Show or hide the rest.", self._toggle, "remedy"
+            )
             fold.setAccessibleName("More findings")
             self._list.addWidget(fold)
 
