@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from itertools import islice, pairwise, takewhile
 
 LEAST_SHARED, MOST_NAMES, MOST_PARTS = 8, 2000, 40
@@ -28,15 +27,11 @@ def abridged(text: str, fits: Callable[[str], bool], boilerplate: Boilerplate = 
     def without(gone: set[int]) -> str:
         return "".join(letter if at not in gone else "" if at - 1 in gone else "…" for at, letter in enumerate(text))
 
-    def keeping(span: list[int], kept: int) -> str:
-        return without(dropped | set(span[kept:]))
-
     for part in boilerplate:
         if (start := text.find(part)) >= 0:
-            span = [at for at in range(start, start + len(part)) if at not in dropped]
-            if fits(without(dropped | set(span))):
-                return _longest(partial(keeping, span), len(span), fits)
-            dropped |= set(span)
+            dropped |= set(range(start, start + len(part)))
+            if fits(without(dropped)):
+                return without(dropped)
     rest = without(dropped)
     return _longest(
         lambda kept: f"{rest[: kept - kept // 3]}…{rest[len(rest) - kept // 3 :]}".replace("……", "…"), len(rest), fits

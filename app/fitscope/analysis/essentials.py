@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fitscope.analysis.linear.result import INTERCEPT
 from fitscope.analysis.listing import Listing, Measure
 from fitscope.wording import alike, number, with_interval
 
@@ -24,8 +25,13 @@ def essentials(listing: Listing) -> Listing:
     heading, values = PLAINER.get(first, first), columns[first]
     shown, texts = {heading: values}, dict[str, Callable[[int], str]]()
     if ends := _ends(listing):
-        texts[heading] = lambda at: with_interval(values[at], ends[0][at], ends[1][at])[0]
-        texts[INTERVAL] = lambda at: with_interval(values[at], ends[0][at], ends[1][at])[1]
+
+        def written(at: int) -> tuple[str, str]:
+            """Under ratios, the intercept is no ratio, and its long interval would crowd out the names."""
+            is_base = "ratio" in first and listing.names[at].endswith(INTERCEPT)
+            return (number(values[at], 2), "") if is_base else with_interval(values[at], ends[0][at], ends[1][at])
+
+        texts[heading], texts[INTERVAL] = lambda at: written(at)[0], lambda at: written(at)[1]
         last = [name for name in columns if name in ("p", "Huber")][-1:]
         shown |= {INTERVAL: ends[0]} | {name: columns[name] for name in last}
         return replace(listing, columns=shown, texts=texts, bars=None, whole=listing)
@@ -33,8 +39,7 @@ def essentials(listing: Listing) -> Listing:
         texts[heading] = lambda at: number(values[at], 3)
     else:  # importances, which are read against each other
         error = max(float(np.nan_to_num(errors).max()), np.abs(values).max() / 100) * 3
-        written = alike(values.tolist(), error)
-        texts[heading] = written.__getitem__
+        texts[heading] = alike(values.tolist(), error).__getitem__
     if listing.bars is not None:
         size = SIZE if listing.terms is not None else Measure(SIZE, "The same, as a bar.")
         shown[size], texts[size] = listing.bars, lambda _: ""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis import baseline, checks, explanations, forecasting, giveaway
-from fitscope.analysis.answer import answer
+from fitscope.analysis.answer import Evidence, answer
 from fitscope.analysis.baseline import Baseline
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.explanations import Contributions
@@ -320,7 +320,7 @@ class Result(ABC):
     @lazy
     def answer(self) -> str:
         """In words: what predicts the target, how closely, and against what."""
-        return answer(self)
+        return answer(Evidence(*(getattr(self, name) for name in Evidence._fields)))
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.with_intervals.predict(in_formats(frame, self.table.formats))

@@ -15,7 +15,7 @@ from fitscope.plots.drawing.panel_item import PanelItem
 from fitscope.plots.marks import Colour, Line, Mark, Points
 from fitscope.plots.theme import Theme
 
-GOOD_ASPECT, LONGEST_KEY = 1.15, 44
+GOOD_ASPECT, LONGEST_KEY, GAP = 1.15, 44, 12
 
 
 class ChartView(pg.GraphicsLayoutWidget):
@@ -32,8 +32,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._notes.document().setDocumentMargin(0)
         self.scene().addItem(self._notes)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # spares repainting the frame behind it
-        self.ci.setSpacing(6)
-        self.ci.layout.setVerticalSpacing(12)
+        self.ci.setSpacing(GAP)
         self.set_theme(theme)
 
     def close(self) -> bool:
@@ -133,7 +132,7 @@ class ChartView(pg.GraphicsLayoutWidget):
     def _even_out(self) -> None:
         """Every column gets the same room for its data, beside its axis if it has one."""
         axes = [item.getAxis("left").fixedWidth or 0 for item in self.panels[: self._columns]]
-        each = (self.width() - 16 - sum(axes) - 6 * (len(axes) - 1)) / max(len(axes), 1)
+        each = (self.width() - 16 - sum(axes) - GAP * (len(axes) - 1)) / max(len(axes), 1)
         for column, axis in enumerate(axes):
             if self.ci.layout.columnMaximumWidth(column) != max(each + axis, 20):
                 self.ci.layout.setColumnFixedWidth(column, max(each + axis, 20))

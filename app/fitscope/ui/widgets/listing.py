@@ -169,7 +169,7 @@ class ListingView(RowsView):
         self.boilerplate: Boilerplate = ()
         self.is_stacked = False  # each name has a line to itself, above its numbers
         self.longest_bar, self.is_signed, self._pressed_at = 0.0, False, -1.0
-        self._rows: tuple[int, int | None] | None = None
+        self._rows: tuple[int, int] | None = None
         self.setModel(self.contents)
         self.setItemDelegate(_Cells(self))
         self.verticalHeader().hide()
@@ -184,7 +184,7 @@ class ListingView(RowsView):
         self.clicked.connect(self._choose)
         look().changed.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
 
-    def set_rows(self, least: int, most: int | None) -> None:
+    def set_rows(self, least: int, most: int) -> None:
         """Be tall enough for `least` rows, but for no more than `most` or than there are."""
         self._rows = least, most
         self._fit_height()
@@ -193,7 +193,7 @@ class ListingView(RowsView):
         if self._rows:
             count, (least, most) = self.contents.rowCount(), self._rows
             self.setMinimumHeight(self._height_for(min(count, least)))
-            self.setMaximumHeight(self._height_for(min(count, most or count)))
+            self.setMaximumHeight(self._height_for(min(count, most)))
 
     def _height_for(self, rows: int) -> int:
         """With room for a scroll bar, if the columns need one."""

@@ -9,7 +9,7 @@ from fitscope.ui.flow.feeds import ANSWER, FIRST_OVERVIEW, OVERVIEW, Seen
 from fitscope.ui.flow.session import Session
 from fitscope.ui.look import look
 from fitscope.ui.widgets.basics import ElidedLabel, button, column, holding, label, row, scrolling, tooltip
-from fitscope.ui.widgets.listing import ListingView
+from fitscope.ui.widgets.listing import MOST_UNFOLDED, ListingView
 from fitscope.ui.workspace.fading import Fading
 from fitscope.ui.workspace.results.asked import Means, Suggestions
 from fitscope.ui.workspace.results.findings import Findings
@@ -31,7 +31,7 @@ class ResultPanel(QFrame):
         self.detail, self._note = label(style="muted", wrap=True), label(style="muted", wrap=True)
         self.listing, self.more = ListingView("Effects"), AllStatistics(session)
         self.suggestions, self.means = Suggestions(session), Means(session)
-        self.listing.set_rows(LEAST_ROWS, None)
+        self.listing.set_rows(LEAST_ROWS, MOST_UNFOLDED)
         self.listing.category_chosen.connect(lambda name: session.look(means=name, against=name))
         measured = column(self.headline, self.detail, spacing=0)
         effects = self.suggestions, self.means, self.listing, self._note
