@@ -31,8 +31,9 @@ def tried(state: State, result: Result, remedy: Remedy) -> Trial:
         score, family = other.honest_score, other.family
     except InputError:
         return Trial(is_offered=False)
-    is_comparable = family.short_name == result.family.short_name
-    figure = family.figures(result.honest_score, score.error)[2] if is_comparable else family.figures(score)[0]
+    figure = family.figures(score)[0]
+    if family.short_name == result.family.short_name:  # no finer than either headline
+        figure = min(figure, family.figures(result.honest_score, score.error)[2], key=len)
     effect = f"{family.short_name} → {figure}"
     if not remedy.is_cure:
         return Trial(effect)

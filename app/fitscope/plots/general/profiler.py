@@ -14,7 +14,7 @@ from fitscope.plots.chart import Axis, Change, Chart, Handle, Option, Panel, Poi
 from fitscope.plots.common import class_keys
 from fitscope.plots.marks import Band, Line, Mark, Points, Rule, Shade
 from fitscope.plots.plot import Cost, Scene, of_classes, of_two_classes, plot
-from fitscope.wording import listed, number, percent
+from fitscope.wording import alike, listed, number, percent
 
 PER_PAGE = 12
 MARGIN = 0.12  # of each feature's range, shown past its data
@@ -111,10 +111,10 @@ def _headline(result: Result, here: Estimate) -> str:
         return f"Probability of {family.event_text}: {percent(value[family.event])}{band}"
     if of_classes(result):
         return f"{target.name}: " + ", ".join(f"{target.labels[c]} {value[c]:.0%}" for c in np.argsort(-value)[:3])
-    text = f"{result.family.predicted} = {number(value)}"
-    if here.prediction is not None:
-        text += f"   (95% of such rows: {number(here.prediction[0, 0])} to {number(here.prediction[1, 0])})"
-    return text
+    if here.prediction is None or not np.isfinite(ends := here.prediction[:, 0]).all():
+        return f"{result.family.predicted} = {number(value)}"
+    mean, low, high = alike([value, *ends], float(np.ptp(ends)) / 4)
+    return f"{result.family.predicted} = {mean}   (95% of such rows: {low} to {high})"
 
 
 def _warning(result: Result, point: np.ndarray, features: list[int]) -> str:

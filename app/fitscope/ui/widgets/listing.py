@@ -289,6 +289,7 @@ class _Cells(QStyledItemDelegate):
             painter.setClipRect(rect)
             self._name(painter, QRectF(0, rect.top() + 2, view.viewport().width(), rect.height() / 2 - 1), position)
             painter.restore()
+            painter.fillRect(QRectF(rect.left(), rect.bottom() - 1, rect.width(), 1), theme.colour("grid"))
             rect.adjust(0, rect.height() / 2 - 2, 0, -1)
         inner = rect.adjusted(PADDING, 0, -PADDING, 0)
         if contents.headings[column] == SIZE:

@@ -36,7 +36,7 @@ class Headline(QWidget):
 
     def paintEvent(self, _: object) -> None:
         small, font = QApplication.font(), self.font()
-        room = self.width() - QFontMetrics(small).horizontalAdvance(f"  {self.change}")
+        room = self.width() - QFontMetrics(small).horizontalAdvance(f"    {self.change}")
         font.setPointSizeF(font.pointSizeF() * min(1, room / (self.fontMetrics().horizontalAdvance(self.text) + 4)))
         with QPainter(self) as painter:
             painter.setFont(font)
