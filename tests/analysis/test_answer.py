@@ -14,7 +14,7 @@ from fitscope.project.file import Project
 from fitscope.project.source import Source
 from fitscope.project.state import State
 from fitscope.project.trials import tried
-from tables import plain, survey
+from tables import patients, plain, survey
 
 MODELS = ["ols", "ridge", "lasso", "forest"]
 
@@ -80,3 +80,16 @@ def test_a_logarithm_is_offered_only_where_it_does_no_harm(rng, is_multiplied):
     after = fitscope.fit(frame, "log(y)").errors["validation"]["rmse"]
     assert trial.is_offered == is_multiplied
     assert float(trial.effect.removeprefix("RMSE → ")) == pytest.approx(after, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_near_copies_do_not_crowd_out_the_column_that_matters(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"cm": rng.normal(170, 10, 400), "dose": rng.normal(size=400)})
+    frame = frame.assign(inches=(frame.cm / 2.54).round(2), y=frame.cm / 20 + frame.dose + rng.normal(size=400))
+    assert fitscope.fit(frame, "y").importance_shares() == pytest.approx([0.1, 0.8, 0.1], abs=0.1)
+
+
+def test_the_all_clear_claims_no_check_that_was_not_made_or_found_something(rng):
+    assert "overlapping" not in overview(fitscope.fit(plain(40, 60), "y", "lasso")).all_clear
+    assert "repeated subjects" not in fitscope.fit(patients(rng), "y").checked

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
+from driver import until
 from fitscope.ui.widgets.listing import ListingView
 from fitscope_resources import samples
 from tables import mixed, survey
@@ -109,3 +110,13 @@ def test_every_tab_stop_shows_its_focus(user, tab):
         user.press(Qt.Key.Key_Tab)
         unmarked += [widget.accessibleName() or widget] if focused == picture(widget) else []
     assert len(stops) > 20 and not unmarked
+
+
+def test_letting_go_of_a_drag_never_brings_the_old_fit_back(user):
+    user.run("sample", "diabetes")
+    user.session.begin_drag()
+    user.session.set(penalty=70)
+    until(lambda: not user.session.fitting.running)
+    shown = results(user).title.text(), results(user).headline.text
+    user.session.end_drag()
+    assert (results(user).title.text(), results(user).headline.text) == shown

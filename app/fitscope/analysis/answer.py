@@ -1,8 +1,7 @@
 """The answer in words: what predicts the target, how closely, and against what. It claims no cause."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from fitscope.abridging import abridged, boilerplate_of
 from fitscope.analysis.baseline import LAST_VALUE, LEAST_GAIN, Baseline
 from fitscope.analysis.family import Classes, Family
 from fitscope.analysis.finding import GIVEN_AWAY, NO_BETTER, Finding
-from fitscope.analysis.metrics import Score
+from fitscope.analysis.metrics import Errors, Score
 from fitscope.analysis.problem import Problem
 from fitscope.analysis.splitting import Plan
 from fitscope.data.table import Table
@@ -21,22 +20,31 @@ LEAST_SHARE = 0.1  # of all that is predicted, for a column to be named
 CLEAR_GAIN = 0.95  # of the baseline's error
 
 
-class Evidence(NamedTuple):
-    """The parts of a result that have these names."""
+class Fit(Protocol):
+    """What the answer needs of a result."""
 
     table: Table
     problem: Problem
-    family: Family
     plan: Plan
-    honest: np.ndarray
-    honest_score: Score
-    baseline: Baseline
-    verdicts: list[Finding]
-    importance_shares: Callable[[], np.ndarray]
-    linked: Callable[..., list[int] | None]
+
+    @property
+    def family(self) -> Family: ...
+    @property
+    def honest_score(self) -> Score: ...
+    @property
+    def baseline(self) -> Baseline: ...
+    @property
+    def verdicts(self) -> list[Finding]: ...
+
+    @property
+    def honest(self) -> np.ndarray: ...
+    def importance_shares(self) -> np.ndarray: ...
+    def linked(self, strictly: bool = False) -> list[int] | None: ...
+    def errors_of(self, predicted: np.ndarray) -> Errors: ...
+    def deviances(self, predicted: np.ndarray) -> np.ndarray: ...
 
 
-def answer(fit: Evidence) -> str:
+def answer(fit: Fit) -> str:
     verdicts, (target,) = {own.code: own for own in fit.verdicts}, _short(fit, [fit.problem.target.name])
     if GIVEN_AWAY in verdicts:
         names = _short(fit, verdicts[GIVEN_AWAY].columns)
@@ -51,7 +59,7 @@ def answer(fit: Evidence) -> str:
     return f"{said}. {_closeness(fit, is_better=False)}{still if linked else ''}"
 
 
-def _predictors(fit: Evidence, target: str) -> str:
+def _predictors(fit: Fit, target: str) -> str:
     features, shares, linked = fit.problem.features, fit.importance_shares(), fit.linked()
     order = np.argsort(-shares, kind="stable").tolist()
     leading = [at for at in order if shares[at] >= min(LEAST_SHARE, shares.max() / 2)]
@@ -65,29 +73,28 @@ def _predictors(fit: Evidence, target: str) -> str:
     return f"The main {'predictor' if is_one else 'predictors'} of {target} {'is' if is_one else 'are'} {names}."
 
 
-def _closeness(fit: Evidence, is_better: bool) -> str:
+def _closeness(fit: Fit, is_better: bool) -> str:
     family, score, plain = fit.family, fit.honest_score, _baseline_error(fit)
     error, _, guessing = family.figures(score, plain)
-    guess = "repeating the last value" if fit.baseline.name == LAST_VALUE else "guessing the mean"
+    usual = (
+        "the commonest class" if isinstance(family, Classes) else "one rate for all" if family.exposure else "the mean"
+    )
+    guess = "repeating the last value" if fit.baseline.name == LAST_VALUE else f"guessing {usual}"
     says_little = is_better and not score.error < CLEAR_GAIN * plain
     if isinstance(family, Classes):
         if says_little:  # as where a class is rare, and is never the likeliest
-            auc = family.errors(*fit.plan.shares.apart(fit.problem.observed, fit.honest))["auc"]
-            two = "one row of a class and one of another"
+            auc, two = fit.errors_of(fit.honest)["auc"], "one row of a class and one of another"
             return f"Given {two}, it tells which is which {auc:.0%} of the time, against 50% by chance."
-        guess = guess.replace("the mean", "the commonest class")
         return f"It gets {error} of rows wrong, against {guessing} by {guess}."
-    guess = guess.replace("the mean", "one rate for all") if family.exposure else guess
     if says_little and family.likelihood:
-        misfits = partial(fit.plan.shares.by_row, family.deviances, fit.problem.observed)
-        both = (fit.plan.score(misfits(own)).error for own in (fit.honest, fit.baseline.predicted))
+        both = (fit.plan.score(fit.deviances(own)).error for own in (fit.honest, fit.baseline.predicted))
         return f"Its misfit (deviance) is {number(next(both), 3)}, against {number(next(both), 3)} by {guess}."
     written = fit.table.formats.get(family.target.name)
     unit = f" {written.unit}" if written and written.unit else ""
     return f"It is typically off by {error}{unit}, against {guessing} by {guess}."
 
 
-def _baseline_error(fit: Evidence) -> float:
+def _baseline_error(fit: Fit) -> float:
     """On the rows that the headline is for."""
     problem = fit.problem.in_units
     losses = fit.plan.shares.by_row(problem.family.losses, problem.observed, fit.baseline.predicted)
@@ -95,7 +102,7 @@ def _baseline_error(fit: Evidence) -> float:
     return fit.plan.score(np.where(is_unscored, np.nan, losses)).error
 
 
-def _short(fit: Evidence, names: Sequence[str]) -> list[str]:
+def _short(fit: Fit, names: Sequence[str]) -> list[str]:
     shared = boilerplate_of(fit.table.names) if any(len(name) > LONGEST_NAME for name in names) else ()
     return [
         name if len(name) <= LONGEST_NAME else f"“{abridged(name, lambda text: len(text) <= LONGEST_NAME, shared)}”"

@@ -23,7 +23,6 @@ from fitscope.errors import Remedy
 from fitscope.wording import counted, listed, number
 
 RARE = 10  # cases
-CHECKED = ("leaks", "repeated subjects", "time order")  # under any model
 
 
 def on_the_table(table: Table, spec: Spec, problem: Problem) -> list[Finding]:

@@ -16,6 +16,7 @@ from fitscope.data.roles.names import plural
 from fitscope.wording import alike, counted, listed, number
 
 SCORED = Measure("rows", "The earliest rows have none before them to learn from, so they are not validated.")
+NOTED = {"influential": "outliers", "curvature": "curves", "overdispersed": "extra variation"}  # by notes, so not clear
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ def overview(result: Result, complete: bool = True, folded: bool = False) -> Ove
     is_cut = len(result.problem.target.levels) == 2 and result.spec.threshold != 0.5
     cut = f", at a threshold of {result.spec.threshold:g}" if is_cut else ""
     is_clear = complete and all(finding.is_note for finding in result.findings)
+    noted = {NOTED.get(finding.code) for finding in result.findings} if is_clear else ()
+    checked = [name for name in result.checked if name not in noted] if is_clear else []
     return Overview(
         title=result.title,
         score=score,
@@ -58,7 +61,7 @@ def overview(result: Result, complete: bool = True, folded: bool = False) -> Ove
         listing=by_feature(result, listing) if folded and isinstance(result, LinearResult) else listing,
         statistics=result.statistics(complete),
         findings=by_cause([own for own in result.findings if own.code != NO_BETTER]) if complete else None,
-        all_clear=f"Checked and clear: {listed(result.checked, 20)}." if is_clear else "",
+        all_clear=f"Checked and clear: {listed(checked, 20)}." if is_clear else "",
     )
 
 

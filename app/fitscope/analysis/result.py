@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis import baseline, checks, explanations, forecasting, giveaway
-from fitscope.analysis.answer import Evidence, answer
+from fitscope.analysis.answer import answer
 from fitscope.analysis.baseline import Baseline
 from fitscope.analysis.cache import CACHE
 from fitscope.analysis.explanations import Contributions
@@ -235,8 +235,13 @@ class Result(ABC):
 
     @property
     def checked(self) -> list[str]:
-        """What the findings looked for."""
-        return list(checks.CHECKED)
+        """What the findings looked for, and did not find."""
+        splitter = self.plan.splitter
+        return [
+            "leaks",
+            *([] if splitter.groups else ["repeated subjects"]),
+            *([] if splitter.clock else ["time order"]),
+        ]
 
     @property
     def settled(self) -> Spec:
@@ -320,7 +325,7 @@ class Result(ABC):
     @lazy
     def answer(self) -> str:
         """In words: what predicts the target, how closely, and against what."""
-        return answer(Evidence(*(getattr(self, name) for name in Evidence._fields)))
+        return answer(self)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.with_intervals.predict(in_formats(frame, self.table.formats))

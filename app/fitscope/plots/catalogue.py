@@ -54,5 +54,10 @@ def every_plot_of(tab: Tab, scene: Scene) -> list[Plot]:
 
 def _suits(plot: Plot, scene: Scene) -> bool:
     recipe = scene.state.source.recipe
-    has_truth = recipe is not None and recipe.has_normal_noise and scene.state.spec.target == "y"
+    has_truth = (
+        recipe is not None
+        and recipe.has_normal_noise
+        and scene.state.spec.target == "y"
+        and "x" in scene.state.table.kinds
+    )
     return (scene.fit is None or plot.suits(scene.fit)) and (has_truth or not plot.needs_truth)

@@ -32,6 +32,12 @@ class Scene:
         return self.fit
 
     @property
+    def is_current(self) -> bool:
+        """Whether the fit is that of the state."""
+        fit, state = self.fit, self.state
+        return fit is not None and (fit.table, fit.spec) == (state.table, state.spec.effective)
+
+    @property
     def against(self) -> str | None:
         """The feature to draw along, if one is chosen. A sandbox starts on its x."""
         return "x" if self.view.against is None and self.state.source.recipe else self.view.against

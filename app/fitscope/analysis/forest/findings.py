@@ -25,11 +25,15 @@ def too_few_trees(spec: Spec, error: np.ndarray) -> list[Finding]:
     return [Finding("too_few_trees", (str(spec.target),), text, (Remedy(f"Grow {more:,} trees", {"trees": more}),))]
 
 
+def can_overlap(problem: Problem) -> bool:
+    return len(problem.rows) >= 20 and sum(not column.levels for column in problem.columns) > 1
+
+
 def shared_importance(problem: Problem, importance: np.ndarray) -> list[Finding]:
     """Among the leading numbers, the first and those that all but rank the rows as it does."""
     leading = np.argsort(-importance, kind="stable")[:20].tolist()
     leading = [at for at in leading if not problem.columns[at].levels and importance[at] > 0.1 * importance.max()]
-    if len(leading) < 2 or len(problem.rows) < 20:
+    if len(leading) < 2 or not can_overlap(problem):
         return []
     rows = problem.rows[problem.sample(2000)]
     ranks = pd.DataFrame({at: problem.values[at][rows] for at in leading}).rank()
@@ -64,7 +68,6 @@ def flattered(problem: Problem, hopeful: np.ndarray, honest: np.ndarray) -> list
         return []
     text = (
         f"Out-of-bag error flatters this series along {clock}. Each row is then predicted by trees that saw its "
-        "neighbours. From earlier rows alone it is "
-        "harder, and that is the headline."
+        "neighbours. From earlier rows alone it is harder, and that is the headline."
     )
     return [Finding("out_of_bag_flatters", (clock,), text, is_note=True)]

@@ -257,7 +257,8 @@ class ForestResult(Result):
 
     @property
     def checked(self) -> list[str]:
-        return [*super().checked, "too few trees", "overlapping columns"]
+        overlap = ["overlapping columns"] if findings.can_overlap(self.problem) else []
+        return [*super().checked, "too few trees", *overlap]
 
     def _errors(self) -> dict[str, Errors]:
         return super()._errors() | self.first_errors()

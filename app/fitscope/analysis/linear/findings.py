@@ -43,10 +43,19 @@ def of_any_linear_model(result: LinearResult) -> list[Finding]:
     return findings
 
 
+def checked(result: LinearResult) -> list[str]:
+    return list(filter(None, checks_for(result).values()))
+
+
 def checks_for(result: LinearResult) -> dict[Check, str]:
     """Those that apply, each with what it looks for if that is worth saying."""
-    checks: dict[Check, str] = {_overfitting: "overfitting", _wild_between_values: "", _polynomial_over_time: ""}
-    checks |= {_collinear: "overlapping columns"} if result.on_overlap and len(result.problem.columns) > 1 else {}
+    # A tuned penalty is the cure for overfitting, so such a fit is not checked for it.
+    checks: dict[Check, str] = {} if result.spec.is_tuned else {_overfitting: "overfitting"}
+    checks |= {_wild_between_values: "", _polynomial_over_time: ""}
+    can_overlap = len(result.problem.columns) > 1 and len(result.design.basis.source) <= min(
+        len(result.problem.rows) - 3, 1000
+    )
+    checks |= {_collinear: "overlapping columns"} if result.on_overlap and can_overlap else {}
     if serial.is_perfect(result):
         return checks | {_exact: ""}
     if len(result.problem.rows) < 8:
@@ -114,8 +123,6 @@ def _exact(result: LinearResult) -> Iterator[Finding]:
 def _collinear(result: LinearResult) -> Iterator[Finding]:
     """Between columns. The powers of one number, or the dummies of one category, are expected to overlap."""
     source, rows = result.design.basis.source, len(result.problem.rows)
-    if len(source) > min(rows - 3, 1000):
-        return
     high = HIGH_VIF * max((rows - 1) / (rows - len(source)) / 2, 1)  # with few rows, chance alone inflates
     kept = result.estimable[result.estimable < len(source)]  # redundant terms have a finding of their own
     correlation, source = correlations(result, len(source))[np.ix_(kept, kept)], source[kept]
@@ -136,8 +143,8 @@ def _collinear(result: LinearResult) -> Iterator[Finding]:
 def _overfitting(result: LinearResult) -> Iterator[Finding]:
     spec, family, plan, training = result.spec, result.family, result.plan, result.training_error
     rows, used = len(result.problem.rows), np.count_nonzero(result.standardised)
-    # A tuned penalty is the cure, and with few terms the cause is something else, such as drift over time.
-    if spec.is_tuned or not (result.design.basis.products or (used > 2 and rows < 15 * used)):
+    # With few terms the cause is something else, such as drift over time.
+    if not (result.design.basis.products or (used > 2 and rows < 15 * used)):
         return
     if result.falls_off(unseen := plan.score(family.deviances(result.problem.observed, result.honest)).error):
         ratio = (unseen / training) ** (1 if family.likelihood else 0.5) if training > 1e-9 * unseen else None

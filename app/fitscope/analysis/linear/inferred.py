@@ -168,7 +168,7 @@ class InferredResult(LinearResult):
 
     @property
     def checked(self) -> list[str]:
-        return [*super().checked, *filter(None, findings.checks_for(self).values())]
+        return [*super().checked, *findings.checked(self)]
 
     def test_listing(self) -> Listing | None:
         """None where each feature has one term, whose own test says the same."""

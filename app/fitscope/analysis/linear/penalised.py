@@ -130,7 +130,7 @@ class PenalisedResult(LinearResult):
 
     @property
     def checked(self) -> list[str]:
-        return [*super().checked, *filter(None, findings.checks_for(self).values())]
+        return [*super().checked, *findings.checked(self)]
 
     @property
     def _reach(self) -> float:

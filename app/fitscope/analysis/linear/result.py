@@ -37,6 +37,7 @@ from fitscope.progress import steps
 from fitscope.wording import listed
 
 INTERCEPT = "(intercept)"
+FAINT = 0.03  # a ridge penalty
 COEFFICIENT = Measure(
     "coefficient", "How much the prediction changes for one more unit of the term, with the others held."
 )
@@ -254,7 +255,7 @@ class LinearResult(Result):
         return {"Missing cells": "Filled with the mean of the training rows"} if self.design.fills else {}
 
     def relevance(self, complete: bool = True) -> np.ndarray:
-        """Pratt's measure: the covariance of a feature's terms with what is predicted. Overlap does not inflate it."""
+        """Pratt's measure: the covariance of a feature's terms with what is predicted."""
         return self._relevance
 
     def contributions(self, values: Sequence[np.ndarray], code: int | None) -> Contributions:
@@ -295,16 +296,28 @@ class LinearResult(Result):
 
     @lazy
     def _relevance(self) -> np.ndarray:
-        basis, slopes = self.design.basis, self.first_standardised.reshape(len(self.outputs), -1)
+        slopes = self.first_standardised.reshape(len(self.outputs), -1)
         if len(slopes) > 1:  # whichever class is the reference
             slopes = np.pad(slopes, [(len(self.problem.target.levels) - len(slopes), 0), (0, 0)])
             slopes = slopes - slopes.mean(axis=0)
-        parts, first = (slopes * self.fitter.covariances(slopes)).sum(axis=0), len(basis.factors)
-        relevance = np.bincount(basis.source, parts[:first], len(self.problem.columns))
+        covariances = self.fitter.covariances(slopes)
+        relevance = self._by_feature(parts := (slopes * covariances).sum(axis=0))
+        if np.abs(relevance).sum() <= 1.5 * relevance.sum():
+            return relevance
+        # Near copies have huge parts of opposite signs. A faint ridge shares out what they add up to.
+        terms, slopes = np.argsort(-np.abs(parts))[:200], slopes.copy()
+        gram = self.fitter.system.gram(terms) + FAINT * np.eye(len(terms))
+        slopes[:, terms] -= FAINT * np.linalg.solve(gram, slopes[:, terms].T).T
+        return self._by_feature((slopes * covariances).sum(axis=0))
+
+    def _by_feature(self, parts: np.ndarray) -> np.ndarray:
+        """A product's part is shared equally."""
+        basis, first = self.design.basis, len(self.design.basis.factors)
+        sums = np.bincount(basis.source, parts[:first], len(self.problem.columns))
         for term in (first + np.flatnonzero(parts[first:])).tolist():
             sources = basis.sources_of(term)
-            relevance[sources] += parts[term] / len(sources)
-        return relevance
+            sums[sources] += parts[term] / len(sources)
+        return sums
 
     @property
     def _references(self) -> str:

@@ -53,16 +53,20 @@ def _shares(result: ForestResult, followed: Followed) -> tuple[Axis, list[Mark],
 
 def _guesses(result: ForestResult, followed: Followed) -> tuple[Axis, list[Mark], str]:
     x, problem, row = np.flatnonzero(followed.judges) + 1.0, result.problem, np.array([followed.row])
-    guesses = problem.exposed(followed.guesses[followed.judges], row)
-    means, truth = np.cumsum(guesses) / np.arange(1, len(x) + 1), float(problem.y[followed.row])
+    own, unlogged = followed.guesses[followed.judges], problem.family.unlogged
+    guesses, means = unlogged(own), unlogged(np.cumsum(own) / np.arange(1, len(x) + 1))
+    truth = float(unlogged(problem.y[row])[0] / problem.exposed(np.ones(1), row)[0])  # over an exposure, a rate
     marks: list[Mark] = [
         Points(x, guesses, size=4, colour="points", opacity=0.5, name="one tree", legend=True),
         Line(x, means, name="their mean", legend=True),
         Line(x[[0, -1]], np.full(2, truth), 1.5, dashed=True, colour="text", name="true", legend=True),
     ]
     mean, true = alike([means[-1], truth], float(guesses.std()))
-    label = result.family.link_name("", True) if result.spec.log_target else problem.target.name
-    return Axis.around(label, guesses, truth), marks, mean + ("" if np.isnan(truth) else f", against a true {true}")
+    return (
+        Axis.around(result.family.predicted, guesses, truth),
+        marks,
+        mean + ("" if np.isnan(truth) else f", against a true {true}"),
+    )
 
 
 @plot("Margins", Cost.ROWS, "row", "enlarged", suits=of_classes)

@@ -23,9 +23,9 @@ from fitscope.plots.catalogue import plots_of
 from fitscope.plots.common import term_colours
 from fitscope.plots.comparing.comparison import RANKING
 from fitscope.plots.plot import Cost, Feed, Scene
-from fitscope.progress import report
+from fitscope.progress import steps
 from fitscope.project.sheet import Sheet, sheet_of
-from fitscope.project.trials import Trial, tried
+from fitscope.project.trials import Trial, is_quick, tried
 from fitscope.project.view import Tab
 
 
@@ -56,13 +56,16 @@ def _overview(scene: Scene, complete: bool) -> Seen:
 
 
 def _trials(scene: Scene) -> Iterator[Tried]:
-    result, state, trials = scene.result, scene.state, dict[tuple[str, str], Trial]()
-    is_current = (result.table, result.spec) == (state.table, state.spec.effective)
-    for finding in by_cause(result.findings):
-        for remedy in finding.remedies:
-            report("Trying remedies")
-            trials[finding.text, remedy.label] = tried(state, result, remedy) if is_current else Trial()
-            yield Tried(result, dict(trials))
+    """They are kept with the result, so that a change of view does not start them again."""
+    result, trials = scene.result, scene.result.kept(Trial, dict[tuple[str, str], Trial])
+    remedies = [(finding.text, remedy) for finding in by_cause(result.findings) for remedy in finding.remedies]
+    for text, remedy in steps("Trying remedies", sorted(remedies, key=lambda own: not is_quick(own[1]))):
+        if not scene.is_current:  # the state was refused, so its remedies cannot be tried
+            yield Tried(result, {(text, remedy.label): Trial() for text, remedy in remedies})
+            return
+        if (text, remedy.label) not in trials:
+            trials[text, remedy.label] = tried(scene.state, result, remedy)
+        yield Tried(result, dict(trials))
 
 
 def _penalties(scene: Scene) -> Penalties:

@@ -63,9 +63,7 @@ class Refitter(QObject):
 
     @property
     def is_current(self) -> bool:
-        """Whether the result on screen is that of the state."""
-        result, state = self.result, self.state
-        return result is not None and (result.table, result.spec) == (state.table, state.spec.effective)
+        return self.scene.is_current
 
     @property
     def is_idle(self) -> bool:
@@ -85,8 +83,11 @@ class Refitter(QObject):
         self.fed.connect(lambda fed: show(self.value(feed)) if fed is feed else None)
 
     def is_fresh(self, feed: Feed[Any]) -> bool:
-        shown = self._shown.get(feed)
-        return shown is not None and shown.is_last and shown.inputs == feed.inputs(self.scene)
+        return self.is_timely(feed) and self._shown[feed].is_last
+
+    def is_timely(self, feed: Feed[Any]) -> bool:
+        """Whether its value is of this scene, though more of it may follow."""
+        return feed in self._shown and self._shown[feed].inputs == feed.inputs(self.scene)
 
     def knows_rows(self, feed: Feed[Any]) -> bool:
         """Whether the row numbers in the feed's value still mean the same rows of the table."""

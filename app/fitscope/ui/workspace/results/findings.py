@@ -18,7 +18,7 @@ from fitscope.ui.flow.session import Session
 from fitscope.ui.widgets.basics import button, clear, column, describe, holding, label, literal
 from fitscope.wording import counted, shortened
 
-MOST_UNFOLDED = 3
+MOST_SHOWN = 3
 
 
 class Findings(QWidget):
@@ -28,14 +28,17 @@ class Findings(QWidget):
         self.shown: list[Finding] | None = None
         self._all_clear, self._is_unfolded, self._trials = "", False, dict[tuple[str, str], Trial]()
         self.setLayout(self._list)
+        self._is_trying = True
         session.follow(TRIALS, lambda _: self.show_findings(self.shown, self._all_clear))
+        session.refused.connect(lambda _: self.show_findings(self.shown, self._all_clear))
         session.restarted.connect(self._fold)
 
     def show_findings(self, findings: list[Finding] | None, all_clear: str = "") -> None:
         tried = self._session.value(TRIALS)
         trials = tried.trials if isinstance(tried, Tried) and tried.result is self._session.result else {}
-        if (findings, all_clear, trials) != (self.shown, self._all_clear, self._trials):
-            self.shown, self._all_clear, self._trials = findings, all_clear, trials
+        wanted = findings, all_clear, trials, not (self._session.is_stopped or isinstance(tried, str))
+        if wanted != (self.shown, self._all_clear, self._trials, self._is_trying):
+            self.shown, self._all_clear, self._trials, self._is_trying = wanted
             self._lay_out()
 
     def _lay_out(self) -> None:
@@ -43,9 +46,9 @@ class Findings(QWidget):
         findings = self.shown or []
         if self._all_clear:
             self._list.addWidget(label(self._all_clear, "muted", wrap=True))
-        for finding in findings if self._is_unfolded else findings[:MOST_UNFOLDED]:
+        for finding in findings if self._is_unfolded else findings[:MOST_SHOWN]:
             self._list.addWidget(self._box(finding))
-        if rest := findings[MOST_UNFOLDED:]:
+        if rest := findings[MOST_SHOWN:]:
             more = counted(len(rest), "more note" if rest[0].is_note else "more finding")
             fold = button(
                 "▾ Fewer" if self._is_unfolded else f"▸ {more}", "Show or hide the rest.", self._toggle, "remedy"
@@ -65,7 +68,7 @@ class Findings(QWidget):
 
     def _way(self, finding: Finding, remedy: Remedy) -> QWidget | None:
         trial = self._trials.get((finding.text, remedy.label))
-        if trial is None and remedy.is_cure:
+        if trial is None and remedy.is_cure and self._is_trying:
             return label(f"Trying: {remedy.label}…", "muted", wrap=True)
         if trial is None or trial.is_offered:
             return _RemedyButton(remedy.label, trial.effect if trial else "", partial(self._apply, remedy))

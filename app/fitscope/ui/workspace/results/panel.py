@@ -85,14 +85,15 @@ class ResultPanel(QFrame):
         result = self._session.result
         if isinstance(value, tuple) and result:
             self.answer.setText(value[0])
-            if self._session.is_fresh(FIRST_OVERVIEW) and self._session.gesture is None:
+            if self._session.is_timely(ANSWER) and self._session.gesture is None:
                 self.headline.show_score(result.family, value[1])
         else:  # the blank lines keep the headline where it will be
             self.answer.setText(f"{value or 'Working out the answer…'}" + "\n" * (ANSWER_LINES - 1))
 
     def _show_complete(self, value: object) -> None:
-        if isinstance(value, Seen) and self._session.is_fresh(FIRST_OVERVIEW):
-            self._show(value)
+        if isinstance(value, Seen):
+            if self._session.is_timely(OVERVIEW):
+                self._show(value)
         else:
             reason = [Finding("", (), value)] if isinstance(value, str) and self._session.result else None
             self.findings.show_findings(reason)
