@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fitscope.compiling import kernel, kernel_with
+from fitscope.linear.system import SharedSystem, System
 
-FREE, ACTIVE, SPANNED = 0, 1, 2
+FREE, ACTIVE, SPANNED, CONSTANT = range(4)
 PARALLEL = 1e-10  # a correlation that closes on the level more slowly than this never reaches it
 DEPENDENT = 1e-13  # a term with less than this share of its variance left is spanned by the active ones
 
@@ -21,6 +22,10 @@ DEPENDENT = 1e-13  # a term with less than this share of its variance left is sp
 class State(NamedTuple):
     matrix: np.ndarray  # the gram, or the rows
     has_rows: bool
+    mean: np.ndarray  # with rows, a standardised term is (its row − mean · constant) · gain · kept
+    gain: np.ndarray
+    constant: np.ndarray
+    kept: np.ndarray
     ridge: float  # the elastic net's second penalty
     longest: float  # the largest norm of a term
     xy: np.ndarray
@@ -34,27 +39,42 @@ class State(NamedTuple):
     beta: np.ndarray  # the coefficients
     forward: np.ndarray  # factor⁻¹ · sign
     factor: np.ndarray  # the lower Cholesky factor of the active terms' gram
+    home: np.ndarray  # with rows, its place in `copies`
+    copies: np.ndarray  # of the active terms' rows, standardised
 
 
-def start(matrix: np.ndarray, has_rows: bool, ridge: float, xy: np.ndarray, most: int) -> State:
+def start(system: System, ridge: float, most: int, slot: np.ndarray) -> State:
     """With no term active, and room for `most`."""
-    squares = np.einsum("ij,ij->i", matrix, matrix) if has_rows else matrix.diagonal()
+    scaling, count = system.scaling, len(system.xy)
+    if isinstance(system, SharedSystem):
+        matrix, constant, kept = system.rows.whole[1:-1], system.rows.whole[0], system.rows.kept
+        mean, gain = scaling.mean[:-1] * scaling.intercept, scaling.gain / np.sqrt(scaling.total)
+    else:
+        matrix = np.ascontiguousarray(system.matrix)
+        mean, gain, constant = np.zeros(count), np.ones(count), np.ones(matrix.shape[1])
+        kept = constant
     return State(
         matrix=matrix,
-        has_rows=has_rows,
+        has_rows=system.has_rows,
+        mean=mean,
+        gain=gain,
+        constant=constant,
+        kept=kept,
         ridge=float(ridge),
-        longest=float(np.sqrt(squares.max())),
-        xy=xy.copy(),
-        status=np.full(len(xy), FREE, np.int8),
-        due=np.zeros(len(xy)),
-        slot=np.full(len(xy), -1, np.int64),
-        vectors=matrix if has_rows else np.empty((len(xy), most)),
+        longest=float(np.sqrt(1 + (0 if scaling.intercept else np.abs(scaling.mean[:-1] * scaling.gain).max() ** 2))),
+        xy=system.xy.copy(),
+        status=np.where(scaling.gain > 0, FREE, CONSTANT).astype(np.int8),
+        due=np.zeros(count),
+        slot=slot,
+        vectors=matrix if system.has_rows else np.empty((count, most)),
         fitted=np.zeros(matrix.shape[1]),
         active=np.zeros(most, np.int64),
         sign=np.zeros(most),
         beta=np.zeros(most),
         forward=np.zeros(most),
         factor=np.empty((most, most)),
+        home=np.arange(most),
+        copies=np.empty((most, matrix.shape[1] if system.has_rows else 0)),
     )
 
 
@@ -85,10 +105,21 @@ def _add(out: np.ndarray, multiple: float, a: np.ndarray, length: int) -> None:
 def _enter(state: State, k: int, term: int, sign: float) -> bool:
     """Make `term` the active one at position k, unless the others span it."""
     matrix, factor, new, active, vectors = state.matrix, state.factor, state.factor[k], state.active, state.vectors
-    own, width = matrix[term], matrix.shape[1]
+    own, width, copies, home = matrix[term], matrix.shape[1], state.copies, state.home
+    if state.has_rows:
+        raw, own, mean, gain, constant, kept = (
+            own,
+            copies[home[k]],
+            state.mean[term],
+            state.gain[term],
+            state.constant,
+            state.kept,
+        )
+        for row in range(width):
+            own[row] = (raw[row] - mean * constant[row]) * gain * kept[row]
     variance = (_dot(own, own, width) if state.has_rows else own[term]) + state.ridge
     for i in range(k):
-        shared = _dot(own, matrix[active[i]], width) if state.has_rows else own[active[i]]
+        shared = _dot(own, copies[home[i]], width) if state.has_rows else own[active[i]]
         new[i] = (shared - _dot(factor[i], new, i)) / factor[i, i]
     rest = variance - _dot(new, new, k)
     if rest <= DEPENDENT * variance:
@@ -110,6 +141,7 @@ def _leave(state: State, k: int, position: int) -> None:
     status[active[position]], state.due[active[position]] = FREE, 0.0
     for i in range(position, k - 1):
         active[i], state.sign[i], state.beta[i] = active[i + 1], state.sign[i + 1], state.beta[i + 1]
+        state.home[i], state.home[i + 1] = state.home[i + 1], state.home[i]
         upper, lower = factor[i], factor[i + 1]
         for j in range(i + 2):
             upper[j] = lower[j]
@@ -132,7 +164,7 @@ def _leave(state: State, k: int, position: int) -> None:
 @kernel
 def _head(state: State, k: int, direction: np.ndarray, heading: np.ndarray) -> None:
     """For a unit fall in the level: how the active coefficients grow and, with rows, how the fitted values do."""
-    factor, matrix, active = state.factor, state.matrix, state.active
+    factor, copies, home = state.factor, state.copies, state.home
     for i in range(k):
         direction[i] = state.forward[i]
     for i in range(k - 1, -1, -1):
@@ -141,7 +173,7 @@ def _head(state: State, k: int, direction: np.ndarray, heading: np.ndarray) -> N
     if state.has_rows:
         heading.fill(0.0)
         for i in range(k):
-            _add(heading, direction[i], matrix[active[i]], len(heading))
+            _add(heading, direction[i], copies[home[i]], len(heading))
 
 
 @kernel
@@ -149,7 +181,7 @@ def _next_to_enter(
     state: State, now: np.ndarray, heading: np.ndarray, length: int, speed: float, level: float, step: float
 ) -> tuple[int, float, float]:
     """The term, its sign and the step. The overdue come first: they shorten the step, so fewer others are due."""
-    status, due, vectors, xy = state.status, state.due, state.vectors, state.xy
+    status, due, vectors, xy, gain = state.status, state.due, state.vectors, state.xy, state.gain
     found, found_sign, candidates = -1, 0.0, np.empty(len(due), np.int32)
     seen = np.zeros(len(due), np.bool_)
     for ahead in (0.0, 1.0):
@@ -161,7 +193,7 @@ def _next_to_enter(
             if due[term] > speed * step + 1e-12 * level:
                 continue
             explained, slope = _two_dots(vectors, term, now, heading, length)
-            correlation = xy[term] - explained
+            correlation, slope = xy[term] - gain[term] * explained, gain[term] * slope  # the fit is centred already
             due[term], seen[term], reached = level - abs(correlation), True, correlation - step * slope
             if abs(reached) > level - step:
                 sign = 1.0 if reached > 0 else -1.0
@@ -184,9 +216,9 @@ def _next_to_leave(state: State, k: int, direction: np.ndarray, step: float) -> 
 
 @kernel
 def advance(
-    state: State, k: int, slots: int, level: float, floor: float, levels: np.ndarray, record: np.ndarray
+    state: State, k: int, slots: int, level: float, floor: float, until: float, levels: np.ndarray, record: np.ndarray
 ) -> tuple[int, int, float, int]:
-    """Step until `floor` or until `levels` is full, noting each level and its coefficients.
+    """Step towards `floor` until past `until` or until `levels` is full, noting each level and its coefficients.
 
     Returns the new k, slots and level, and the number of steps.
     """
@@ -218,6 +250,6 @@ def advance(
         levels[done] = level
         for i in range(k):
             record[done, slot[active[i]]] = beta[i]
-        if level <= floor or (state.ridge > 0 and k == len(active) < len(due)):
+        if level <= until or (state.ridge > 0 and k == len(active) < len(due)):
             return k, slots, level, done + 1
     return k, slots, level, len(levels)

@@ -73,7 +73,8 @@ class LeastSquares(SquaresPath):
         """Gram–Schmidt, twice over for each term, which is as exact as QR and can pass over a term."""
         scaling = system.scaling
         noise = ROUNDING * (1 + (np.abs(offsets) + np.abs(scaling.mean[:-1])) * scaling.gain)
-        basis = np.zeros((system.most_terms, system.matrix.shape[1]))
+        rows = system.matrix
+        basis = np.zeros((system.most_terms, rows.shape[1]))
         factor = np.zeros((system.most_terms,) * 2)
         kept: list[int] = []
         for term in np.flatnonzero(scaling.gain).tolist():
@@ -81,7 +82,7 @@ class LeastSquares(SquaresPath):
             if k == system.most_terms:
                 break
             report("Solving")
-            along, rest = _project(basis[:k], system.matrix[term])
+            along, rest = _project(basis[:k], rows[term])
             length = np.sqrt(rest @ rest)
             if length < 1e-3:
                 mixture = _solve(factor[:k, :k], along)

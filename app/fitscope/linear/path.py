@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -28,10 +29,14 @@ class Path(ABC):
         """`penalty`, unless the path ends above it."""
         return penalty
 
+    def down_to(self, penalty: float) -> Self:
+        """One whose `terms` and `at` hold that far. Some paths are worked out only as they are needed."""
+        return self
+
     def standardised(self, penalty: float) -> np.ndarray:
         """The standardised coefficients of all terms."""
-        coefficients = np.zeros(self.count)
-        coefficients[self.terms] = self.at(np.array([penalty]))[:, 0]
+        coefficients, path = np.zeros(self.count), self.down_to(penalty)
+        coefficients[path.terms] = path.at(np.array([penalty]))[:, 0]
         return coefficients
 
 
@@ -43,6 +48,24 @@ class SquaresPath(Path):
     @property
     def count(self) -> int:  # type: ignore[override]
         return len(self.scaling.gain)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.count >= self.scaling.count - self.scaling.intercept
+
+    @property
+    def is_gradual(self) -> bool:
+        """Whether each smaller penalty is more work, so that a search saves some by stopping early."""
+        return False
+
+    @property
+    def work(self) -> float:
+        """Roughly, the operations that the whole of a gradual path takes."""
+        return 0.0
+
+    def promising(self, penalties: np.ndarray) -> int:
+        """The position among falling `penalties` that a search should not stop short of."""
+        return 0
 
     def unstandardised(self, penalty: float) -> np.ndarray:
         """The coefficients of the constant and all terms."""
@@ -78,3 +101,12 @@ class PenalisedPath(Path):
     @abstractmethod
     def df(self, penalties: np.ndarray) -> np.ndarray:
         """Degrees of freedom, falling as the penalty rises."""
+
+
+def knots_on(penalties: np.ndarray, terms: np.ndarray, coefficients: np.ndarray) -> list[Knot]:
+    """To within one step of a grid, given penalties × terms."""
+    change = np.diff((coefficients != 0).astype(np.int8), axis=0)
+    return [
+        Knot(float(penalties[at + (change[at, slot] < 0)]), int(terms[slot]), bool(change[at, slot] > 0))
+        for at, slot in zip(*np.nonzero(change), strict=True)
+    ]

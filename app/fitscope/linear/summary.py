@@ -13,9 +13,11 @@ import numpy as np
 from scipy import linalg
 
 from fitscope.lazy import lazy
+from fitscope.progress import steps
 
 # Sums of products that cancel to less than this share of their parts have under ten digits left.
 CANCELLED = 1e-6
+SMALL = 20_000  # cells, which are quicker to copy than to share
 
 
 class LostPrecision(Exception):
@@ -33,8 +35,12 @@ class Gram:
     def sums(self) -> np.ndarray:
         return self.matrix[0]
 
+    @property
+    def nbytes(self) -> int:
+        return self.matrix.nbytes
+
     def select(self, columns: np.ndarray) -> "Gram":
-        return Gram(self.matrix[np.ix_(columns, columns)], self.count)
+        return Gram(self.matrix.take(columns, 0).take(columns, 1), self.count)
 
     def filled(self, holes: np.ndarray, values: np.ndarray) -> "Gram":
         return Gram(_fill(_fill(self.matrix, holes, values).T, holes, values), self.count)
@@ -58,6 +64,10 @@ class Rows:
     def sums(self) -> np.ndarray:
         return self.matrix @ self.matrix[0]
 
+    @property
+    def nbytes(self) -> int:
+        return self.matrix.nbytes
+
     def select(self, columns: np.ndarray) -> "Rows":
         return Rows(self.matrix[columns], self.count)
 
@@ -67,6 +77,33 @@ class Rows:
     def squares(self, coefficients: np.ndarray) -> np.ndarray:
         combined = self.matrix.T @ coefficients
         return np.einsum("ij,ij->j", combined, combined)
+
+
+class SharedRows(Rows):
+    """Some of a wide table's rows, which are copied only if they must be."""
+
+    def __init__(self, whole: np.ndarray, kept: np.ndarray, count: int, moments: np.ndarray) -> None:
+        """`kept` is 1 for each of these rows, and otherwise 0."""
+        vars(self).update(whole=whole, kept=kept, count=count, moments=moments)
+
+    whole: np.ndarray
+    kept: np.ndarray
+    moments: np.ndarray  # each column's products with the constant, with itself and with the target
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return self.whole.compress(self.kept > 0, axis=1)
+
+    @property
+    def sums(self) -> np.ndarray:
+        return self.moments[0]
+
+    @property
+    def nbytes(self) -> int:
+        return self.moments.nbytes
+
+    def select(self, columns: np.ndarray) -> Rows:
+        return Rows(self.whole[columns].compress(self.kept > 0, axis=1), self.count)
 
 
 Summary = Gram | Rows
@@ -118,7 +155,7 @@ class Summaries:
 
     @property
     def nbytes(self) -> int:
-        return sum(part.matrix.nbytes for part in self.parts)
+        return sum(part.nbytes for part in self.parts) * (1 + len(vars(self).keys() & {"_stacked", "_grams"}))
 
     def select(self, terms: np.ndarray) -> "Summaries":
         """The summaries that these terms alone would have given."""
@@ -128,12 +165,33 @@ class Summaries:
         return Summaries([merge([part.select(columns)], self.precise) for part in self.parts], holes, self.precise)
 
     def union(self, parts: np.ndarray) -> Summary:
+        if len(self.parts) <= 32 and len(parts) > 1 and not self.precise:
+            width, count = len(self.parts[0].matrix), sum(self.parts[part].count for part in parts)
+            if count > width:
+                return merge([self._grams[part] for part in parts], False)
+            if width * count > SMALL and not len(self.holes) and all(isinstance(own, Rows) for own in self.parts):
+                whole, part_of_row, moments = self._stacked
+                return SharedRows(whole, 1.0 * np.isin(part_of_row, parts), count, moments[parts].sum(axis=0))
         if len(parts) <= 32:
             return merge([self.parts[part] for part in parts], self.precise)
         run = parts // self._run_length
         whole = np.bincount(run) == self._run_length
         pieces = [self._runs[index] for index in np.flatnonzero(whole)]
         return merge(pieces + [self.parts[part] for part in parts[~whole[run]]], self.precise)
+
+    @lazy
+    def _grams(self) -> list[Summary]:
+        return [
+            Gram(own.matrix @ own.matrix.T, own.count) if isinstance(own, Rows) else own
+            for own in steps("Summarising the rows", self.parts)
+        ]
+
+    @lazy
+    def _stacked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All the rows, the part of each, and each part's moments."""
+        blocks = [part.matrix for part in self.parts]
+        moments = np.array([[own @ own[0], np.vecdot(own, own), own @ own[-1]] for own in blocks])
+        return np.hstack(blocks), np.repeat(np.arange(len(blocks)), [own.shape[1] for own in blocks]), moments
 
     @property
     def _run_length(self) -> int:

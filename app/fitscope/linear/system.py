@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import blas
 
-from fitscope.linear.summary import CANCELLED, Gram, LostPrecision, Rows, Summary, fill_values
+from fitscope.linear.summary import CANCELLED, Gram, LostPrecision, Rows, SharedRows, Summary, fill_values
 
 ROUNDING = 2e-14
 
@@ -49,19 +50,23 @@ class Scaling:
         return summary.squares(np.concatenate([values, np.full((1, values.shape[1]), -1.0)]))
 
 
-@dataclass(frozen=True)
 class System:
-    """Minimise RSS/N = yy − 2·xy·w + w·gram·w. If there are `rows`, gram = rows·rowsᵀ and is never formed."""
+    """Minimise RSS/N = yy − 2·xy·w + w·gram·w. If it `has_rows`, gram = rows·rowsᵀ and is never formed."""
 
-    scaling: Scaling
-    xy: np.ndarray
-    yy: float
     matrix: np.ndarray  # the gram, or the rows
-    target: np.ndarray | None  # goes with rows
+    target: np.ndarray | None = None  # goes with rows
+
+    def __init__(self, scaling: Scaling, xy: np.ndarray, yy: float, **held: np.ndarray) -> None:
+        self.scaling, self.xy, self.yy = scaling, xy, yy
+        vars(self).update(held)
 
     @property
     def has_rows(self) -> bool:
         return self.target is not None
+
+    @property
+    def nbytes(self) -> int:
+        return self.matrix.nbytes
 
     @property
     def most_terms(self) -> int:
@@ -73,7 +78,40 @@ class System:
 
     def gram(self, terms: np.ndarray) -> np.ndarray:
         own = self.matrix[terms]
-        return own @ own.T if self.has_rows else own[:, terms]
+        return own @ own.T if self.has_rows else own.take(terms, 1)
+
+
+class SharedSystem(System):
+    """Its rows are standardised only as they are asked for."""
+
+    def __init__(self, rows: SharedRows, scaling: Scaling, xy: np.ndarray, yy: float) -> None:
+        super().__init__(scaling, xy, yy)
+        self.rows = rows
+        self.target = self._standardised(np.array([len(xy)]))[0]
+
+    @property
+    def matrix(self) -> np.ndarray:  # type: ignore[override]
+        return self._standardised(np.arange(len(self.xy)))
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows.nbytes
+
+    def gram_times(self, vector: np.ndarray) -> np.ndarray:
+        scaling, whole, slopes = self.scaling, self.rows.whole, vector * self.scaling.gain
+        mean = scaling.mean[:-1] * scaling.intercept
+        fitted = (slopes @ whole[1:-1] - (slopes @ mean) * whole[0]) * self.rows.kept
+        return whole[1:-1] @ fitted * scaling.gain / scaling.total
+
+    def gram(self, terms: np.ndarray) -> np.ndarray:
+        own = self._standardised(terms)
+        return own @ own.T
+
+    def _standardised(self, terms: np.ndarray) -> np.ndarray:
+        scaling, rows = self.scaling, self.rows.select(np.append(0, terms + 1)).matrix
+        rows[1:] -= np.multiply.outer(scaling.mean[terms] * scaling.intercept, rows[0])
+        rows[1:] *= np.append(scaling.gain, 1)[terms, None] / np.sqrt(scaling.total)
+        return rows[1:]
 
 
 def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
@@ -83,18 +121,22 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
     count, total = summary.count, float(sums[0])
     mean = sums[1:] / sums[0]
 
-    if isinstance(summary, Gram):
-        moments = summary.matrix[1:, 1:] / total
-        variance = moments.diagonal() - mean**2
-        if (variance < CANCELLED * moments.diagonal()).any():
+    if isinstance(summary, Gram | SharedRows):
+        own = (
+            summary.moments[1:] if isinstance(summary, SharedRows) else (summary.matrix.diagonal(), summary.matrix[-1])
+        )
+        squares, with_target = own[0][1:] / total, own[1][1:] / total - mean * mean[-1] * intercept
+        if ((variance := squares - mean**2) < CANCELLED * squares).any():
             raise LostPrecision
-        if intercept:
-            moments -= mean[:, None] * mean
         gain = _gain(variance, mean, intercept)
-        gram = moments[:-1, :-1] * gain
-        gram *= gain[:, None]
-        scaling = Scaling(count, total, intercept, mean, gain, holes)
-        return System(scaling, moments[-1, :-1] * gain, moments[-1, -1], gram, None)
+        common = Scaling(count, total, intercept, mean, gain, holes), with_target[:-1] * gain, with_target[-1]
+        if isinstance(summary, SharedRows):
+            return SharedSystem(summary, *common)
+        gram, centre = summary.matrix[1:-1, 1:-1] * gain, mean[:-1] * gain
+        gram *= gain[:, None] / total
+        if intercept:
+            blas.dger(-1, centre, centre, a=gram.T, overwrite_a=True)
+        return System(*common, matrix=gram)
 
     rows = np.multiply.outer(-mean, summary.matrix[0])
     rows += summary.matrix[1:]
@@ -102,7 +144,13 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
     rows = rows if intercept else summary.matrix[1:].copy()
     rows *= np.append(gain, 1)[:, None] / np.sqrt(total)
     terms, target = rows[:-1], rows[-1]
-    return System(Scaling(count, total, intercept, mean, gain, holes), terms @ target, target @ target, terms, target)
+    return System(
+        Scaling(count, total, intercept, mean, gain, holes),
+        terms @ target,
+        target @ target,
+        matrix=terms,
+        target=target,
+    )
 
 
 def _gain(variance: np.ndarray, mean: np.ndarray, intercept: bool) -> np.ndarray:

@@ -12,7 +12,10 @@ from fitscope.linear.system import System, standardise
 from fitscope.progress import report, steps
 
 GRID = 100
-P = TypeVar("P", bound=SquaresPath, covariant=True)
+PAST = 8  # steps of the grid beyond the least error, before a search may stop
+MOST_WORK = 3e9  # operations, spent on the rest of a curve only to draw it
+MOST_SPARE = 5e8  # bytes
+P = TypeVar("P", bound=SquaresPath)
 T = TypeVar("T")
 Split = tuple[np.ndarray, np.ndarray]  # the parts to learn from, and the parts to score on
 
@@ -30,56 +33,103 @@ class Attempts(dict[Hashable, Any]):
         return self[key]
 
 
-class Fits(Generic[P]):
-    """A path on all the given parts and, when asked, one for each split."""
+class Solver(Generic[P]):
+    """Solves on any union of parts. In nested validation each union comes up twice, and is solved once."""
+
+    def __init__(self, summaries: Summaries, intercept: bool, solve: Callable[[System], P]) -> None:
+        self.summaries, self._intercept, self.solve = summaries, intercept, solve
+
+    def system(self, summary: Summary) -> System:
+        return standardise(summary, self.summaries.holes, self._intercept)
+
+    def path(self, parts: np.ndarray, spare: dict[bytes, P] | None = None) -> P:
+        if spare is not None and (key := parts.tobytes()) in spare:
+            return spare.pop(key)
+        path = self.solve(self.system(self.summaries.union(parts)))
+        if spare is not None and sum(own.nbytes for own in spare.values()) < MOST_SPARE:
+            spare[key] = path
+        return path
+
+
+class Validated(Generic[P]):
+    """A path and, when asked, one for each split."""
 
     def __init__(
-        self,
-        summaries: Summaries,
-        parts: np.ndarray,
-        splits: Sequence[Split],
-        intercept: bool,
-        solve: Callable[[System], P],
+        self, solver: Solver[P], path: P, splits: Sequence[Split], spare: dict[bytes, P] | None = None
     ) -> None:
-        self.summaries, self._splits, self._intercept, self._solve = summaries, splits, intercept, solve
-        report("Solving")
-        self.summary = summaries.union(parts)
-        self.system = standardise(self.summary, summaries.holes, intercept)
-        self.path, self._attempts = solve(self.system), Attempts()
-
-    def within(self, parts: np.ndarray, splits: Sequence[Split]) -> "Fits[P]":
-        return Fits(self.summaries, parts, splits, self._intercept, self._solve)
+        self.solver, self.path, self._splits, self._spare, self._attempts = solver, path, splits, spare, Attempts()
 
     @property
     def folds(self) -> list[tuple[P, Summary]]:
         """Each split's path, and the summary that it is scored on."""
-        union, holes = self.summaries.union, self.summaries.holes
         return self._attempts.once("folds", lambda: [
-            (self._solve(standardise(union(learn), holes, self._intercept)), union(score))
+            (self.solver.path(learn, self._spare), self.solver.summaries.union(score))
             for learn, score in steps("Fitting the folds", self._splits)
         ])  # fmt: skip
 
     @property
     def curve(self) -> "Curve":
-        def make() -> Curve:
-            assert isinstance(self.path, PenalisedPath)
-            penalties = np.geomspace(*self.path.span(), GRID)
-            return Curve(self.path, penalties, self.training_error(penalties), *self.validation_error(penalties))
-
-        return self._attempts.once("curve", make)
-
-    @property
-    def nbytes(self) -> int:
-        return (len(self._splits) + 1) * self.path.nbytes + self.summary.matrix.nbytes + self.system.matrix.nbytes
-
-    def training_error(self, penalties: np.ndarray) -> np.ndarray:
-        return self.path.squared_errors(self.summary, penalties) / self.path.scaling.total
+        """Until the error has clearly passed its least."""
+        return self._attempts.once("curve", self._search)
 
     def validation_error(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean squared error over all folds' rows at each penalty, and its standard error."""
-        counts = np.array([summary.sums[0] for _, summary in self.folds])
-        errors = [path.squared_errors(summary, penalties) for path, summary in steps("Validating", self.folds)]
-        return pooled(np.array(errors), counts)
+        return pooled(self._errors(penalties), self._counts)
+
+    @property
+    def _counts(self) -> np.ndarray:
+        return np.array([summary.sums[0] for _, summary in self.folds])
+
+    def _errors(self, penalties: np.ndarray) -> np.ndarray:
+        return np.array([path.squared_errors(summary, penalties) for path, summary in steps("Validating", self.folds)])
+
+    def _search(self) -> "Curve":
+        path, counts = self.path, self._counts
+        assert isinstance(path, PenalisedPath)
+        grid, errors = np.geomspace(*path.span(), GRID), np.zeros((len(counts), 0))
+        end = min(max(path.promising(grid) + PAST, 3 * PAST), GRID) if path.is_gradual and len(counts) > 2 else GRID
+        while errors.shape[1] < GRID:
+            errors = np.hstack([errors, self._errors(grid[errors.shape[1] : end])])
+            best = int(errors.sum(axis=0).argmin())
+            rise, doubt = pooled(errors[:, -1:] - errors[:, best, None], counts)
+            if end > best + PAST and rise[0] > 2.5 * doubt[0]:
+                break
+            end = max(best + PAST + 1, end + PAST // 2)
+        searched = errors.shape[1]
+        return Curve(path, grid[:searched], grid[:searched] * np.nan, *pooled(errors, counts), searched)
+
+
+class Fits(Validated[P]):
+    """On all the given parts."""
+
+    def __init__(self, solver: Solver[P], parts: np.ndarray, splits: Sequence[Split]) -> None:
+        report("Solving")
+        self.summary = solver.summaries.union(parts)
+        self.system = solver.system(self.summary)
+        super().__init__(solver, solver.solve(self.system), splits)
+
+    @property
+    def nbytes(self) -> int:
+        return (len(self._splits) + 1) * self.path.nbytes + self.summary.nbytes + self.system.nbytes
+
+    @property
+    def drawn(self) -> "Curve":
+        """`curve` with its training errors and, unless that would take long, on to the end of the grid."""
+
+        def make() -> Curve:
+            curve = self.curve
+            grid, validation, error = curve.penalties, curve.validation, curve.standard_error
+            if len(grid) < GRID and self.path.work * len(self._splits) <= MOST_WORK:
+                grid = np.geomspace(*curve.path.span(), GRID)
+                validation, error = np.hstack([[validation, error], self.validation_error(grid[curve.searched :])])
+            return Curve(
+                curve.path.down_to(grid[-1]), grid, self.training_error(grid), validation, error, curve.searched
+            )
+
+        return self._attempts.once("drawn", make)
+
+    def training_error(self, penalties: np.ndarray) -> np.ndarray:
+        return self.path.squared_errors(self.summary, penalties) / self.path.scaling.total
 
 
 @dataclass(frozen=True)
@@ -91,10 +141,11 @@ class Curve:
     training: np.ndarray
     validation: np.ndarray
     standard_error: np.ndarray
+    searched: int | None = None  # how many of them a choice is made among
 
     def choose(self, rule: str) -> float:
         """The penalty with the least error ("min"), or the largest within one standard error of that ("1se")."""
-        best = int(np.argmin(self.validation))
+        best = int(np.argmin(self.validation[: self.searched]))
         if rule == "1se":
             best = int(np.argmax(self.validation <= self.validation[best] + self.standard_error[best]))
         return float(self.penalties[best])
@@ -103,6 +154,6 @@ class Curve:
 def pooled(fold_errors: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the RSS of folds × penalties: the mean over all rows, and its standard error from the folds' spread."""
     mean = fold_errors.sum(axis=0) / counts.sum()
-    unit = np.where(mean > 0, mean, 1)  # squares of squares could overflow
+    unit = np.where(mean != 0, np.abs(mean), 1)  # squares of squares could overflow
     variance = counts @ ((fold_errors / counts[:, None] - mean) / unit) ** 2 / counts.sum()
     return mean, unit * np.sqrt(variance / max(len(counts) - 1, 1))

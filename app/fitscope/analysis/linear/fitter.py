@@ -11,7 +11,7 @@ from fitscope.analysis.linear.design import Coefficients, Design
 from fitscope.analysis.metrics import Score, simplest_best
 from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.spec import Spec
-from fitscope.analysis.splitting import Plan, Splits
+from fitscope.analysis.splitting import Plan
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable, Remedy
 from fitscope.lazy import Memo
@@ -19,7 +19,7 @@ from fitscope.linear.ols import LeastSquares
 from fitscope.linear.path import SquaresPath
 from fitscope.linear.summary import LostPrecision
 from fitscope.linear.system import System
-from fitscope.linear.tuning import Attempts, Curve, Fits
+from fitscope.linear.tuning import Attempts, Curve, Fits, Solver, Validated
 from fitscope.memory import require_memory
 from fitscope.progress import steps
 
@@ -127,7 +127,7 @@ class PathFitter(Fitter, Generic[P]):
     @property
     def curve(self) -> Curve:
         self.require_room_for_folds()
-        return self.using(lambda fits: fits.curve)
+        return self.using(lambda fits: fits.drawn)
 
     def choose(self, tune: Tuning) -> float:
         return self.using(lambda fits: fits.path.reaching(tune(fits)))
@@ -151,22 +151,23 @@ class PathFitter(Fitter, Generic[P]):
         return self.design.predict_folds(self.design.problem.plan.fold, by_fold)
 
     def trials(self, plan: Plan, tune: Tuning) -> tuple[np.ndarray, Callable[[], np.ndarray]]:
+        spare: dict[bool, dict[bytes, P]] = {False: {}, True: {}}
+
+        def trial(fold: int, fits: Fits[P]) -> tuple[float, Coefficients]:
+            """The validation error and the coefficients that the rows outside `fold` alone give."""
+            learn, solver = plan.splits[fold][0], fits.solver
+            path = fits.folds[fold][0] if plan is self.design.problem.plan else solver.path(learn)
+            penalty = tune(
+                within := Validated(solver, path, plan.splits.inside(learn), spare[solver.summaries.precise])
+            )
+            return within.validation_error(np.array([penalty]))[0][0], self._coefficients(path, penalty)
+
         found = [
-            self._trial(plan.splits.inside(learn), tune) if len(learn) > 1 else (np.nan, None)
-            for learn, _ in steps("Nested validation", plan.splits)
+            self.using(partial(trial, fold)) if len(plan.splits[fold][0]) > 1 else (np.nan, None)
+            for fold in steps("Nested validation", range(len(plan.splits)))
         ]
-        return np.array([error for error, _ in found]), partial(
-            self.design.predict_folds, plan.fold, [own for _, own in found]
-        )
-
-    def _trial(self, inner: Splits, tune: Tuning) -> tuple[float, Coefficients]:
-        """The validation error and the coefficients that the rows of `inner` alone give."""
-
-        def work(fits: Fits[P]) -> tuple[float, Coefficients]:
-            penalty = tune(within := fits.within(inner.parts, inner))
-            return within.validation_error(np.array([penalty]))[0][0], self._coefficients(within.path, penalty)
-
-        return self.using(work)
+        errors, by_fold = zip(*found, strict=True)
+        return np.array(errors), partial(self.design.predict_folds, plan.fold, by_fold)
 
     def require_room_for_folds(self) -> None:
         folds, terms = len(self.design.problem.plan.splits), len(self.design.basis)
@@ -187,7 +188,7 @@ class PathFitter(Fitter, Generic[P]):
     def _fit(self, precise: bool) -> Fits[P]:
         design, splits, solve = self.design, self.design.problem.plan.splits, partial(self._solve, precise)
         return self._fits.once(
-            precise, lambda: Fits(design.summaries(precise), splits.parts, splits, design.intercept, solve)
+            precise, lambda: Fits(Solver(design.summaries(precise), design.intercept, solve), splits.parts, splits)
         )
 
 

@@ -166,7 +166,7 @@ class LassoResult(PenalisedResult):
 
     @staticmethod
     def solve(design: Design, spec: Spec, precise: bool, system: System) -> SquaresPath:
-        return Lasso(system, spec.ridge_penalty)
+        return Lasso.of(system, spec.ridge_penalty)
 
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
         return {BUDGET: self.budget, IN_USE: int(np.count_nonzero(self.sizes))}
@@ -175,7 +175,7 @@ class LassoResult(PenalisedResult):
         names = self.slope_names
         knots = [
             {"penalty": knot.penalty, "term": names[knot.term], "event": "enter" if knot.enters else "leave"}
-            for knot in self.path.knots
+            for knot in self.path.down_to(0).knots
         ]
         return super()._own_details() | {"ridge_penalty": self.spec.ridge_penalty, "knots": knots}
 

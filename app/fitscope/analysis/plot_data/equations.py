@@ -18,8 +18,8 @@ class Eigenvalues:
 
 def eigenvalues(result: LinearResult) -> Eigenvalues:
     system, count = result.fitter.system, len(result.design.basis)
-    if is_wide := system.has_rows and count > system.matrix.shape[1]:
-        values, mix = np.linalg.eigvalsh(system.matrix.T @ system.matrix), np.zeros(0)
+    if is_wide := system.has_rows and count > (rows := system.matrix).shape[1]:
+        values, mix = np.linalg.eigvalsh(rows.T @ rows), np.zeros(0)
     else:
         values, directions = np.linalg.eigh(system.gram(np.arange(count)))
         mix = directions[:, 0] ** 2

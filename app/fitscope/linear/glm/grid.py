@@ -13,7 +13,7 @@ from fitscope.linear.glm.cases import Fits
 from fitscope.linear.glm.curvature import MOST_DENSE, Hessians, Penalty
 from fitscope.linear.glm.nearby import quickly
 from fitscope.linear.glm.newton import Newton, penalty_of
-from fitscope.linear.path import Knot, PenalisedPath
+from fitscope.linear.path import Knot, PenalisedPath, knots_on
 from fitscope.progress import steps
 
 ANCHORS, BETWEEN = 21, 5
@@ -161,14 +161,7 @@ class GridPath(PenalisedPath):
 
     @lazy
     def knots(self) -> list[Knot]:
-        """To within one step of the grid."""
-        change = (
-            np.diff((self._standardised != 0).astype(np.int8), axis=0) if self._shrinkage.is_lasso else np.zeros((0, 0))
-        )
-        return [
-            Knot(float(self._penalties[at + (change[at, slot] < 0)]), int(self.terms[slot]), bool(change[at, slot] > 0))
-            for at, slot in zip(*np.nonzero(change), strict=True)
-        ]
+        return knots_on(self._penalties, self.terms, self._standardised) if self._shrinkage.is_lasso else []
 
     @lazy
     def _freedom(self) -> tuple[np.ndarray, np.ndarray]:
