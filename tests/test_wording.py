@@ -1,6 +1,7 @@
 """Numbers are rounded to their errors, and long names are cut where they are alike."""
 
 import math
+import re
 
 import pytest
 
@@ -43,3 +44,16 @@ def test_sixty_questions_stay_apart(room):
     names = list(survey())
     cut = [abridged(name, lambda text: len(text) <= room, boilerplate_of(names)) for name in names]
     assert len(set(cut)) == len(names) and max(map(len, cut)) <= room
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"How satisfied are you with this: {a} in quarter {b}?" for a in ("pay", "team", "tools") for b in (1, 2, 3)],
+        [f"How {a} the {b} at work?" for a in ("happy are you with", "important is") for b in ("pay", "team", "tools")],
+        [f"customerSatisfactionSurveyItem{n}Score" for n in range(30)],
+    ],
+)
+def test_a_name_keeps_every_word_that_sets_it_apart(names):
+    cut = [abridged(name, lambda text: len(text) <= 20, boilerplate_of(names)) for name in names]
+    assert len(set(cut)) == len(names) and all(re.search(r"pay|team|tools|\d", name) for name in cut)

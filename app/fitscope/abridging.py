@@ -3,59 +3,52 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice, pairwise, takewhile
+from itertools import groupby, islice
 
-LEAST_SHARED, MOST_NAMES, MOST_PARTS = 8, 2000, 40
-Boilerplate = Sequence[str]  # what several names start or end with, the commonest first
+SHORT, LONG = 8, 32  # names, in letters
+MOST_NAMES, MOST_STEPS, SLIGHT = 2000, 12, 4  # the last is the length of words such as "with"
+WORD = re.compile(r"[\u3000-\u9fff]|\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z\u3000-\u9fff]+")
+Boilerplate = Sequence[frozenset[str]]  # words that many names share and that none needs, the commonest first
 
 
 def boilerplate_of(names: Iterable[str]) -> Boilerplate:
-    """In a term such as town[Leeds], the column and the level are names of their own."""
-    pieces = (piece for name in islice(names, MOST_NAMES) for piece in re.split(r"[\[\]*]", " ".join(name.split())))
-    long = {piece for piece in pieces if len(piece) > LEAST_SHARED}
-    starts, ends = _shared_starts(long), _shared_starts({name[::-1] for name in long})
-    found = starts + Counter({end[::-1]: count for end, count in ends.items()})
-    return sorted(found, key=lambda part: (-found[part], len(part), part))[:MOST_PARTS]
+    left = {tuple(WORD.findall(name)) for name in islice(names, MOST_NAMES) if len(name) > SHORT}
+    counts, found = Counter(word for words in left for word in set(words)), list[frozenset[str]]()
+    for count, alike in islice(groupby(counts.most_common(), lambda own: own[1]), MOST_STEPS):
+        words = frozenset(word for word, _ in alike)
+        slight = frozenset(word for word in words if len(word) <= SLIGHT and 4 * count >= len(left))
+        for spared in (words, slight) if count > 1 else ():
+            shorter = {tuple(word for word in own if word not in spared) for own in left}
+            if len(shorter) == len(left) and all(shorter):
+                left, found = shorter, [*found, spared]
+                break
+        if not found or found[-1] is not words:
+            break
+    return found
 
 
 def abridged(text: str, fits: Callable[[str], bool], boilerplate: Boilerplate = ()) -> str:
     """On one line. Its `boilerplate` goes first, as far as need be, and then its middle."""
-    text, dropped = " ".join(text.split()), set[int]()
+    text = " ".join(text.split())
+    for words in boilerplate:
+        if not fits(text) and 2 * len(words.intersection(WORD.findall(text))) >= min(
+            len(words), 8
+        ):  # one of that family
+            marked = WORD.sub(lambda found, words=words: "…" if found[0] in words else found[0], text)  # type: ignore[misc]
+            text = re.sub(r"[ _.,:;?-]*…[ _.,:;?…-]*", "…", marked)
     if fits(text):
         return text
 
-    def without(gone: set[int]) -> str:
-        return "".join(letter if at not in gone else "" if at - 1 in gone else "…" for at, letter in enumerate(text))
+    def keeping(kept: int) -> str:
+        return re.sub("…+", "…", f"{text[: kept - kept // 3]}…{text[len(text) - kept // 3 :]}")
 
-    for part in boilerplate:
-        if (start := text.find(part)) >= 0:
-            dropped |= set(range(start, start + len(part)))
-            if fits(without(dropped)):
-                return without(dropped)
-    rest = without(dropped)
-    return _longest(
-        lambda kept: f"{rest[: kept - kept // 3]}…{rest[len(rest) - kept // 3 :]}".replace("……", "…"), len(rest), fits
-    )
-
-
-def without_boilerplate(prose: str, boilerplate: Boilerplate) -> str:
-    """For sentences that name columns. A few shared letters do no harm there."""
-    for part in sorted(boilerplate, key=len):
-        prose = prose.replace(part, "…") if len(part) > 2 * LEAST_SHARED else prose
-    return prose
-
-
-def _longest(keeping: Callable[[int], str], most: int, fits: Callable[[str], bool]) -> str:
-    low, high = 0, most
+    low, high = 0, len(text)
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if fits(keeping(middle)) else (low, middle)
     return keeping(low)
 
 
-def _shared_starts(names: set[str]) -> Counter[str]:
-    """In whole words where there are any, with how many names have each."""
-    shared = (one[: len(list(takewhile(bool, map(str.__eq__, one, other))))] for one, other in pairwise(sorted(names)))
-    starts = Counter(re.sub(r"(?<=[\W_])[^\W_]{1,12}$", "", start) for start in shared)
-    likeliest = [start for start, _ in starts.most_common(4 * MOST_PARTS) if len(start) >= LEAST_SHARED]
-    return Counter({start: sum(name.startswith(start) for name in names) for start in likeliest})
+def briefly(name: str, boilerplate: Boilerplate) -> str:
+    """For use in a sentence."""
+    return name if len(name) <= LONG else f"“{abridged(name, lambda text: len(text) <= LONG, boilerplate)}”"

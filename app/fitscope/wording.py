@@ -27,9 +27,13 @@ def alike(values: Sequence[float], error: float = math.nan) -> list[str]:
     if not sizes and not 0 < error < math.inf:
         return [number(value) for value in values]
     first = _first_digit(max(sizes, default=error))
-    last = _first_digit(error) - 1 if 0 < error < math.inf else min(first - 3, _first_digit(min(sizes)) - 1)
+    last = (
+        _first_digit(error) - 1
+        if 0 < error < math.inf
+        else max(min(first - 3, _first_digit(min(sizes)) - 1), first - 4)
+    )
     last = min(max(last, first - MOST_DIGITS + 1), first)
-    exponent = 0 if last >= -5 and first < 9 else first
+    exponent = 0 if last >= -5 and first < 7 else first
 
     def write(value: float) -> str:
         if not math.isfinite(value):

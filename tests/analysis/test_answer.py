@@ -93,3 +93,9 @@ def test_near_copies_do_not_crowd_out_the_column_that_matters(seed):
 def test_the_all_clear_claims_no_check_that_was_not_made_or_found_something(rng):
     assert "overlapping" not in overview(fitscope.fit(plain(40, 60), "y", "lasso")).all_clear
     assert "repeated subjects" not in fitscope.fit(patients(rng), "y").checked
+
+
+def test_the_target_cut_in_two_gives_it_away_but_a_strong_treatment_does_not(rng):
+    frame = homes(rng).assign(cheap=lambda f: 1.0 * (f.price < 0))
+    assert "since cheap may simply give price away" in fitscope.fit(frame, "price").answer
+    assert not fitscope.fit(frame.assign(price=lambda f: f.price - 500 * f.cheap), "price").verdicts

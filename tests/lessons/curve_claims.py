@@ -52,7 +52,7 @@ def the_ranking_prefers_the_middle_degree(me):
         assert me.spec.degree == degree
         return np.median(me.curve("resampling", "50 bootstrap")[1].std(axis=0))
 
-    table, entries = me.find("Pinned models", QTableView), me.session.value(RANKING).entries
+    table, entries = me.find("Ranking", QTableView), me.session.value(RANKING).entries
     assert len(entries) == 4 and (entries[0].spec.degree, entries[-1].spec.degree) == (5, 10)
     assert 3 * fan(5) < fan(10)
 
@@ -66,6 +66,7 @@ def high_degrees_shoot_off(me):
         me.type("Polynomial degree", str(degree))
         forecast, axis = me.result.predict(frame.tail(1)).prediction.item(), me.plot("fit").chart.panels[0].y
         me.says(forecast, ".1f")
+        assert me.curve("fit", "carried on")[1][-1] == approx(forecast)
         assert me.training["mse"] < parabola and not axis.low < forecast < axis.high
 
 
@@ -105,8 +106,8 @@ def a_spline_reaches_the_noise(me):
 @checks("splines", 2)
 def a_spline_goes_on_straight(me):
     def beyond():
-        return me.result.predict(me.result.table.frame.tail(30)).prediction.to_numpy()
+        return me.curve("fit", "carried on")[1]
 
     assert beyond()[-1] < -5
-    me.shape("year", "Spline")
+    me.shape("year", "Spline with knots", "3")
     assert np.diff(beyond(), 2) == approx(0, abs=1e-9) and 0 < beyond()[0] < beyond()[-1] < 2

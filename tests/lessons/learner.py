@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLa
 from driver import User
 from fitscope.ui.lessons.panel import Panel
 from fitscope.ui.lessons.pointer import Pointer
+from fitscope.ui.lessons.veil import Veil
 from fitscope.ui.widgets.basics import ElidedLabel
 from fitscope.ui.workspace.results.statistics import Statistics
 
@@ -50,6 +51,10 @@ class Learner(User):
         pointer = self.window.findChild(Pointer)
         pointer.follow()
         return pointer.target
+
+    @property
+    def is_veiled(self):
+        return any(veil.isVisible() for veil in self.window.findChildren(Veil))
 
     def caption(self, key):
         return self.plot(key).chart.caption

@@ -44,7 +44,7 @@ def the_squares_follow_the_line(me):
     assert least == approx(me.training["mse"])
     for knob, x, y in ((0, 9, 5), (1, 5, 6.5)):
         me.drag_handle("fit", x, y, at=knob)
-        assert mean_square() > least and f"{mean_square():.2f}" in me.caption("fit")
+        assert least < mean_square() == approx(float(me.caption("fit").split()[2].rstrip(",")), abs=0.006)
 
 
 @checks("least-squares", 2)

@@ -48,8 +48,9 @@ def test_a_lesson_does_what_it_says(user, lesson):
         assert_all_is_drawn(me)
         assert_it_fits(me)
         assert step.ask.replace("*", "") in me.words and not me.is_explained and me.pointed_at is None
+        assert me.is_veiled == step.is_veiled
         me.click(step.answer, me.panel)
-        assert me.pointed_at is not None and not me.is_explained
+        assert me.pointed_at is not None and not (me.is_explained or me.is_veiled)
         me.seen, me.confirmed = me.labels(), set()
         CHECKS[lesson.key, number](me)
         assert me.is_explained and "Right." in me.words and me.pointed_at is None

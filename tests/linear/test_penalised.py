@@ -72,7 +72,9 @@ def awkward(seed):
 def test_the_whole_path_is_optimal_on_degenerate_problems(second):
     for seed in range(300):
         frame = awkward(seed)
-        path = fitscope.fit(frame, "y", "lasso", features=list(frame)[:-1], ridge_penalty=second, folds=2).path.down_to(0)
+        path = fitscope.fit(frame, "y", "lasso", features=list(frame)[:-1], ridge_penalty=second, folds=2).path.down_to(
+            0
+        )
         z, y, top = standardised(frame)[0], (frame.y - frame.y.mean()).to_numpy(), path.corners[0]
         assert path.corners[-1] == 0
         for penalty in np.append(path.corners, (path.corners[1:] + path.corners[:-1]) / 2):

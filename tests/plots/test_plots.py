@@ -49,9 +49,18 @@ FAMILIES = {
     "one feature, many classes": "multinomial",
     "counts": "poisson",
 }
-OF_SEVERAL = {"why", "coefficients", "inflation", "equations", "geometry", "surface", "degrees"}  # need such terms
+OF_SEVERAL = {
+    "why",
+    "importance",
+    "coefficients",
+    "inflation",
+    "equations",
+    "geometry",
+    "surface",
+    "degrees",
+}  # need such terms
 SHOWN = {  # under OLS or what stands for it, a penalty, and a forest
-    None: (11, 13, 18), "binomial": (13, 15, 20), "multinomial": (10, 12, 19), "poisson": (13, 14, 18),
+    None: (11, 13, 17), "binomial": (13, 15, 19), "multinomial": (10, 12, 18), "poisson": (13, 14, 17),
 }  # fmt: skip
 
 

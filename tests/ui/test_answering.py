@@ -33,7 +33,7 @@ def test_nothing_in_the_panel_scrolls_sideways(user, table):
 def test_a_remedy_shows_the_error_that_it_then_brings(user, rng):
     x = rng.uniform(0, 3, 200)
     user.bring(pd.DataFrame({"x": x, "y": x**2 + rng.normal(size=200) / 3}), target="y")
-    (offer,) = [text for text in texts(results(user).findings, QAbstractButton) if "→" in text]
+    offer, _ = [text for text in texts(results(user).findings, QAbstractButton) if "→" in text]
     before = results(user).headline.text.split()[1]
     user.click(offer)
     assert float(results(user).headline.text.split()[1]) == pytest.approx(float(offer.split()[-1]), abs=0.001)

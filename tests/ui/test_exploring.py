@@ -284,7 +284,8 @@ def test_the_profiler_follows_a_drag_and_warns_outside_the_data(user):
     user.tab("Profiler")
     user.drag("profiler", user.pixel("profiler", 0), user.pixel("profiler", 1.5))
     row = frame.mean().to_frame().T.assign(x0=user.session.view.profile["x0"])
-    assert user.plot("profiler").chart.headline.startswith(f"y = {user.result.predict(row).prediction[0]:.4g}")
+    said = user.plot("profiler").chart.headline.split()[2]
+    assert said == f"{user.result.predict(row).prediction[0]:.{len(said.partition('.')[2])}f}"
     user.drag("profiler", user.pixel("profiler", 0), user.pixel("profiler", 99))
     assert "Outside the data in x0" in user.plot("profiler").chart.caption
 
@@ -293,7 +294,7 @@ def test_try_all_ranks_the_models_and_a_click_brings_one_back(user):
     user.bring(plain(), trees=30)
     user.tab("Compare")
     user.click("Try all")
-    table = user.find("Pinned models", type(results(user).listing))
+    table = user.find("Ranking", type(results(user).listing))
     names = table.contents.listing.names
     assert (len(names), names[-1], drawn(user)) == (6, "Baseline: the mean", {"overlay", "learning", "resampling"})
     forest = table.contents.index(next(row for row, name in enumerate(names) if name.startswith("Forest")), 0)

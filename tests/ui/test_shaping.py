@@ -84,7 +84,7 @@ def test_the_profiler_takes_a_row_a_typed_value_and_a_target(shaping):
     shaping.type("Feature's value", "2.5")
     assert shaping.session.view.profile == {"size": 2.5}
     shaping.type("Target's value", "21")
-    assert shaping.plot("profiler").chart.headline.startswith("y = 21 ")
+    assert float(shaping.plot("profiler").chart.headline.split()[2]) == 21
 
 
 def test_a_series_is_continued_with_its_band(user, rng):

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fitscope.abridging import abridged, boilerplate_of
+from fitscope.abridging import LONG, boilerplate_of, briefly
 from fitscope.analysis.baseline import LAST_VALUE, LEAST_GAIN, Baseline
 from fitscope.analysis.family import Classes, Family
 from fitscope.analysis.finding import GIVEN_AWAY, NO_BETTER, Finding
@@ -15,7 +15,7 @@ from fitscope.analysis.splitting import Plan
 from fitscope.data.table import Table
 from fitscope.wording import listed, number
 
-MOST_NAMED, LONGEST_NAME = 3, 32
+MOST_NAMED, FEW_ROWS = 3, 15
 LEAST_SHARE = 0.1  # of all that is predicted, for a column to be named
 CLEAR_GAIN = 0.95  # of the baseline's error
 
@@ -50,7 +50,9 @@ def answer(fit: Fit) -> str:
         names = _short(fit, verdicts[GIVEN_AWAY].columns)
         return f"There is no answer to trust yet, since {listed(names, 2)} may simply give {target} away."
     if NO_BETTER not in verdicts:
-        return f"{_predictors(fit, target)} {_closeness(fit, is_better=True)}"
+        rows = fit.plan.cases
+        caution = f" With only {rows} rows, that may be chance." if rows < FEW_ROWS else ""
+        return f"{_predictors(fit, target)} {_closeness(fit, is_better=True)}{caution}"
     said = f"This model does not predict {target} any better than a simple guess"
     if fit.honest_score.error < (1 - LEAST_GAIN) * _baseline_error(fit):
         said = f"These rows cannot show that this model predicts {target} better than a simple guess"
@@ -64,7 +66,7 @@ def _predictors(fit: Fit, target: str) -> str:
     order = np.argsort(-shares, kind="stable").tolist()
     leading = [at for at in order if shares[at] >= min(LEAST_SHARE, shares.max() / 2)]
     # Columns that overlap can predict together though none stands out alone.
-    named = [at for at in leading if linked is None or at in linked or at == order[0]][:MOST_NAMED]
+    named = [at for at in leading if linked is None or at in linked][:MOST_NAMED] or order[:1]
     names, is_one = listed(_short(fit, [features[at] for at in named])), len(named) == 1
     if len(named) == len(features):
         return f"{names} {'predicts' if is_one else 'predict'} {target}."
@@ -79,19 +81,29 @@ def _closeness(fit: Fit, is_better: bool) -> str:
     usual = (
         "the commonest class" if isinstance(family, Classes) else "one rate for all" if family.exposure else "the mean"
     )
-    guess = "repeating the last value" if fit.baseline.name == LAST_VALUE else f"guessing {usual}"
+    guess = "repeating the last value known" if fit.baseline.name == LAST_VALUE else f"guessing {usual}"
     says_little = is_better and not score.error < CLEAR_GAIN * plain
     if isinstance(family, Classes):
         if says_little:  # as where a class is rare, and is never the likeliest
             auc, two = fit.errors_of(fit.honest)["auc"], "one row of a class and one of another"
-            return f"Given {two}, it tells which is which {auc:.0%} of the time, against 50% by chance."
+            said = f"It gets {error} of rows wrong, against {guessing} by {guess}, but it ranks them"
+            return f"{said}: given {two}, it tells which is which {auc:.0%} of the time, against 50% by chance."
         return f"It gets {error} of rows wrong, against {guessing} by {guess}."
     if says_little and family.likelihood:
         both = (fit.plan.score(fit.deviances(own)).error for own in (fit.honest, fit.baseline.predicted))
         return f"Its misfit (deviance) is {number(next(both), 3)}, against {number(next(both), 3)} by {guess}."
     written = fit.table.formats.get(family.target.name)
     unit = f" {written.unit}" if written and written.unit else ""
-    return f"It is typically off by {error}{unit}, against {guessing} by {guess}."
+    return f"{_horizon(fit)} is typically off by {error}{unit}, against {guessing} by {guess}."
+
+
+def _horizon(fit: Fit) -> str:
+    """Model and baseline both predict a whole fold of a series from before its start."""
+    plan = fit.plan
+    if fit.baseline.name != LAST_VALUE:
+        return "It"
+    steps = len(np.unique(plan.splitter.times(fit.table, plan.rows)[plan.fold == len(plan.splits) - 1]))
+    return "One step ahead, it" if steps == 1 else f"Looking up to {steps:,} steps ahead, it"
 
 
 def _baseline_error(fit: Fit) -> float:
@@ -103,8 +115,5 @@ def _baseline_error(fit: Fit) -> float:
 
 
 def _short(fit: Fit, names: Sequence[str]) -> list[str]:
-    shared = boilerplate_of(fit.table.names) if any(len(name) > LONGEST_NAME for name in names) else ()
-    return [
-        name if len(name) <= LONGEST_NAME else f"“{abridged(name, lambda text: len(text) <= LONGEST_NAME, shared)}”"
-        for name in names
-    ]
+    shared = boilerplate_of(fit.table.names) if any(len(name) > LONG for name in names) else ()
+    return [briefly(name, shared) for name in names]

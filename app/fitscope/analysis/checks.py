@@ -174,7 +174,7 @@ def _rare_classes(table: Table, spec: Spec, problem: Problem) -> Iterator[Findin
     least = np.where(counts >= RARE, counts, counts.max()).argmin()
     if counts.max() > 4 * max(counts[least], RARE) and spec.threshold == 0.5:
         text = (
-            f"The classes of {target} are unbalanced: {counts.max() / counts.sum():.0%} are {labels[counts.argmax()]} "
+            f"The classes of {target} are unbalanced: {counts.max() / counts.sum():.1%} are {labels[counts.argmax()]} "
             f"and {counts[least] / counts.sum():.1%} are {labels[least]}. "
             "Read the AUC and each class's error, not the total."
         )

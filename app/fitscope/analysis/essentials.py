@@ -29,12 +29,19 @@ def essentials(listing: Listing) -> Listing:
         def written(at: int) -> tuple[str, str]:
             """Under ratios, the intercept is no ratio, and its long interval would crowd out the names."""
             is_base = "ratio" in first and listing.names[at].endswith(INTERCEPT)
-            return (number(values[at], 2), "") if is_base else with_interval(values[at], ends[0][at], ends[1][at])
+            return (
+                (number(values[at], 2) if 1e-9 < values[at] < 1e9 else "–", "")
+                if is_base
+                else with_interval(values[at], ends[0][at], ends[1][at])
+            )
 
         texts[heading], texts[INTERVAL] = lambda at: written(at)[0], lambda at: written(at)[1]
         last = [name for name in columns if name in ("p", "Huber")][-1:]
         shown |= {INTERVAL: ends[0]} | {name: columns[name] for name in last}
-        return replace(listing, columns=shown, texts=texts, bars=None, whole=listing)
+        briefer: dict[str, Callable[[int], str]] = {}
+        if "ratio" not in first:
+            briefer[INTERVAL] = lambda at: _give_or_take(values[at], ends[1][at])
+        return replace(listing, columns=shown, texts=texts, briefer=briefer, bars=None, whole=listing)
     if (errors := listing.errors) is None:
         texts[heading] = lambda at: number(values[at], 3)
     else:  # importances, which are read against each other
@@ -62,6 +69,11 @@ def in_full(listing: Listing, entry: int) -> list[str]:
             zip((_estimate(listing), LOW, HIGH), [estimate, *interval.split(" to ")], strict=False) if interval else ()
         )
     return list(texts.values())
+
+
+def _give_or_take(value: float, high: float) -> str:
+    half = high - value
+    return f"± {alike([half, abs(value) + half], 3 * half)[0]}" if 0 < half < np.inf else ""
 
 
 def _ends(listing: Listing) -> list[np.ndarray]:

@@ -284,7 +284,7 @@ class Classes(Family):
     def ratios_are(self, has_reference: bool) -> str:
         if self.are_two:
             return f"Odds of {self.event_text}."
-        return f"Odds of each {self.target.name} against {self.target.labels[0] if has_reference else 'the others'}."
+        return f"Odds of each class against {self.target.labels[0] if has_reference else 'the others'}."
 
     def losses(self, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """The chance of a wrong class, when ties are broken at random."""

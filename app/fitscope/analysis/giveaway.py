@@ -28,6 +28,8 @@ def findings(table: Table, problem: Problem) -> list[Finding]:
         return []
     elif names := _alone(table, problem):
         text = f"{listed(names, last='or')} alone gives {target} away almost exactly. {TOO_GOOD}"
+    elif names := _cut_from_target(problem):
+        text = f"{listed(names, last='or')} only says on which side of some value {target} lies. {TOO_GOOD}"
     elif len(names := _together(table, problem)) > 1:
         text = (
             f"{target} follows from {listed(names)} to within rounding: the fit has found the formula that made it, "
@@ -57,6 +59,19 @@ def _alone(table: Table, problem: Problem) -> list[str]:
             ranks = [pd.Series(without_trend(own)).rank().to_numpy() for own in steps]
             gives[at] = _r2(*ranks) > 0.6
     return [name for name, flag in zip(problem.features, gives, strict=True) if flag]
+
+
+def _cut_from_target(problem: Problem) -> list[str]:
+    """A treatment can part two groups as cleanly, but leaves a gap between them."""
+    if problem.target.levels:
+        return []
+    rows, names = problem.rows[problem.sample(2000)], []
+    order = rows[np.argsort(problem.y[rows], kind="stable")]
+    y = problem.y[order]
+    for name, values in zip(problem.features[:200], problem.values, strict=False):
+        if len(changes := np.flatnonzero(np.diff(values[order]))) == 1 and 15 <= (at := changes[0]) < len(y) - 15:
+            names += [name] if 0 < y[at + 1] - y[at] < (y[at + 10] - y[at - 9]) / 4 else []
+    return names
 
 
 def _together(table: Table, problem: Problem) -> list[str]:

@@ -39,6 +39,7 @@ class Listing:
     reach: float = 0.0  # the size that fills a bar, if not the largest of `bars`
     errors: np.ndarray | None = None  # to which the first column is rounded
     texts: Mapping[str, Callable[[int], str]] = field(default_factory=dict)  # by heading, how to write each entry
+    briefer: Mapping[str, Callable[[int], str]] = field(default_factory=dict)  # and how, where there is little room
     whole: "Listing | None" = None  # the same entries with every column, for copying
 
     def text(self, entry: int, heading: str) -> str:

@@ -81,6 +81,7 @@ class Step:
     goals: Sequence[Goal]
     notice: str
     formula: str = ""  # LaTeX
+    is_veiled: bool = False  # until the guess, since the window would give the answer away
     sample: str | None = None
     sandbox: Mapping[str, Any] = field(default_factory=dict)
     spec: Mapping[str, Any] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from fitscope.errors import InputError, Remedy
 from fitscope.project.state import State
 from fitscope.wording import alike
 
-HARM = 1.02  # times the squared error or the deviance: 1% of an RMSE
+HARM = 1.005  # times the squared error or the deviance
 MOST_ROWS_FOR_TREES = 20_000  # on more, a forest is too much work to grow unasked
 FEW_CELLS, MOST_CELLS = 5_000, 2_000_000  # for a spline, which is tried roughly above the one and not above the other
 KEEP_THE_ERROR = {"robust", "covariance"}
@@ -47,7 +47,7 @@ def tried(state: State, result: Result, remedy: Remedy) -> Trial:
         figure = min(figure, family.figures(result.honest_score, score.error)[2], key=len)
     effect = f"{family.short_name} → {'about ' if is_rough else ''}{figure}"
     if not remedy.is_cure:
-        return Trial(effect)
+        return Trial(f"{effect} on the rest" if remedy.leave_out else effect)
     before, now = _loss(result, result.honest), _loss(other, predicted)
     headline_disagrees = (now > before) != (score.error > result.honest_score.error)
     if family.likelihood and headline_disagrees:

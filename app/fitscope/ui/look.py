@@ -20,6 +20,7 @@ ROLES = {
 }  # fmt: skip
 SHEET = Template("""
 #card { background: $card; border: 1px solid $border; border-radius: 8px; }
+#veil { background: $card; color: $muted; border: 1px solid $border; border-radius: 8px; }
 #notice { background: $notice; border: 1px solid $border; border-radius: 8px; }
 #plain, #plain > QWidget > QWidget { background: transparent; border: none; }
 #title { font-weight: 600; }

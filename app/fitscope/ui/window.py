@@ -66,7 +66,9 @@ class MainWindow(Frame):
             window = MainWindow()
             window.restoreGeometry(self.saveGeometry())
             window.closed.connect(window.deleteLater)
-            guide = Guide(window, window.session, window.commands.documents, window.commands.saving)
+            guide = Guide(
+                window, window.session, window.commands.documents, window.commands.saving, window.commands.workspace
+            )
             guide.start(key)
         elif key is not None:
             guide.start(key)

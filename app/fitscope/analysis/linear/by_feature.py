@@ -33,7 +33,8 @@ def by_feature(result: LinearResult, listing: Listing) -> Listing:
     entries_of = defaultdict[int, list[int]](list)
     for entry, term in enumerate(listing.terms.tolist()):
         entries_of[term].append(entry)
-    entries = entries_of[-1]  # and -1 will stand for a feature's own row
+    # -1 will stand for a feature's own row. The intercepts of many classes would fill the screen, so they go last.
+    entries, last = ([], entries_of[-1]) if len(result.outputs) > 1 else (entries_of[-1], [])
     names, heads = [listing.names[at] for at in entries], [-1] * len(entries)
     categories: list[str | None] = [None] * len(entries)
     tests, of_heads = {}, {}
@@ -52,6 +53,8 @@ def by_feature(result: LinearResult, listing: Listing) -> Listing:
         names += [listing.names[at] + _unit(result, int(listing.terms[at])) for at in own]
         heads += [head] * len(own)
         categories += [feature if has_means else None] * (len(entries) - len(categories))
+    entries, names = entries + last, names + [listing.names[at] for at in last]
+    heads, categories = heads + [-1] * len(last), categories + [None] * len(last)
     cells = {heading: np.append(values, np.nan)[entries] for heading, values in listing.columns.items()}
     bars, terms_at = np.append(listing.bars, np.nan)[entries], np.append(listing.terms, -1)[entries]
     for head, (p, largest) in of_heads.items():

@@ -76,7 +76,7 @@ def inestimable(result: LinearResult, path: LeastSquares) -> list[Finding]:
         text = (
             f"There are {counted(len(terms), 'term')} and only {counted(rows, 'row')}, so the fit passes through "
             f"every row and learns nothing general. No standard error can be estimated"
-            + (f", nor can {counted(len(lost), 'term')}." if lost else ".")
+            + (f", and {counted(len(lost), 'term')} had to be left out." if lost else ".")
         )
         return [Finding("too_few_rows", _columns(result, lost or sorted(kept)), text, (RIDGE, LASSO))]
     if not lost:
@@ -137,7 +137,9 @@ def _collinear(result: LinearResult) -> Iterator[Finding]:
     columns = _columns(result, kept[np.union1d(np.flatnonzero(inflation >= high), [partner])])
     how = "nearly" if inflation.max() < 1e10 else "exactly"
     text = f"{listed(columns)} carry {how} the same information, so {result.on_overlap}."
-    yield Finding("collinear", columns, text, (RIDGE,))
+    yield Finding(
+        "collinear", columns, text, (replace(RIDGE, settings={"model": "ridge"}) if result.spec.is_tuned else RIDGE,)
+    )
 
 
 def _overfitting(result: LinearResult) -> Iterator[Finding]:
@@ -250,7 +252,8 @@ def _influential(result: LinearResult) -> Iterator[Finding]:
         is_named |= (chance < ALPHA / len(pull.cook)) & (cook > (0.5 if result.family.likelihood else 0))
         pulling = suspects[cook >= cook[is_named].min()] if is_named.any() else pulling
         if len(pulling):
-            fault = f"far more pull on the fit than the others (Cook's distance {number(pull.cook[pulling].max(), 2)})"
+            most = f"{'up to ' if len(pulling) > 1 else ''}{number(pull.cook[pulling].max(), 2)}"
+            fault = f"far more pull on the fit than the others (Cook's distance {most})"
             yield _about_rows(result, pulling[np.argsort(-pull.cook[pulling])], fault, _huber(result))
         if len(alone := np.flatnonzero(pull.leverage > ALL_LEVERAGE)):
             own = "itself" if len(alone) == 1 else "themselves"
@@ -278,9 +281,19 @@ def _huber(result: LinearResult) -> tuple[Remedy, ...]:
 
 
 def _logarithm(result: LinearResult) -> tuple[Remedy, ...]:
-    observed = result.problem.observed
-    helps = not result.spec.log_target and observed.min() > 0 and observed.max() > 3 * observed.min()
-    return (Remedy("Predict its logarithm", {"log_target": True}, is_cure=True),) if helps else ()
+    """Beside features that span orders of magnitude, the target's logarithm alone would make a wild exponential."""
+    problem, observed = result.problem, result.problem.observed
+    if result.spec.log_target or observed.min() <= 0 or observed.max() <= 3 * observed.min():
+        return ()
+    low, high = problem.domain.low, problem.domain.high
+    vast = [
+        at for at in result.ranked_features()[:10] if not problem.columns[at].levels and 0 < 100 * low[at] < high[at]
+    ]
+    names = [problem.features[at] for at in vast if problem.typical[at] < high[at] / 5]
+    if not names or result.spec.terms:
+        return (Remedy("Predict its logarithm", {"log_target": True}, is_cure=True),)
+    settings = {"log_target": True, "terms": reshaped((), *(Shape(name, "log") for name in names))}
+    return (Remedy(f"Log it and {listed(names, 1)}", settings, is_cure=True),)
 
 
 def _against(result: LinearResult) -> list[tuple[str | None, np.ndarray, np.ndarray, np.ndarray]]:
@@ -323,9 +336,10 @@ def _curvature(result: LinearResult) -> Iterator[Finding]:
         remedy = Remedy(f"Use degree {higher}", {"degree": higher})
         if not names:
             remedy = Remedy("Add interactions", {"interactions": True})
-        elif len(result.problem.columns) > 1 or result.spec.terms:
+        elif len(result.problem.columns) > 1 or result.spec.terms or higher > 2:
             terms = reshaped(result.spec.terms, *(Shape(name, "spline") for name in names[:3]))
-            remedy = Remedy(f"Fit a curve to {listed(names[:3])}", {"terms": terms})
+            plainer = {"degree": 1} if degree > 1 and len(result.problem.columns) == 1 else {}
+            remedy = Remedy(f"Fit a curve to {listed(names[:3])}", {"terms": terms} | plainer)
         useful = (
             higher <= MOST_DEGREE
             and remedy.settings.get("terms") != result.spec.terms
@@ -334,7 +348,9 @@ def _curvature(result: LinearResult) -> Iterator[Finding]:
         in_time = [name for name in names if is_time(result.table, name)]
         if is_trend := bool(names) and len(in_time) == len(names):
             text = f"The trend along {listed(names)} is not straight. A curve would describe it, but not forecast it."
-        remedies = (replace(remedy, is_cure=True),) if useful and not in_time else ()
+        remedies: tuple[Remedy, ...] = (replace(remedy, is_cure=True),) if useful and not in_time else ()
+        if remedies and remedy.settings.keys() == {"degree"}:  # a parabola may be far from enough
+            remedies += (Remedy("Fit a spline", {"terms": reshaped((), Shape(names[0], "spline"))}, is_cure=True),)
         yield Finding("curvature", names or (result.problem.target.name,), text, remedies, is_note=is_trend)
 
 

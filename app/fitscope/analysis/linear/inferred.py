@@ -189,7 +189,12 @@ class InferredResult(LinearResult):
             self.inference(exact=exact) if is_known else Inference(*[coefficients * np.nan] * len(Inference._fields))
         )
         columns = self._columns(coefficients, found._replace(estimate=self._where_estimable(found.estimate)), complete)
-        notes = [self._meaning, f"Standard errors: {self.errors_are}." if is_known and self.df_resid > 0 else ""]
+        notes = [
+            self._meaning,
+            f"Standard errors: {self.errors_are.replace('HC3', 'robust (HC3)')}."
+            if is_known and self.df_resid > 0
+            else "",
+        ]
         notes.append("– marks a term that cannot be estimated." if len(self.kept_at) < len(coefficients) else "")
         return Listing(
             "term",

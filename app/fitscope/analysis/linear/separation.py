@@ -18,7 +18,7 @@ def finding(result: LinearResult, escape: np.ndarray) -> Finding:
     )
     alone = {name: how for name in involved if (how := _by_itself(result, problem.features.index(name)))}
     if alone:
-        cause = f"{'; '.join(list(alone.values())[:3])}."
+        cause = f"{'. '.join(list(alone.values())[:2])}."
     else:
         what = f"the classes of {target.name}" if target.levels else f"rows where {target.name} is 0 from the rest"
         cause = f"{listed(involved)} together separate {what} perfectly."

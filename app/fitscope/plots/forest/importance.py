@@ -24,7 +24,7 @@ MEANINGS = {
 }
 
 
-@plot("Importance", Cost.SLOW, "importance", "enlarged")
+@plot("Importance", Cost.SLOW, "importance", "enlarged", suits=lambda result: len(result.problem.columns) > 1)
 def importance_plot(scene: Scene) -> Iterator[Chart]:
     """How much the forest relies on each feature. Permutation does not favour columns with many values.
 

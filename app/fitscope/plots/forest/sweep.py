@@ -37,7 +37,9 @@ def _chart(result: ForestResult, found: Sweep) -> Chart:
             ("correlation ρ̄", found.correlation, 1),
         ]
     else:  # as shares of the target's variance, to share an axis with ρ̄
-        variance = result.problem.observed.var()
+        variance = (
+            result.problem.observed / result.problem.exposed(np.ones(len(result.problem.rows)), result.problem.rows)
+        ).var()
         series = [("error ÷ variance", found.error / variance, "text"), ("one tree's", found.tree_error / variance, 2)]
         series.append(("correlation ρ̄", found.correlation, 1))
     for name, y, colour in series:

@@ -50,7 +50,7 @@ def _diagram(result: ForestResult, tree: int, turns: str, depth: int) -> tuple[P
         level, is_stub = len(way) - len(turns), branch.feature is not None and branch.left is None
         height = 0.5**level
         words = _question(result.problem, branch) if branch.feature is not None else _outcome(result.problem, branch)
-        words += [counted(branch.rows, "row")] if branch.rows else []
+        words += [counted(branch.rows, "draw")] if branch.rows else []
         name = ", ".join(words)
         if is_stub or (turns and not level):
             opens[level, y] = way if is_stub else turns[:-depth]
@@ -92,7 +92,7 @@ def _path(result: ForestResult, tree: int, followed: Followed, most: int) -> tup
     if len(steps) >= most:
         steps[most - 4 : -2] = [(f"{len(steps) - most + 2} more questions", "muted", True)]
     leaf = nodes[-1]
-    among = f", as in its {counted(leaf.rows, 'row')}" if leaf.rows else ""
+    among = f", as in its {counted(leaf.rows, 'draw')}" if leaf.rows else ""
     steps.append((f"Leaf: {_outcome(problem, leaf)[0]}{among}", _colour(leaf), False))
     marks: list[Mark] = [Line(np.zeros(2), np.array([0, 1.0 - len(steps)]), 1, colour="muted")]
     marks += [Text(0, -at, text, (1, 1), box, stub, colour="text") for at, (text, box, stub) in enumerate(steps)]

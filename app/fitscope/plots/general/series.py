@@ -30,6 +30,10 @@ def through_time(scene: Scene, clock: str) -> Chart:
     marks: list[Mark] = [Line(times[rows], observed[rows], 1, colour="points", opacity=0.5), *points]
     marks.append(Line(times[rows], fitted, 1.5, name=result.shown_as or "fitted", legend=True, lingers=True))
     across, up = framed(points, "x"), [*framed(points, "y"), fitted]
+    if len(later := np.flatnonzero((times > times[rows[-1]]) & ~np.isnan(observed))):  # left out, or held out
+        later = np.append(rows[-1], later[np.argsort(times[later])][:: len(later) // MOST_CORNERS + 1])
+        beyond = result.family.expected(result.predict_rows(later))
+        marks.append(Line(times[later], beyond, colour="second", name="carried on", legend=True, lingers=True))
     coming = table.frame[list(dict.fromkeys([clock, *result.predictor.inputs]))].take(blank[np.argsort(times[blank])])
     if scene.view.ahead:
         try:

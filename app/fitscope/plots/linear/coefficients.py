@@ -8,10 +8,13 @@ from fitscope.analysis.plot_data.diagnostics import effects, readable_terms
 from fitscope.analysis.result import Result
 from fitscope.data.curves import Period
 from fitscope.data.terms import Dummy
+from fitscope.errors import NotApplicable
 from fitscope.plots.chart import Axis, Chart, Panel
 from fitscope.plots.common import few_of_each, leading, room_for, term_colours, whiskers
 from fitscope.plots.marks import Mark, Points, Rule
 from fitscope.plots.plot import Cost, Scene, plot
+
+WILD = 12.0  # the logarithm of a ratio that would squash all the others
 
 
 def _has_several(result: Result) -> bool:
@@ -29,7 +32,11 @@ def coefficients_plot(scene: Scene) -> Chart:
     result = scene.result_as(InferredResult)
     basis, (slopes, values, half) = result.design.basis, effects(result)
     terms = slopes % len(basis)
-    order = [at for at in np.argsort(-np.abs(values)).tolist() if readable_terms(result)[terms[at]]]
+    is_wild = (np.abs(values) + half > WILD) & bool(result.family.ratio)
+    is_readable = readable_terms(result)[terms] & ~is_wild
+    if not is_readable.any():
+        raise NotApplicable("These effects are too uncertain to draw.")
+    order = [at for at in np.argsort(np.nan_to_num(half) - np.abs(values)).tolist() if is_readable[at]]  # surest first
     owners = [tuple(basis[term].features) for term in terms[order].tolist()]
     shown = np.sort(few_of_each(order, owners, room_for(scene, "coefficients", 14))).astype(int)
     slopes, terms, values, half = slopes[shown], terms[shown], values[shown], half[shown]
@@ -40,7 +47,7 @@ def coefficients_plot(scene: Scene) -> Chart:
     names[~is_whole] += " +1 SD"
     x, neutral = Axis.around(f"change in {result.link_name()}", 0, ends), 0.0
     if result.family.ratio:
-        ends = exponential(ends).clip(1e-6, 1e6)
+        ends = exponential(ends)
         x, neutral = Axis.around(str(result.family.ratio), 1, ends, style="log"), 1.0
     y = np.arange(len(shown))[::-1].astype(float)
     marks: list[Mark] = [Rule(x=neutral, colour="muted")]
@@ -49,6 +56,7 @@ def coefficients_plot(scene: Scene) -> Chart:
         marks.append(whiskers(ends[1, at], ends[2, at], y[at], colour, 2))
         marks.append(Points(ends[0, at], y[at], size=9, colour=colour, name=name, lingers=True))
     caption = f"With 95% intervals. {leading(len(shown), len(order), 'terms')}"
+    caption += f" Too uncertain to draw: {is_wild.sum():,}." if is_wild.any() else ""
     return Chart([Panel(x, Axis.of_names("", names[::-1].tolist()), marks)], caption.strip())
 
 

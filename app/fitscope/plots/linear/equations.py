@@ -45,10 +45,11 @@ def _spectrum(result: LinearResult) -> Chart:
     values, lift = found.values, result.penalty if is_ridge else result.spec.ridge_penalty
     is_zero, y = values == 0, -np.arange(len(values), dtype=float)
     floor = min(values[~is_zero].min(initial=1), 0.01) / 30
-    size, handle = float(np.clip(120 / len(values), 3, 9)), None
+    size, handle = float(np.clip(260 / len(values), 3, 9)), None
     marks: list[Mark] = [Points(values[~is_zero], y[~is_zero], size=size, name="eigenvalue", legend=True, lingers=True)]
     if is_zero.any():
         marks.append(Points(0 * y[is_zero] + floor, y[is_zero], size=size, colour="warning", name="zero", legend=True))
+        marks.append(Rule(x=floor, label="exactly 0", colour="warning", dashed=True))
     if lift:
         lifted = np.maximum(values + lift, floor)
         steps = np.column_stack([values.clip(floor), lifted, y * np.nan]).ravel()

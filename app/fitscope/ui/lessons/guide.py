@@ -1,21 +1,27 @@
 """Takes a window through the lessons' steps, until the user leaves or opens something else in it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
-from fitscope.project.lessons import Goal, lessons
+from fitscope.project.lessons import Goal, Step, lessons
 from fitscope.project.view import View
 from fitscope.ui.files.documents import Documents
 from fitscope.ui.files.saving import Saving
 from fitscope.ui.flow.session import Session
 from fitscope.ui.lessons.panel import Panel
 from fitscope.ui.lessons.pointer import Pointer
+from fitscope.ui.lessons.veil import Veil
 from fitscope.ui.shell.frame import Frame
+from fitscope.ui.workspace.layout import Workspace
 
 
 class Guide(QObject):
-    def __init__(self, window: Frame, session: Session, documents: Documents, saving: Saving) -> None:
+    def __init__(
+        self, window: Frame, session: Session, documents: Documents, saving: Saving, workspace: Workspace
+    ) -> None:
         super().__init__(window)
         self.window, self._documents, self._saving = window, documents, saving
         self._session, self.pointer, course = session, Pointer(window), lessons()
@@ -26,6 +32,7 @@ class Guide(QObject):
         self._guess: str | None = None
         self._were_right: dict[int, bool] = {}  # the first guess at each place
         self.panel = Panel(course)
+        self._veils = Veil(workspace.tabs, "Make your guess, and then see."), Veil(workspace.results)
         self._dock = QDockWidget("Lesson", features=QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         self._dock.setTitleBarWidget(QWidget())
         self._dock.toggleViewAction().setVisible(False)
@@ -46,12 +53,17 @@ class Guide(QObject):
     def is_guiding(self) -> bool:
         return self._saving.is_disposable
 
+    @property
+    def _step(self) -> Step:
+        lesson, index = self._places[self._place]
+        return lesson.steps[index]
+
     def start(self, key: str | None) -> None:
         self._go(next((place for place, (lesson, _) in enumerate(self._places) if lesson.key == key), 0))
 
     def _go(self, place: int) -> None:
         self._place, self._goals, self._guess = place, [], None
-        self.pointer.point_at(())
+        self._point_at((), place < len(self._places) and self._step.is_veiled)
         if place == len(self._places):
             self.panel.show_end(sum(self._were_right.values()), len(self._were_right))
             return
@@ -69,9 +81,8 @@ class Guide(QObject):
         self._session.select(None if view.row is None else np.array([view.row]))
 
     def _take_guess(self, guess: str) -> None:
-        lesson, index = self._places[self._place]
         self._guess = guess
-        self._were_right.setdefault(self._place, guess == lesson.steps[index].answer)
+        self._were_right.setdefault(self._place, guess == self._step.answer)
         self._show_progress()
 
     def _watch(self) -> None:
@@ -94,12 +105,17 @@ class Guide(QObject):
 
     def _show_progress(self) -> None:
         self.panel.show_progress(self._guess, is_done=not self._goals)
-        self.pointer.point_at(self._goals[0].controls if self._goals else ())
+        self._point_at(self._goals[0].controls if self._goals else ())
+
+    def _point_at(self, controls: Sequence[str], is_veiled: bool = False) -> None:
+        self.pointer.point_at(controls)
+        for veil in self._veils:
+            veil.setVisible(is_veiled)
 
     def _give_way(self) -> None:
         """What the user opens is their own work: the window becomes an ordinary one, and no step can replace it."""
         if self.is_guiding and not self._is_setting_up:
             self._saving.is_disposable = False
-            self.pointer.point_at(())
+            self._point_at(())
             self.window.removeDockWidget(self._dock)
             self._dock.deleteLater()

@@ -75,7 +75,7 @@ class Panel(QWidget):
         self._show(step.idea, f"^Guess^ {step.ask}", "", guesses=step.guesses)
 
     def show_progress(self, guess: str | None, is_done: bool) -> None:
-        step, notice = self._step, f"You guessed: {guess}." if guess else ""
+        step, notice = self._step, f"{self._step.ask} You guessed: {guess}." if guess else ""
         if is_done:
             verdict = "Notice" if guess is None else "Right." if guess == step.answer else "Not quite."
             notice = f"^{verdict}^ {step.notice}"

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPen, QRegion
 from PySide6.QtWidgets import QMainWindow, QScrollArea, QWidget
 
 from fitscope.ui.look import look
+from fitscope.ui.widgets.basics import ElidedLabel
 
 THICKNESS = 3
 
@@ -29,7 +30,11 @@ class Pointer(QWidget):
 
     def follow(self) -> None:
         within = self._window.centralWidget() if self._names else None
-        shown = [own for own in within.findChildren(QWidget) if own.isVisible()] if within else []
+        shown = (
+            [own for own in within.findChildren(QWidget) if own.isVisible() and not isinstance(own, ElidedLabel)]
+            if within
+            else []
+        )
         named = (own for name in self._names for own in shown if name in (own.accessibleName(), own.objectName()))
         was, self.target = self.target, next(named, None)
         self.setVisible(self.target is not None)

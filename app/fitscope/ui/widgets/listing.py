@@ -63,6 +63,7 @@ class ListingModel(QAbstractTableModel):
         self.order = np.zeros(0, int)
         self.toggled: set[str] = set()  # the features that are folded otherwise than at first
         self.is_untitled = False  # the names' heading has no room
+        self.is_brief = False
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
 
     def set_listing(self, listing: Listing) -> bool:
@@ -82,6 +83,8 @@ class ListingModel(QAbstractTableModel):
         value = self.cells[column][entry := int(self.order[position])]
         if self.is_head(entry) and (column == 0 or pd.isna(value)):
             return "" if column else f"{'▾' if self._is_open(self.listing, entry) else '▸'} {value}"
+        if self.is_brief and self.headings[column] in self.listing.briefer:
+            return self.listing.briefer[self.headings[column]](entry)
         return self.listing.text(entry, self.headings[column]) if column else str(value)
 
     @property
@@ -254,14 +257,13 @@ class ListingView(RowsView):
     def _fit_columns(self) -> None:
         """The numbers are whole, and the names take the rest. Where that is too little, they go above the numbers."""
         contents, metrics, room = self.contents, self.fontMetrics(), self.viewport().width()
-        widths, digit = [], metrics.horizontalAdvance("0")
-        for column, heading in enumerate(contents.headings):
-            texts = [contents.text(position, column)[:80] for position in range(min(contents.rowCount(), 60))]
-            texts += [heading] + (["0" * (8 if heading == SIZE else 4)] if column > 0 else [])
-            swatch = 12 + (INDENT if contents.is_nested else 0) if column == 0 and len(self.colours) else 0
-            widths.append(max(map(metrics.horizontalAdvance, texts)) + 2 * PADDING + 1 + swatch)
-        left = room - sum(widths[1:])
-        self.is_stacked = bool(widths) and left < 0.75 * min(widths[0], 24 * digit)
+        digit = metrics.horizontalAdvance("0")
+        for contents.is_brief in (False, True)[: 1 + bool(contents.listing.briefer)]:  # noqa: B020
+            widths = self._widths()
+            left = room - sum(widths[1:])
+            if not widths or left >= min(widths[0], 16 * digit):
+                break
+        self.is_stacked = bool(widths) and left < 0.75 * min(widths[0], 16 * digit)
         contents.is_untitled = self.is_stacked
         self.verticalHeader().setDefaultSectionSize(metrics.height() * (1 + self.is_stacked) + 5)
         if widths:
@@ -270,6 +272,15 @@ class ListingView(RowsView):
             for column, width in enumerate(widths):
                 self.setColumnWidth(column, width + spare)
         self._fit_height()
+
+    def _widths(self) -> list[int]:
+        contents, widths = self.contents, []
+        for column, heading in enumerate(contents.headings):
+            texts = [contents.text(position, column)[:80] for position in range(min(contents.rowCount(), 60))]
+            texts += [heading] + (["0" * (8 if heading == SIZE else 4)] if column > 0 else [])
+            swatch = 12 + (INDENT if contents.is_nested else 0) if column == 0 and len(self.colours) else 0
+            widths.append(max(map(self.fontMetrics().horizontalAdvance, texts)) + 2 * PADDING + 1 + swatch)
+        return widths
 
 
 class _Cells(QStyledItemDelegate):

@@ -63,7 +63,7 @@ class Workspace(QSplitter):
         for part in (self.sidebar, self.tabs, self.results):
             self.addWidget(part)
         self.setStretchFactor(1, 1)
-        sides = [max(n * self.fontMetrics().horizontalAdvance("0"), width * n // 170) for n in (32, 42)]
+        sides = [max(n * self.fontMetrics().horizontalAdvance("0"), width * n // 170) for n in (32, 44)]
         self.setSizes([sides[0], 1, sides[1]])
         if isinstance(saved := preferences.settings().value("panels"), QByteArray):
             self.restoreState(saved)

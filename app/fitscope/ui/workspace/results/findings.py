@@ -1,13 +1,14 @@
 """What to worry about, the gravest first. A remedy is offered once it has been tried, with its effect."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from fitscope.abridging import without_boilerplate
+from fitscope.abridging import briefly
 from fitscope.analysis.finding import Finding
 from fitscope.errors import InputError, Remedy
 from fitscope.plots.drawing.painting import elided
@@ -46,8 +47,11 @@ class Findings(QWidget):
         findings = self.shown or []
         if self._all_clear:
             self._list.addWidget(label(self._all_clear, "muted", wrap=True))
+        offered = set[str]()
         for finding in findings if self._is_unfolded else findings[:MOST_SHOWN]:
-            self._list.addWidget(self._box(finding))
+            remedies = tuple(remedy for remedy in finding.remedies if remedy.leave_out or remedy.label not in offered)
+            offered |= {remedy.label for remedy in remedies}
+            self._list.addWidget(self._box(replace(finding, remedies=remedies)))
         if rest := findings[MOST_SHOWN:]:
             more = counted(len(rest), "more note" if rest[0].is_note else "more finding")
             fold = button(
@@ -61,7 +65,10 @@ class Findings(QWidget):
         if finding.rows:
             select = partial(self._select, np.array(finding.rows))
             ways.insert(0, button("Show", "Select these rows in every plot.", select, "remedy"))
-        text = shortened(without_boilerplate(finding.text, boilerplate_in(self._session.state.table)), 600)
+        text, state = finding.text, self._session.state
+        for name in sorted({*finding.columns, str(state.spec.target)}, key=len, reverse=True)[:50]:
+            text = text.replace(name, briefly(name, boilerplate_in(state.table)))
+        text = shortened(text, 600)
         if finding.is_note:
             return holding(column(label(text, "muted", wrap=True), *ways, spacing=0))
         return holding(column(label(text, wrap=True), *ways, spacing=1, margins=(8, 5, 6, 5)), "notice")

@@ -1,6 +1,6 @@
 """The result panel, which reads downwards: the answer, the headline, what to worry about, the effects, the rest."""
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame
 
 from fitscope.analysis.essentials import essentials
@@ -46,7 +46,7 @@ class ResultPanel(QFrame):
         session.follow(FIRST_OVERVIEW, self._show_first)
         session.follow(ANSWER, self._show_answer)
         session.follow(OVERVIEW, self._show_complete)
-        self.more.toggled.connect(self._reveal_statistics)
+        self._area.verticalScrollBar().rangeChanged.connect(self._reveal_statistics, Qt.ConnectionType.QueuedConnection)
         look().changed.connect(self._restyle, Qt.ConnectionType.QueuedConnection)
         session.refused.connect(self._refused)
         self._show_first(None)
@@ -56,13 +56,11 @@ class ResultPanel(QFrame):
         return QSize(self.fontMetrics().horizontalAdvance("0" * 38), 100)
 
     def _reveal_statistics(self) -> None:
-        """Once they have been laid out."""
-
-        def reveal() -> None:
-            if self.more.is_open:
-                self._area.ensureWidgetVisible(self.more.statistics, 0, 0)
-
-        QTimer.singleShot(50, self, reveal)
+        """As much of them as fits. They stay in sight as the parts above them change."""
+        if self.more.is_open:
+            below = self.more.statistics.mapTo(self._body, self.more.statistics.rect().bottomLeft()).y()
+            needed, bar = below + 4 - self._area.viewport().height(), self._area.verticalScrollBar()
+            bar.setValue(0 if needed <= 0 else self.more.y())
 
     def _restyle(self) -> None:
         if isinstance(

@@ -14,6 +14,7 @@ class Rows(Section):
         found: dict[str, Any] = {}
         form = rows_form(session, found)
         super().__init__("Rows", "How the model is tested on rows that it has not seen.", form)
+        self.setObjectName("rows_section")
         self._found, self.refresh = found, form.refresh
         session.follow(SPLITTER, self._show_splitter)
         session.follow(COVARIANCE, lambda own: self._show(own if isinstance(own, dict) else {"covariance": None}))

@@ -22,7 +22,7 @@ class Ranking(QFrame):
         self._session = session
         self._pins: list[Spec | None] = []  # of each entry
         self.setObjectName("card")
-        self.table, self._note = ListingView("Pinned models"), label(style="muted", wrap=True)
+        self.table, self._note = ListingView("Ranking"), label(style="muted", wrap=True)
         self._unpin = button("Unpin", "Take the selected model out of the comparison.", self._unpin_selected)
         self._clear = button("Clear", "Unpin every model.", lambda: self._keep(()))
         header = row(
