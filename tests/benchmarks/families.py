@@ -2,14 +2,13 @@
 
 import argparse
 import warnings
-from pathlib import Path
 
 import numpy as np
 import statsmodels.api as sm
 from threadpoolctl import threadpool_limits
 
 import fitscope
-from linear import glmnet, peer, seconds, table
+from linear import adelie, glmnet, seconds, table
 
 CASES = [
     ("binomial", 500, 10),
@@ -35,14 +34,14 @@ def outcomes(family, rows, columns):
     return frame.assign(y=1.0 * y)
 
 
-def lasso(family, rows, columns, adelie):
+def lasso(family, rows, columns, python):
     frame = outcomes(family, rows, columns)
     result = fitscope.fit(frame, "y", "lasso", family=family)
     own = seconds(lambda: fitscope.fit(frame, "y", "lasso", family=family).validation_error)
     errors = result.errors["validation"]
     deviance = errors["deviance"] if family == "poisson" else 2 * errors["log_loss"]
     taken, theirs = glmnet(frame, 1, family, result.folds.to_numpy() + 1)
-    other = peer([adelie, Path(__file__).with_name("cv_grpnet.py")], frame, family)[0] if adelie else np.inf
+    other = adelie(frame, python, family)
     times = " | ".join(f"{each:.3g}" for each in (own, taken, other))
     print(f"| {family} | {rows:,} × {columns:,} | {times} | {min(taken, other) / own:.1f}× | {deviance / theirs:.4f} |")
 
@@ -62,11 +61,11 @@ def plain():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--adelie", metavar="PYTHON", help="an interpreter that has adelie")
-    adelie = parser.parse_args().adelie
+    python = parser.parse_args().adelie
     warnings.simplefilter("ignore")
     print("| Family | Table | fitscope, s | cv.glmnet, s | adelie, s | Ratio | Deviance ÷ glmnet's |")
     print("|---|---|--:|--:|--:|--:|--:|")
     with threadpool_limits(1):
         for case in CASES:
-            lasso(*case, adelie)
+            lasso(*case, python)
         plain()

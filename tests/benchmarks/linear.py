@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_limits
 import fitscope
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-SHAPES = [(442, 10), (100_000, 50), (1_000_000, 50), (10_000, 500), (200, 2_000), (100, 20_000)]
+SHAPES = [(442, 10), (100_000, 50), (1_000_000, 50), (10_000, 500), (200, 2_000), (100, 20_000), (1_000, 5_000)]
+LEVELS = [(10_000, 1_000), (100_000, 2_000), (50_000, 5_000)]
 
 
 def table(rows, columns):
@@ -29,6 +30,14 @@ def table(rows, columns):
         x[column] = 0.5 * x[column - 1] + 0.75**0.5 * x[column]
     y = rng.normal(size=10) @ x[rng.choice(columns, 10, replace=False)] + rng.normal(size=rows)
     return pd.DataFrame(x.T, copy=False).add_prefix("x").assign(y=y)
+
+
+def with_levels(rows, levels, columns=10):
+    """Beside the numbers, a category whose levels each have an effect."""
+    frame, rng = table(rows, columns), np.random.default_rng(1)
+    level = rng.integers(levels, size=rows)
+    frame.insert(columns, "kind", pd.Categorical.from_codes(level, [f"k{own}" for own in range(levels)]))
+    return frame.assign(y=frame.y + rng.normal(size=levels)[level])
 
 
 def seconds(work, budget=2.0):
@@ -54,10 +63,18 @@ def peer(program, frame, *arguments, folds=()):
 
 def glmnet(frame, alpha, family="gaussian", folds=()):
     program = ["Rscript", Path(__file__).with_name("glmnet.R")]
-    return peer(program, frame, family, alpha, 5 if frame.size < 1e5 else 1, folds=folds)
+    sparse = ["levels"] if "kind" in frame else []
+    frame = frame.assign(kind=frame.kind.cat.codes) if sparse else frame
+    return peer(program, frame, family, alpha, 5 if frame.size < 1e5 else 1, *sparse, folds=folds)
 
 
-def peers(frame, model):
+def adelie(frame, python, family="gaussian"):
+    return peer([python, Path(__file__).with_name("cv_grpnet.py")], frame, family)[0] if python else np.inf
+
+
+def peers(frame, model, python):
+    if "kind" in frame:
+        return {"cv.glmnet, sparse": glmnet(frame, int(model != "ridge"))[0]}
     x, y = frame.iloc[:, :-1].to_numpy(), frame.y.to_numpy()
     estimators = {
         "ols": [LinearRegression()],
@@ -65,21 +82,26 @@ def peers(frame, model):
         # Its own leave-one-out, which is far quicker than its ten folds.
         "ridge": [RidgeCV(alphas=np.geomspace(1e-3, 1e5, 100))] * (len(x) > x.shape[1]),
     }[model]
-    times = {type(each).__name__: seconds(lambda each=each: each.fit(x, y)) for each in estimators}
+    estimators = [] if frame.size > 2e6 and len(x) < x.shape[1] else estimators  # they take minutes there
+    times = {"adelie": adelie(frame, python)} if model == "lasso" else {}
+    times |= {type(each).__name__: seconds(lambda each=each: each.fit(x, y)) for each in estimators}
     return times | ({} if model == "ols" else {"cv.glmnet": glmnet(frame, int(model == "lasso"))[0]})
 
 
-def line(frame, model, alone):
+def line(frame, model, alone, python):
     def fit():
-        result = fitscope.fit(frame, "y", model)
+        result = fitscope.fit(frame, "y", model, features=list(frame)[:-1] if "kind" in frame else None)
         result.listing(complete=False)  # for OLS, the inference
         return result
 
     fit().to_dict()
     own, whole = seconds(fit), seconds(lambda: fit().to_dict())
-    others = {"none": np.nan} if alone else peers(frame, model)
+    others = {"none": np.nan} if alone else peers(frame, model, python)
     fastest = min(others, key=others.get)
-    cells = [f"{len(frame):,} × {frame.shape[1] - 1:,}", model, f"{own * 1e3:,.1f}", fastest]
+    shape = f"{len(frame):,} × " + (
+        f"{frame.kind.nunique():,} levels" if "kind" in frame else f"{frame.shape[1] - 1:,}"
+    )
+    cells = [shape, model, f"{own * 1e3:,.1f}", fastest]
     cells += [f"{others[fastest] * 1e3:,.0f}", f"{others[fastest] / own:.1f}×", f"{whole * 1e3:,.0f}"]
     print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -97,7 +119,8 @@ def memory(rows=10_000_000, columns=20):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--alone", action="store_true", help="skip the peers")
-    alone = parser.parse_args().alone
+    parser.add_argument("--adelie", metavar="PYTHON", help="an interpreter that has adelie")
+    alone, python = vars(parser.parse_args()).values()
     warnings.simplefilter("ignore")
     print("| Table | Model | fitscope, ms | Fastest peer | ms | Ratio | With findings and nested, ms |")
     print("|---|---|--:|---|--:|--:|--:|")
@@ -105,6 +128,9 @@ if __name__ == "__main__":
         for shape in SHAPES:
             frame = table(*shape)
             for model in ("lasso", "ridge", *["ols"] * (shape[0] == 1_000_000)):
-                line(frame, model, alone)
+                line(frame, model, alone, python)
+        for shape in LEVELS:
+            for model in ("ols", "ridge", "lasso"):
+                line(with_levels(*shape), model, alone, python)
     print()
     memory()

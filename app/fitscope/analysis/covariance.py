@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, special
 
+from fitscope.linear.levels.arrow import Arrow, Levels
+from fitscope.linear.levels.coded import Block, whole
+from fitscope.linear.solving import inverse_root
+
 NORMAL = 10**15  # degrees of freedom
 
 
@@ -37,43 +41,68 @@ class Covariance:
     df_resid: int
     key: str = field(default="classical", kw_only=True)  # as the option has it
     name: str = field(default="classical", kw_only=True)  # as it is written beside its figures
+    # With these, `cov_factor` is for the other terms alone. Each level's own coordinate has a variance, and in the
+    # further columns its covariances with the others.
+    levels: Levels | None = field(default=None, kw_only=True)
+    level_meat: np.ndarray | None = field(default=None, kw_only=True)
 
     @classmethod
     def of_information(cls, kept: np.ndarray, information: np.ndarray) -> "Covariance":
         """Of a likelihood with no scale to estimate, whose intervals are normal ones."""
-        gain = 1 / np.sqrt(information.diagonal().clip(1e-300))
-        scaled = information * gain * gain[:, None] + 1e-14 * np.eye(len(kept))
-        return cls(
-            kept, gain[:, None] * linalg.solve_triangular(linalg.cholesky(scaled), np.eye(len(kept))), 1.0, NORMAL
-        )
+        return cls(kept, inverse_root(information), 1.0, NORMAL)
 
-    def orthonormal(self, block: np.ndarray) -> np.ndarray:
-        return self.cov_factor.T @ (block if len(self.kept) == len(block) else block[self.kept])
+    @classmethod
+    def of_arrow(cls, kept: np.ndarray, information: Arrow, ridge: np.ndarray) -> "Covariance":
+        levels, root = information.eliminated(np.isin(np.arange(len(ridge)), kept), ridge)
+        return cls(kept, root, 1.0, NORMAL, levels=levels)
 
-    def leverage(self, block: np.ndarray) -> np.ndarray:
+    def orthonormal(self, block: Block) -> np.ndarray:
+        if self.levels:
+            return self.cov_factor.T @ self.levels.centred(block)
+        return self.cov_factor.T @ (block if len(self.kept) == len(block) else whole(block)[self.kept])
+
+    def leverage(self, block: Block) -> np.ndarray:
         rotated = self.orthonormal(block)
-        return np.einsum("ij,ij->j", rotated, rotated)
+        return np.einsum("ij,ij->j", rotated, rotated) + (self.levels.leverage(block) if self.levels else 0)
 
-    def errors(self, contrasts: np.ndarray | None = None) -> tuple[np.ndarray, Any]:
-        """Standard errors and degrees of freedom: of `contrasts` @ the kept coefficients, or of those themselves."""
-        return self._errors(self.cov_factor if contrasts is None else contrasts @ self.cov_factor)
+    def errors(self, contrasts: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Standard errors and degrees of freedom of `contrasts` @ the kept coefficients."""
+        if not self.levels:
+            return self._errors(contrasts @ self.cov_factor)
+        block = np.zeros((self.levels.width, len(contrasts)))
+        block[self.kept] = contrasts.T
+        return self.errors_at(block)
 
-    def half_widths(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def errors_at(self, block: Block) -> tuple[np.ndarray, Any]:
+        """Of the fit at some rows' terms."""
+        error, df = self._errors(directions := self.orthonormal(block).T)
+        if (levels := self.levels) is None:
+            return error, df
+        if (meat := self.level_meat) is None:
+            return np.hypot(error, self.sigma * np.sqrt(levels.leverage(block))), df
+        more = levels.along(block, meat[:, 0], 2) + 2 * np.vecdot(levels.along(block, meat[:, 1:], 1), directions)
+        return self.sigma * np.sqrt(((error / self.sigma) ** 2 + more).clip(0)), df
+
+    def half_widths(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
         """Of the 95% intervals at some rows' terms: for the mean, and for one new row."""
-        error, df = self._errors(self.orthonormal(block).T)
+        error, df = self.errors_at(block)
         for_mean = error * special.stdtrit(df, 0.975)
         return for_mean, np.hypot(for_mean, self.sigma * special.stdtrit(self.df_resid, 0.975))
 
     def wald(self, values: np.ndarray, directions: np.ndarray) -> tuple[float, float]:
         """F and p, for the test that all `values` are 0. They lie along orthonormal `directions`, one in each row."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            distance, df = self._squared_distance(values / self.sigma, directions)
-            f = distance / np.float64(len(values))
-        return f, special.chdtrc(len(values), distance) if df >= NORMAL else special.fdtrc(len(values), df, f)
+            return _f_and_p(*self._squared_distance(values / self.sigma, directions), len(values))
 
     def test(self, values: np.ndarray, tested: np.ndarray, given: np.ndarray | None = None) -> tuple[float, float]:
         """F and p, that the kept coefficients at `tested` are 0 if those `given` are. `values` holds them all."""
         first = np.zeros(0, int) if given is None else given
+        if self.levels:
+            is_other = ~self.levels.run.holds(self.kept)
+            if not is_other[tested].all():
+                return self._test_with_levels(self.levels, values, tested)
+            place = np.cumsum(is_other) - 1
+            values, tested, first = values[is_other], place[tested], place[first]
         directions, triangle = np.linalg.qr(self.cov_factor[chosen := np.append(first, tested)].T)
         if not (np.isfinite(triangle).all() and triangle.diagonal().all()):
             return np.nan, np.nan
@@ -81,6 +110,26 @@ class Covariance:
         own, others = directions[len(first) :], directions[: len(first)]
         shared = self._regression(own, others)
         return self.wald(along[len(first) :] - shared @ along[: len(first)], own - shared @ others)
+
+    def _test_with_levels(self, levels: Levels, values: np.ndarray, tested: np.ndarray) -> tuple[float, float]:
+        """The distance from the estimates to the nearest that the few untested coefficients alone can make."""
+        is_other, (meat, df) = ~levels.run.holds(self.kept), self._meat_and_df()
+        untested = np.eye(len(levels.columns))[:, ~np.isin(np.flatnonzero(is_other), tested)]
+        others, roots = np.column_stack([untested, values[is_other]]), np.sqrt(levels.sizes[1:, None])
+        own = levels.centres[1:] @ others * roots
+        own[:, -1] += values[~is_other] * roots[:, 0]
+        rest, of_levels = np.linalg.solve(self.cov_factor, others), self.level_meat
+        if len(tested) > df < self.df_resid or not self.sigma > 0:  # fewer groups than values cannot test them all
+            return np.nan, np.nan
+        if of_levels is not None:
+            variances, shared = of_levels[1:, :1].clip(1e-12), of_levels[1:, 1:]
+            sizes, directions = np.linalg.eigh(meat - shared.T @ (shared / variances))
+            rest = directions.T @ (rest - shared.T @ (own / variances)) / np.sqrt(sizes.clip(1e-12))[:, None]
+            own = own / np.sqrt(variances)
+        return _f_and_p((linalg.qr(np.vstack([own, rest]), mode="raw")[1][-1, -1] / self.sigma) ** 2, df, len(tested))
+
+    def _meat_and_df(self) -> tuple[np.ndarray, int]:
+        return np.eye(len(self.cov_factor)), self.df_resid
 
     def _regression(self, own: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Of the estimates along some orthonormal directions on those along others."""
@@ -99,9 +148,16 @@ class Unknown(Covariance):
 
     @classmethod
     def of(cls, classical: Covariance) -> "Unknown":
-        return cls(classical.kept, classical.cov_factor, classical.sigma, classical.df_resid, key="unknown")
+        return cls(
+            classical.kept,
+            classical.cov_factor,
+            classical.sigma,
+            classical.df_resid,
+            key="unknown",
+            levels=classical.levels,
+        )
 
-    def half_widths(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def half_widths(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
         for_mean, for_row = super().half_widths(block)
         return for_mean * np.nan, for_row
 
@@ -114,6 +170,9 @@ class Sandwich(Covariance):
     df: int
     doubts: np.ndarray  # changes that the meat could well have, which cost degrees of freedom as Satterthwaite says
     least_df: int
+
+    def _meat_and_df(self) -> tuple[np.ndarray, int]:
+        return self.meat, self.df
 
     def _errors(self, directions: np.ndarray) -> tuple[np.ndarray, Any]:
         lengths = _lengths(directions)
@@ -137,6 +196,11 @@ class Sandwich(Covariance):
             return np.nan, self.df
         meat = directions @ self.meat @ directions.T
         return values @ np.linalg.lstsq(meat, values)[0], float(np.min(self._errors(directions)[1]))
+
+
+def _f_and_p(distance: float, df: float, count: int) -> tuple[float, float]:
+    f = distance / np.float64(count)
+    return f, special.chdtrc(count, distance) if df >= NORMAL else special.fdtrc(count, df, f)
 
 
 def _lengths(directions: np.ndarray) -> np.ndarray:

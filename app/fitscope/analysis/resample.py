@@ -13,6 +13,7 @@ from fitscope.analysis.spec import Spec
 from fitscope.data.sandbox import Recipe
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable
+from fitscope.linear.levels.coded import whole
 from fitscope.progress import steps
 
 REFITS = 50
@@ -66,7 +67,7 @@ def decomposition(result: Result, recipe: Recipe) -> Decomposition:
 
 
 def decomposition_by_penalty(result: LinearResult, recipe: Recipe, penalties: np.ndarray) -> Decomposition:
-    terms = np.hstack([block for _, block in result.design.blocks(result.solution.fill)])
+    terms = np.hstack([whole(block) for _, block in result.design.blocks(result.solution.fill)])
 
     def fitted(other: Result) -> np.ndarray:
         assert isinstance(other, LinearResult)

@@ -13,6 +13,7 @@ import numpy as np
 from fitscope.lazy import lazy
 
 NO_LEVEL = -1
+MANY_LEVELS = 100
 Rows = np.ndarray | slice
 
 
@@ -177,6 +178,34 @@ class Basis(Sequence[Term]):
     def offsets(self) -> np.ndarray:
         """What was taken from each term, in its own units."""
         return np.concatenate([self.centre / self.scale, np.zeros(len(self.products))])
+
+    @lazy
+    def many_levels(self) -> range | None:
+        """The dummies of a category that has very many, more than all other terms, and is in no product."""
+        start, stop = max(pairwise(self._edges), key=lambda ends: ends[1] - ends[0])
+        if stop - start < max(MANY_LEVELS, len(self) / 2) or not isinstance(self.factors[start], Dummy):
+            return None
+        return None if any(start <= at < stop for pair in self.pairs for at in pair) else range(start, stop)
+
+    @lazy
+    def others(self) -> "Basis":
+        """Without the dummies of `many_levels`."""
+        run = self.many_levels or range(0)
+        pairs = [[at - len(run) * (at >= run.stop) for at in pair] for pair in self.pairs]
+        return Basis(list(self.place), [*self.factors[: run.start], *self.factors[run.stop :]], pairs)
+
+    def levels_at(self, values: Sequence[np.ndarray], rows: Rows) -> np.ndarray:
+        """Which of `many_levels` each row has, counted from 1; 0 for none of them, and -1 for a missing cell."""
+        assert self.many_levels
+        codes, known = values[self.source[self.many_levels.start]][rows], self._level_numbers
+        return known[np.fmin(np.where(np.isnan(codes), -1, codes), len(known) - 2).astype(np.intp)]
+
+    @lazy
+    def _level_numbers(self) -> np.ndarray:
+        levels = [self.factors[at].level for at in self.many_levels or ()]
+        numbers = np.zeros(max(levels) + 3, np.intp)
+        numbers[levels], numbers[-1] = np.arange(1, len(levels) + 1), -1
+        return numbers
 
     def sources_of(self, term: int) -> list[int]:
         """The positions of its features."""

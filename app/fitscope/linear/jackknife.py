@@ -44,3 +44,15 @@ def _alone(terms: np.ndarray, residuals: np.ndarray, own: float, shared: float) 
     alone = directions[:, is_alone]
     common = alone @ rows[is_alone].sum(axis=1)
     return np.outer(move, move) + own * alone @ alone.T + shared * np.outer(common, common)
+
+
+def absorb(columns: Iterable[np.ndarray], share: np.ndarray, cell: np.ndarray) -> None:
+    """Change terms and residuals, in place, so that the jackknife gives what it would with the levels' dummies too.
+
+    A `cell` is the rows of one level in one group, and each row has a `share` of its level's weight.
+    """
+    shares, roots = np.bincount(cell, share), np.sqrt(share)
+    room = np.where(shares > ALONE, np.inf, 1 - shares)
+    growth = (room**-0.5 - 1) / shares.clip(1e-300)
+    for own in columns:
+        own += roots * (growth * np.bincount(cell, roots * own))[cell]

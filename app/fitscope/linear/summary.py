@@ -8,6 +8,7 @@ subtracting one from another would cancel.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 from scipy import linalg
@@ -43,7 +44,7 @@ class Gram:
         return Gram(self.matrix.take(columns, 0).take(columns, 1), self.count)
 
     def filled(self, holes: np.ndarray, values: np.ndarray) -> "Gram":
-        return Gram(_fill(_fill(self.matrix, holes, values).T, holes, values), self.count)
+        return Gram(fill(fill(self.matrix, holes, values).T, holes, values), self.count)
 
     def squares(self, coefficients: np.ndarray) -> np.ndarray:
         """The sum of squares of each linear combination of the columns."""
@@ -72,7 +73,7 @@ class Rows:
         return Rows(self.matrix[columns], self.count)
 
     def filled(self, holes: np.ndarray, values: np.ndarray) -> "Rows":
-        return Rows(_fill(self.matrix, holes, values), self.count)
+        return Rows(fill(self.matrix, holes, values), self.count)
 
     def squares(self, coefficients: np.ndarray) -> np.ndarray:
         combined = self.matrix.T @ coefficients
@@ -106,10 +107,19 @@ class SharedRows(Rows):
         return Rows(self.whole[columns].compress(self.kept > 0, axis=1), self.count)
 
 
-Summary = Gram | Rows
+class Summary(Protocol):
+    @property
+    def sums(self) -> np.ndarray: ...
+    @property
+    def nbytes(self) -> int: ...
+    def filled(self, holes: np.ndarray, values: np.ndarray) -> "Summary": ...
+    def squares(self, coefficients: np.ndarray) -> np.ndarray: ...
 
 
-def merge(summaries: Sequence[Summary], precise: bool) -> Summary:
+Dense = Gram | Rows
+
+
+def merge(summaries: Sequence[Dense], precise: bool) -> Dense:
     """One summary of all. It stays rows while they are fewer than the columns, so a wide table needs no P×P matrix."""
     products = [summary.matrix for summary in summaries if isinstance(summary, Gram)]
     blocks = [summary.matrix for summary in summaries if isinstance(summary, Rows)]
@@ -131,7 +141,7 @@ def merge(summaries: Sequence[Summary], precise: bool) -> Summary:
 class Summaries:
     """A summary of each part of the rows. Folds, and the folds within folds, are unions of parts."""
 
-    parts: list[Summary]
+    parts: list[Dense]
     holes: np.ndarray  # the terms that have markers
     precise: bool
 
@@ -143,11 +153,10 @@ class Summaries:
 
         Parts up to `count` that have no rows are empty.
         """
-        parts: dict[int, Summary] = {}
+        parts: dict[int, Dense] = {}
         for block, part_of_row in blocks:
-            starts = np.flatnonzero(np.diff(part_of_row, prepend=-1)).tolist()
-            for start, stop in zip(starts, [*starts[1:], None], strict=True):
-                part, rows = int(part_of_row[start]), block[:, start:stop]
+            for part, run in runs_of(part_of_row):
+                rows = block[:, run]
                 new = merge([Rows(rows if rows.shape[1] > len(rows) else rows.copy(), rows.shape[1])], precise)
                 parts[part] = merge([parts[part], new], precise) if part in parts else new
         empty = replace(parts[0], matrix=0 * parts[0].matrix, count=0)
@@ -157,6 +166,10 @@ class Summaries:
     def nbytes(self) -> int:
         return sum(part.nbytes for part in self.parts) * (1 + len(vars(self).keys() & {"_stacked", "_grams"}))
 
+    @property
+    def is_finite(self) -> bool:
+        return all(np.isfinite(part.matrix.sum()) for part in self.parts)
+
     def select(self, terms: np.ndarray) -> "Summaries":
         """The summaries that these terms alone would have given."""
         target = len(self.parts[0].matrix) - len(self.holes) - 1
@@ -164,7 +177,7 @@ class Summaries:
         columns = np.concatenate([[0], terms + 1, [target], target + 1 + np.searchsorted(self.holes, terms[holes])])
         return Summaries([merge([part.select(columns)], self.precise) for part in self.parts], holes, self.precise)
 
-    def union(self, parts: np.ndarray) -> Summary:
+    def union(self, parts: np.ndarray) -> Dense:
         if len(self.parts) <= 32 and len(parts) > 1 and not self.precise:
             width, count = len(self.parts[0].matrix), sum(self.parts[part].count for part in parts)
             if count > width:
@@ -180,7 +193,7 @@ class Summaries:
         return merge(pieces + [self.parts[part] for part in parts[~whole[run]]], self.precise)
 
     @lazy
-    def _grams(self) -> list[Summary]:
+    def _grams(self) -> list[Dense]:
         return [
             Gram(own.matrix @ own.matrix.T, own.count) if isinstance(own, Rows) else own
             for own in steps("Summarising the rows", self.parts)
@@ -198,20 +211,27 @@ class Summaries:
         return math.isqrt(len(self.parts))
 
     @lazy
-    def _runs(self) -> list[Summary]:
+    def _runs(self) -> list[Dense]:
         """Runs of √K parts, so that leaving one of K out adds 2√K summaries and not K."""
         starts = range(0, len(self.parts), self._run_length)
         return [merge(self.parts[start : start + self._run_length], self.precise) for start in starts]
 
 
-def fill_values(summary: Summary, holes: np.ndarray) -> np.ndarray:
+def runs_of(part: np.ndarray) -> list[tuple[int, slice]]:
+    """Each stretch of rows that are in one part."""
+    starts = np.flatnonzero(np.diff(part, prepend=-1)).tolist()
+    return [
+        (int(part[start]), slice(start, stop)) for start, stop in zip(starts, [*starts[1:], len(part)], strict=True)
+    ]
+
+
+def fill_values(sums: np.ndarray, holes: np.ndarray) -> np.ndarray:
     """The mean of each term in `holes` over the rows that have it."""
-    sums = summary.sums
     present = sums[0] - sums[len(sums) - len(holes) :]
     return sums[holes + 1] / np.where(present > 1e-12 * sums[0], present, np.inf)
 
 
-def _fill(matrix: np.ndarray, holes: np.ndarray, values: np.ndarray) -> np.ndarray:
+def fill(matrix: np.ndarray, holes: np.ndarray, values: np.ndarray) -> np.ndarray:
     """A missing cell was summarised as 0, so the filled term is that plus its marker times the value."""
     width = len(matrix) - len(holes)
     filled = matrix[:width].copy()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas
 
-from fitscope.linear.summary import CANCELLED, Gram, LostPrecision, Rows, SharedRows, Summary, fill_values
+from fitscope.linear.summary import CANCELLED, Dense, Gram, LostPrecision, Rows, SharedRows, Summary, fill_values
 
 ROUNDING = 2e-14
 
@@ -45,6 +45,7 @@ class Scaling:
         if len(self.holes):
             summary = summary.filled(self.holes, self.mean[self.holes])
         if len(terms) < len(self.gain):
+            assert isinstance(summary, Dense)
             summary = summary.select(np.concatenate([[0], terms + 1, [len(self.gain) + 1]]))
         values = self.unstandardised(terms, coefficients)
         return summary.squares(np.concatenate([values, np.full((1, values.shape[1]), -1.0)]))
@@ -114,9 +115,9 @@ class SharedSystem(System):
         return rows[1:]
 
 
-def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
+def standardise(summary: Dense, holes: np.ndarray, intercept: bool) -> System:
     if len(holes):
-        summary = summary.filled(holes, fill_values(summary, holes))
+        summary = summary.filled(holes, fill_values(summary.sums, holes))
     sums = summary.sums
     count, total = summary.count, float(sums[0])
     mean = sums[1:] / sums[0]
@@ -128,7 +129,7 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
         squares, with_target = own[0][1:] / total, own[1][1:] / total - mean * mean[-1] * intercept
         if ((variance := squares - mean**2) < CANCELLED * squares).any():
             raise LostPrecision
-        gain = _gain(variance, mean, intercept)
+        gain = gain_of(variance, mean, intercept)
         common = Scaling(count, total, intercept, mean, gain, holes), with_target[:-1] * gain, with_target[-1]
         if isinstance(summary, SharedRows):
             return SharedSystem(summary, *common)
@@ -140,7 +141,7 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
 
     rows = np.multiply.outer(-mean, summary.matrix[0])
     rows += summary.matrix[1:]
-    gain = _gain(np.einsum("ij,ij->i", rows, rows) / total, mean, intercept)
+    gain = gain_of(np.einsum("ij,ij->i", rows, rows) / total, mean, intercept)
     rows = rows if intercept else summary.matrix[1:].copy()
     rows *= np.append(gain, 1)[:, None] / np.sqrt(total)
     terms, target = rows[:-1], rows[-1]
@@ -153,7 +154,7 @@ def standardise(summary: Summary, holes: np.ndarray, intercept: bool) -> System:
     )
 
 
-def _gain(variance: np.ndarray, mean: np.ndarray, intercept: bool) -> np.ndarray:
+def gain_of(variance: np.ndarray, mean: np.ndarray, intercept: bool) -> np.ndarray:
     deviation, size = np.sqrt(variance[:-1]), np.abs(mean[:-1])
     # A constant adds nothing to an intercept, but can stand in for one that is missing.
     deviation = np.where(deviation > ROUNDING * size, deviation, 0 if intercept else size)

@@ -6,8 +6,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from fitscope.linear.levels.summary import ByLevel, LevelSummaries, LevelSystem
 from fitscope.linear.path import PenalisedPath, SquaresPath
-from fitscope.linear.summary import LostPrecision, Summaries, Summary
+from fitscope.linear.summary import Dense, LostPrecision, Summaries, Summary
 from fitscope.linear.system import System, standardise
 from fitscope.progress import report, steps
 
@@ -36,11 +37,16 @@ class Attempts(dict[Hashable, Any]):
 class Solver(Generic[P]):
     """Solves on any union of parts. In nested validation each union comes up twice, and is solved once."""
 
-    def __init__(self, summaries: Summaries, intercept: bool, solve: Callable[[System], P]) -> None:
+    def __init__(self, summaries: Summaries | LevelSummaries, intercept: bool, solve: Callable[[System], P]) -> None:
         self.summaries, self._intercept, self.solve = summaries, intercept, solve
 
-    def system(self, summary: Summary) -> System:
-        return standardise(summary, self.summaries.holes, self._intercept)
+    def system(self, summary: Dense | ByLevel) -> System:
+        holes = self.summaries.holes
+        return (
+            LevelSystem(summary, holes)
+            if isinstance(summary, ByLevel)
+            else standardise(summary, holes, self._intercept)
+        )
 
     def path(self, parts: np.ndarray, spare: dict[bytes, P] | None = None) -> P:
         if spare is not None and (key := parts.tobytes()) in spare:

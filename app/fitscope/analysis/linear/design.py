@@ -15,11 +15,14 @@ from fitscope.data.table import Table, glimpse_of
 from fitscope.data.terms import Basis, Rows
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
+from fitscope.linear.levels.coded import Block, Coded, Run
+from fitscope.linear.levels.summary import LevelSummaries
 from fitscope.linear.summary import Summaries
 from fitscope.memory import require_memory
 from fitscope.progress import steps
 
 BLOCK_CELLS = 2**20  # 8 MB, which stays in the processor's cache
+MOST_CODED_PARTS = 200  # each has means for every level
 MOST_TERMS = 4000  # when there are as many rows: the work grows with the cube of the smaller number
 
 
@@ -45,7 +48,21 @@ def term_block(basis: Basis, values: Sequence[np.ndarray], rows: Rows, fill: np.
     return block
 
 
-class _Summarised(dict[bool, tuple[Basis, Summaries]]):
+def coded_block(basis: Basis, values: Sequence[np.ndarray], rows: Rows, fill: np.ndarray | None) -> Coded:
+    """The same, for a basis with `many_levels`. A missing level is not filled."""
+    run, level = run_of(basis), basis.levels_at(values, rows)
+    others = term_block(basis.others, values, rows, None if fill is None else run.moved(-1).split(fill)[0])
+    others[0, level < 0] = np.nan
+    return Coded(others, level.clip(0), run)
+
+
+def run_of(basis: Basis) -> Run:
+    """Among the constant and the terms."""
+    assert basis.many_levels
+    return Run(basis.many_levels.start + 1, len(basis.many_levels))
+
+
+class _Summarised(dict[bool, tuple[Basis, Summaries | LevelSummaries]]):
     """By their precision, the last summaries that were read from a plan's rows. Designs on those rows share them."""
 
     def __init__(self, *key: object) -> None:
@@ -76,6 +93,8 @@ class Design:
         self._summarised = cached(
             table, _Summarised, problem.plan, self.y_centre, spec.log_target, spec.intercept, bool(self.basis.products)
         )
+        self.is_coded = self._can_be_coded()  # its one large category is held as each row's level
+        self.width = len(self.basis.others) + 1 if self.is_coded else len(self.basis)  # the cells that a row takes
         self._refuse_if_too_large(is_polynomial)
 
     @property
@@ -86,27 +105,47 @@ class Design:
     def names(self) -> list[str]:
         return self.basis.names(centred=True)
 
-    def summaries(self, precise: bool) -> Summaries:
+    def summaries(self, precise: bool) -> Summaries | LevelSummaries:
         """Cut from the summaries of more terms, if those are at hand; otherwise read from the rows."""
         if known := self._summarised.get(precise):
             basis, summaries = known
             if basis is self.basis:
                 return summaries
             position = {term: at for at, term in enumerate(basis)}
-            if (self.intercept or len(basis) == len(self.basis)) and all(term in position for term in self.basis):
+            can_cut = (
+                isinstance(summaries, Summaries)
+                and not self.is_coded
+                and (self.intercept or len(basis) == len(self.basis))
+            )
+            if can_cut and all(term in position for term in self.basis):
+                assert isinstance(summaries, Summaries)
                 return summaries.select(np.array([position[term] for term in self.basis]))
         with np.errstate(over="ignore", invalid="ignore"):
-            summaries = Summaries.of_blocks(self._by_part(), self.holes, precise, len(self.problem.plan.splits.parts))
-        if not all(np.isfinite(part.matrix.sum()) for part in summaries.parts):
+            if self.is_coded:
+                coded = (
+                    (Coded(block, self.basis.levels_at(self.problem.values, rows), run_of(self.basis)), weights, part)
+                    for block, rows, weights, part in self._by_part()
+                )
+                summaries = LevelSummaries.of_blocks(coded, self.holes, precise)
+            else:
+                weighted = (
+                    (block if own is None else block * np.sqrt(own), part) for block, _, own, part in self._by_part()
+                )
+                summaries = Summaries.of_blocks(weighted, self.holes, precise, len(self.problem.plan.splits.parts))
+            is_finite = summaries.is_finite
+        if not is_finite:
             raise InputError("Some values are so large beside the rest that their squares overflow. Leave them out.")
         self._summarised[precise] = self.basis, summaries
         return summaries
 
-    def blocks(self, fill: np.ndarray | None, label: str = "Reading the rows") -> Iterator[tuple[slice, np.ndarray]]:
+    def block(self, values: Sequence[np.ndarray], rows: Rows, fill: np.ndarray | None) -> Block:
+        return (coded_block if self.is_coded else term_block)(self.basis, values, rows, fill)
+
+    def blocks(self, fill: np.ndarray | None, label: str = "Reading the rows") -> Iterator[tuple[slice, Block]]:
         """The constant and terms of the training rows, with each block's positions among them."""
         rows, values = self.problem.rows, self.problem.values
-        for at in blocks_of(len(rows), len(self.basis), label):
-            yield at, term_block(self.basis, values, at if len(rows) == len(values[0]) else rows[at], fill)
+        for at in blocks_of(len(rows), self.width, label):
+            yield at, self.block(values, at if len(rows) == len(values[0]) else rows[at], fill)
 
     def predict(self, coefficients: Coefficients) -> np.ndarray:
         """On the scale of the link."""
@@ -116,21 +155,39 @@ class Design:
         """Each training row by the coefficients of its fold; NaN if there are none."""
         unknown = np.full(len(self.basis) + 1, np.nan)
         values = np.array([unknown if each is None else each.values for each in [*fits, None]])
-        fills = np.array([unknown[1:] if each is None or each.fill is None else each.fill for each in [*fits, None]])
-        predictions = np.empty(len(fold))
+        fills = np.array(
+            [unknown if each is None or each.fill is None else np.append(1, each.fill) for each in [*fits, None]]
+        )
+        predictions, levels = np.zeros(len(fold)), values
+        if self.is_coded:
+            (values, levels), fills = run_of(self.basis).split(values), run_of(self.basis).split(fills)[0]
         for at, block in self.blocks(None):
+            if isinstance(block, Coded):
+                predictions[at], block = levels[fold[at], block.level], block.others
             if len(self.holes):
-                np.copyto(block[1:], fills[fold[at]].T, where=np.isnan(block[1:]))
+                np.copyto(block, fills[fold[at]].T, where=np.isnan(block))
             if len(values) <= 32:
-                predictions[at] = (values @ block)[fold[at], np.arange(block.shape[1])]
+                predictions[at] += (values @ block)[fold[at], np.arange(block.shape[1])]
             else:
-                predictions[at] = np.einsum("ij,ji->i", values[fold[at]], block)
+                predictions[at] += np.einsum("ij,ji->i", values[fold[at]], block)
         return predictions
 
-    def _by_part(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Blocks in the layout of a summary, their rows sorted by part."""
-        plan, terms, holes = self.problem.plan, len(self.basis), self.holes
-        width = terms + 2 + len(holes)
+    def _can_be_coded(self) -> bool:
+        run, family, parts = self.basis.many_levels, self.problem.family, len(self.problem.plan.splits.parts)
+        if not (run and self.intercept) or run.start in self.holes or len(family.target.levels) > 2:
+            return False
+        return (
+            parts <= MOST_CODED_PARTS
+            and not (family.likelihood and len(self.holes))
+            and not self.problem.plan.is_aggregated
+        )
+
+    def _by_part(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]]:
+        """Blocks in the layout of a summary, sorted by part; with their rows, weights and parts."""
+        plan, basis, holes, weights = self.problem.plan, self.basis, self.holes, self.problem.relative_weights
+        if self.is_coded:
+            basis, holes = basis.others, run_of(basis).moved(-1).among_others(holes)
+        terms, width = len(basis), len(basis) + 2 + len(holes)
         # A part needs more rows than columns in each block for its cross-products to be worked out at full speed.
         cells = min(max(BLOCK_CELLS, 2 * min(len(plan.splits.parts), 20) * width**2), 2**24)
         space = np.empty(width * min(max(cells // width, 16), len(plan.rows)))
@@ -139,16 +196,14 @@ class Design:
             rows = plan.rows[at][order]
             block = space[: width * len(rows)].reshape(width, len(rows))
             block[0] = 1
-            self.basis.evaluate(self.problem.values, rows, block[1 : terms + 1])
+            basis.evaluate(self.problem.values, rows, block[1 : terms + 1])
             block[terms + 1] = self.problem.y[rows] - self.y_centre
             block[terms + 2 :] = np.isnan(block[holes + 1])
             block[holes + 1] = np.nan_to_num(block[holes + 1])
-            if self.problem.relative_weights is not None:
-                block *= np.sqrt(self.problem.relative_weights[at][order])
-            yield block, plan.part[at][order]
+            yield block, rows, None if weights is None else weights[at][order], plan.part[at][order]
 
     def _refuse_if_too_large(self, is_polynomial: bool) -> None:
-        rows, terms = len(self.problem.rows), len(self.basis) + len(self.holes)
+        rows, terms = len(self.problem.rows), self.width + len(self.holes)
         way_out = "Choose fewer features, or use a forest."
         remedy = USE_FOREST
         if is_polynomial:
@@ -156,7 +211,7 @@ class Design:
             remedy = Remedy("Use degree 1", {"degree": 1, "interactions": False})
         elif len(self.basis.products) > terms / 2:
             way_out = "Take out the interactions of categories with many levels, or use a forest."
-        elif (counts := np.bincount(self.basis.source)).max() > terms / 2:
+        elif (counts := np.bincount(self.basis.source)).max() > len(self.basis) / 4:
             name = self.problem.features[counts.argmax()]
             way_out = f"{name} has {counts.max() + 1:,} levels: leave it out, or use a forest."
         if min(rows, terms) > MOST_TERMS:
@@ -166,4 +221,5 @@ class Design:
                 remedy,
             )
         copies = 6 + 2 * min(len(self.problem.plan.splits), 20)
-        require_memory(8.0 * copies * terms * min(rows, terms), f"A model of {terms:,} terms", way_out)
+        cells = terms * (min(rows, terms) + (len(self.basis) if self.is_coded else 0))
+        require_memory(8.0 * copies * cells, f"A model of {len(self.basis):,} terms", way_out)

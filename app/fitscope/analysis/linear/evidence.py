@@ -7,12 +7,13 @@ import numpy as np
 from scipy import special
 
 from fitscope.analysis.linear import serial
-from fitscope.analysis.linear.design import BLOCK_CELLS, term_block
+from fitscope.analysis.linear.design import BLOCK_CELLS
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.rough import clustering
 from fitscope.data.roles.clocks import units_of
 from fitscope.data.roles.subjects import LEAST_NAMED, is_constant_within, subjects
 from fitscope.data.roles.values import are_whole, distinct, numbered
+from fitscope.linear.levels.coded import Coded
 from fitscope.wording import listed
 
 CHANCE_OF_TIME, CHANCE_OF_SPREAD = 0.04, 0.07  # with which clean rows lose their classical errors
@@ -96,13 +97,17 @@ def _is_dispersed(result: LinearResult) -> bool:
 def _is_uneven(result: LinearResult) -> bool:
     """Whether the residuals' size follows a term, the fitted value or the distance of either from its mean."""
     problem, basis = result.problem, result.design.basis
-    rows = problem.rows[sample := problem.sample(min(max(4 * BLOCK_CELLS // len(basis), 5000), 20_000))]
+    rows = problem.rows[sample := problem.sample(min(max(4 * BLOCK_CELLS // result.design.width, 5000), 20_000))]
     if len(rows) < 12:
         return False
-    block = term_block(basis, problem.values, rows, result.solution.fill)
-    block[0] = result.solution.values @ block
+    block = result.design.block(problem.values, rows, result.solution.fill)
+    fitted, level = result.solution.values @ block, block.level if isinstance(block, Coded) else None
+    block, basis = (block.others, basis.others) if isinstance(block, Coded) else (block, basis)
+    block[0] = fitted
     sizes = np.abs(problem.y[rows] - block[0])
     sizes *= 1 if problem.relative_weights is None else np.sqrt(problem.relative_weights[sample])
+    if level is not None and _differs_by_level(sizes, level):
+        return True
     block -= block.mean(axis=1, keepdims=True)
     block /= np.abs(block).max(axis=1, keepdims=True).clip(1e-300)
     distances = np.abs(block[[0, *(1 + at for at, term in enumerate(basis) if term.factors[0].level < 0)]])
@@ -113,3 +118,11 @@ def _is_uneven(result: LinearResult) -> bool:
     if not len(shares) or shares.max() < 0.001:
         return False
     return bool(special.betaincc(0.5, (len(rows) - 2) / 2, min(shares.max(), 1)) < CHANCE_OF_SPREAD / len(shares))
+
+
+def _differs_by_level(sizes: np.ndarray, level: np.ndarray) -> bool:
+    """The residuals of a small level are small, and tied to each other, so only the larger ones are compared."""
+    if (is_large := np.bincount(level)[level] >= 8).sum() < 50:
+        return False
+    share, chance = clustering(sizes[is_large], level[is_large])
+    return share > 0.02 and chance < CHANCE_OF_SPREAD / 10

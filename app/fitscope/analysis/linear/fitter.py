@@ -15,6 +15,8 @@ from fitscope.analysis.splitting import Plan
 from fitscope.data.table import Table
 from fitscope.errors import InputError, NotApplicable, Remedy
 from fitscope.lazy import Memo
+from fitscope.linear.levels.paths import Absorbed
+from fitscope.linear.levels.summary import LevelSystem
 from fitscope.linear.ols import LeastSquares
 from fitscope.linear.path import SquaresPath
 from fitscope.linear.summary import LostPrecision
@@ -177,7 +179,7 @@ class PathFitter(Fitter, Generic[P]):
                 "With this many rows, 10 folds give the same answer.",
                 Remedy("Use 10 folds", {"folds": 10}),
             )
-        needed = 8.0 * folds * terms * min(terms, len(self.design.problem.rows))
+        needed = 8.0 * folds * terms * min(self.design.width, len(self.design.problem.rows))
         require_memory(needed, f"Keeping the fits of {folds:,} folds", "Use fewer folds.")
 
     def _coefficients(self, path: SquaresPath, penalty: float) -> Coefficients:
@@ -193,7 +195,8 @@ class PathFitter(Fitter, Generic[P]):
 
 
 def least_squares(design: Design, spec: Spec, precise: bool, system: System) -> LeastSquares:
-    return LeastSquares(system, design.basis.offsets)
+    offsets = design.basis.offsets
+    return Absorbed(system, offsets) if isinstance(system, LevelSystem) else LeastSquares(system, offsets)
 
 
 def nested_predictions(candidates: Sequence[tuple[Fitter, Tuning]]) -> np.ndarray:

@@ -59,10 +59,10 @@ class GlmResult(InferredResult):
         width = len(self.design.basis) + 1
         free = np.flatnonzero(self.spec.intercept | (self.kept_at % width > 0))
         chosen = self.kept_at[free] + (width if len(self.outputs) > 1 else 0)
-        own, factor = (
-            Covariance.of_information(free, self.fitter.information(0, chosen)),
-            np.zeros((len(self.kept_at),) * 2),
-        )
+        own = self.fitter.covariance(0, chosen)
+        if own.levels:
+            return own
+        factor = np.zeros((len(self.kept_at),) * 2)
         factor[np.ix_(free, free)] = own.cov_factor
         return Covariance(self.kept_at, factor, own.sigma, own.df_resid)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitscope.analysis.cache import cached
+from fitscope.analysis.covariance import Covariance
 from fitscope.analysis.linear.design import Coefficients, Design
 from fitscope.analysis.linear.fitter import Fitter, PathFitter, Sample, Tuning, least_squares
 from fitscope.analysis.linear.layout import RUN, lay_out
@@ -83,9 +84,15 @@ class GlmFitter(Fitter):
         terms = self.shared("covariances", sample)
         return (slopes @ terms) @ terms.T
 
-    def information(self, penalty: float, chosen: np.ndarray) -> np.ndarray:
-        """Fisher's, for the `chosen` positions among the coefficients."""
-        return information(self.fits, self._first(penalty), chosen) * self.fits.totals[0]
+    def covariance(self, penalty: float, chosen: np.ndarray, ridge: float = 0.0) -> Covariance:
+        """By Fisher's information, for the `chosen` positions among the coefficients."""
+        fits, at = self.fits, self._first(penalty)
+        held = ridge * fits.variances[0].ravel()
+        if self.design.is_coded:
+            return Covariance.of_arrow(chosen, fits.arrow(at, 0).scaled(fits.totals[0]), held * fits.totals[0])
+        return Covariance.of_information(
+            chosen, (information(fits, at, chosen) + np.diag(held[chosen])) * fits.totals[0]
+        )
 
     def _fits(self, parts: list[np.ndarray]) -> Fits:
         learns = np.zeros((len(parts), len(self.plan.splits.parts)), bool)
@@ -251,6 +258,9 @@ class PlainFitter(GlmFitter):
 
     def _estimate(self, fits: Fits) -> plain.Estimates:
         kept, cases = np.append(0, self.path.terms + 1), fits.cases
+        if self.design.is_coded:
+            fits.free[..., np.setdiff1d(np.arange(cases.width), kept)] = False
+            return plain.estimate(fits)
         if (count := len(kept) * max(len(cases.target) - 1, 1)) > MOST_PLAIN:
             raise InputError(
                 f"{count:,} coefficients are too many to estimate with no penalty: the limit is {MOST_PLAIN:,}.",

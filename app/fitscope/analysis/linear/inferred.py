@@ -9,7 +9,7 @@ import numpy as np
 from fitscope.analysis.covariance import Covariance, Inference, Unknown
 from fitscope.analysis.finding import Finding
 from fitscope.analysis.linear import evidence, findings, raw, sandwiches
-from fitscope.analysis.linear.design import blocks_of, term_block
+from fitscope.analysis.linear.design import blocks_of
 from fitscope.analysis.linear.effects import Test, effects_of, type_two
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.linear.result import COEFFICIENT, INTERCEPT, LinearResult
@@ -20,6 +20,7 @@ from fitscope.analysis.stored import Stored
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import lazy
+from fitscope.linear.levels.coded import Block
 from fitscope.linear.ols import LeastSquares
 from fitscope.wording import chance, counted
 
@@ -147,7 +148,7 @@ class InferredResult(LinearResult):
         """For each entry, by the covariance in use or the classical one."""
         if (witness := self.witness) is None:
             return Inference(*np.full((len(Inference._fields), len(self._rough)), np.nan))
-        error, df = (witness.classical if classical else witness.covariance).errors(witness._to_raw)
+        error, df = (witness.classical if classical else witness.covariance).errors_at(witness._to_raw)
         error = np.where(witness._is_confounded, np.nan, error)
         return Inference.of(witness.coefficients if exact else witness._rough, witness._where_estimable(error), df)
 
@@ -255,8 +256,8 @@ class InferredResult(LinearResult):
         weights, slopes = witness.plan.averaging(), []
         for values in given_each(problem, column):
             slopes.append(np.zeros(len(basis) + 1))
-            for at in blocks_of(len(weights), len(basis), "Adjusted means"):
-                block = term_block(basis, values, at, None)
+            for at in blocks_of(len(weights), witness.design.width, "Adjusted means"):
+                block = witness.design.block(values, at, None)
                 slopes[-1] += block @ (family.slope(witness.solution.values @ block) * weights[at])
         means = Adjusted.of(problem, replace(witness.fit(), family=family), column)
         return replace(means, covariance=witness.covariance, slopes=np.array(slopes)[:, witness.kept_at])
@@ -328,10 +329,12 @@ class InferredResult(LinearResult):
         return np.tile(flags, len(self.outputs))
 
     @lazy
-    def _to_raw(self) -> np.ndarray:
+    def _to_raw(self) -> Block:
+        if self.design.is_coded:
+            return raw.coded_conversion(self.design.basis, self.path.terms)
         each = raw.conversion(self.design.basis, self.path.terms)
         return each if len(self.outputs) == 1 else np.kron(np.eye(len(self.outputs)), each)
 
     @lazy
     def _rough(self) -> np.ndarray:
-        return self._to_raw @ self.kept_values
+        return self.kept_values @ self._to_raw

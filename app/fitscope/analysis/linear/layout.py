@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitscope.analysis.linear.design import Design
+from fitscope.analysis.linear.design import Design, run_of
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
 from fitscope.linear.glm.cases import Cases
+from fitscope.linear.levels.coded import Coded
 from fitscope.memory import require_memory
 from fitscope.progress import steps
 
@@ -27,6 +28,7 @@ class Layout:
 
 def lay_out(_: Table, design: Design) -> Layout:
     problem, basis, shares = design.problem, design.basis, design.problem.plan.shares
+    basis = basis.others if design.is_coded else basis
     family, count, width, holes = problem.family, len(shares.part), len(basis) + 1, design.holes + 1
     if (classes := len(family.target.levels)) > MOST_CLASSES:
         raise InputError(
@@ -48,7 +50,7 @@ def lay_out(_: Table, design: Design) -> Layout:
     offset = None if problem.exposure is None else np.log(problem.exposure[rows])
     cases = Cases(
         family.likelihood,
-        terms,
+        Coded(terms, design.basis.levels_at(problem.values, rows), run_of(design.basis)) if design.is_coded else terms,
         holes,
         target,
         weights,

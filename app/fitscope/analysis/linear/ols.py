@@ -23,6 +23,8 @@ from fitscope.analysis.result import NOISE_ROWS
 from fitscope.analysis.spec import Spec
 from fitscope.lazy import lazy
 from fitscope.linear import robust
+from fitscope.linear.levels.coded import Coded
+from fitscope.linear.levels.paths import Absorbed
 from fitscope.wording import chance
 
 SMALL = 30_000  # cells; refining a problem this small costs too little to think about
@@ -53,7 +55,8 @@ class OlsResult(InferredResult):
     @lazy
     def classical(self) -> Covariance:
         sigma = math.sqrt(self.training_error * len(self.problem.rows) / (self.df_resid or np.nan))
-        return Covariance(self.kept_at, self.path.cov_factor, sigma, self.df_resid)
+        levels, root = self.path.eliminated() if isinstance(self.path, Absorbed) else (None, self.path.cov_factor)
+        return Covariance(self.kept_at, root, sigma, self.df_resid, levels=levels)
 
     @lazy
     def criterion(self) -> Score:
@@ -72,8 +75,18 @@ class OlsResult(InferredResult):
     @lazy
     def huber(self) -> LinearPredictor:
         """The robust fit to the same terms."""
-        values, terms = self.solution.values.copy(), whitened_whole(self, self.classical, "The robust fit")[0]
-        values[self.kept_at] += self.path.cov_factor @ robust.huber(terms[..., 0], self.residuals)
+        values = self.solution.values.copy()
+        if isinstance(
+            block := self.design.is_coded
+            and self.design.block(self.problem.values, self.problem.rows, self.solution.fill),
+            Coded,
+        ):
+            values += robust.huber_by_level(
+                block, np.isin(np.arange(len(values)), self.kept_at), self.residuals, self.working_weights
+            )
+        else:
+            terms = whitened_whole(self, self.classical, "The robust fit")[0]
+            values[self.kept_at] += self.path.cov_factor @ robust.huber(terms[..., 0], self.residuals)
         return replace(LinearResult.fit(self), coefficients=replace(self.solution, values=values))
 
     @property
@@ -108,6 +121,10 @@ class OlsResult(InferredResult):
         return super()._columns(coefficients, found, complete) | huber
 
     def _joint_test(self, covariance: Covariance) -> dict[str, float]:
+        if covariance.levels:
+            return dict(
+                zip(("f", "f_p_value"), covariance.test(self.kept_values, np.arange(1, len(self.kept_at))), strict=True)
+            )
         slopes = math.sqrt(len(self.problem.rows)) * self.path.factor @ self.path.coefficients
         return dict(zip(("f", "f_p_value"), covariance.wald(slopes, np.eye(len(self.kept_at))[1:]), strict=True))
 
@@ -133,17 +150,21 @@ class OlsResult(InferredResult):
 
     @property
     def _huber_coefficients(self) -> np.ndarray:
-        return self._to_raw @ self.huber.coefficients.values[self.kept_at]
+        return self.huber.coefficients.values[self.kept_at] @ self._to_raw
 
     def _needs_refining(self) -> bool:
+        if self.design.is_coded:
+            return False
         if len(self.problem.rows) * len(self.kept_at) <= SMALL or self.path.condition > (
             100 if self.design.basis.products else 1e3
         ):
             return True
-        size, parts = np.abs(self._rough), np.abs(self._to_raw) @ np.abs(self.solution.values[self.kept_at])
+        size, parts = np.abs(self._rough), np.abs(self.solution.values[self.kept_at]) @ abs(self._to_raw)
         cancels = parts > 1e3 * size  # among many rows a true zero does so too, but its digits mean nothing
         return bool(
-            (cancels & (bool(self.design.basis.products) | (size > 100 * self.classical.errors(self._to_raw)[0]))).any()
+            (
+                cancels & (bool(self.design.basis.products) | (size > 100 * self.classical.errors_at(self._to_raw)[0]))
+            ).any()
         )
 
     @lazy

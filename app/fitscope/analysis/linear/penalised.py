@@ -20,6 +20,8 @@ from fitscope.analysis.spec import Spec
 from fitscope.errors import NotApplicable
 from fitscope.lazy import lazy
 from fitscope.linear.lasso import Lasso
+from fitscope.linear.levels.paths import Shrunk
+from fitscope.linear.levels.summary import LevelSystem
 from fitscope.linear.path import PenalisedPath, SquaresPath
 from fitscope.linear.ridge import Ridge
 from fitscope.linear.system import System
@@ -65,13 +67,15 @@ class PenalisedResult(LinearResult):
         terms, ridge = np.flatnonzero(self.standardised), self.penalty if self.norm == 2 else self.spec.ridge_penalty
         if len(terms) >= len(self.problem.rows) - 2:
             raise NotApplicable("With as many terms as rows, every row has nearly all the leverage that it could have.")
+        kept, ridge = np.append(0, terms + 1), max(ridge, 1e-12)
         if isinstance(fitter := self.fitter, GridFitter):
-            kept = np.append(0, terms + 1)[0 if self.spec.intercept else 1 :]
-            held = max(ridge, 1e-12) * fitter.fits.totals[0] * fitter.fits.variances[0, 0, kept]
-            return Covariance.of_information(kept, fitter.information(self.penalty, kept) + np.diag(held))
-        gram = self.fitter.system.gram(terms) + max(ridge, 1e-12) * np.eye(len(terms))
+            return fitter.covariance(self.penalty, kept[0 if self.spec.intercept else 1 :], ridge)
+        if isinstance(system := self.fitter.system, LevelSystem):
+            total = system.scaling.total
+            return Covariance.of_arrow(kept, system.arrow.scaled(total), ridge * total * system.deviations**2)
+        gram = self.fitter.system.gram(terms) + ridge * np.eye(len(terms))
         inverse = linalg.solve_triangular(linalg.cholesky(gram), np.eye(len(terms)))
-        return Covariance(np.append(0, terms + 1), self.fitter.system.scaling.cov_factor(terms, inverse), np.nan, 0)
+        return Covariance(kept, self.fitter.system.scaling.cov_factor(terms, inverse), np.nan, 0)
 
     @property
     def path(self) -> PenalisedPath:
@@ -155,7 +159,7 @@ class RidgeResult(PenalisedResult):
 
     @staticmethod
     def solve(design: Design, spec: Spec, precise: bool, system: System) -> SquaresPath:
-        return Ridge(system, precise)
+        return Shrunk(system, False) if isinstance(system, LevelSystem) else Ridge(system, precise)
 
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
         return {BUDGET: self.budget, DF: float(self.path.df(np.array([self.penalty]))[0])}
@@ -166,7 +170,8 @@ class LassoResult(PenalisedResult):
 
     @staticmethod
     def solve(design: Design, spec: Spec, precise: bool, system: System) -> SquaresPath:
-        return Lasso.of(system, spec.ridge_penalty)
+        ridge = spec.ridge_penalty
+        return Shrunk(system, True, ridge) if isinstance(system, LevelSystem) else Lasso.of(system, ridge)
 
     def statistics(self, complete: bool = True) -> dict[Measure, float]:
         return {BUDGET: self.budget, IN_USE: int(np.count_nonzero(self.sizes))}

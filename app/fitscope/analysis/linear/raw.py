@@ -5,22 +5,32 @@ from fractions import Fraction
 
 import numpy as np
 
-from fitscope.analysis.linear.design import blocks_of
+from fitscope.analysis.linear.design import blocks_of, run_of
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.data.terms import Basis
 from fitscope.linear import refine
+from fitscope.linear.levels.coded import Coded, Run
 from fitscope.linear.ols import LeastSquares
 from fitscope.linear.refine import Double
 
 
 def conversion(basis: Basis, terms: np.ndarray) -> np.ndarray:
-    """Turns the coefficients of the constant and `terms` into the intercept and the coefficients of raw powers."""
+    """The coefficients of the constant and `terms`, times this, are the intercept and those of raw powers."""
     matrix = np.zeros((len(basis) + 1, len(terms) + 1))
     matrix[0, 0] = 1
     for column, expansion in enumerate(basis.expanded(terms.tolist()), 1):
         matrix[np.array(list(expansion)) + 1, column] = list(expansion.values())
     matrix[1:][np.isnan(basis.units)] = np.nan
-    return matrix
+    return matrix.T
+
+
+def coded_conversion(basis: Basis, terms: np.ndarray) -> Coded:
+    """The same, where `terms` has all the dummies of `many_levels`."""
+    run = run_of(basis)
+    others = conversion(basis.others, kept := run.moved(-1).among_others(terms))
+    level = run.join(np.zeros(others.shape[1], int), np.arange(run.length + 1))
+    among_kept = Run(1 + int(np.searchsorted(kept, run.start - 1)), run.length)
+    return Coded(run.join(others, np.zeros((len(others), run.length + 1))), level, among_kept)
 
 
 def refined(result: LinearResult, path: LeastSquares, kept: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from fitscope.analysis.cache import cached
 from fitscope.analysis.covariance import Covariance
 from fitscope.analysis.explanations import Contributions
 from fitscope.analysis.family import Classes, Gaussian
-from fitscope.analysis.linear.design import Coefficients, Design, blocks_of, term_block
+from fitscope.analysis.linear.design import Coefficients, Design, blocks_of, run_of, term_block
 from fitscope.analysis.linear.fitter import Fitter, Sample, Tunable, nested_predictions
 from fitscope.analysis.linear.knots import with_knots
 from fitscope.analysis.linear.predictor import LinearPredictor
@@ -134,11 +134,7 @@ class LinearResult(Result):
 
     @property
     def is_light(self) -> bool:
-        cells = (
-            len(self.problem.rows)
-            * len(self.outputs)
-            * (len(self.design.basis) + (10 if self._goes_by_squares else 40))
-        )
+        cells = len(self.problem.rows) * len(self.outputs) * (self.design.width + (10 if self._goes_by_squares else 40))
         return cells <= 700_000 and len(self.plan.splits) <= 50
 
     @lazy
@@ -266,10 +262,17 @@ class LinearResult(Result):
             label = family.target.labels[code]
             coefficients = coefficients * (1 if code == family.event else -1) if family.are_two else coefficients[code]
             scale = replace(family, event=code).link_name(label, not self.is_penalised)
-        parts, used = np.zeros((len(values), count)), np.flatnonzero(coefficients[1:]).tolist()
-        for at in blocks_of(count, len(basis), "Explaining"):
-            block = (term_block(basis, values, at, solution.fill) - self._term_means[:, None]) * coefficients[:, None]
-            for term in used:
+        parts, own, means = np.zeros((len(values), count)), coefficients, self._term_means
+        fill = solution.fill
+        if self.design.is_coded:
+            run, level = run_of(basis), basis.levels_at(values, slice(0, count))
+            (own, levels), (means, shares) = run.split(coefficients), run.split(means)
+            unknown = np.nan if fill is None else 0
+            parts[basis.source[run.start - 1]] = np.where(level < 0, unknown, levels[level] - levels @ shares)
+            basis, fill = basis.others, None if fill is None else run.moved(-1).split(fill)[0]
+        for at in blocks_of(count, len(basis) + 1, "Explaining"):
+            block = (term_block(basis, values, at, fill) - means[:, None]) * own[:, None]
+            for term in np.flatnonzero(own[1:]).tolist():
                 sources = basis.sources_of(term)
                 parts[sources, at] += block[term + 1] / len(sources)
         return Contributions(float(coefficients @ self._term_means), parts.T, scale, not self._goes_by_squares)

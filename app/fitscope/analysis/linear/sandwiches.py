@@ -6,12 +6,13 @@ import numpy as np
 
 from fitscope.analysis.covariance import Covariance, Sandwich
 from fitscope.analysis.linear import serial
-from fitscope.analysis.linear.design import blocks_of, term_block
-from fitscope.analysis.linear.evidence import ways_to_cluster
+from fitscope.analysis.linear.design import blocks_of
+from fitscope.analysis.linear.evidence import STRETCHES, ways_to_cluster
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.rough import clustering
 from fitscope.data.roles.values import numbered
 from fitscope.linear import jackknife, spectrum
+from fitscope.linear.levels.coded import whole
 from fitscope.memory import require_memory
 from fitscope.wording import listed
 
@@ -21,11 +22,16 @@ def covariance(result: LinearResult, classical: Covariance, key: str) -> Covaria
         return classical
     # A fit takes up more of the noise when rows are alike, so they `scatter` more than their residuals do.
     scatter, df, least_df, doubts = 1.0, classical.df_resid, 1, np.zeros((0, *classical.cov_factor.shape))
+    rows, group, shared = len(result.problem.rows), None, 0.0
     if key == "hac":
         in_time = serial.in_time(result) or serial.along(result, result.plan.splitter)
+        group = np.empty(rows, int)
+        group[in_time.order] = numbered(in_time.series * STRETCHES + _stretches(in_time.series))
         terms, residuals = (
             own[..., in_time.order, :].mT for own in whitened_whole(result, classical, "Errors for time")
         )
+        if classical.levels:  # each level's mean has used up some of the noise
+            residuals /= np.sqrt(1 - _shares(result, classical, in_time.order)[1].clip(0, 0.5))
         free, series = np.flatnonzero(classical.cov_factor.any(axis=0)), in_time.series
         series = (series + np.arange(len(residuals))[:, None] * (series.max() + 1)).ravel()  # and one for each class
         found, place = (
@@ -37,7 +43,7 @@ def covariance(result: LinearResult, classical: Covariance, key: str) -> Covaria
         scatter = max(1 + (meat.trace() - len(free)) / residuals.size, 1)
     elif key == "cluster" and (ways := ways_to_cluster(result)):
         first, *second = ways.values()
-        meat, shared = _clustered(result, classical, first)
+        group, (meat, shared) = first, _clustered(result, classical, first)
         for other in second:  # what the second way adds, beyond the rows that share both
             both = numbered(first * (other.max() + 1) + other)
             added, counted_twice = (_clustered(result, classical, own)[0] for own in (other, both))
@@ -51,7 +57,62 @@ def covariance(result: LinearResult, classical: Covariance, key: str) -> Covaria
         sizes, directions = np.linalg.eigh(meat)
         meat = (directions * sizes.clip(max(np.median(sizes), 1))) @ directions.T
     common = classical.kept, classical.cov_factor, classical.sigma * np.sqrt(scatter), classical.df_resid
-    return Sandwich(*common, meat / scatter, df, doubts / scatter, least_df, key=key, name=name)
+    of_levels = _level_meat(result, classical, group, shared) / scatter if classical.levels else None
+    own = meat / scatter, df, doubts / scatter, least_df
+    return Sandwich(*common, *own, key=key, name=name, levels=classical.levels, level_meat=of_levels)
+
+
+def _stretches(series: np.ndarray) -> np.ndarray:
+    lengths = np.bincount(series)
+    starts = np.zeros(len(lengths), int)
+    starts[series[::-1]] = np.arange(len(series))[::-1]
+    return (np.arange(len(series)) - starts[series]) * STRETCHES // lengths[series]
+
+
+def _level_meat(result: LinearResult, classical: Covariance, group: np.ndarray | None, shared: float) -> np.ndarray:
+    """HC3's is exact. With groups, a level's own mean is taken as uncorrelated with the other estimates."""
+    assert classical.levels
+    count, every = len(classical.levels.sizes), np.arange(len(result.problem.rows))
+    meat, (level, share) = np.zeros((count, len(classical.cov_factor) + 1)), _shares(result, classical, every)
+    if group is None:
+        for at in blocks_of(len(every), result.design.width, "Robust errors"):
+            terms, residuals = (own[..., 0] for own in whitened(result, classical, at))
+            room = 1 - share[at] - np.einsum("ij,ij->j", terms, terms)
+            moves = np.vstack([np.sqrt(share[at]), terms]) * (
+                residuals / np.where(room > 1 - jackknife.ALONE, room, np.inf)
+            )
+            meat += np.transpose([np.bincount(level[at], moves[0] * own, count) for own in moves])
+    cell = every if group is None else numbered(group * count + level)
+    shares, owner = np.bincount(cell, share), np.zeros(cell.max() + 1, int)
+    owner[cell], is_alone = level, shares > jackknife.ALONE
+    if group is not None:
+        moves = np.bincount(cell, np.sqrt(share) * result.residuals / classical.sigma) / np.where(
+            is_alone, np.inf, 1 - shares
+        )
+        meat[:, 0] = np.bincount(owner, moves**2, count)
+    meat[owner[is_alone], 0] = 1 - shared + shared * np.bincount(cell, np.sqrt(share))[is_alone] ** 2
+    if result.is_separated:
+        meat[:, 0] = meat[:, 0].clip(1)
+    return meat
+
+
+def _shares(result: LinearResult, classical: Covariance, at: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some training rows' levels, and the part of its level's weight that each has."""
+    assert classical.levels
+    level = result.design.basis.levels_at(result.problem.values, result.problem.rows[at])
+    return level, (1 if result.working_weights is None else result.working_weights[at]) / classical.levels.sizes[level]
+
+
+def _jackknifed(
+    result: LinearResult, classical: Covariance, at: slice | np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `whitened`, for groups of `size` rows one after another, with any levels eliminated from each jackknife."""
+    terms, residuals = whitened(result, classical, at)
+    if classical.levels:
+        level, share = _shares(result, classical, at)
+        cell = numbered(np.arange(len(level)) // size * len(classical.levels.sizes) + level)
+        jackknife.absorb([*terms[..., 0], residuals[:, 0]], share, cell)
+    return terms, residuals
 
 
 def _clustered(result: LinearResult, classical: Covariance, group: np.ndarray) -> tuple[np.ndarray, float]:
@@ -66,7 +127,7 @@ def whitened(result: LinearResult, classical: Covariance, at: slice | np.ndarray
     The terms are × rows × parts, and the residuals rows × parts. Only a row of many classes has several parts.
     """
     problem, family = result.problem, result.family
-    block = term_block(result.design.basis, problem.values, problem.rows[at], result.solution.fill)
+    block = result.design.block(problem.values, problem.rows[at], result.solution.fill)
     if len(result.outputs) == 1 or family.likelihood is None:
         terms = classical.orthonormal(block)
         terms *= 1 if result.working_weights is None else np.sqrt(result.working_weights[at])
@@ -75,13 +136,13 @@ def whitened(result: LinearResult, classical: Covariance, at: slice | np.ndarray
         family.outputs(result.fitted[at]),
         1 if result.plan.weights is None else np.sqrt(result.plan.weights[at]),
     )
-    by_part = (family.likelihood.root(mean) * weights).mT[1:, None] * block[..., None]
+    by_part = (family.likelihood.root(mean) * weights).mT[1:, None] * whole(block)[..., None]
     residuals = family.likelihood.pearson(family.outputs(family.certain(problem.observed[at])), mean) * weights
     return classical.orthonormal(by_part.reshape(-1, residuals.size)).reshape(-1, *residuals.T.shape), residuals.T
 
 
 def whitened_whole(result: LinearResult, classical: Covariance, work: str) -> tuple[np.ndarray, np.ndarray]:
-    rows, cells = len(result.problem.rows), len(classical.kept) * len(result.outputs)
+    rows, cells = len(result.problem.rows), len(classical.cov_factor) * len(result.outputs)
     require_memory(32.0 * cells * rows, work, "Choose fewer features or rows.")
     terms, residuals = zip(*(whitened(result, classical, at) for at in blocks_of(rows, cells, work)), strict=True)
     return np.concatenate(terms, axis=1), np.concatenate(residuals)
@@ -90,18 +151,18 @@ def whitened_whole(result: LinearResult, classical: Covariance, work: str) -> tu
 def _by_row(result: LinearResult, classical: Covariance) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """A row that counts cases is left out one case at a time."""
     counts = result.plan.weights if result.plan.is_aggregated else None
-    for at in blocks_of(len(result.problem.rows), len(classical.kept) * len(result.outputs), "Robust errors"):
-        terms, residuals = whitened(result, classical, at)
+    for at in blocks_of(len(result.problem.rows), len(classical.cov_factor) * len(result.outputs), "Robust errors"):
+        terms, residuals = _jackknifed(result, classical, at, 1)
         yield terms if counts is None else terms / np.sqrt(counts[at, None]), residuals
 
 
 def _by_group(
     result: LinearResult, classical: Covariance, group: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    sizes, cells = np.bincount(group), len(classical.kept) * len(result.outputs)
+    sizes, cells = np.bincount(group), len(classical.cov_factor) * len(result.outputs)
     order, starts = np.argsort(group, kind="stable"), np.cumsum(sizes) - sizes
     for size in np.unique(sizes).tolist():
         places = order[starts[sizes == size, None] + np.arange(size)]
         for at in blocks_of(len(places), size * cells, "Clustered errors", least=1):
-            terms, residuals = whitened(result, classical, places[at].ravel())
+            terms, residuals = _jackknifed(result, classical, places[at].ravel(), size)
             yield terms.reshape(len(terms), len(places[at]), -1), residuals.reshape(len(places[at]), -1)

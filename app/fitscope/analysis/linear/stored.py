@@ -7,13 +7,14 @@ import numpy as np
 
 from fitscope.analysis.covariance import Covariance, Sandwich, Unknown
 from fitscope.analysis.family import Family
-from fitscope.analysis.linear.design import Coefficients
+from fitscope.analysis.linear.design import Coefficients, run_of
 from fitscope.analysis.linear.predictor import LinearPredictor
 from fitscope.analysis.predictor import Domain
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.stored import Arrays, Facts, Stored, require, require_array
 from fitscope.data.curves import CURVES, Curve
 from fitscope.data.terms import NO_LEVEL, Basis, Dummy, Factor, Number
+from fitscope.linear.levels.arrow import Levels
 from fitscope.records import restored
 
 
@@ -37,6 +38,10 @@ class StoredLinear(Stored):
             facts |= {"sigma": covariance.sigma, "df_resid": covariance.df_resid}
             facts |= {"covariance": covariance.key, "covariance_name": covariance.name}
             arrays |= {"kept": covariance.kept, "cov_factor": covariance.cov_factor}
+            if levels := covariance.levels:
+                arrays |= {"level_centres": levels.centres, "level_sizes": levels.sizes}
+            if covariance.level_meat is not None:
+                arrays |= {"level_meat": covariance.level_meat}
         if isinstance(covariance, Sandwich):
             facts, arrays = (
                 facts | {"df": covariance.df, "least_df": covariance.least_df},
@@ -46,10 +51,8 @@ class StoredLinear(Stored):
 
     @classmethod
     def _unpack(cls, facts: Facts, arrays: Arrays, family: Family, domain: Domain, spec: Spec) -> Self:
-        basis, covariance = (
-            _basis(arrays, domain, facts.get("curves", {})),
-            _covariance(facts, arrays) if "cov_factor" in arrays else None,
-        )
+        basis = _basis(arrays, domain, facts.get("curves", {}))
+        covariance = _covariance(facts, arrays, basis) if "cov_factor" in arrays else None
         coefficients = Coefficients(arrays["coefficients"], arrays.get("fill"))
         classes = len(family.target.levels)
         require_array(coefficients.values, "f", *([classes] if classes > 2 else []), len(basis) + 1)
@@ -60,15 +63,22 @@ class StoredLinear(Stored):
         return cls(arrays["rows"], predictor, float(facts["penalty"]))
 
 
-def _covariance(facts: Facts, arrays: Arrays) -> Covariance:
-    require_array(arrays["kept"], "i", len(arrays["cov_factor"]))
-    common = arrays["kept"], arrays["cov_factor"], float(facts["sigma"]), int(facts["df_resid"])
+def _covariance(facts: Facts, arrays: Arrays, basis: Basis) -> Covariance:
+    kept, levels = arrays["kept"], None
+    if "level_sizes" in arrays:
+        require(basis.many_levels is not None)
+        run = run_of(basis)
+        require_array(arrays["level_sizes"], "f", run.length + 1)
+        require_array(arrays["level_centres"], "f", run.length + 1, len(arrays["cov_factor"]))
+        levels = Levels(run, len(basis) + 1, run.among_others(kept), arrays["level_centres"], arrays["level_sizes"])
+    require_array(kept, "i", len(arrays["cov_factor"]) + (levels.run.length if levels else 0))
+    common = kept, arrays["cov_factor"], float(facts["sigma"]), int(facts["df_resid"])
     key, name = str(facts["covariance"]), str(facts["covariance_name"])
     if key in ("classical", "unknown"):
-        return Covariance(*common) if key == "classical" else Unknown.of(Covariance(*common))
-    return Sandwich(
-        *common, arrays["meat"], int(facts["df"]), arrays["doubts"], int(facts["least_df"]), key=key, name=name
-    )
+        classical = Covariance(*common, levels=levels)
+        return classical if key == "classical" else Unknown.of(classical)
+    own = arrays["meat"], int(facts["df"]), arrays["doubts"], int(facts["least_df"])
+    return Sandwich(*common, *own, key=key, name=name, levels=levels, level_meat=arrays.get("level_meat"))
 
 
 def _basis(arrays: Arrays, domain: Domain, curves: Facts) -> Basis:

@@ -7,6 +7,9 @@ import numpy as np
 
 from fitscope.lazy import lazy
 from fitscope.linear.glm.likelihood import Likelihood
+from fitscope.linear.levels.arrow import Arrow
+from fitscope.linear.levels.coded import Block, Coded, whole
+from fitscope.linear.summary import runs_of
 from fitscope.linear.system import ROUNDING
 from fitscope.progress import report
 
@@ -19,7 +22,7 @@ class Cases:
     """Rows of one part lie together in long runs. A missing cell is 0, and has a marker."""
 
     likelihood: Likelihood
-    terms: np.ndarray  # the constant, the terms and the markers of `holes`, × rows
+    terms: Block  # the constant, the terms and the markers of `holes`, × rows
     holes: np.ndarray  # positions among the constant and the terms
     target: np.ndarray  # outputs × rows
     weights: np.ndarray | None
@@ -40,11 +43,11 @@ class Cases:
 
     @lazy
     def runs(self) -> list[tuple[int, slice]]:
-        starts = np.flatnonzero(np.diff(self.part, prepend=-1)).tolist()
-        return [(int(self.part[a]), slice(a, b)) for a, b in zip(starts, [*starts[1:], len(self)], strict=True)]
+        return runs_of(self.part)
 
     def pieces(self, most: int) -> Iterator[tuple[int, slice]]:
         """The runs, cut into pieces of about `most` rows at most."""
+        most = max(most, 8 * self.width) if isinstance(self.terms, Coded) else most  # each piece visits every level
         for part, run in self.runs:
             report("Solving")
             length = -(-(run.stop - run.start) // max(round((run.stop - run.start) / most), 1))
@@ -60,7 +63,7 @@ class Cases:
         for part, rows in self.pieces(2**17 // len(self.terms) + 64):
             block, weights = self.terms[:, rows], self.weights_at(rows)
             sums[part] += block @ weights
-            squares[part] += np.einsum("ij,ij->i", block, block if self.weights is None else block * weights)
+            squares[part] += block**2 @ weights
         least = self.likelihood.least_loss(self.target) * self.weights_at(slice(None))
         return sums, squares, np.bincount(self.part, least, self.parts)
 
@@ -119,7 +122,7 @@ class Fits:
     def filled(self, rows: slice | np.ndarray, fit: int = 0) -> np.ndarray:
         """The constant and the terms as one fit sees them."""
         cases = self.cases
-        block = cases.terms[:, rows]
+        block = whole(cases.terms[:, rows])
         if len(cases.holes):
             block = block.copy()
             block[cases.holes] += self.fills[fit][:, None] * block[cases.width :]
@@ -157,6 +160,16 @@ class Fits:
             block = block if at.shape[1] == 1 else block[terms]
             by_part[part] += cases.likelihood.hessian(block, outputs, mean, cases.weights_at(rows))
         return by_part
+
+    def arrow(self, coefficients: np.ndarray, fit: int) -> Arrow:
+        """One fit's Hessian at its own `coefficients`, where the terms are coded."""
+        cases = self.cases
+        assert isinstance(cases.terms, Coded)
+        report("Solving")
+        variance = cases.likelihood.variance(cases.likelihood.mean(self.linear(coefficients, slice(None), fit)))[0]
+        return Arrow.of(
+            cases.terms, variance * (self.learns[fit] / self.totals[fit])[cases.part] * cases.weights_at(slice(None))
+        )
 
     @property
     def is_exact(self) -> np.ndarray:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitscope.linear.glm.cases import CELLS, Fits
-from fitscope.progress import report
+from fitscope.linear.levels.arrow import Profile
+from fitscope.linear.levels.coded import Coded
+from fitscope.linear.solving import scaled_solve
+from fitscope.progress import report, steps
 
 TALL = 10  # rows for each coefficient, from which the folds can share one set of row weights
 FEW, MOST_DENSE = 60, 1000  # coefficients
@@ -24,9 +27,9 @@ class Penalty:
         return ((lasso + self.l2 * sizes / 2) * sizes).sum(axis=(1, 2))
 
 
-def model_at(
-    fits: Fits, at: np.ndarray, gradient: np.ndarray, penalty: Penalty, may_share: bool
-) -> "Hessians | HessianProducts":
+def model_at(fits: Fits, at: np.ndarray, gradient: np.ndarray, penalty: Penalty, may_share: bool) -> "Model":
+    if isinstance(fits.cases.terms, Coded):
+        return Arrows(fits, at)
     count, rows = at[0].size, len(fits.cases)
     is_tall = rows >= TALL * count
     is_dear = is_tall and count <= MOST_DENSE and len(fits) > 1 and len(fits) * rows * count**2 > 1e7
@@ -58,9 +61,9 @@ class Hessians:
         """The best point by this model, and the squared length of the way there in the loss's own measure."""
         start, slope, l2 = map(self.within, (at, gradient, penalty.l2))
         if penalty.l1 is None:
-            end = start + self._solve(-slope - l2 * start, l2)
+            end = start + scaled_solve(self.matrices, l2, self.fits.free.reshape(l2.shape), -slope - l2 * start)
         else:
-            from fitscope.linear.glm import descent  # Numba is slow to import, and only the lasso needs it
+            from fitscope.linear import descent  # Numba is slow to import, and only the lasso needs it
 
             descent.minimise(self.matrices, slope, end := start.copy(), self.within(penalty.l1), l2, share)
         way, best = end - start, np.zeros((len(at), at[0].size))
@@ -76,14 +79,6 @@ class Hessians:
     def within(self, values: np.ndarray) -> np.ndarray:
         flat = values.reshape(len(values), -1)
         return flat.copy() if self.sets is None else np.take_along_axis(flat, self.sets, axis=1)
-
-    def _solve(self, right: np.ndarray, l2: np.ndarray) -> np.ndarray:
-        diagonal = np.arange(right.shape[1])
-        own = self.matrices[:, diagonal, diagonal] + l2
-        gain = self.fits.free.reshape(right.shape) / np.sqrt(np.maximum(own, 1e-300))
-        scaled = self.matrices * gain[:, :, None] * gain[:, None]
-        scaled[:, diagonal, diagonal] = 1 + 1e-15
-        return gain * np.linalg.solve(scaled, (gain * right)[..., None])[..., 0]
 
 
 class HessianProducts:
@@ -122,6 +117,34 @@ class HessianProducts:
             size = dot(rest, gain * rest)
             direction = gain * rest + size / np.maximum(before, 1e-300) * direction
         return at + way, dot(way, pull).ravel()
+
+
+class Arrows:
+    """With a category of very many levels, each fit's Hessian is an arrow."""
+
+    def __init__(self, fits: Fits, at: np.ndarray) -> None:
+        self._fits, self._arrows = fits, [fits.arrow(own, fit) for fit, own in enumerate(at)]
+        self._profiles = list(map(Profile, self._arrows))
+
+    def covers(self, at: np.ndarray, gradient: np.ndarray, penalty: Penalty) -> bool:
+        return True
+
+    def change(self, way: np.ndarray) -> np.ndarray:
+        return np.array([arrow.times(own[0]) for arrow, own in zip(self._arrows, way, strict=True)])[:, None]
+
+    def step(
+        self, at: np.ndarray, gradient: np.ndarray, penalty: Penalty, share: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        run, pulls, best = self._arrows[0].run, self.change(at) - gradient, np.empty(at.shape)
+        l1 = np.where(self._fits.free, 0, np.inf) if penalty.l1 is None else penalty.l1
+        for fit, profile in enumerate(steps("Solving", self._profiles)):
+            given = run.split(pulls[fit, 0]), run.split(l1[fit, 0], np.inf), run.split(penalty.l2[fit, 0])
+            best[fit] = run.join(*profile.least(*given, run.split(at[fit, 0])[0], penalty.l1 is None))
+        way = best - at
+        return best, (way * (self.change(way) + penalty.l2 * way)).sum(axis=(1, 2))
+
+
+Model = Hessians | HessianProducts | Arrows
 
 
 def information(fits: Fits, at: np.ndarray, chosen: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from fitscope.linear.glm.cases import Fits
 from fitscope.linear.glm.curvature import MOST_DENSE, Hessians, Penalty
 from fitscope.linear.glm.nearby import quickly
 from fitscope.linear.glm.newton import Newton, penalty_of
+from fitscope.linear.levels.coded import Coded
 from fitscope.linear.path import Knot, PenalisedPath, knots_on
 from fitscope.progress import steps
 
@@ -48,7 +49,8 @@ class Grid:
                 gradients.append((newton.gradient + newton.model.change(found[-1] - newton.at))[:1])
                 self._fill_in(newton, anchors[: at + 1], found, gradients)
                 left = fits.learned(newton.losses)[0] / (fits.learned(losses[0])[0] or 1)
-                is_crowded = shrinkage.is_lasso and np.count_nonzero(found[-1][0]) > MOST_DENSE
+                is_dense = shrinkage.is_lasso and not isinstance(fits.cases.terms, Coded)
+                is_crowded = is_dense and np.count_nonzero(found[-1][0]) > MOST_DENSE
                 if at > 2 and (
                     is_crowded
                     or (
@@ -171,6 +173,10 @@ class GridPath(PenalisedPath):
             return (places := np.flatnonzero(np.diff(heights, append=heights[-1] + 1))), heights[places]
         fit, places = self._fit, np.unique(np.linspace(0, len(self._penalties) - 1, 21).round().astype(int))
         cases, traces = fit.cases, []
+        if isinstance(cases.terms, Coded):
+            ridges = self._penalties[:, None] * fit.variances[0]
+            traces = [fit.arrow(self._values[at], 0).freedom(fit.free[0, 0], ridges[at]) - 1 for at in places.tolist()]
+            return places, np.maximum.accumulate(traces)
         rows = np.arange(len(cases))[:: len(cases) // max(2000, 5 * self.count) + 1]
         terms, weights = (
             fit.filled(rows)[1:] / np.where(fit.free[0, 0], fit.deviations[0], np.inf)[1:, None],

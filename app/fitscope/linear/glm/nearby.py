@@ -3,6 +3,7 @@
 import numpy as np
 
 from fitscope.linear.glm.cases import AT_ONCE, Fits
+from fitscope.linear.levels.coded import Coded
 
 TALL = 25  # rows for each coefficient
 
@@ -11,7 +12,12 @@ def quickly(fits: Fits) -> Fits:
     """The same fits or, where that is accurate, ones that take the first fit's quadratic model for their loss."""
     cases = fits.cases
     is_tall = len(cases) >= TALL * fits.free[0].size and len(fits) * len(cases) * len(cases.target) > AT_ONCE / 4
-    if not is_tall or len(cases.holes) or fits.learns.shape[1] * fits.free[0].size ** 2 > 5e7:
+    if (
+        not is_tall
+        or isinstance(cases.terms, Coded)
+        or len(cases.holes)
+        or fits.learns.shape[1] * fits.free[0].size ** 2 > 5e7
+    ):
         return fits
     nearby = Nearby(cases, fits.learns, fits.intercept)
     nearby.free = fits.free

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fitscope.linear.glm.cases import Fits
-from fitscope.linear.glm.curvature import HessianProducts, Hessians, Penalty, model_at
+from fitscope.linear.glm.curvature import Hessians, Model, Penalty, model_at
 
 EXACT = 1e-16  # the squared length of a last step; it is still taken, and leaves far less
 FAINT_RIDGE = 1e-10  # sends to 0 whatever a fold's rows cannot determine
@@ -24,7 +24,7 @@ class Newton:
     def __init__(self, fits: Fits, start: np.ndarray, model: Hessians | None = None) -> None:
         self.fits, self.at = fits, start * fits.free  # where the losses and the gradient were worked out
         self.losses, self.gradient = fits.evaluate(self.at)
-        self.model: Hessians | HessianProducts | None = model
+        self.model: Model | None = model
         self._may_share = True
 
     def solve(self, penalty: Penalty, tolerance: float | np.ndarray = EXACT, slack: float = 0.0) -> np.ndarray:

@@ -9,6 +9,8 @@ from fitscope.linear.glm.cases import Fits
 from fitscope.linear.glm.curvature import Hessians, Penalty
 from fitscope.linear.glm.nearby import quickly
 from fitscope.linear.glm.newton import FAINT_RIDGE, Newton, penalty_of
+from fitscope.linear.levels.arrow import Arrow
+from fitscope.linear.levels.coded import Coded
 from fitscope.progress import report, steps
 
 ENOUGH_TO_START = 500  # rows for each coefficient
@@ -42,14 +44,16 @@ def estimate(fits: Fits) -> Estimates:
     if len(sound := np.flatnonzero(~is_separated)):
         best[sound] = Newton(fits.only(sound), best[sound]).solve(Penalty(None, penalty.l2[sound]), tolerance[sound])
     for fit in steps("Firth's estimates", np.flatnonzero(is_separated).tolist()):
-        best[fit] = _firth(fits, fit, best[0] if fit else fits.flat_start()[0], tolerance[fit])
+        best[fit] = (_firth_by_level if isinstance(fits.cases.terms, Coded) else _firth)(
+            fits, fit, best[0] if fit else fits.flat_start()[0], tolerance[fit]
+        )
     return Estimates(best, escape)
 
 
 def _start(fits: Fits) -> np.ndarray:
     """A sample of a long table takes the first steps, held back a little in case it is separated."""
     cases, start = fits.cases, fits.flat_start()
-    if (stride := len(cases) // (ENOUGH_TO_START * start[0].size)) < 4:
+    if (stride := len(cases) // (ENOUGH_TO_START * start[0].size)) < 4 or isinstance(cases.terms, Coded):
         return start
     some: dict[str, Any] = {
         name: np.ascontiguousarray(own[..., ::stride])
@@ -101,5 +105,27 @@ def _firth(fits: Fits, fit: int, start: np.ndarray, tolerance: float) -> np.ndar
         )
         at = at + way / max(np.abs(way @ block).max() / 3, 1)
         if way[free] @ score < tolerance * fits.totals[fit]:
+            break
+    return at
+
+
+def _firth_by_level(fits: Fits, fit: int, start: np.ndarray, tolerance: float) -> np.ndarray:
+    """The same, where the terms are coded."""
+    cases, likelihood, free = fits.cases, fits.cases.likelihood, fits.free[fit, 0]
+    rows = np.flatnonzero(fits.learns[fit, cases.part])
+    block, target, weights = cases.terms[:, rows], cases.target[:, rows], cases.weights_at(rows)
+    assert isinstance(block, Coded)
+    at, offset = start * free, 0 if cases.offset is None else cases.offset[rows]
+    faint = (FAINT_RIDGE if fit else 1e-15) * (block**2 @ weights)
+    for _ in range(300):
+        report("Firth's estimates")
+        variance = likelihood.variance(mean := likelihood.mean(at @ block + offset))[0]
+        levels, root = Arrow.of(block, variance * weights).eliminated(free, faint)
+        covariance = np.square(root.T @ levels.centred(block)).sum(axis=0) + levels.leverage(block)
+        score = block @ ((target - mean + likelihood.firth(mean, covariance[None, None]))[0] * weights) - faint * at[0]
+        levels, root = Arrow.of(block, variance * weights * (1 + variance * covariance)).eliminated(free, faint)
+        way = levels.solve(root, score)
+        at = at + way / max(np.abs(way @ block).max() / 3, 1)
+        if way @ score < tolerance * fits.totals[fit]:
             break
     return at
