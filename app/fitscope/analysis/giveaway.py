@@ -56,7 +56,7 @@ def _alone(table: Table, problem: Problem) -> list[str]:
             gives & ~categories
         ):  # any two series that trend follow each other; their steps do not
             steps = np.diff(np.array([values[at], y])[:, np.isfinite(values[at])])
-            ranks = [pd.Series(without_trend(own)).rank().to_numpy() for own in steps]
+            ranks = [_ranks(without_trend(own)) for own in steps]
             gives[at] = _r2(*ranks) > 0.6
     return [name for name, flag in zip(problem.features, gives, strict=True) if flag]
 
@@ -100,13 +100,29 @@ def _last_digit(values: np.ndarray) -> float:
 
 def _follows(values: np.ndarray, y: np.ndarray) -> np.ndarray:
     """By rank, so that a logarithm of the target counts and one wild row does not."""
-    ranks, target = pd.DataFrame(values.T).rank().to_numpy().T, pd.Series(y).rank().to_numpy()
+    if len(y) > 150:  # a few rows rule most features out
+        follows = np.zeros(len(values), bool)
+        some = slice(None, None, len(y) // 75)
+        likely = np.isnan(values[:, some]).any(axis=1) | (_r2(_ranks(values[:, some]), _ranks(y[some])) > 0.5)
+        likely |= np.ptp(y[some]) == 0
+        follows[likely] = _follows_exactly(values[likely], y)
+        return follows
+    return _follows_exactly(values, y)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Along the last axis."""
+    return pd.DataFrame(values.T).rank().to_numpy().T.reshape(values.shape)
+
+
+def _follows_exactly(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    ranks, target = _ranks(values), _ranks(y)
     known = ~np.isnan(ranks)
     follows = np.zeros(len(values), bool)
     whole = known.all(axis=1)
     follows[whole] = _r2(ranks[whole], target) > NEARLY_ALL
     for at in np.flatnonzero(~whole & (known.sum(axis=1) > 2)):
-        follows[at] = _r2(ranks[at, known[at]], pd.Series(y[known[at]]).rank().to_numpy()) > NEARLY_ALL
+        follows[at] = _r2(ranks[at, known[at]], _ranks(y[known[at]])) > NEARLY_ALL
     return follows
 
 

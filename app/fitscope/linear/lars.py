@@ -15,6 +15,7 @@ from fitscope.compiling import kernel, kernel_with
 from fitscope.linear.system import SharedSystem, System
 
 FREE, ACTIVE, SPANNED, CONSTANT = range(4)
+ROUGH = 1.2e-7  # the most error that each row adds to a product of unit vectors in single precision
 PARALLEL = 1e-10  # a correlation that closes on the level more slowly than this never reaches it
 DEPENDENT = 1e-13  # a term with less than this share of its variance left is spanned by the active ones
 
@@ -26,11 +27,13 @@ class State(NamedTuple):
     gain: np.ndarray
     constant: np.ndarray
     kept: np.ndarray
+    rough: np.ndarray  # the rows at unit length and half the digits, to rule most terms out; or else empty
+    rough_gain: np.ndarray
     ridge: float  # the elastic net's second penalty
     longest: float  # the largest norm of a term
     xy: np.ndarray
     status: np.ndarray
-    due: np.ndarray  # how much further the fit and the level can travel before each term could reach the level
+    due: np.ndarray  # how far the fit and the level can travel before each term could reach it; infinite unless free
     slot: np.ndarray  # each term's column in the record, given when it first enters
     vectors: np.ndarray  # for each term: its rows, or its gram with the active terms
     fitted: np.ndarray  # with rows, the fitted values
@@ -47,12 +50,13 @@ def start(system: System, ridge: float, most: int, slot: np.ndarray) -> State:
     """With no term active, and room for `most`."""
     scaling, count = system.scaling, len(system.xy)
     if isinstance(system, SharedSystem):
-        matrix, constant, kept = system.rows.whole[1:-1], system.rows.whole[0], system.rows.kept
+        matrix, constant, kept = system.rows.table.matrix[1:-1], system.rows.table.matrix[0], system.rows.kept
         mean, gain = scaling.mean[:-1] * scaling.intercept, scaling.gain / np.sqrt(scaling.total)
+        rough, lengths = (own[1:-1] for own in system.rows.table.rough)
     else:
         matrix = np.ascontiguousarray(system.matrix)
         mean, gain, constant = np.zeros(count), np.ones(count), np.ones(matrix.shape[1])
-        kept = constant
+        kept, rough, lengths = constant, np.zeros((0, 0), np.float32), gain
     return State(
         matrix=matrix,
         has_rows=system.has_rows,
@@ -60,11 +64,13 @@ def start(system: System, ridge: float, most: int, slot: np.ndarray) -> State:
         gain=gain,
         constant=constant,
         kept=kept,
+        rough=rough,
+        rough_gain=gain * lengths,
         ridge=float(ridge),
         longest=float(np.sqrt(1 + (0 if scaling.intercept else np.abs(scaling.mean[:-1] * scaling.gain).max() ** 2))),
         xy=system.xy.copy(),
         status=np.where(scaling.gain > 0, FREE, CONSTANT).astype(np.int8),
-        due=np.zeros(count),
+        due=np.where(scaling.gain > 0, 0, np.inf),
         slot=slot,
         vectors=matrix if system.has_rows else np.empty((count, most)),
         fitted=np.zeros(matrix.shape[1]),
@@ -123,9 +129,9 @@ def _enter(state: State, k: int, term: int, sign: float) -> bool:
         new[i] = (shared - _dot(factor[i], new, i)) / factor[i, i]
     rest = variance - _dot(new, new, k)
     if rest <= DEPENDENT * variance:
-        state.status[term] = SPANNED
+        state.status[term], state.due[term] = SPANNED, np.inf
         return False
-    new[k] = np.sqrt(rest)
+    new[k], state.due[term] = np.sqrt(rest), np.inf
     state.status[term], active[k], state.sign[k], state.beta[k] = ACTIVE, term, sign, 0.0
     state.forward[k] = (sign - _dot(new, state.forward, k)) / new[k]
     if not state.has_rows:
@@ -154,7 +160,7 @@ def _leave(state: State, k: int, position: int) -> None:
         state.forward[i] = (state.sign[i] - _dot(factor[i], state.forward, i)) / factor[i, i]
     for term in range(len(status)):
         if status[term] == SPANNED:
-            status[term] = FREE
+            status[term], state.due[term] = FREE, 0.0
     for term in range(0 if state.has_rows else len(status)):
         tail = vectors[term, position:k]
         for i in range(len(tail) - 1):
@@ -176,25 +182,58 @@ def _head(state: State, k: int, direction: np.ndarray, heading: np.ndarray) -> N
             _add(heading, direction[i], copies[home[i]], len(heading))
 
 
+@kernel_with(fastmath={"reassoc", "contract"})
+def _rough_dot(vectors: np.ndarray, term: int, other: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(other)):
+        total += vectors[term, i] * other[i]
+    return total
+
+
 @kernel
 def _next_to_enter(
-    state: State, now: np.ndarray, heading: np.ndarray, length: int, speed: float, level: float, step: float
+    state: State,
+    now: np.ndarray,
+    heading: np.ndarray,
+    length: int,
+    speed: float,
+    level: float,
+    step: float,
+    gone: float,
 ) -> tuple[int, float, float]:
-    """The term, its sign and the step. The overdue come first: they shorten the step, so fewer others are due."""
-    status, due, vectors, xy, gain = state.status, state.due, state.vectors, state.xy, state.gain
-    found, found_sign, candidates = -1, 0.0, np.empty(len(due), np.int32)
-    seen = np.zeros(len(due), np.bool_)
+    """The term, its sign and the step, given how far things have `gone` since `due` was last brought up to date.
+
+    The overdue come first: they shorten the step, so fewer others are due.
+    """
+    due, vectors, xy, gain, rough, rough_gain = (
+        state.due,
+        state.vectors,
+        state.xy,
+        state.gain,
+        state.rough,
+        state.rough_gain,
+    )
+    found, found_sign, slack = -1, 0.0, gone + 1e-12 * level + 1e-15 * gone
+    size, roughly = np.sqrt(_dot(now, now, length)) + 1e-300, np.empty(rough.shape[1], np.float32)
+    for row in range(len(roughly)):
+        roughly[row] = now[row] / size
+    candidates, seen = np.empty(len(due), np.int32), np.zeros(len(due), np.bool_)
     for ahead in (0.0, 1.0):
-        count, horizon = 0, ahead * speed * step + 1e-12 * level
+        count, horizon = 0, slack + ahead * speed * step
         for term in range(len(due)):
             candidates[count] = term
-            count += (due[term] <= horizon) & (status[term] == FREE) & ~seen[term]
+            count += (due[term] <= horizon) & ~seen[term]
         for term in candidates[:count]:
-            if due[term] > speed * step + 1e-12 * level:
+            if len(roughly) and due[term] <= slack + speed * step:
+                scale = size * rough_gain[term]
+                room = level - abs(xy[term] - scale * _rough_dot(rough, term, roughly)) - ROUGH * len(roughly) * scale
+                due[term] = gone + room
+            if due[term] > slack + speed * step:
                 continue
+            seen[term] = True
             explained, slope = _two_dots(vectors, term, now, heading, length)
             correlation, slope = xy[term] - gain[term] * explained, gain[term] * slope  # the fit is centred already
-            due[term], seen[term], reached = level - abs(correlation), True, correlation - step * slope
+            due[term], reached = gone + (level - abs(correlation)), correlation - step * slope
             if abs(reached) > level - step:
                 sign = 1.0 if reached > 0 else -1.0
                 closing = 1 - sign * slope
@@ -224,6 +263,7 @@ def advance(
     """
     direction, heading = np.empty(len(state.active)), np.zeros(len(state.fitted))
     due, slot, active, beta = state.due, state.slot, state.active, state.beta
+    gone = 0.0
     for done in range(len(levels)):
         _head(state, k, direction, heading)
         speed = 1.001 * (1 + state.longest * np.sqrt(_dot(state.forward, state.forward, k)))
@@ -231,14 +271,13 @@ def advance(
         entering, sign = -1, 0.0
         if k < len(active):
             now, ahead, length = (state.fitted, heading, len(heading)) if state.has_rows else (beta, direction, k)
-            entering, sign, step = _next_to_enter(state, now, ahead, length, speed, level, step)
+            entering, sign, step = _next_to_enter(state, now, ahead, length, speed, level, step, gone)
         if step < 1e-14 * level:
             step = 0.0
         level = floor if entering < 0 and leaving < 0 else level - step
         _add(beta, step, direction, k)
         _add(state.fitted, step, heading, len(heading))
-        for term in range(len(due)):
-            due[term] -= speed * step
+        gone += speed * step
         if entering >= 0:
             if _enter(state, k, entering, sign):
                 k += 1
@@ -251,5 +290,7 @@ def advance(
         for i in range(k):
             record[done, slot[active[i]]] = beta[i]
         if level <= until or (state.ridge > 0 and k == len(active) < len(due)):
-            return k, slots, level, done + 1
-    return k, slots, level, len(levels)
+            break
+    for term in range(len(due)):
+        due[term] -= gone
+    return k, slots, level, done + 1

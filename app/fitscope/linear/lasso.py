@@ -14,7 +14,7 @@ from fitscope.progress import report
 
 MOST_ACTIVE = 1500  # bounds an elastic net on a wide table, where any number of terms can enter
 NEGLIGIBLE = 1e-12  # of the largest penalty: below it, events are rounding error
-FEW_TERMS = 30  # their whole path costs less than stopping part of the way
+FEW_TERMS = 80  # their whole path costs less than stopping part of the way
 
 
 class Lasso(PenalisedPath, SquaresPath):

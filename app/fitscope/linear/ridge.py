@@ -15,6 +15,7 @@ class Ridge(PenalisedPath, SquaresPath):
         self.scaling = system.scaling
         self.terms = np.arange(len(system.xy))
         matrix, self._yy = system.matrix, system.yy
+        self._rows: np.ndarray | None = None  # if set, the directions are mixtures of these
         if system.target is None:
             values, directions = np.linalg.eigh(matrix)
             along = system.xy @ directions
@@ -24,7 +25,7 @@ class Ridge(PenalisedPath, SquaresPath):
         else:  # few rows: decompose their own, small cross-products
             values, right = np.linalg.eigh(matrix.T @ matrix)
             roots = np.sqrt(np.maximum(values, 1e-300))
-            directions, along = matrix @ (right / roots), roots * (system.target @ right)
+            self._rows, directions, along = matrix, right / roots, roots * (system.target @ right)
         real = np.argsort(-values)[: system.most_terms]
         self._largest = float(values.max(initial=0)) or 1.0
         # Below this, an eigenvalue of cross-products is too inexact to divide by.
@@ -35,18 +36,20 @@ class Ridge(PenalisedPath, SquaresPath):
         self._values[real] = values[real]
 
     def at(self, penalties: np.ndarray) -> np.ndarray:
-        return self._directions @ self._shrunk(penalties)
+        mixed = self._directions @ self._shrunk(penalties)
+        return mixed if self._rows is None else self._rows @ mixed
 
     def squared_errors(self, summary: Summary, penalties: np.ndarray) -> np.ndarray:
         if not isinstance(summary, Rows) or len(penalties) == 1:
             return super().squared_errors(summary, penalties)
         rows = self.scaling.standardised_rows(summary)  # spares a wide table its coefficients at every penalty
-        misses = (rows[:-1].T @ self._directions) @ self._shrunk(penalties) - rows[-1][:, None]
+        along = rows[:-1].T if self._rows is None else rows[:-1].T @ self._rows
+        misses = (along @ self._directions) @ self._shrunk(penalties) - rows[-1][:, None]
         return np.einsum("ij,ij->j", misses, misses)
 
     @property
     def nbytes(self) -> int:
-        return self._directions.nbytes
+        return self._directions.nbytes + (0 if self._rows is None else self._rows.nbytes)
 
     def span(self) -> tuple[float, float]:
         # The less noise and the more rows, the smaller the penalty that does best.

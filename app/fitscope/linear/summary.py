@@ -80,20 +80,40 @@ class Rows:
         return np.einsum("ij,ij->j", combined, combined)
 
 
+@dataclass(frozen=True)
+class WideTable:
+    """All the parts' rows together, for the folds to share."""
+
+    matrix: np.ndarray
+    part: np.ndarray  # of each row
+    moments: np.ndarray  # for each part: each column's products with the constant, with itself and with the target
+
+    @classmethod
+    def of(cls, blocks: list[np.ndarray]) -> "WideTable":
+        moments = np.array([[own @ own[0], np.einsum("ij,ij->i", own, own), own @ own[-1]] for own in blocks])
+        return cls(np.hstack(blocks), np.repeat(np.arange(len(blocks)), [own.shape[1] for own in blocks]), moments)
+
+    @lazy
+    def rough(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns at unit length, in single precision; and their lengths."""
+        lengths, rough = np.sqrt(self.moments[:, 1].sum(axis=0)).clip(1e-300), np.empty(self.matrix.shape, np.float32)
+        return np.multiply(self.matrix, 1 / lengths[:, None], out=rough, casting="same_kind"), lengths
+
+
 class SharedRows(Rows):
-    """Some of a wide table's rows, which are copied only if they must be."""
+    """Some parts of a wide table, which are copied only if they must be."""
 
-    def __init__(self, whole: np.ndarray, kept: np.ndarray, count: int, moments: np.ndarray) -> None:
-        """`kept` is 1 for each of these rows, and otherwise 0."""
-        vars(self).update(whole=whole, kept=kept, count=count, moments=moments)
+    table: WideTable
+    kept: np.ndarray  # 1 for each of these rows, and otherwise 0
+    moments: np.ndarray
 
-    whole: np.ndarray
-    kept: np.ndarray
-    moments: np.ndarray  # each column's products with the constant, with itself and with the target
+    def __init__(self, table: WideTable, parts: np.ndarray, count: int) -> None:
+        kept, moments = 1.0 * np.isin(table.part, parts), table.moments[parts].sum(axis=0)
+        vars(self).update(table=table, kept=kept, count=count, moments=moments)
 
     @property
     def matrix(self) -> np.ndarray:
-        return self.whole.compress(self.kept > 0, axis=1)
+        return self.table.matrix * self.kept
 
     @property
     def sums(self) -> np.ndarray:
@@ -104,7 +124,7 @@ class SharedRows(Rows):
         return self.moments.nbytes
 
     def select(self, columns: np.ndarray) -> Rows:
-        return Rows(self.whole[columns].compress(self.kept > 0, axis=1), self.count)
+        return Rows(self.table.matrix[columns] * self.kept, self.count)
 
 
 class Summary(Protocol):
@@ -183,8 +203,7 @@ class Summaries:
             if count > width:
                 return merge([self._grams[part] for part in parts], False)
             if width * count > SMALL and not len(self.holes) and all(isinstance(own, Rows) for own in self.parts):
-                whole, part_of_row, moments = self._stacked
-                return SharedRows(whole, 1.0 * np.isin(part_of_row, parts), count, moments[parts].sum(axis=0))
+                return SharedRows(self._stacked, parts, count)
         if len(parts) <= 32:
             return merge([self.parts[part] for part in parts], self.precise)
         run = parts // self._run_length
@@ -200,11 +219,8 @@ class Summaries:
         ]
 
     @lazy
-    def _stacked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """All the rows, the part of each, and each part's moments."""
-        blocks = [part.matrix for part in self.parts]
-        moments = np.array([[own @ own[0], np.vecdot(own, own), own @ own[-1]] for own in blocks])
-        return np.hstack(blocks), np.repeat(np.arange(len(blocks)), [own.shape[1] for own in blocks]), moments
+    def _stacked(self) -> WideTable:
+        return WideTable.of([part.matrix for part in self.parts])
 
     @property
     def _run_length(self) -> int:

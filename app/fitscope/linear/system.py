@@ -83,7 +83,7 @@ class System:
 
 
 class SharedSystem(System):
-    """Its rows are standardised only as they are asked for."""
+    """Its rows are standardised only as they are asked for. The other rows of the table are among them, as zeros."""
 
     def __init__(self, rows: SharedRows, scaling: Scaling, xy: np.ndarray, yy: float) -> None:
         super().__init__(scaling, xy, yy)
@@ -92,14 +92,14 @@ class SharedSystem(System):
 
     @property
     def matrix(self) -> np.ndarray:  # type: ignore[override]
-        return self._standardised(np.arange(len(self.xy)))
+        return self._standardised(slice(0, len(self.xy)))
 
     @property
     def nbytes(self) -> int:
         return self.rows.nbytes
 
     def gram_times(self, vector: np.ndarray) -> np.ndarray:
-        scaling, whole, slopes = self.scaling, self.rows.whole, vector * self.scaling.gain
+        scaling, whole, slopes = self.scaling, self.rows.table.matrix, vector * self.scaling.gain
         mean = scaling.mean[:-1] * scaling.intercept
         fitted = (slopes @ whole[1:-1] - (slopes @ mean) * whole[0]) * self.rows.kept
         return whole[1:-1] @ fitted * scaling.gain / scaling.total
@@ -108,11 +108,13 @@ class SharedSystem(System):
         own = self._standardised(terms)
         return own @ own.T
 
-    def _standardised(self, terms: np.ndarray) -> np.ndarray:
-        scaling, rows = self.scaling, self.rows.select(np.append(0, terms + 1)).matrix
-        rows[1:] -= np.multiply.outer(scaling.mean[terms] * scaling.intercept, rows[0])
-        rows[1:] *= np.append(scaling.gain, 1)[terms, None] / np.sqrt(scaling.total)
-        return rows[1:]
+    def _standardised(self, terms: np.ndarray | slice) -> np.ndarray:
+        scaling, whole = self.scaling, self.rows.table.matrix
+        rows = np.multiply.outer(-scaling.mean[terms] * scaling.intercept, whole[0])
+        rows += whole[1:][terms]
+        rows *= np.append(scaling.gain, 1)[terms, None]
+        rows *= self.rows.kept / np.sqrt(scaling.total)
+        return rows
 
 
 def standardise(summary: Dense, holes: np.ndarray, intercept: bool) -> System:

@@ -13,7 +13,7 @@ from fitscope.linear.system import System, standardise
 from fitscope.progress import report, steps
 
 GRID = 100
-PAST = 8  # steps of the grid beyond the least error, before a search may stop
+PAST = 5  # steps of the grid beyond the least error, before a search may stop
 MOST_WORK = 3e9  # operations, spent on the rest of a curve only to draw it
 MOST_SPARE = 5e8  # bytes
 P = TypeVar("P", bound=SquaresPath)
@@ -78,6 +78,12 @@ class Validated(Generic[P]):
         """Until the error has clearly passed its least."""
         return self._attempts.once("curve", self._search)
 
+    def error_at(self, penalty: float) -> float:
+        """Read off the curve, if that has it."""
+        if (curve := self._attempts.get("curve")) and len(at := np.flatnonzero(curve.penalties == penalty)):
+            return float(curve.validation[at[0]])
+        return float(self.validation_error(np.array([penalty]))[0][0])
+
     def validation_error(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean squared error over all folds' rows at each penalty, and its standard error."""
         return pooled(self._errors(penalties), self._counts)
@@ -93,14 +99,14 @@ class Validated(Generic[P]):
         path, counts = self.path, self._counts
         assert isinstance(path, PenalisedPath)
         grid, errors = np.geomspace(*path.span(), GRID), np.zeros((len(counts), 0))
-        end = min(max(path.promising(grid) + PAST, 3 * PAST), GRID) if path.is_gradual and len(counts) > 2 else GRID
+        end = min(max(path.promising(grid) + PAST + 1, 4 * PAST), GRID) if path.is_gradual and len(counts) > 2 else GRID
         while errors.shape[1] < GRID:
             errors = np.hstack([errors, self._errors(grid[errors.shape[1] : end])])
             best = int(errors.sum(axis=0).argmin())
             rise, doubt = pooled(errors[:, -1:] - errors[:, best, None], counts)
             if end > best + PAST and rise[0] > 2.5 * doubt[0]:
                 break
-            end = max(best + PAST + 1, end + PAST // 2)
+            end = max(best + PAST + 1, end + max(PAST // 2, (end - best) // 3))
         searched = errors.shape[1]
         return Curve(path, grid[:searched], grid[:searched] * np.nan, *pooled(errors, counts), searched)
 

@@ -41,7 +41,8 @@ def blocks_of(count: int, width: int, label: str, cells: int = BLOCK_CELLS, leas
 
 def term_block(basis: Basis, values: Sequence[np.ndarray], rows: Rows, fill: np.ndarray | None) -> np.ndarray:
     """The constant and the terms, × `rows`."""
-    block = np.ones((len(basis) + 1, rows.stop - rows.start if isinstance(rows, slice) else len(rows)))
+    block = np.empty((len(basis) + 1, rows.stop - rows.start if isinstance(rows, slice) else len(rows)))
+    block[0] = 1
     basis.evaluate(values, rows, block[1:])
     if fill is not None:
         np.copyto(block[1:], fill[:, None], where=np.isnan(block[1:]))

@@ -7,6 +7,7 @@ matter, since with a million rows everything is significant.
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from scipy import special
 
 from fitscope.analysis.finding import ALPHA, GIVEN_AWAY, Finding
 from fitscope.analysis.linear import evidence, replicates, serial
-from fitscope.analysis.linear.influence import ALL_LEVERAGE, correlations, influence, precision
+from fitscope.analysis.linear.influence import ALL_LEVERAGE, correlations, could_pull, influence, precision
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.rough import clustering
 from fitscope.analysis.spec import MOST_DEGREE
@@ -240,7 +241,8 @@ def _season_left(result: LinearResult) -> Iterator[Finding]:
 
 def _influential(result: LinearResult) -> Iterator[Finding]:
     problem, pulling = result.problem, np.zeros(0, int)
-    if len(result.outputs) == 1 and (not result.is_penalised or np.count_nonzero(result.sizes) < len(problem.rows) / 4):
+    is_sparse = not result.is_penalised or np.count_nonzero(result.sizes) < len(problem.rows) / 4
+    if len(result.outputs) == 1 and is_sparse and could_pull(result, 0.1):
         pull = influence(result)
         suspects, df_resid = np.flatnonzero(pull.cook > 0.1), pull.df_resid
         inner = pull.studentised[suspects] ** 2
@@ -301,20 +303,27 @@ def _against(result: LinearResult) -> list[tuple[str | None, np.ndarray, np.ndar
     problem, sample = result.problem, result.problem.sample(20_000)
     residuals = result.residuals[sample] / result.spread
     numeric = [index for index in result.ranked_features() if problem.columns[index].kind is not Kind.CATEGORY][:50]
+    rows = problem.rows[sample]
     along: list[tuple[str | None, np.ndarray]] = [
-        (problem.features[index], problem.values[index][problem.rows[sample]]) for index in numeric
+        (problem.features[index], problem.values[index][rows]) for index in numeric
     ]
     is_more = (len(problem.columns) > 1 or not numeric) and not result.family.likelihood
     along += [(None, result.fitted[sample])] if is_more else []
     roots = np.ones(len(sample)) if result.working_weights is None else np.sqrt(result.working_weights[sample])
-    known = [(name, x, ~np.isnan(x)) for name, x in along]
-    return [(name, x[at], residuals[at], roots[at]) for name, x, at in known if at.sum() >= 8 and np.ptp(x[at])]
+    known: list[tuple[str | None, np.ndarray, Any]] = [
+        (name, x, ~np.isnan(x) if np.isnan(x.sum()) else slice(None)) for name, x in along
+    ]
+    return [(name, x[at], residuals[at], roots[at]) for name, x, at in known if len(x[at]) >= 8 and np.ptp(x[at])]
 
 
 def _curvature(result: LinearResult) -> Iterator[Finding]:
     """A polynomial over time has a finding of its own, which this one would contradict."""
     degree, curved = result.spec.degree, []
-    pairs = [pair for pair in _against(result) if not (degree > 1 and pair[0] and is_time(result.table, pair[0]))]
+    pairs = [
+        pair
+        for pair in result.kept(_against, partial(_against, result))
+        if not (degree > 1 and pair[0] and is_time(result.table, pair[0]))
+    ]
     for name, x, residuals, roots in pairs:
         covered = degree if name else 1
         powers = np.polynomial.legendre.legvander(2 * (x - x.min()) / np.ptp(x) - 1, covered + 2)
@@ -355,16 +364,15 @@ def _curvature(result: LinearResult) -> Iterator[Finding]:
 
 
 def _fanning(result: LinearResult) -> Iterator[Finding]:
-    pairs, fans = _against(result), []
+    pairs, fans = result.kept(_against, partial(_against, result)), []
     for name, x, residuals, _ in pairs:
-        place, size = pd.Series(x).rank(pct=True).to_numpy(), np.abs(residuals)
-        if size.min() == size.max():
-            continue
-        r = np.corrcoef(place, pd.Series(size).rank())[0, 1]
-        low, high = size[place <= np.quantile(place, 1 / 3)].mean(), size[place >= np.quantile(place, 2 / 3)].mean()
-        chance = special.betaincc(0.5, (len(x) - 2) / 2, r**2)
-        if chance < ALPHA / len(pairs) and max(low, high) > 1.5 * min(low, high):
-            fans.append((abs(r), r > 0, name))
+        size, third = np.abs(residuals), (len(x) - 1) // 3
+        lower, upper = np.sort(x)[[third, -1 - third]]
+        low, high = size @ (below := x <= lower) / below.sum(), size @ (above := x >= upper) / above.sum()
+        if max(low, high) > 1.5 * min(low, high):
+            r = np.corrcoef(pd.Series(x).rank(), pd.Series(size).rank())[0, 1]
+            if special.betaincc(0.5, (len(x) - 2) / 2, r**2) < ALPHA / len(pairs):
+                fans.append((abs(r), r > 0, name))
     if fans:
         _, widens, name = max(fans, key=lambda fan: fan[0])
         target = result.problem.target.name

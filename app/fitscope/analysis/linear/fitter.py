@@ -162,7 +162,7 @@ class PathFitter(Fitter, Generic[P]):
             penalty = tune(
                 within := Validated(solver, path, plan.splits.inside(learn), spare[solver.summaries.precise])
             )
-            return within.validation_error(np.array([penalty]))[0][0], self._coefficients(path, penalty)
+            return within.error_at(penalty), self._coefficients(path, penalty)
 
         found = [
             self.using(partial(trial, fold)) if len(plan.splits[fold][0]) > 1 else (np.nan, None)

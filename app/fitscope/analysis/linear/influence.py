@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from fitscope.analysis.linear.result import LinearResult
+from fitscope.data.terms import Number
 from fitscope.errors import NotApplicable
 
 ALL_LEVERAGE = 1 - 1e-10  # such a row has no residual, and so no Cook's distance
@@ -34,6 +36,18 @@ def influence(result: LinearResult) -> Influence:
     return Influence(leverage, studentised, studentised**2 * leverage / (room * parameters), parameters, df_resid)
 
 
+def could_pull(result: LinearResult, cook: float) -> bool:
+    """Whether any row might have so large a Cook's distance. On a long table, the terms' ranges can rule that out."""
+    basis, domain = result.design.basis, result.problem.domain
+    if len(result.problem.rows) < 1000 * len(basis) or not all(isinstance(term, Number) for term in basis):
+        return True
+    hat, weight = result.hat(), 1 if result.working_weights is None else result.working_weights.max()
+    ends = np.abs(np.array([domain.low, domain.high])[:, basis.source] - basis.centre).max(axis=0) / basis.scale
+    ends = np.append(1, ends)[hat.kept]
+    leverage = weight * ends @ np.abs(hat.cov_factor @ hat.cov_factor.T) @ ends
+    return not (leverage < 0.1 and 1.3 * leverage * np.abs(result.residuals).max() ** 2 < cook * result.spread**2)
+
+
 def correlations(result: LinearResult, count: int) -> np.ndarray:
     """Between the first `count` terms."""
     if count >= len(result.problem.rows) - 1:
@@ -49,5 +63,9 @@ def correlations(result: LinearResult, count: int) -> np.ndarray:
 
 def precision(correlation: np.ndarray) -> np.ndarray:
     """The inverse, whose diagonal holds the variance inflation factors. Exact overlap gives about 10¹⁴."""
+    factor, failed = lapack.dpotrf(correlation)
+    if not failed and factor.diagonal().min(initial=1) > 1e-4:
+        upper = np.triu(lapack.dpotri(factor)[0])
+        return upper + np.triu(upper, 1).T
     values, vectors = np.linalg.eigh(correlation)
     return (vectors / np.maximum(values, 1e-14)) @ vectors.T
