@@ -10,10 +10,33 @@ from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler import Compiler
+
+
+class _ForInlining(Compiler):
+    """Numba optimises each function and makes machine code of it, which is wasted on one that is only ever inlined."""
+
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        library = target.codegen().create_library("step")
+        finalize = library._finalize_final_module
+
+        def without_code() -> None:
+            library._finalized = True
+            library._get_module_for_linking()  # a copy, which keeps the bodies for the callers
+            for function in library._final_module.functions:
+                function.linkage = function.linkage if function.is_declaration else "available_externally"
+            finalize()
+
+        library._optimize_final_module, library._finalize_final_module = lambda: None, without_code
+        super().__init__(typing, target, library, *rest)
+
 
 # Called from compiled code only. A step counts no references, so passing arrays to it is free;
 # but it cannot allocate, and must never return an array to a kernel.
-step = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+step = njit(
+    forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False,
+    pipeline_class=_ForInlining,
+)  # fmt: skip
 
 
 def kernel_with(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -37,12 +37,12 @@ def mixed(rows: int) -> pd.DataFrame:
     return frame
 
 
-def best_times(path: Path, peer_path: Path) -> tuple[float, float]:
+def best_times(path: Path, peer_path: Path, kinds: dict) -> tuple[float, float]:
     """The two readers take turns, so that other load on the machine falls on both."""
     own, peer = [], []
     for _ in range(REPEATS):
-        own.append(timeit(lambda: read_table(path), number=1))
-        peer.append(timeit(lambda: pd.read_csv(peer_path), number=1))
+        own.append(timeit(lambda: read_table(path), number=1, timer=time.process_time))
+        peer.append(timeit(lambda: pd.read_csv(peer_path, **kinds), number=1, timer=time.process_time))
     return min(own), min(peer)
 
 
@@ -74,13 +74,15 @@ def watch_in_new_process(reader: str, path: Path) -> dict[str, float]:
 
 def compare(name: str, frame: pd.DataFrame, *, european: bool = False) -> None:
     """Print a row of the table. pandas always gets the file with commas and decimal points."""
+    kinds = {"dtype": {"region": "category"}} if "region" in frame else {}
+    kinds |= {"parse_dates": ["day"]} if "day" in frame else {}
     with tempfile.TemporaryDirectory() as folder:
         path = clean = Path(folder, "clean.csv")
         pyarrow.csv.write_csv(pa.table(frame), clean, pyarrow.csv.WriteOptions(quoting_style="none"))
         if european:
             path = Path(folder, "european.csv")
             path.write_bytes(clean.read_bytes().translate(bytes.maketrans(b",.", b";,")))
-        seconds, peer_seconds = best_times(path, clean)
+        seconds, peer_seconds = best_times(path, clean, kinds)
         own, peer = watch_in_new_process("fitscope", path), watch_in_new_process("pandas", clean)
     memory = "– | –"  # too little to measure
     if own["table"] > 1e7:
@@ -97,6 +99,7 @@ def main(rows: int) -> None:
     compare("4 decimals", numbers(rows, 50))
     compare("semicolons and decimal commas", numbers(rows, 50), european=True)
     compare("17 digits", numbers(rows, 50, None))
+    compare("one column of labels", numbers(rows, 20).assign(region=mixed(rows).region))
     compare("with gaps, dates and labels", mixed(rows))
     compare("wide", numbers(100, 20_000))
     compare("small", numbers(442, 11))

@@ -13,6 +13,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+import pyqtgraph as pg
+
 from driver import LEFT, User
 from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import Recipe
@@ -62,7 +64,26 @@ def dragging(user, name, key, start, reach):
         times.append(time.perf_counter() - started)
     QTest.mouseRelease(port, LEFT, pos=to)
     user.wait()
-    print(f"| {name} | {np.median(times) * 1e3:.1f} | {np.quantile(times, 0.9) * 1e3:.1f} |", flush=True)
+    ratio = np.median(times) / bare_grid()
+    print(f"| {name} | {np.median(times) * 1e3:.1f} | {np.quantile(times, 0.9) * 1e3:.1f} | {ratio:.1f} |", flush=True)
+
+
+def bare_grid():
+    """The least that a frame could cost: new points in four of pyqtgraph's own scatters, at the same size."""
+    grid, rng, times = pg.GraphicsLayoutWidget(size=(1366, 768), show=True), np.random.default_rng(0), []
+    scatters = [pg.ScatterPlotItem(size=5, pen=None) for _ in range(4)]
+    for at, scatter in enumerate(scatters):
+        (plot := grid.addPlot(*divmod(at, 2))).addItem(scatter)
+        plot.setRange(xRange=(-4, 4), yRange=(-4, 4))
+    for _ in range(100):
+        started = time.perf_counter()
+        for scatter in scatters:
+            scatter.setData(*rng.normal(size=(2, 1000)))
+        QApplication.processEvents()
+        QApplication.processEvents()
+        times.append(time.perf_counter() - started)
+    grid.hide()
+    return np.median(times)
 
 
 def drags(user):
@@ -79,7 +100,7 @@ def drags(user):
         mark = next(mark for _, mark in user.plot("fit").chart.marks() if mark.name == "rows")
         dragging(user, name, "fit", user.pixel("fit", mark.x[0], mark.y[0]), (30, 30))
 
-    print("| Dragging | Median, ms | 90%, ms |\n|---|--:|--:|")
+    print("| Dragging | Median, ms | 90%, ms | ÷ a bare grid |\n|---|--:|--:|--:|")
     penalty(442, 10, "lasso")
     penalty(10_000, 10, "lasso")
     penalty(10_000, 10, "ridge")

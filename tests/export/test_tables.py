@@ -107,3 +107,21 @@ def test_a_sheet_too_large_to_pack_is_refused(tmp_path, monkeypatch):
 
 def test_cells_take_the_decimal_mark_in_numbers_only():
     assert as_cells(pd.DataFrame({"a.b": [1.5], "c": ["v1.5"]}), ",") == "a.b\tc\n1,5\tv1.5\n"
+
+
+def test_a_long_sheet_holds_what_a_short_one_does(tmp_path, monkeypatch, rng):
+    def cells():
+        with open(path := tmp_path / "rows.xlsx", "wb") as file, sheets.book_in(file) as book:
+            book.add_table("Rows", frame)
+        sheet = openpyxl.load_workbook(path).active
+        return [[(cell.value, cell.data_type, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+
+    numbers = rng.normal(size=300) * 10.0 ** rng.integers(-30, 30, 300)
+    frame = pd.DataFrame({"x": numbers, "n": np.arange(300), "words": rng.choice(["=1+1", "a<b> & é", "", "007"], 300)})
+    frame["when"] = pd.Timestamp("2020-02-28") + pd.to_timedelta(np.arange(300) * 6, "h")
+    frame = frame.assign(kind=frame.words.astype("category")).mask(rng.random((300, 5)) < 0.1)
+    frame.loc[250, "words"], frame.loc[170, "x"] = " line\nbreak_x000D_", np.inf
+    monkeypatch.setattr(sheets, "BLOCK_CELLS", 400)
+    quick = cells()
+    monkeypatch.setattr(sheets, "FEW_ROWS", 1000)
+    assert quick == cells()

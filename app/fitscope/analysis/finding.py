@@ -17,7 +17,7 @@ GRAVEST_FIRST = (
     "dropped_rows_differ", "separation", "classical_errors", "correlated_in_time", "influential", "season", "curvature",
     # Parts of it must be read with care.
     "redundant", "collinear", "rare_class", "few_rows_dominate", "fanning", "heavy_tails", "overdispersed",
-    "unbalanced_classes", "too_few_trees", "shared_importance", "fractional_counts",
+    "unbalanced_classes", "rows_sampled", "too_few_trees", "shared_importance", "fractional_counts",
     "grouped", "copied_rows", "rows_left_out", "cells_filled", "columns_left_out",
 )  # fmt: skip
 SYMPTOMS = {

@@ -26,19 +26,19 @@ class Overview:
     headline: str
     detail: str  # what the headline is, in plain words
     method: str  # and how it was measured
-    errors: Listing
+    errors: Listing  # empty unless it was asked for
     listing: Listing
     statistics: dict[Measure, float]
     findings: list[Finding] | None  # one for each cause, but for what the answer says; None until they are worked out
     all_clear: str  # what was checked, if nothing was found
 
 
-def overview(result: Result, complete: bool = True, folded: bool = False) -> Overview:
+def overview(result: Result, complete: bool = True, folded: bool = False, with_errors: bool = True) -> Overview:
     """If not `complete`, only what is known at once. If `folded`, terms are listed under their features."""
     plan, listing = result.plan, result.listing(complete)
     score = result.honest_score if complete else result.first_score
     by_bags = result.is_growing or not result.validates_by_folds
-    rows, how = counted(len(plan.rows), "row"), result.validation_name
+    rows, how = counted(result.rows_learned if by_bags else len(plan.rows), "row"), result.validation_name
     if by_bags:
         how = "the trees that never saw each row (out of bag)"
     elif complete and result.is_tuned:
@@ -57,7 +57,7 @@ def overview(result: Result, complete: bool = True, folded: bool = False) -> Ove
         headline=result.family.text(score),
         detail=f"{result.family.in_words}, on {whom}{cut}.",
         method=f"Measured on {rows}, by {how}. The ± is one standard error.",
-        errors=_error_listing(result, complete),
+        errors=_error_listing(result, complete) if with_errors else Listing("", [], {}),
         listing=by_feature(result, listing) if folded and isinstance(result, LinearResult) else listing,
         statistics=result.statistics(complete),
         findings=by_cause([own for own in result.findings if own.code != NO_BETTER]) if complete else None,

@@ -127,6 +127,10 @@ class Result(ABC):
         """Whether a pass over all the rows takes only a few milliseconds."""
         return len(self.problem.rows) * max(len(self.problem.target.levels), 2) <= 100_000
 
+    @lazy
+    def rows_learned(self) -> int:
+        return len(self.problem.rows)
+
     @property
     def validates_by_folds(self) -> bool:
         """Or else out of bag."""

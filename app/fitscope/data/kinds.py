@@ -1,5 +1,6 @@
 """The four kinds of column, and how any pandas column becomes one of them."""
 
+import math
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any
@@ -42,6 +43,10 @@ def nearly_unique(distinct: int, filled: int) -> bool:
 def as_labels(column: pd.Series) -> pd.Series:
     """Words as a category or, if they hardly repeat or are long and varied, as free text."""
     column = column.astype("str")
+    if len(column) > 50_000:  # labels that come twice on average would meet hundreds of times in this sample
+        some = column.take(np.unique(np.random.default_rng(0).integers(len(column), size=40 * math.isqrt(len(column)))))
+        if not some.hasnans and some.nunique() > len(some) - 20:
+            return column
     levels = column.dropna().unique()
     prose = len(levels) > 20 and pd.Series(levels[:200]).str.len().mean() > 60
     return column if prose or nearly_unique(len(levels), column.count()) else as_category(column)

@@ -16,12 +16,13 @@ from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
 from fitscope.data.kinds import date_text
 from fitscope.errors import InputError
+from fitscope.export.sheet_rows import markup
 from fitscope.progress import report, steps
 from fitscope.wording import shortened
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's limits, less a row for the names
 FIRST_DATE = datetime(1900, 3, 1)  # Excel's calendar is wrong or absent before it
-BLOCK_CELLS = 20_000
+BLOCK_CELLS, FEW_ROWS = 50_000, 50
 A4 = 9
 LINE_POINTS, MOST_POINTS = 15, 409  # of a row's height
 UPRIGHT_WIDTH, WIDEST_PAGE = 125, 220  # in characters; a wider sheet would be too small to read on one page
@@ -87,7 +88,25 @@ class Book:
             )
         first = frame.head(20).to_numpy(object).T
         widths = [_width([label, *cells]) for label, cells in zip(frame.columns, first, strict=True)]
-        self.add(name, _rows_of(frame), widths).freeze_panes(1, 0)
+        names = [headings(str(name), numeric=dtype.kind in "fiuM")[0] for name, dtype in frame.dtypes.items()]
+        sheet, length = self.add(name, [names], widths), max(BLOCK_CELLS // max(len(frame.columns), 1), 1)
+        sheet.freeze_panes(1, 0)
+        for start in steps("Writing the rows", range(0, len(frame), length)):
+            self._write_rows(sheet, start + 1, frame.iloc[start : start + length])
+
+    def _write_rows(self, sheet: Any, first: int, block: pd.DataFrame) -> None:
+        """XlsxWriter holds a row back until a later one begins, so the markup of those between can go in ahead of it."""
+        last = block.iloc[-1:].to_numpy(object)[0]
+        is_quick = len(block) > FEW_ROWS and any(not pd.isna(cell) and cell != "" for cell in last)
+        above = markup(block.iloc[:-1], first + 1, self._date_style) if is_quick else None
+        skipped = 0 if above is None else len(block) - 1
+        for row, cells in enumerate(block.iloc[skipped:].to_numpy(object).tolist(), first + skipped):
+            for column, cell in enumerate(cells):
+                self._write(sheet, row, column, cell)
+        sheet.row_data_fh.write(above or "")
+
+    def _date_style(self, has_time: bool) -> int:
+        return int(self._format("", TIME if has_time else DAY)._get_xf_index())
 
     def _write(self, sheet: Any, row: int, column: int, cell: Any, style: str = "", shown: str = "General") -> None:
         if isinstance(cell, Styled):
@@ -145,13 +164,6 @@ def book_in(file: BinaryIO) -> Iterator[Book]:
 
 def headings(*names: str, numeric: bool = False) -> list[Styled]:
     return [Styled(name, "number heading" if numeric else "heading") for name in names]
-
-
-def _rows_of(frame: pd.DataFrame) -> Iterator[Sequence[Any]]:
-    yield [headings(str(name), numeric=dtype.kind in "fiuM")[0] for name, dtype in frame.dtypes.items()]
-    length = max(BLOCK_CELLS // max(len(frame.columns), 1), 1)
-    for start in steps("Writing the rows", range(0, len(frame), length)):
-        yield from frame.iloc[start : start + length].to_numpy(object).tolist()
 
 
 def _prose_lines(cells: Sequence[Any], widths: Sequence[float]) -> int:

@@ -1,4 +1,4 @@
-"""How much memory a forest takes, so that one that cannot fit is refused early."""
+"""How much memory a forest takes, so that one that cannot fit takes fewer rows, or is refused early."""
 
 from fitscope.forest.growing import BYTES_PER_ROW
 from fitscope.forest.nodes import NODE
@@ -20,6 +20,23 @@ def require_room(
     tree = least_tree_bytes(rows, features, 0) + (0 if classes else _regression_bytes(rows, settings))
     working = working_bytes(rows, classes, trees, thread_count(threads), 1)
     require_forest_memory(_USABLE * BYTES_PER_CELL * rows * features + working + trees * tree)
+
+
+def rows_that_fit(rows: int, features: int, classes: int, settings: Settings, trees: int, room: float) -> int:
+    """All `rows`, or else a round number of them whose forest is likely to take no more than `room` bytes."""
+
+    def needed(count: int) -> float:
+        leaves = count * (0.15 if classes else 1.3 / settings.min_split) / max(settings.min_leaf / 1.5, 1)
+        leaves = min(leaves, 2 ** min(settings.max_depth or 32, 32))
+        tree = least_tree_bytes(count, features, 0) + 2 * leaves * NODE.itemsize + (0 if classes else 2.6 * count)
+        return (
+            BYTES_PER_CELL * count * features
+            + working_bytes(count, classes, trees, thread_count(None), 1)
+            + trees * tree
+        )
+
+    fewer = (step * 10**power for power in range(8, 3, -1) for step in (7, 5, 3, 2, 1) if step * 10**power < rows)
+    return next((count for count in (rows, *fewer) if needed(count) <= room), rows)
 
 
 def require_forest_memory(needed: float) -> None:

@@ -63,9 +63,9 @@ class Lasso(PenalisedPath, SquaresPath):
     def at(self, penalties: np.ndarray) -> np.ndarray:
         if len(corners := self.corners) == 1:
             return np.zeros((0, len(penalties)))
-        after = np.searchsorted(-corners, -penalties).clip(1, len(corners) - 1)
-        share = ((corners[after - 1] - penalties) / (corners[after - 1] - corners[after])).clip(0, 1)
-        return self._coefficients[after - 1].T * (1 - share) + self._coefficients[after].T * share
+        before = np.searchsorted(-corners[1:-1], -penalties)
+        share = np.minimum(np.maximum((corners[before] - penalties) / (corners[before] - corners[before + 1]), 0), 1)
+        return self._coefficients[before].T * (1 - share) + self._coefficients[before + 1].T * share
 
     @property
     def nbytes(self) -> int:

@@ -110,9 +110,10 @@ class SharedSystem(System):
 
     def _standardised(self, terms: np.ndarray | slice) -> np.ndarray:
         scaling, whole = self.scaling, self.rows.table.matrix
-        rows = np.multiply.outer(-scaling.mean[terms] * scaling.intercept, whole[0])
-        rows += whole[1:][terms]
-        rows *= np.append(scaling.gain, 1)[terms, None]
+        gain = np.append(scaling.gain, 1)[terms]
+        rows = whole[1:][terms] * gain[:, None]
+        if scaling.intercept and len(rows):
+            blas.dger(-1, whole[0], scaling.mean[terms] * gain, a=rows.T, overwrite_a=True)
         rows *= self.rows.kept / np.sqrt(scaling.total)
         return rows
 

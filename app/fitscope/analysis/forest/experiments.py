@@ -51,7 +51,7 @@ def sweep(result: ForestResult, setting: str) -> Iterator[Sweep]:
     values, outcomes = sorted({*values, getattr(result.settings, setting) or values[0]}), []
     for value in steps("Sweeping", values):
         settings = replace(result.settings, **{setting: value})
-        key = ("sweep", result.problem, settings, trees)
+        key = ("sweep", result.problem, settings, trees, result.rows_learned)
         outcomes.append(CACHE.get(result.table, key, partial(_outcome, result, settings, trees)))
         yield Sweep(setting, values, trees, *np.array(outcomes).T)
 
@@ -59,7 +59,7 @@ def sweep(result: ForestResult, setting: str) -> Iterator[Sweep]:
 def noise_experiment(result: ForestResult, added: int) -> Noise:
     """Grow the forest again beside `added` columns of pure noise."""
     problem, trees = result.problem, _trees(result)
-    require_memory(20.0 * added * len(problem.rows), f"{added:,} useless columns", "Add fewer.")
+    require_memory(20.0 * added * result.rows_learned, f"{added:,} useless columns", "Add fewer.")
     noise = np.random.default_rng([result.spec.seed, 1]).random((added, len(result.cases)))
     count, before = len(problem.columns), result.importances("permutation")
     settings, grown = result.settings_for(count + added), _grown_beside(result, list(noise), trees)
@@ -90,7 +90,7 @@ def noise_floor(result: ForestResult, kind: Importance) -> float:
         return useless.mean(axis=1).clip(0) + 2 * useless.std(axis=1, ddof=1)
 
     require_memory(20.0 * (added + count) * rows, "The noise floor", "")
-    key = (noise_floor, result.problem, result.settings, trees)
+    key = (noise_floor, result.problem, result.settings, trees, rows)
     return float(CACHE.get(result.table, key, floors)[list(IMPORTANCES).index(kind)])
 
 

@@ -25,6 +25,15 @@ def too_few_trees(spec: Spec, error: np.ndarray) -> list[Finding]:
     return [Finding("too_few_trees", (str(spec.target),), text, (Remedy(f"Grow {more:,} trees", {"trees": more}),))]
 
 
+def rows_sampled(problem: Problem, count: int) -> Finding:
+    which = "the latest" if problem.plan.splitter.follows_time else "a random"
+    text = (
+        f"A forest on all {len(problem.rows):,} rows would not fit in this computer's memory, so its trees learn from "
+        f"{which} {count:,}. Fewer trees, larger leaves or a depth limit leave room for more rows."
+    )
+    return Finding("rows_sampled", (problem.target.name,), text)
+
+
 def can_overlap(problem: Problem) -> bool:
     return len(problem.rows) >= 20 and sum(not column.levels for column in problem.columns) > 1
 

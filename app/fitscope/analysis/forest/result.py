@@ -22,9 +22,19 @@ from fitscope.analysis.metrics import Errors, Score, score_of
 from fitscope.analysis.result import Result, Run
 from fitscope.analysis.spec import Spec
 from fitscope.data.roles.values import numbered
-from fitscope.forest import Grower, Grown, Importance, Ranks, Settings, rank_features, require_room
+from fitscope.forest import (
+    Grower,
+    Grown,
+    Importance,
+    Ranks,
+    Settings,
+    get_ready,
+    rank_features,
+    require_room,
+    rows_that_fit,
+)
 from fitscope.lazy import lazy
-from fitscope.memory import require_memory
+from fitscope.memory import require_memory, total_memory
 from fitscope.progress import Progress, if_at_hand, watching
 from fitscope.wording import counted
 
@@ -63,7 +73,9 @@ class ForestResult(Result):
         importances = {kind: values for kind, values in known.items() if values is not None}
         ordered = if_at_hand(lambda: self.cross_validated) if self.validates_by_folds else None
         with watching(Progress()):  # counting the votes takes no longer than writing the trees
-            return StoredForest(used, self.fit(), trees.curves, self.out_of_bag, importances, ordered)
+            return StoredForest(
+                used, self.fit(), trees.curves, self.out_of_bag, importances, ordered, self.rows_learned
+            )
 
     @lazy
     def settings(self) -> Settings:
@@ -77,26 +89,47 @@ class ForestResult(Result):
 
     @property
     def grower(self) -> Grower:
-        return CACHE.get(self.table, ("trees", self.problem, self.settings), lambda: self.new_grower(self.settings))
+        key = "trees", self.problem, self.settings, self.rows_learned
+        return CACHE.get(self.table, key, lambda: self.new_grower(self.settings))
+
+    @lazy
+    def rows_learned(self) -> int:
+        """Fewer than all, if memory demands. That goes by the machine's size and not by what is free, so it repeats."""
+        problem, stored = self.problem, self._stored
+        rows, features = len(problem.rows), len(problem.columns)
+        if isinstance(stored, StoredForest):
+            return stored.rows_learned
+        if rows * (self.spec.trees + features) < 1e7 or self.plan.is_aggregated:
+            return rows
+        room = 0.7 * total_memory() - len(self.table) * (8 * len(self.table.names) + 120) - 5e8
+        return rows_that_fit(rows, features, len(problem.target.levels), self.settings, self.spec.trees, room)
+
+    @lazy
+    def sampled(self) -> np.ndarray | None:
+        """The positions of the training rows that it learns from, if not all."""
+        return self._thinned(np.arange(len(self.problem.rows))) if self.rows_learned < len(self.problem.rows) else None
 
     def new_grower(self, settings: Settings) -> Grower:
         problem = self.problem
         rows, classes = len(problem.rows), len(problem.target.levels)
+        get_ready(3 * bool(classes))
         require_memory(
             40.0 * rows * classes, f"The votes of {rows:,} rows for {classes:,} classes", "Merge some classes."
         )
-        if CACHE.find(self.table, ("ranks", problem)) is None:
-            require_room(rows, len(problem.columns), classes, settings, self.spec.trees, self.spec.threads)
-        ranks = CACHE.get(self.table, ("ranks", problem), lambda: self.rank(self.values_of_cases))
+        if CACHE.find(self.table, key := ("ranks", problem, self.rows_learned)) is None:
+            require_room(self.rows_learned, len(problem.columns), classes, settings, self.spec.trees, self.spec.threads)
+        ranks = CACHE.get(self.table, key, lambda: self.rank(self.values_of_cases))
         return self.grower_on(ranks, self.cases, settings)
 
     @property
     def cases(self) -> np.ndarray:
         """The rows of the table that the bags are drawn from. One that counts many cases comes in several shares."""
-        return self.plan.shares.of(self.problem.rows)
+        return self.plan.shares.of(self.problem.rows) if self.sampled is None else self.problem.rows[self.sampled]
 
     @property
     def values_of_cases(self) -> list[np.ndarray]:
+        if self.sampled is not None:
+            return self.problem.values_at(self.cases)
         return list(map(self.plan.shares.of, self.problem.training_values))
 
     def grower_on(self, ranks: Ranks, rows: np.ndarray, settings: Settings) -> Grower:
@@ -150,7 +183,11 @@ class ForestResult(Result):
         if isinstance(trees := self.trees, StoredForest) and not self.plan.is_aggregated:
             return trees.votes
         grown = self.grow(self.grower) if isinstance(trees, StoredForest) else trees
-        return self.plan.shares.merged(self.problem.exposed(grown.out_of_bag(), self.cases))
+        return self._among_all(self.plan.shares.merged(self.problem.exposed(grown.out_of_bag(), self.cases)))
+
+    @lazy
+    def fitted(self) -> np.ndarray:
+        return self._among_all(self.predict_rows(self.problem.rows if self.sampled is None else self.cases))
 
     @lazy
     def out_of_bag_score(self) -> Score:
@@ -213,8 +250,9 @@ class ForestResult(Result):
 
     def contributions(self, values: Sequence[np.ndarray], code: int | None) -> Contributions:
         forest, problem, threads = self.trees.forest, self.problem, self.spec.threads
-        weights = self._rates(problem.rows, self.plan.weights)[1]
-        census = self.kept("census", lambda: forest.census(problem.training_values, weights, threads))
+        rows = problem.rows if self.sampled is None else self.cases
+        weights = self._rates(rows, problem.weights_at(rows))[1]
+        census = self.kept("census", lambda: forest.census(problem.values_at(rows), weights, threads))
         scale = self.family.link_name("", True) if self.spec.log_target else self.family.predicted
         if code is not None:
             scale = f"probability of {problem.target.name} = {problem.target.labels[code]}"
@@ -264,7 +302,7 @@ class ForestResult(Result):
         return super()._errors() | self.first_errors()
 
     def _own_findings(self) -> list[Finding]:
-        found = []
+        found = [] if self.sampled is None else [findings.rows_sampled(self.problem, self.rows_learned)]
         if self.settled_at is None:
             found += findings.too_few_trees(self.spec, self.trees.curves.error)
         found += findings.shared_importance(self.problem, self.importances("impurity").mean(axis=0))
@@ -274,6 +312,7 @@ class ForestResult(Result):
         theory, features = self.theory, self.problem.features
         forest = {
             "trees": self.spec.trees,
+            "rows": self.rows_learned,
             "m": self.settings.m,
             "error_by_trees": self.trees.curves.error,
             "settled_at": self.settled_at,
@@ -298,7 +337,20 @@ class ForestResult(Result):
     def _stage(self, grown: Grown) -> Self:
         stage = type(self)(self.table, self.spec.but(trees=len(grown)))
         stage._trees, stage.is_growing = grown, True
+        vars(stage).update(rows_learned=self.rows_learned, sampled=self.sampled)
         return stage
+
+    def _thinned(self, positions: np.ndarray) -> np.ndarray:
+        """As many as fit: at random, in whole groups, or the latest of a series."""
+        nearest = self.plan.splitter.nearest_first(self.plan, positions, np.random.default_rng(self.spec.seed))
+        return np.sort(nearest[: self.rows_learned])
+
+    def _among_all(self, predicted: np.ndarray) -> np.ndarray:
+        if self.sampled is None:
+            return predicted
+        whole = self.problem.family.blank(len(self.problem.rows))
+        whole[self.sampled] = predicted
+        return whole
 
     def _predict_folds(self) -> np.ndarray:
         ordered = self._stored.ordered if isinstance(self._stored, StoredForest) else None
@@ -308,5 +360,6 @@ class ForestResult(Result):
 
     def _predict_fold(self, learn: np.ndarray, score: np.ndarray) -> np.ndarray:
         problem = self.problem
+        learn = learn if self.sampled is None else problem.rows[self._thinned(np.searchsorted(problem.rows, learn))]
         grown = self.grow(self.grower_on(self.rank(problem.values_at(learn)), learn, self.settings))
         return problem.exposed(grown.forest.predict(problem.values_at(score), self.spec.threads), score)

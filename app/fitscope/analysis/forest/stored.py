@@ -22,6 +22,7 @@ class StoredForest(Stored):
     votes: np.ndarray  # out of bag
     importances: Arrays  # those that had been worked out
     ordered: np.ndarray | None  # the predictions of an ordered validation
+    rows_learned: int
 
     @property
     def forest(self) -> Forest:
@@ -36,7 +37,9 @@ class StoredForest(Stored):
     def _pack(self) -> tuple[Facts, Arrays]:
         folders = {"trees": self.forest.to_arrays(), "curves": vars(self.curves), "importance": self.importances}
         arrays = {f"{prefix}/{name}": array for prefix, own in folders.items() for name, array in own.items()}
-        return {}, arrays | {"out_of_bag": self.votes} | ({} if self.ordered is None else {"ordered": self.ordered})
+        return {"rows_learned": self.rows_learned}, arrays | {"out_of_bag": self.votes} | (
+            {} if self.ordered is None else {"ordered": self.ordered}
+        )
 
     @classmethod
     def _unpack(cls, facts: Facts, arrays: Arrays, family: Family, domain: Domain, spec: Spec) -> Self:
@@ -50,5 +53,7 @@ class StoredForest(Stored):
             require_array(by_tree, "f", spec.trees, len(levels))
         for predictions in (votes, arrays.get("ordered", votes)):
             require_array(predictions, "f", *family.blank(arrays["rows"].sum()).shape)
+        rows = int(facts.get("rows_learned", arrays["rows"].sum()))
+        require(rows > 0)
         predictor = ForestPredictor(family, domain, forest)
-        return cls(arrays["rows"], predictor, Curves(**curves), votes, importances, arrays.get("ordered"))
+        return cls(arrays["rows"], predictor, Curves(**curves), votes, importances, arrays.get("ordered"), rows)

@@ -76,7 +76,8 @@ def _meaning(result: LinearResult, name: str, test: Test | None) -> str:
 def _unit(result: LinearResult, term: int) -> str:
     if not isinstance(factor := result.design.basis[term], Number):
         return ""
-    if any(isinstance(other, Piece) and other.feature == factor.feature for other in result.design.basis.factors):
+    following = result.design.basis.factors[term + 1 : term + 2]
+    if any(isinstance(other, Piece) and other.feature == factor.feature for other in following):
         return ", straight part"
     written = result.table.formats.get(factor.feature)
     unit = "day" if result.table.kinds[factor.feature] is Kind.DATE else written and written.unit

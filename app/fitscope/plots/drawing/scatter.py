@@ -75,8 +75,8 @@ def _dots(painter: QPainter, across: np.ndarray, down: np.ndarray, colour: QColo
     with QPainter(stamp) as stamper:
         prepare(stamper)
         stamper.drawEllipse(QPointF(half, half), size / 2, size / 2)
-    for x, y in centres:
-        painter.drawPixmap(QPointF(x - half, y - half), stamp)
+    for x, y in (np.rint(np.column_stack([across, down]).clip(-1e6, 1e6)) - half).astype(int).tolist():
+        painter.drawPixmap(x, y, stamp)
 
 
 def _shape(frame: Frame) -> tuple[int, int]:

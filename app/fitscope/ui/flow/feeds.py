@@ -49,7 +49,8 @@ class Tried(NamedTuple):
 
 
 def _overview(scene: Scene, complete: bool) -> Seen:
-    result, seen, colours = scene.result, overview(scene.result, complete, folded=True), []
+    seen = overview(scene.result, complete, folded=True, with_errors=complete or scene.view.statistics)
+    result, colours = scene.result, []
     if isinstance(result, LinearResult) and seen.listing.terms is not None:
         colours = np.append(term_colours(result).astype(object), [None])[seen.listing.terms].tolist()
     return Seen(seen, result.family, colours)

@@ -206,7 +206,8 @@ class ListingView(RowsView):
 
     def show_listing(self, listing: Listing, colours: Sequence[Colour | None] = (), steady: bool = False) -> None:
         """While `steady`, the columns keep their widths."""
-        self.colours = colours
+        named_alike = (self.contents.listing.names, list(self.colours)) == (listing.names, list(colours))
+        self.colours, order = colours, self.contents.order
         bars = np.nan_to_num(np.zeros(0) if listing.bars is None else listing.bars)
         self.longest_bar, self.is_signed = (
             listing.reach or float(np.abs(bars).max(initial=0)),
@@ -215,7 +216,10 @@ class ListingView(RowsView):
         if self.contents.set_listing(listing) or not steady:
             self.boilerplate = boilerplate_of(listing.names)
             self._fit_columns()
-        self.viewport().update()
+        is_calm = steady and named_alike and not self.is_stacked and np.array_equal(order, self.contents.order)
+        self.viewport().update(
+            self.viewport().rect().adjusted(self.columnViewportPosition(1) if is_calm else 0, 0, 0, 0)
+        )
 
     def copy(self) -> None:
         """The selected rows or, if there is at most one, all of them; at full precision."""

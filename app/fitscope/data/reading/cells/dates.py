@@ -87,7 +87,8 @@ class DateCells:
     def _read(self, order: str) -> np.ndarray:
         dates = np.full(len(self.shapes.cells), NO_DATE)
         for form, rows in self._groups:
-            dates[rows] = self._day(form, rows, order) + self._time(form, rows)
+            days = self._day(form, rows, order)
+            dates[rows] = days + self._time(form, rows) if "hour" in form.places or form.zone_sign else days
         return dates
 
     def _day(self, form: DateForm, rows: np.ndarray, order: str) -> np.ndarray:
@@ -122,9 +123,12 @@ class DateCells:
 
 
 def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
-    return np.where((month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months), days.astype(DATE), NO_DATE)
+    months = (year - 1970) * 12 + month - 1
+    first = months.min(initial=0)
+    starts = np.arange(first, months.max(initial=0) + 2).astype("datetime64[M]").astype("datetime64[D]")
+    days = starts[months - first] + (day - 1).astype("timedelta64[D]")
+    exists = (month >= 1) & (month <= 12) & (day >= 1) & (days < starts[months - first + 1])
+    return np.where(exists, days.astype(DATE), NO_DATE)
 
 
 def _days(dates: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from fitscope.data.kinds import Kind, as_category, as_labels, kind_of
 from fitscope.data.reading.cells.missing import AMONG_LABELS, missing_labels
 from fitscope.data.reading.cells.remarks import Remarks
 from fitscope.data.reading.phrases import quoted
-from fitscope.data.reading.strings import TEXT, flags, tidy
+from fitscope.data.reading.strings import TEXT, buffers, flags, tidy
 
 _MOST_LEVELS = 5000  # beyond this a column is free text, whose case is left alone
 _SHORT_WORDS = {"no", "ok", "on", "off", "up", "ja", "si", "sí", "non", "nee", "all"}
@@ -28,20 +28,21 @@ _MISSING = pa.array(sorted(AMONG_LABELS), TEXT)
 
 def read_labels(name: str, cells: pa.Array, levels: Sequence[str], remarks: Remarks) -> pa.Array:
     """Trimmed `cells` with one spelling for each label, which is that of the known `levels` if it is among them."""
-    encoded = cells.dictionary_encode()
-    distinct = encoded.dictionary
+    is_free = len(cells) > 10 * _MOST_LEVELS and len(cells[: 2 * _MOST_LEVELS].unique()) > _MOST_LEVELS + 1
+    encoded = None if is_free else cells.dictionary_encode()
+    distinct = cells if encoded is None else encoded.dictionary
     are_few = len(distinct) <= _MOST_LEVELS
     if are_few:
         picked = np.ones(len(distinct), bool)
     else:
-        picked = flags(pc.or_(pc.match_substring_regex(distinct, _UNTIDY), pc.is_in(distinct, _MISSING)))
+        picked = flags(pc.is_in(distinct, _MISSING)) | _untidy(distinct)
     written = [cell.as_py() for cell in (distinct if are_few else distinct.filter(picked))]
     labels = [tidy(_FORMULA_GUARD.sub(r"\1", cell)) for cell in written]
     labels = _without_wide_twins(labels, levels)
     missing = missing_labels({*labels, *levels}).intersection(labels).difference(levels)
     remarks.cite("missing", name, sorted(missing))
     joins: dict[str, str] = {}
-    if are_few:
+    if are_few and encoded is not None:
         counts = dict.fromkeys([*levels, *labels], 0)
         for label, count in zip(labels, np.bincount(encoded.indices.drop_null().to_numpy()), strict=True):
             counts[label] += count
@@ -53,7 +54,14 @@ def read_labels(name: str, cells: pa.Array, levels: Sequence[str], remarks: Rema
     evened = [None if not label or label in missing else joins.get(label, label) for label in labels]
     if evened == written:
         return cells
-    return pc.replace_with_mask(distinct, picked, pa.array(evened, TEXT)).take(encoded.indices)
+    distinct = pc.replace_with_mask(distinct, picked, pa.array(evened, TEXT))
+    return distinct if encoded is None else distinct.take(encoded.indices)
+
+
+def _untidy(cells: pa.Array) -> np.ndarray:
+    data = buffers(cells)[1]
+    is_plain = data.min(initial=99) > ord('"') and data.max(initial=0) < 127
+    return np.zeros(len(cells), bool) if is_plain else flags(pc.match_substring_regex(cells, _UNTIDY))
 
 
 def _without_wide_twins(labels: list[str], levels: Sequence[str]) -> list[str]:

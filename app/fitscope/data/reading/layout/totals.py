@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitscope.data.reading.strings import flags
+from fitscope.data.reading.strings import buffers, flags, from_buffers
 
 TOTAL_WORDS = (
     r"(grand |sub-?|overall )?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|totaal|totale|somme|suma|soma|razem"
@@ -17,6 +17,9 @@ TOLERANCE = 2e-3  # a total and its parts are rounded apart
 
 def may_be_totals(labels: pa.Array) -> np.ndarray:
     """Which labels start or end with a word for a total, as "North Total" and "Total Recall" do."""
+    offsets, data = buffers(labels)
+    if not pc.match_substring_regex(from_buffers(offsets[[0, -1]], data), TOTAL_WORDS, ignore_case=True)[0].as_py():
+        return np.zeros(len(labels), bool)  # one search through them all is far quicker than one in each
     pattern = rf"^({TOTAL_WORDS})($|[ :,(])|[ (]({TOTAL_WORDS})[:)]?$"
     return flags(pc.match_substring_regex(labels, pattern, ignore_case=True))
 

@@ -67,6 +67,7 @@ class Sidebar(QFrame):
         )
         layout.setStretchFactor(self._columns, 1)
         self.setLayout(column(scrolling(holding(layout)), margins=(1, 1, 1, 1)))
+        self._shown: tuple[object, ...] = ()
         session.changed.connect(self._refresh)
 
     def minimumSizeHint(self) -> QSize:
@@ -76,7 +77,11 @@ class Sidebar(QFrame):
         self._session.set(model=kind_for(button, self._session.state.family))
 
     def _refresh(self) -> None:
-        state = self._session.state
+        state, before = self._session.state, self._shown
+        self._shown = state.table, state.source, state.target_is_guess, state.spec.but(penalty=0.0, budget=None)
+        if self._shown == before:  # as all through a drag of λ
+            self._penalty.refresh()
+            return
         self._name.setText(state.source.name)
         self._shape.setText(f"{counted(len(state.table), 'row')} × {len(state.table.names):,}")
         self._notes.setText(counted(len(state.source.notes), "note"))
