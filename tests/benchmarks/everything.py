@@ -13,6 +13,7 @@ if __name__ == "__main__":
         "reading",
         "taking_away",
         "window",
+        "sweep",
         "limits",
         "executable",
         "trust",

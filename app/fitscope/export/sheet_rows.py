@@ -15,7 +15,7 @@ LONGEST = 1000  # bytes
 
 
 def markup(frame: pd.DataFrame, first: int, style_of: Callable[[bool], int]) -> str | None:
-    """For the rows numbered from `first`; None if some cell is not plain. `style_of` is for dates, with times or not."""
+    """For rows numbered from `first`, or None if a cell is not plain. `style_of` a date asks if it has a time."""
     numbers = pa.array(np.arange(first, first + len(frame))).cast(pa.string())
     cells = []
     for at in range(frame.shape[1]):

@@ -95,7 +95,7 @@ class Book:
             self._write_rows(sheet, start + 1, frame.iloc[start : start + length])
 
     def _write_rows(self, sheet: Any, first: int, block: pd.DataFrame) -> None:
-        """XlsxWriter holds a row back until a later one begins, so the markup of those between can go in ahead of it."""
+        """XlsxWriter holds a row back until a later one begins, so those between can go in ahead of it."""
         last = block.iloc[-1:].to_numpy(object)[0]
         is_quick = len(block) > FEW_ROWS and any(not pd.isna(cell) and cell != "" for cell in last)
         above = markup(block.iloc[:-1], first + 1, self._date_style) if is_quick else None

@@ -32,10 +32,7 @@ def read_labels(name: str, cells: pa.Array, levels: Sequence[str], remarks: Rema
     encoded = None if is_free else cells.dictionary_encode()
     distinct = cells if encoded is None else encoded.dictionary
     are_few = len(distinct) <= _MOST_LEVELS
-    if are_few:
-        picked = np.ones(len(distinct), bool)
-    else:
-        picked = flags(pc.is_in(distinct, _MISSING)) | _untidy(distinct)
+    picked = np.ones(len(distinct), bool) if are_few else flags(pc.is_in(distinct, _MISSING)) | _untidy(distinct)
     written = [cell.as_py() for cell in (distinct if are_few else distinct.filter(picked))]
     labels = [tidy(_FORMULA_GUARD.sub(r"\1", cell)) for cell in written]
     labels = _without_wide_twins(labels, levels)
