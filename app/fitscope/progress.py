@@ -45,6 +45,12 @@ def report(label: str, fraction: float | None = None) -> None:
     progress.label, progress.fraction = label, fraction
 
 
+def heed_cancel() -> None:
+    """Stop here if the work was cancelled, and leave what it last reported."""
+    if (progress := _current.get()) is not None:
+        report(progress.label, progress.fraction)
+
+
 def if_at_hand(work: Callable[[], T]) -> T | None:
     """What `work` gives if that is worked out already. At its first report of progress it is given up."""
     with watching(Progress(cancelled=True)), suppress(Cancelled):

@@ -101,7 +101,7 @@ class Watch:
 
     def __init__(self):
         self.started = self.last = time.perf_counter()
-        self.deaf, self.label, self.after = 0.0, "", ""
+        self.deaf, self.label, self.after, self.fraction = 0.0, "", "", None
 
     @property
     def cancelled(self):

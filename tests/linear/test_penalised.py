@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import ElasticNet, Ridge, lars_path
 
 import fitscope
+from fitscope.linear.system import SharedSystem
 from tables import plain, sample
 
 
@@ -151,3 +152,37 @@ def test_the_wide_ridge_curve_equals_a_fit_at_each_penalty():
     result = fitscope.fit(frame := plain(20, 60), "y", "ridge")
     wanted = [fitscope.fit(frame, "y", "ridge", penalty=p).validation_error for p in result.curve.penalties[::20]]
     assert result.curve.validation[::20] == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("model", ["ridge", "lasso"])
+@pytest.mark.parametrize("options", [{}, {"intercept": False}, {"weights": "w"}], ids=str)
+def test_folds_that_share_a_wide_table_equal_fits_by_hand(model, options, rng):
+    frame = plain(60, 500).assign(x7=lambda own: own.x7 + 30, w=rng.uniform(1, 3, 60))
+    options |= {"features": list(frame)[:500]}
+    result = fitscope.fit(frame, "y", model, **options)
+    assert isinstance(result.fitter.system, SharedSystem)
+    for fold in (0, 9):
+        by_hand = fitscope.fit(frame[result.folds != fold], "y", model, penalty=result.penalty, **options)
+        exact = by_hand.fitter._fit(precise=True).path.standardised(result.penalty)
+        assert by_hand.standardised == pytest.approx(exact, abs=1e-9)
+        assert result.validated[result.folds == fold] == pytest.approx(
+            by_hand.predict(frame[result.folds == fold]).prediction
+        )
+
+
+@pytest.mark.parametrize("shape", [(100, 400), (600, 120), (150, 140)], ids=str)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_that_stops_early_chooses_as_the_whole_curve_would(shape, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=shape)
+    curve = fitscope.fit(pd.DataFrame(x).assign(y=x[:, :5].sum(axis=1) + rng.normal(size=len(x))), "y", "lasso").curve
+    assert (
+        curve.searched < len(curve.penalties) == 100
+        and curve.choose("min") == curve.penalties[curve.validation.argmin()]
+    )
+
+
+def test_the_search_goes_on_to_a_late_gain_from_near_copies(rng):
+    frame = plain(3000, 100, noise=0.5)
+    frame = frame.assign(twin=frame.x50 + (gap := rng.normal(size=3000)) / 100, y=frame.y + gap)
+    assert fitscope.fit(frame, "y", "lasso").validation_error < 0.35

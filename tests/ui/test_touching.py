@@ -170,7 +170,7 @@ def test_columns_are_changed_from_their_heading(data):
     dialog.accept()
     data.wait()
     assert data.result.problem.target.name == "<b>sales</b>"
-    assert data.plot("column").panels[0].getAxis("left").label.toPlainText().strip() == "<b>sales</b>"
+    assert data.plot("column").panels[0].axes["left"].label.toPlainText().strip() == "<b>sales</b>"
 
 
 def test_one_click_settles_a_doubt_and_reload_keeps_the_settings(user, tmp_path):

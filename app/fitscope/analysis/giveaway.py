@@ -143,10 +143,14 @@ def _sorts_classes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _groups(codes: np.ndarray, y: np.ndarray, target: Column) -> bool:
     """Whether the target is all but constant within each level."""
-    rows = pd.DataFrame({"level": codes, "y": y}).dropna()
-    if rows.level.nunique() > len(rows) / 4 or rows.y.nunique() < 2:
+    known = ~np.isnan(codes)
+    level, y = codes[known].astype(int), y[known]
+    sizes = np.bincount(level)
+    if np.count_nonzero(sizes) > len(y) / 4 or not len(y) or y.min() == y.max():
         return False
     if target.levels:
-        wrong = len(rows) - rows.value_counts().groupby("level").max().sum()
-        return wrong < (1 - NEARLY_ALL) * (len(rows) - rows.y.value_counts().max())
-    return (rows.y - rows.groupby("level").y.transform("mean")).var() < (1 - NEARLY_ALL) * rows.y.var()
+        pairs, counts = np.unique(level * len(target.levels) + y.astype(int), return_counts=True)
+        np.maximum.at(right := np.zeros(len(sizes), int), pairs // len(target.levels), counts)
+        return bool(len(y) - right.sum() < (1 - NEARLY_ALL) * (len(y) - np.bincount(y.astype(int)).max()))
+    y = y - y.mean()
+    return bool((y - (np.bincount(level, y) / sizes.clip(1))[level]).var() < (1 - NEARLY_ALL) * y.var())

@@ -24,6 +24,7 @@ from fitscope.data.kinds import (
 from fitscope.data.reading import ColumnFormat, Formats, formats_of, with_index_as_columns
 from fitscope.errors import InputError
 from fitscope.lazy import Memo, lazy
+from fitscope.progress import heed_cancel
 from fitscope.wording import listed, number
 
 GLIMPSE = 65
@@ -163,13 +164,15 @@ class Table:
     def values(self, name: str) -> np.ndarray:
         """The column as floats, NaN where a cell is missing. Free text is 0 wherever there is any."""
         if name not in self._values:
+            heed_cancel()
             column, kind = self.frame[name], self.kinds[name]
             if kind is Kind.NUMBER:
                 self._values[name] = column.to_numpy(float)
             elif kind is Kind.DATE:
                 self._values[name] = days_of(column.to_numpy())
             else:
-                self._values[name] = np.where(column.isna(), np.nan, column.cat.codes if kind is Kind.CATEGORY else 0)
+                codes = column.array.codes if kind is Kind.CATEGORY else -column.isna().to_numpy(int)
+                self._values[name] = np.where(codes < 0, np.nan, codes)
         return self._values[name]
 
     def codes(self, name: str) -> np.ndarray:
@@ -217,6 +220,8 @@ def once_per_table(find: Callable[[Table, *A], T]) -> Callable[[Table, *A], T]:
 
     @wraps(find)
     def kept(table: Table, *arguments: *A) -> T:
-        return table.memo((find, *arguments), lambda: find(table, *arguments))
+        if (key := (find, *arguments)) not in table.memo:
+            heed_cancel()
+        return table.memo(key, lambda: find(table, *arguments))
 
     return kept

@@ -51,6 +51,25 @@ class Ridge(PenalisedPath, SquaresPath):
     def nbytes(self) -> int:
         return self._directions.nbytes + (0 if self._rows is None else self._rows.nbytes)
 
+    @property
+    def is_gradual(self) -> bool:
+        """The smallest penalties can need precise summaries, which take ten times as long."""
+        return len(self._values) > 300
+
+    @property
+    def work(self) -> float:
+        return 10.0 * len(self._values) ** 3
+
+    def promising(self, penalties: np.ndarray) -> int:
+        """By generalised cross-validation."""
+        if self.is_wide:
+            return 0
+        values = self._values[:, None]
+        errors = self._yy - (self._along[:, None] ** 2 / values * (1 - (penalties / (values + penalties)) ** 2)).sum(
+            axis=0
+        )
+        return int((errors / (1 - self.df(penalties) / self.scaling.count) ** 2).argmin())
+
     def span(self) -> tuple[float, float]:
         # The less noise and the more rows, the smaller the penalty that does best.
         unexplained = 1 - (self._along**2 / self._values).sum() / self._yy if self._yy else 1

@@ -99,13 +99,12 @@ class Validated(Generic[P]):
         path, counts = self.path, self._counts
         assert isinstance(path, PenalisedPath)
         grid, errors = np.geomspace(*path.span(), GRID), np.zeros((len(counts), 0))
-        end = min(max(path.promising(grid) + PAST + 1, 4 * PAST), GRID) if path.is_gradual and len(counts) > 2 else GRID
+        end = min(max(path.promising(grid) + PAST + 1, 4 * PAST), GRID) if path.is_gradual else GRID
         while errors.shape[1] < GRID:
             errors = np.hstack([errors, self._errors(grid[errors.shape[1] : end])])
-            best = int(errors.sum(axis=0).argmin())
-            rise, doubt = pooled(errors[:, -1:] - errors[:, best, None], counts)
-            if end > best + PAST and rise[0] > 2.5 * doubt[0]:
+            if has_passed(errors, counts, PAST):
                 break
+            best = int(errors.sum(axis=0).argmin())
             end = max(best + PAST + 1, end + max(PAST // 2, (end - best) // 3))
         searched = errors.shape[1]
         return Curve(path, grid[:searched], grid[:searched] * np.nan, *pooled(errors, counts), searched)
@@ -161,6 +160,13 @@ class Curve:
         if rule == "1se":
             best = int(np.argmax(self.validation <= self.validation[best] + self.standard_error[best]))
         return float(self.penalties[best])
+
+
+def has_passed(fold_errors: np.ndarray, counts: np.ndarray, steps: int) -> bool:
+    """Whether the last penalty is that many `steps` beyond the best, and the folds agree that it is worse."""
+    best = int(fold_errors.sum(axis=0).argmin())
+    rise, doubt = pooled(fold_errors[:, -1:] - fold_errors[:, best, None], counts)
+    return len(counts) > 2 and fold_errors.shape[1] > best + steps and rise[0] > 2.5 * doubt[0]
 
 
 def pooled(fold_errors: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,7 +25,7 @@ from fitscope.linear.glm.curvature import information
 from fitscope.linear.glm.grid import Grid, GridPath, Shrinkage
 from fitscope.linear.ols import LeastSquares
 from fitscope.linear.system import System
-from fitscope.linear.tuning import Curve, pooled
+from fitscope.linear.tuning import Curve, has_passed, pooled
 
 AT_ONCE, SAMPLE = 60_000, 4000  # cells for which the folds are solved with the first picture; and otherwise rows
 MOST_PLAIN = 2000  # coefficients with no penalty
@@ -118,10 +118,13 @@ class GlmFitter(Fitter):
 
     def _pooled(self, deviances: np.ndarray, splits: Splits, fits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The error and its standard error, from penalties × fits × parts."""
+        return pooled(*self._by_fold(deviances, splits, fits))
+
+    def _by_fold(self, deviances: np.ndarray, splits: Splits, fits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scored = [score for _, score in splits]
         sums = np.array([deviances[:, fit, parts].sum(axis=1) for fit, parts in zip(fits, scored, strict=True)])
         sizes = np.array([self.fits.cases.sums[0][parts, 0].sum() for parts in scored])
-        return pooled(self._in_criterion * sums[sizes > 0], sizes[sizes > 0])
+        return self._in_criterion * sums[sizes > 0], sizes[sizes > 0]
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,11 @@ class GridFitter(GlmFitter):
 
     @lazy
     def grid(self) -> Grid:
-        return Grid(self.fits, self._shrinkage)
+        def is_past(deviances: np.ndarray) -> bool:
+            sums, sizes = self._by_fold(deviances, self.plan.splits, self._folds)
+            return len(deviances) > 4 and has_passed(sums, sizes, 2)
+
+        return Grid(self.fits, self._shrinkage, is_past=is_past)
 
     @property
     def path(self) -> GridPath:

@@ -13,7 +13,7 @@ from fitscope.errors import InputError, NotApplicable
 from fitscope.progress import steps
 
 USUAL = 10
-AFFORDABLE_TERMS = 250
+AFFORDABLE_TERMS = {False: 250, True: 100}  # by whether a likelihood is fitted
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,13 @@ def ladder(result: LinearResult) -> list[LinearResult]:
     spec, results = result.spec.but(terms=result.terms), []
     if all(column.kind is Kind.CATEGORY for column in result.problem.columns):
         raise NotApplicable("Only numbers and dates have powers, and every feature here is a category.")
+    most = min(AFFORDABLE_TERMS[bool(result.family.likelihood)], len(result.problem.rows))
     for degree in range(1, min(max(USUAL, spec.degree + 3), MOST_DEGREE) + 1):
         try:
             step = type(result)(result.table, spec.but(degree=degree))
         except InputError:
             break
-        if degree > max(spec.degree, 2) and len(step.design.basis) > min(AFFORDABLE_TERMS, len(result.problem.rows)):
+        if degree > max(spec.degree, 2) and step.design.width > most:
             break
         results.append(step)
     return results

@@ -285,8 +285,8 @@ def _packed_dates(table: Table, name: str) -> np.ndarray | None:
 @once_per_table
 def _written_dates(table: Table, name: str) -> np.ndarray | None:
     """A DataFrame's dates are often still text."""
-    first = table.frame[name].iloc[:20].dropna()
-    if not (len(first) and WRITTEN_DATE.match(str(first.iloc[0]))):
+    first = next((cell for cell in table.frame[name].array[:20] if not pd.isna(cell)), "")
+    if not WRITTEN_DATE.match(str(first)):
         return None
     try:
         dates = convert(table.frame[name], Kind.DATE)

@@ -131,7 +131,7 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def _even_out(self) -> None:
         """Every column gets the same room for its data, beside its axis if it has one."""
-        axes = [item.getAxis("left").fixedWidth or 0 for item in self.panels[: self._columns]]
+        axes = [item.axes["left"].fixedWidth or 0 for item in self.panels[: self._columns]]
         each = (self.width() - 16 - sum(axes) - GAP * (len(axes) - 1)) / max(len(axes), 1)
         for column, axis in enumerate(axes):
             if self.ci.layout.columnMaximumWidth(column) != max(each + axis, 20):

@@ -9,7 +9,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsWidget
+from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QGraphicsWidget, QSizePolicy
 
 from fitscope.abridging import Boilerplate, boilerplate_of
 from fitscope.plots.chart import Axis, Panel
@@ -38,10 +38,29 @@ class Layer(QGraphicsWidget):
         self._draw(painter)
 
 
-class PanelItem(pg.PlotItem):
+class PanelItem(pg.GraphicsWidget):
+    """pyqtgraph's own PlotItem takes three times as long to make, for a menu and axes that are not wanted."""
+
     def __init__(self, panel: Panel, theme: Theme, font: QFont, on_screen: bool) -> None:
-        super().__init__(enableMenu=False)
+        super().__init__()
+        self.vb, self._title = pg.ViewBox(self, enableMenu=False), pg.LabelItem("", parent=self)
+        self.axes = {side: pg.AxisItem(side, parent=self, linkView=self.vb) for side in ("bottom", "left")}
+        self._grid = QGraphicsGridLayout(self)
+        self._grid.setContentsMargins(1, 1, 1, 1)
+        self._grid.setSpacing(0)
+        for item, row, column in (
+            (self._title, 0, 1),
+            (self.axes["left"], 1, 0),
+            (self.vb, 1, 1),
+            (self.axes["bottom"], 2, 1),
+        ):
+            self._grid.addItem(item, row, column)
+        self._grid.setRowStretchFactor(1, 100)
+        self._grid.setColumnStretchFactor(1, 100)
+        self._grid.setColumnMinimumWidth(1, 0)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.panel, self._theme, self._font, self._metrics = panel, theme, font, QFontMetrics(font)
+        self._show_title("")
         self.is_zoomed = False
         self._selection: np.ndarray | None = None
         self.boilerplate: Boilerplate = ()
@@ -53,12 +72,9 @@ class PanelItem(pg.PlotItem):
         self._labels: dict[str, str] = {}
         self._still = Layer(self.vb, self._paint_still, on_screen)
         self._live = Layer(self.vb, self._paint_live, on_screen)
-        self.hideButtons()
-        # PlotItem builds a menu even if it is not wanted, with no parent to delete it.
-        self.destroyed.connect(self.ctrlMenu.deleteLater)
         self.vb.disableAutoRange()
-        for side in self._ticks:
-            axis = self.getAxis(side)
+        for axis in self.axes.values():
+            axis.setZValue(0.5)
             axis.setStyle(
                 tickFont=font, tickLength=3, tickTextOffset=3, hideOverlappingLabels=False, autoExpandTextSpace=False
             )
@@ -97,11 +113,7 @@ class PanelItem(pg.PlotItem):
             self._still.update()
         if panel.title != self._labels.get("title", ""):
             self._labels["title"] = panel.title
-            self.setTitle(
-                html.escape(panel.title) or None, color=self._theme.colour("text"), size=f"{self._font.pointSizeF()}pt"
-            )
-            self.titleLabel.setMaximumHeight(self._metrics.height() + 4)
-            self.layout.setRowFixedHeight(0, self._metrics.height() + 4 if panel.title else 0)
+            self._show_title(panel.title)
         self._live.update()
 
     def select(self, selection: np.ndarray | None) -> None:
@@ -144,6 +156,16 @@ class PanelItem(pg.PlotItem):
         self.vb.setRange(xRange=ends[0], yRange=ends[1], padding=0)
         self._range_changed()
 
+    def _show_title(self, title: str) -> None:
+        height = self._metrics.height() + 4 if title else 0
+        if title:
+            self._title.setText(
+                html.escape(title), color=self._theme.colour("text"), size=f"{self._font.pointSizeF()}pt"
+            )
+        self._title.setVisible(bool(title))
+        self._title.setMaximumHeight(height)
+        self._grid.setRowFixedHeight(0, height)
+
     def _zoomed(self) -> None:
         self.is_zoomed, (x, y) = True, self.vb.viewRange()
         for twin in self.twins:
@@ -176,11 +198,11 @@ class PanelItem(pg.PlotItem):
         self._label_axis("bottom", frame.x, bottom, frame.width)
         width = 0 if frame.y.style == "hidden" or self.panel.shares_y else width
         height = 0 if frame.x.style == "hidden" else height
-        if (item := self.getAxis("left")).fixedWidth != width:
-            self.showAxis("left", width > 0)
+        if (item := self.axes["left"]).fixedWidth != width:
+            item.setVisible(width > 0)
             item.setWidth(width)
-        if (item := self.getAxis("bottom")).fixedHeight != height:
-            self.showAxis("bottom", height > 0)
+        if (item := self.axes["bottom"]).fixedHeight != height:
+            item.setVisible(height > 0)
             item.setHeight(height)
         self._still.update()
         self._live.update()
@@ -188,10 +210,10 @@ class PanelItem(pg.PlotItem):
     def _label_axis(self, side: str, axis: Axis, found: Ticks, length: float) -> None:
         if found != self._ticks[side] or side not in self._labels:
             self._ticks[side] = found
-            self.getAxis(side).setTicks([found])
+            self.axes[side].setTicks([found])
         if (label := elided(self._metrics, axis.label, length + 24, self.boilerplate)) != self._labels.get(side):
             self._labels[side] = label
-            self.getAxis(side).setLabel(html.escape(label), color=self._theme.colour("muted").name())
+            self.axes[side].setLabel(html.escape(label), color=self._theme.colour("muted").name())
 
     def _ticks_of(
         self, axis: Axis, ends: Sequence[float], pixels: float, size: Callable[[str], float], room: float, least: float

@@ -16,6 +16,7 @@ from fitscope.plots.general.why import over_rows
 from fitscope.plots.marks import Rule, Shade
 from fitscope.plots.plot import Cost, Scene, plot
 
+MOST_CELLS = 2_000_000  # with more, the noise floor is dear to find and too low to see
 CONTRIBUTIONS = "contributions"
 MEANINGS = {
     "permutation": "rise in error when shuffled",
@@ -45,6 +46,8 @@ def importance_plot(scene: Scene) -> Iterator[Chart]:
     panel = ranking(x, [features[at] for at in shown], mean, (), half)
     chart = Chart([panel], leading(len(shown), len(features), "features"), [replace(option, value=kind)])
     yield chart
+    if result.rows_learned * len(features) > MOST_CELLS:
+        return
     with suppress(InputError):  # there is no room for a second forest
         floor = noise_floor(result, kind)
         shade = Shade(0, floor, colour="warning", opacity=0.16, name="what noise reaches", legend=True)
