@@ -144,7 +144,7 @@ def _view(chart: Chart, labels: Labels, size: Size) -> Iterator[ChartView]:
         for _ in range(3):  # ticks depend on a panel's size, and its size on the ticks
             for item in (*view.panels, view.ci):
                 QCoreApplication.sendPostedEvents(item, QEvent.Type.LayoutRequest)
-                item.layout.activate()
+                item.layout().activate()
         yield view
     finally:
         shiboken6.delete(view)  # not left to the cycle collector, which may run on any thread
