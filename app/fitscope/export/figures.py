@@ -13,7 +13,7 @@ import shiboken6
 from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QIODevice, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QGraphicsWidget
 
 from fitscope import __version__
 from fitscope.errors import InputError
@@ -144,7 +144,7 @@ def _view(chart: Chart, labels: Labels, size: Size) -> Iterator[ChartView]:
         for _ in range(3):  # ticks depend on a panel's size, and its size on the ticks
             for item in (*view.panels, view.ci):
                 QCoreApplication.sendPostedEvents(item, QEvent.Type.LayoutRequest)
-                item.layout().activate()
+                QGraphicsWidget.layout(item).activate()
         yield view
     finally:
         shiboken6.delete(view)  # not left to the cycle collector, which may run on any thread
