@@ -29,7 +29,7 @@ SETTINGS = {
     "WINEDEBUG": "-all",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin".replace("/", "\\"),
     # No offers to download .NET or a browser, no crash dialog, and the libraries of `_fill_gaps` before Wine's own.
-    "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase,mscms=n",
+    "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase,mscms=n,b",
 }
 ON_A_SCREEN = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1500x950x24")
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy import signal
 
 import fitscope
 from fitscope.data import terms
@@ -145,3 +146,33 @@ def test_a_saved_model_keeps_its_intervals(tmp_path):
     (project := Project(state)).save(tmp_path / "shops.fitscope")
     opened = fitscope.open_project(tmp_path / "shops.fitscope")
     pd.testing.assert_frame_equal(opened.predict(frame), project.result.predict(frame))
+
+
+def test_the_first_of_two_copies_gets_the_coefficient(monkeypatch):
+    frame = shops().assign(z=lambda own: 3 * own.x)
+    coded, dense = both(monkeypatch, frame, "y", "lasso", penalty=0.01)
+    assert coded.coefficients[-1] == 0 and coded.coefficients == pytest.approx(dense.coefficients, abs=1e-6)
+
+
+def test_folds_that_lack_a_level_stay_sane_when_the_reference_is_rare(monkeypatch):
+    frame = shops()
+    frame.loc[(frame.shop == "s000") & (frame.index > 0), "shop"] = "s001"
+    coded, dense = both(monkeypatch, frame, "count", "poisson")
+    assert dense.validation_error == pytest.approx(coded.validation_error, rel=0.05)
+
+
+def test_intervals_for_time_cover_the_levels(rng):
+    shop, effect, covered = rng.integers(120, size=6000), rng.normal(size=120), []
+    for _ in range(12):
+        noise = signal.lfilter([1], [1, -0.7], rng.normal(size=6000))
+        frame = pd.DataFrame({"shop": [f"s{own:03}" for own in shop], "y": effect[shop] + noise})
+        found = fitscope.fit(frame, "y", "ols", group=False, covariance="hac").inference()
+        covered += [(found.low[1:] < effect[1:] - effect[0]) & (effect[1:] - effect[0] < found.high[1:])]
+    assert 0.92 < np.mean(covered) < 0.99
+
+
+def test_a_refusal_blames_the_filled_cells():
+    frame = shops(20_000, 4500)
+    frame.loc[9000, "shop"] = None
+    with pytest.raises(fitscope.InputError, match="missing cells filled in"):
+        fitscope.fit(frame, "y", "ols", features=FEATURES, group=False, missing="fill")

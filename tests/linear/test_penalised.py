@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import ElasticNet, Ridge, lars_path
 
 import fitscope
+from fitscope.linear import tuning
 from fitscope.linear.system import SharedSystem
 from tables import plain, sample
 
@@ -176,10 +177,26 @@ def test_a_search_that_stops_early_chooses_as_the_whole_curve_would(shape, seed)
     rng = np.random.default_rng(seed)
     x = rng.normal(size=shape)
     curve = fitscope.fit(pd.DataFrame(x).assign(y=x[:, :5].sum(axis=1) + rng.normal(size=len(x))), "y", "lasso").curve
-    assert (
-        curve.searched < len(curve.penalties) == 100
-        and curve.choose("min") == curve.penalties[curve.validation.argmin()]
-    )
+    assert len(curve.penalties) == 100 and curve.choose("min") == curve.penalties[curve.validation.argmin()]
+
+
+@pytest.mark.parametrize("most_work", [tuning.MOST_WORK, 0], ids=["cheap", "dear"])
+def test_a_wide_table_has_its_late_gain_too(most_work, monkeypatch):
+    monkeypatch.setattr(tuning, "MOST_WORK", most_work)
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(150, 200))
+    x[:, 1] = x[:, 0] + 0.05 * rng.normal(size=150)
+    y = 20 * (x[:, 0] - x[:, 1]) + 0.3 * x[:, 2] + 0.05 * rng.normal(size=150)
+    x[:, 10:] = rng.normal(size=(150, 15)) @ rng.normal(size=(15, 190)) + 0.3 * x[:, 10:]
+    assert fitscope.fit(pd.DataFrame(x).assign(y=y), "y", "lasso", group=False).errors["validation"]["r2"] > 0.99
+
+
+@pytest.mark.parametrize("model", ["lasso", "ridge"])
+def test_classes_have_their_late_gain_too(model, rng):
+    x = rng.normal(size=(1000, 110))
+    x[:, 1] = x[:, 0] + 0.03 * rng.normal(size=1000)
+    y = np.where(100 * (x[:, 0] - x[:, 1]) + 0.5 * x[:, 2] + rng.logistic(size=1000) > 0, "a", "b")
+    assert fitscope.fit(pd.DataFrame(x).assign(y=y), "y", model, group=False).errors["validation"]["auc"] > 0.8
 
 
 def test_the_search_goes_on_to_a_late_gain_from_near_copies(rng):

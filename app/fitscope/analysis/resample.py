@@ -96,7 +96,10 @@ def learning_curve(result: Result) -> Iterator[LearningCurve]:
     """Learn from more and more of the rows outside a fold, and score on the fold. Yields after each size."""
     problem, plan, rng = result.problem, result.plan.at_most(5), np.random.default_rng(result.spec.seed)
     folds = range(len(plan.splits))[:: -1 if plan.splitter.follows_time else 1][: 5 if len(plan.rows) < 20_000 else 1]
-    rounds = [(plan.splitter.nearest_first(plan, learn, rng), score) for learn, score in map(plan.rows_of, folds)]
+    rounds = [
+        (plan.splitter.nearest_first(result.table, plan, learn, rng), score)
+        for learn, score in map(plan.rows_of, folds)
+    ]
     most = min(len(learn) for learn, _ in rounds)
     if most < 10:
         raise NotApplicable("A learning curve needs more rows than this.")

@@ -85,7 +85,7 @@ class Splitter(ABC):
     def describe(self, plan: "Plan") -> str: ...
 
     @abstractmethod
-    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+    def nearest_first(self, table: Table, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         """Some training rows' positions, in the order in which a learning curve takes them."""
 
     def needed(self, table: Table) -> list[str]:
@@ -142,7 +142,7 @@ class Shuffled(Splitter):
     def describe(self, plan: "Plan") -> str:
         return "leave-one-out" if len(plan.splits) == len(plan.rows) else f"{len(plan.splits):,} shuffled folds"
 
-    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+    def nearest_first(self, table: Table, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         return among[rng.permutation(len(among))]
 
 
@@ -176,7 +176,7 @@ class Grouped(Shuffled):
     def describe(self, plan: "Plan") -> str:
         return f"{len(plan.splits):,} folds " + (f"by {self.subject}" if self.subject else "that keep copies together")
 
-    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+    def nearest_first(self, table: Table, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         group = numbered(self.groups.codes[plan.rows[among]])
         return among[np.argsort(rng.permutation(group.max() + 1)[group], kind="stable")]
 
@@ -201,7 +201,7 @@ class Aggregated(Shuffled):
     def describe(self, plan: "Plan") -> str:
         return f"{len(plan.splits)} shuffled folds of {plan.cases:,.0f} cases"
 
-    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+    def nearest_first(self, table: Table, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         raise NotApplicable("Each row counts many cases, so fewer rows would not be a smaller sample.")
 
     def shares(self, part: np.ndarray, weights: np.ndarray | None, rng: Rng) -> "Shares":
@@ -255,8 +255,8 @@ class Ordered(Splitter):
     def describe(self, plan: "Plan") -> str:
         return f"{counted(len(plan.splits), 'fold')} ordered by {self.clock or 'row'}"
 
-    def nearest_first(self, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
-        return among[np.argsort(-plan.part[among], kind="stable")]
+    def nearest_first(self, table: Table, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
+        return among[np.argsort(self.times(table, plan.rows)[among], kind="stable")[::-1]]
 
     def needed(self, table: Table) -> list[str]:
         """Where the rows run along time, one that has none takes its neighbours'."""

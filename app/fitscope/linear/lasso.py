@@ -20,7 +20,7 @@ FEW_TERMS = 80  # their whole path costs less than stopping part of the way
 class Lasso(PenalisedPath, SquaresPath):
     """The coefficients at each corner of the path, between which they are straight lines in λ.
 
-    `corners`, `terms` and `at` go as far as the path had been traced when this was made. The rest trace it further.
+    `corners`, `terms`, `at` and `knots` go as far as it had been traced when this was made; `down_to` goes further.
     """
 
     def __init__(self, trace: "_Trace") -> None:
@@ -42,12 +42,10 @@ class Lasso(PenalisedPath, SquaresPath):
 
     def promising(self, penalties: np.ndarray) -> int:
         """By generalised cross-validation, which sees a late gain, as from the difference of two near copies."""
-        if self.is_wide:
-            return 0
-        path, system = self.down_to(0), self._trace.system
+        path, system = self.down_to(penalties[-1]), self._trace.system
         sizes, explained = np.abs(own := path.at(penalties)), system.xy[path.terms] @ own
         errors = system.yy - explained - penalties / 2 * sizes.sum(axis=0) - self._trace.ridge * (sizes**2).sum(axis=0)
-        return int((errors / (1 - np.count_nonzero(own, axis=0) / self.scaling.count) ** 2).argmin())
+        return self.least_gcv(errors, np.count_nonzero(own, axis=0))
 
     def down_to(self, penalty: float) -> "Lasso":
         if self._is_whole or penalty >= self.corners[-1]:
@@ -114,8 +112,6 @@ class Lasso(PenalisedPath, SquaresPath):
 class _Trace:
     """Follows the path when asked, and takes the same steps however it is asked."""
 
-    _lock = threading.Lock()  # one for all, since a lock of its own could not be pickled
-
     def __init__(self, system: System, ridge: float) -> None:
         self.system, self.ridge, width = system, ridge, len(system.xy)
         self._most = min(width, max(MOST_ACTIVE, system.most_terms)) if ridge else system.most_terms
@@ -125,7 +121,13 @@ class _Trace:
         self._active, self._slots, self._level = 0, 0, self._top
         self._levels, self._records = [np.array([self._top])], [np.zeros((1, 0))]
         self._state: Any = None
-        self._slot = np.full(width, -1)
+        self._slot, self._lock = np.full(width, -1), threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
 
     @property
     def nbytes(self) -> int:

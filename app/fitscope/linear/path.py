@@ -67,6 +67,11 @@ class SquaresPath(Path):
         """The position among falling `penalties` that a search should not stop short of."""
         return 0
 
+    def least_gcv(self, errors: np.ndarray, freedom: np.ndarray) -> int:
+        """Generalised cross-validation, from training errors. Near a perfect fit it is rough, and counts as higher."""
+        left = (self.scaling.count - freedom).clip(0.5)
+        return int((errors / left**2 * (1 + 4 * self.is_wide / np.sqrt(left))).argmin())
+
     def unstandardised(self, penalty: float) -> np.ndarray:
         """The coefficients of the constant and all terms."""
         return self.scaling.unstandardised(np.arange(len(self.scaling.gain)), self.standardised(penalty)[:, None])[:, 0]

@@ -54,7 +54,7 @@ class Ridge(PenalisedPath, SquaresPath):
     @property
     def is_gradual(self) -> bool:
         """The smallest penalties can need precise summaries, which take ten times as long."""
-        return len(self._values) > 300
+        return len(self._values) > 300 and not self.is_wide
 
     @property
     def work(self) -> float:
@@ -62,13 +62,11 @@ class Ridge(PenalisedPath, SquaresPath):
 
     def promising(self, penalties: np.ndarray) -> int:
         """By generalised cross-validation."""
-        if self.is_wide:
-            return 0
         values = self._values[:, None]
         errors = self._yy - (self._along[:, None] ** 2 / values * (1 - (penalties / (values + penalties)) ** 2)).sum(
             axis=0
         )
-        return int((errors / (1 - self.df(penalties) / self.scaling.count) ** 2).argmin())
+        return self.least_gcv(errors, self.df(penalties))
 
     def span(self) -> tuple[float, float]:
         # The less noise and the more rows, the smaller the penalty that does best.

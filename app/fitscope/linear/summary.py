@@ -18,6 +18,7 @@ from fitscope.progress import steps
 
 # Sums of products that cancel to less than this share of their parts have under ten digits left.
 CANCELLED = 1e-6
+MOST_GRAMS = 4e8  # bytes, of the parts' cross-products that are kept beside their rows
 SMALL = 20_000  # cells, which are quicker to copy than to share
 
 
@@ -184,7 +185,8 @@ class Summaries:
 
     @property
     def nbytes(self) -> int:
-        return sum(part.nbytes for part in self.parts) * (1 + len(vars(self).keys() & {"_stacked", "_grams"}))
+        made = {id(own): own.nbytes for own in [*self.parts, *vars(self).get("_grams", ())]}
+        return sum(made.values()) + ("_stacked" in vars(self)) * 3 * sum(own.nbytes for own in self.parts) // 2
 
     @property
     def is_finite(self) -> bool:
@@ -200,7 +202,7 @@ class Summaries:
     def union(self, parts: np.ndarray) -> Dense:
         if len(self.parts) <= 32 and len(parts) > 1 and not self.precise:
             width, count = len(self.parts[0].matrix), sum(self.parts[part].count for part in parts)
-            if count > width:
+            if count > width and 8 * len(self.parts) * width**2 < MOST_GRAMS:
                 return merge([self._grams[part] for part in parts], False)
             if width * count > SMALL and not len(self.holes) and all(isinstance(own, Rows) for own in self.parts):
                 return SharedRows(self._stacked, parts, count)

@@ -14,7 +14,7 @@ from fitscope.progress import report, steps
 
 GRID = 100
 PAST = 5  # steps of the grid beyond the least error, before a search may stop
-MOST_WORK = 3e9  # operations, spent on the rest of a curve only to draw it
+MOST_WORK = 3e9  # operations, spent on a curve past what seems to be its least
 MOST_SPARE = 5e8  # bytes
 P = TypeVar("P", bound=SquaresPath)
 T = TypeVar("T")
@@ -92,6 +92,10 @@ class Validated(Generic[P]):
     def _counts(self) -> np.ndarray:
         return np.array([summary.sums[0] for _, summary in self.folds])
 
+    @property
+    def _is_cheap(self) -> bool:
+        return self.path.work * len(self._splits) <= MOST_WORK
+
     def _errors(self, penalties: np.ndarray) -> np.ndarray:
         return np.array([path.squared_errors(summary, penalties) for path, summary in steps("Validating", self.folds)])
 
@@ -99,13 +103,18 @@ class Validated(Generic[P]):
         path, counts = self.path, self._counts
         assert isinstance(path, PenalisedPath)
         grid, errors = np.geomspace(*path.span(), GRID), np.zeros((len(counts), 0))
-        end = min(max(path.promising(grid) + PAST + 1, 4 * PAST), GRID) if path.is_gradual else GRID
+        end = 4 * PAST if path.is_gradual and not (path.is_wide and self._is_cheap) else GRID
         while errors.shape[1] < GRID:
             errors = np.hstack([errors, self._errors(grid[errors.shape[1] : end])])
-            if has_passed(errors, counts, PAST):
+            best = int((sums := errors.sum(axis=0)).argmin())
+            if not _has_passed(errors, counts):
+                end = max(best + PAST + 1, end + max(PAST // 2, (end - best) // 3))
+            elif (
+                end >= GRID
+                or (path.is_wide and sums[best] < sums[0] / 2)
+                or (end := path.promising(grid) + PAST + 1) <= errors.shape[1]
+            ):  # looking ahead takes a whole path
                 break
-            best = int(errors.sum(axis=0).argmin())
-            end = max(best + PAST + 1, end + max(PAST // 2, (end - best) // 3))
         searched = errors.shape[1]
         return Curve(path, grid[:searched], grid[:searched] * np.nan, *pooled(errors, counts), searched)
 
@@ -130,7 +139,7 @@ class Fits(Validated[P]):
         def make() -> Curve:
             curve = self.curve
             grid, validation, error = curve.penalties, curve.validation, curve.standard_error
-            if len(grid) < GRID and self.path.work * len(self._splits) <= MOST_WORK:
+            if len(grid) < GRID and self._is_cheap:
                 grid = np.geomspace(*curve.path.span(), GRID)
                 validation, error = np.hstack([[validation, error], self.validation_error(grid[curve.searched :])])
             return Curve(
@@ -162,11 +171,11 @@ class Curve:
         return float(self.penalties[best])
 
 
-def has_passed(fold_errors: np.ndarray, counts: np.ndarray, steps: int) -> bool:
-    """Whether the last penalty is that many `steps` beyond the best, and the folds agree that it is worse."""
+def _has_passed(fold_errors: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the last penalty is well beyond the best, and the folds agree that it is worse."""
     best = int(fold_errors.sum(axis=0).argmin())
     rise, doubt = pooled(fold_errors[:, -1:] - fold_errors[:, best, None], counts)
-    return len(counts) > 2 and fold_errors.shape[1] > best + steps and rise[0] > 2.5 * doubt[0]
+    return len(counts) > 2 and fold_errors.shape[1] > best + PAST and rise[0] > 2.5 * doubt[0]
 
 
 def pooled(fold_errors: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -342,7 +342,9 @@ class ForestResult(Result):
 
     def _thinned(self, positions: np.ndarray) -> np.ndarray:
         """As many as fit: at random, in whole groups, or the latest of a series."""
-        nearest = self.plan.splitter.nearest_first(self.plan, positions, np.random.default_rng(self.spec.seed))
+        nearest = self.plan.splitter.nearest_first(
+            self.table, self.plan, positions, np.random.default_rng(self.spec.seed)
+        )
         return np.sort(nearest[: self.rows_learned])
 
     def _among_all(self, predicted: np.ndarray) -> np.ndarray:

@@ -215,6 +215,9 @@ class Design:
         elif (counts := np.bincount(self.basis.source)).max() > len(self.basis) / 4:
             name = self.problem.features[counts.argmax()]
             way_out = f"{name} has {counts.max() + 1:,} levels: leave it out, or use a forest."
+            if len(self.holes) and self.basis.many_levels and not self.is_coded:
+                way_out = f"With missing cells filled in, each level of {name} counts as a term. Leave those rows out."
+                remedy = Remedy("Leave out rows with missing cells", {"missing": "drop"})
         if min(rows, terms) > MOST_TERMS:
             raise InputError(
                 f"{terms:,} terms on {rows:,} rows are too many to hold in memory and solve: "

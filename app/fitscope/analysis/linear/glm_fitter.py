@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import linalg
 
 from fitscope.analysis.cache import cached
 from fitscope.analysis.covariance import Covariance
@@ -17,6 +18,7 @@ from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.spec import Spec
 from fitscope.analysis.splitting import Plan, Splits
 from fitscope.data.table import Table
+from fitscope.data.terms import Dummy
 from fitscope.errors import InputError, Remedy
 from fitscope.lazy import Memo, lazy
 from fitscope.linear.glm import plain
@@ -25,7 +27,7 @@ from fitscope.linear.glm.curvature import information
 from fitscope.linear.glm.grid import Grid, GridPath, Shrinkage
 from fitscope.linear.ols import LeastSquares
 from fitscope.linear.system import System
-from fitscope.linear.tuning import Curve, has_passed, pooled
+from fitscope.linear.tuning import Curve, pooled
 
 AT_ONCE, SAMPLE = 60_000, 4000  # cells for which the folds are solved with the first picture; and otherwise rows
 MOST_PLAIN = 2000  # coefficients with no penalty
@@ -118,13 +120,10 @@ class GlmFitter(Fitter):
 
     def _pooled(self, deviances: np.ndarray, splits: Splits, fits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The error and its standard error, from penalties × fits × parts."""
-        return pooled(*self._by_fold(deviances, splits, fits))
-
-    def _by_fold(self, deviances: np.ndarray, splits: Splits, fits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scored = [score for _, score in splits]
         sums = np.array([deviances[:, fit, parts].sum(axis=1) for fit, parts in zip(fits, scored, strict=True)])
         sizes = np.array([self.fits.cases.sums[0][parts, 0].sum() for parts in scored])
-        return self._in_criterion * sums[sizes > 0], sizes[sizes > 0]
+        return pooled(self._in_criterion * sums[sizes > 0], sizes[sizes > 0])
 
 
 @dataclass(frozen=True)
@@ -142,11 +141,7 @@ class GridFitter(GlmFitter):
 
     @lazy
     def grid(self) -> Grid:
-        def is_past(deviances: np.ndarray) -> bool:
-            sums, sizes = self._by_fold(deviances, self.plan.splits, self._folds)
-            return len(deviances) > 4 and has_passed(sums, sizes, 2)
-
-        return Grid(self.fits, self._shrinkage, is_past=is_past)
+        return Grid(self.fits, self._shrinkage)
 
     @property
     def path(self) -> GridPath:
@@ -278,9 +273,14 @@ class PlainFitter(GlmFitter):
             fits.free[:, 0] &= len(cases.target) == 1
             return plain.estimate(fits)
         # Newton's steps would lose their digits on such terms as high powers, and keep them on orthonormal ones.
-        turn = np.zeros((cases.width, len(kept)))
-        turn[kept] = self.path.cov_factor * np.sqrt(len(self.design.problem.rows))
-        turn[0, 0] = 1
+        # Dummies stay as they are, so that a fold can hold at 0 those of levels that it lacks.
+        is_smooth = np.array([fits.intercept, *(not isinstance(term, Dummy) for term in self.design.basis)])
+        turn, smooth = np.eye(cases.width), kept[is_smooth[kept]]
+        root = np.linalg.qr(np.asarray(cases.terms)[smooth].T, mode="r") / np.sqrt(len(cases))
+        turn[np.ix_(smooth, smooth)] = linalg.solve_triangular(
+            root * np.sign(root.diagonal())[:, None], np.eye(len(root))
+        )
+        turn = turn[:, kept]
         turned = Fits(replace(cases, terms=turn.T @ cases.terms), fits.learns, fits.intercept)
         turned.free[:, 0] &= len(cases.target) == 1
         found = plain.estimate(turned)

@@ -40,6 +40,7 @@ def covariance(result: LinearResult, classical: Covariance, key: str) -> Covaria
         )
         meat, doubts = (place.T @ own @ place for own in (found.meat, found.doubts))
         name, least_df = f"for time, along {in_time.clock or 'the rows'}", found.least_df
+        name += f"; levels by {STRETCHES} stretches of it" if classical.levels else ""
         scatter = max(1 + (meat.trace() - len(free)) / residuals.size, 1)
     elif key == "cluster" and (ways := ways_to_cluster(result)):
         first, *second = ways.values()

@@ -3,7 +3,6 @@
 The rows are read at every fifth, an *anchor*. Between those, the quadratic model gives the coefficients.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,14 +11,13 @@ from fitscope.errors import InputError
 from fitscope.lazy import lazy
 from fitscope.linear.glm.cases import Fits
 from fitscope.linear.glm.curvature import MOST_DENSE, Hessians, Penalty
-from fitscope.linear.glm.nearby import TALL, quickly
+from fitscope.linear.glm.nearby import quickly
 from fitscope.linear.glm.newton import Newton, penalty_of
 from fitscope.linear.levels.coded import Coded
 from fitscope.linear.path import Knot, PenalisedPath, knots_on
 from fitscope.progress import steps
 
 ANCHORS, BETWEEN = 21, 5
-DEAR = 1e7  # operations for one Hessian
 SLACK = 0.02  # of a step between anchors, in squared length
 SATURATED = 0.01  # the share of the deviance left, at which the classes are all but separated
 
@@ -36,20 +34,10 @@ class Shrinkage:
 
 
 class Grid:
-    """Several fits at each anchor. Without `anchors`, the first fit decides them, and where they end.
+    """Several fits at each anchor. Without `anchors`, the first fit decides them, and where they end."""
 
-    Where the far end is dear and can only overfit, they end once `is_past` says that validation has passed its best.
-    """
-
-    def __init__(
-        self,
-        fits: Fits,
-        shrinkage: Shrinkage,
-        anchors: np.ndarray | None = None,
-        is_past: Callable[[np.ndarray], bool] = lambda _: False,
-    ) -> None:
-        rows, count, self.ends_early = len(fits.cases), fits.free[0].size, False
-        is_dear = rows < TALL * count and rows * count * min(rows, count) > DEAR
+    def __init__(self, fits: Fits, shrinkage: Shrinkage, anchors: np.ndarray | None = None) -> None:
+        self.ends_early = False
         self.fits, self.shrinkage, is_leading = fits, shrinkage, anchors is None
         newton, found, losses, gradients = Newton(quickly(fits), fits.flat_start()), list[np.ndarray](), [], []
         anchors = _anchors(newton, shrinkage) if anchors is None else anchors
@@ -71,8 +59,6 @@ class Grid:
                     )
                 ):
                     self.ends_early = True
-                    break
-                if is_dear and is_past(2 * np.array(losses)):
                     break
         self.anchors = anchors[: len(found)]
         self.penalties = np.geomspace(self.anchors[0], self.anchors[-1], BETWEEN * (len(found) - 1) + 1)

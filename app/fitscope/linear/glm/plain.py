@@ -7,9 +7,10 @@ import numpy as np
 
 from fitscope.linear.glm.cases import Fits
 from fitscope.linear.glm.curvature import Hessians, Penalty
+from fitscope.linear.glm.likelihood import Likelihood
 from fitscope.linear.glm.nearby import quickly
 from fitscope.linear.glm.newton import FAINT_RIDGE, Newton, penalty_of
-from fitscope.linear.levels.arrow import Arrow
+from fitscope.linear.levels.arrow import Arrow, Levels
 from fitscope.linear.levels.coded import Coded
 from fitscope.progress import report, steps
 
@@ -44,9 +45,7 @@ def estimate(fits: Fits) -> Estimates:
     if len(sound := np.flatnonzero(~is_separated)):
         best[sound] = Newton(fits.only(sound), best[sound]).solve(Penalty(None, penalty.l2[sound]), tolerance[sound])
     for fit in steps("Firth's estimates", np.flatnonzero(is_separated).tolist()):
-        best[fit] = (_firth_by_level if isinstance(fits.cases.terms, Coded) else _firth)(
-            fits, fit, best[0] if fit else fits.flat_start()[0], tolerance[fit]
-        )
+        best[fit] = _firth(fits, fit, best[0] if fit else fits.flat_start()[0], tolerance[fit])
     return Estimates(best, escape)
 
 
@@ -83,49 +82,64 @@ def _farthest(fits: Fits, way: np.ndarray) -> np.ndarray:
 def _firth(fits: Fits, fit: int, start: np.ndarray, tolerance: float) -> np.ndarray:
     """The maximum of the likelihood times Jeffreys' prior, by scoring."""
     cases, likelihood, free = fits.cases, fits.cases.likelihood, fits.free[fit]
-    rows, (outputs, terms) = np.flatnonzero(fits.learns[fit, cases.part]), np.nonzero(free)
-    block, target, weights = fits.filled(rows, fit), cases.target[:, rows], cases.weights_at(rows)
-    own, at, offset = block[terms], start * free, 0 if cases.offset is None else cases.offset[rows]
-    faint = (FAINT_RIDGE if fit else 1e-15) * ((own**2) @ weights)
-    inverse = np.zeros((at.size, at.size))
+    rows = np.flatnonzero(fits.learns[fit, cases.part])
+    block = cases.terms[:, rows] if isinstance(cases.terms, Coded) else fits.filled(rows, fit)
+    target, weights = cases.target[:, rows], cases.weights_at(rows)
+    at, offset = start * free, 0 if cases.offset is None else cases.offset[rows]
+    faint = (FAINT_RIDGE if fit else 1e-15) * (block**2 @ weights)
+    information = (_ArrowInformation if isinstance(block, Coded) else _Information)(likelihood, block, free, faint)
     for _ in range(300):
         report("Firth's estimates")
         mean = likelihood.mean(at @ block + offset)
-        inverse[np.ix_(free.ravel(), free.ravel())] = np.linalg.inv(
-            likelihood.hessian(own, outputs, mean, weights) + np.diag(faint)
-        )
-        halfway = (inverse.reshape(-1, len(block)) @ block).reshape(*at.shape, len(at), -1)
-        covariance = np.einsum("kpln,pn->kln", halfway, block)
-        score = (((target - mean + likelihood.firth(mean, covariance)) * weights) @ block.T)[free] - faint * at[free]
-        leverage = np.einsum("kkn->n", likelihood.curvature_along(mean, covariance))
+        covariance = information.of_links(mean, weights)
+        pull = (target - mean + likelihood.firth(mean, covariance)) * weights
+        score = (np.array([block @ own for own in pull]) - faint * at) * free
         # The prior acts as a little more weight on each row, without which the steps would overshoot.
-        way = np.zeros(at.shape)
-        way[free] = np.linalg.solve(
-            likelihood.hessian(own, outputs, mean, weights * (1 + leverage)) + np.diag(faint), score
-        )
+        leverage = np.einsum("kkn->n", likelihood.curvature_along(mean, covariance))
+        way = information.solve(mean, weights * (1 + leverage), score)
         at = at + way / max(np.abs(way @ block).max() / 3, 1)
-        if way[free] @ score < tolerance * fits.totals[fit]:
+        if np.vdot(way, score) < tolerance * fits.totals[fit]:
             break
     return at
 
 
-def _firth_by_level(fits: Fits, fit: int, start: np.ndarray, tolerance: float) -> np.ndarray:
-    """The same, where the terms are coded."""
-    cases, likelihood, free = fits.cases, fits.cases.likelihood, fits.free[fit, 0]
-    rows = np.flatnonzero(fits.learns[fit, cases.part])
-    block, target, weights = cases.terms[:, rows], cases.target[:, rows], cases.weights_at(rows)
-    assert isinstance(block, Coded)
-    at, offset = start * free, 0 if cases.offset is None else cases.offset[rows]
-    faint = (FAINT_RIDGE if fit else 1e-15) * (block**2 @ weights)
-    for _ in range(300):
-        report("Firth's estimates")
-        variance = likelihood.variance(mean := likelihood.mean(at @ block + offset))[0]
-        levels, root = Arrow.of(block, variance * weights).eliminated(free, faint)
-        covariance = np.square(root.T @ levels.centred(block)).sum(axis=0) + levels.leverage(block)
-        score = block @ ((target - mean + likelihood.firth(mean, covariance[None, None]))[0] * weights) - faint * at[0]
-        levels, root = Arrow.of(block, variance * weights * (1 + variance * covariance)).eliminated(free, faint)
-        way = levels.solve(root, score)
-        at = at + way / max(np.abs(way @ block).max() / 3, 1)
-        if way @ score < tolerance * fits.totals[fit]:
-            break
-    return at
+@dataclass(frozen=True)
+class _Information:
+    """Fisher's, about the `free` coefficients and with `faint` on its diagonal."""
+
+    likelihood: Likelihood
+    block: Any
+    free: np.ndarray
+    faint: np.ndarray
+
+    def of_links(self, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The covariance of each row's links: outputs × outputs × rows."""
+        free, block = self.free, self.block
+        inverse = np.zeros((free.size, free.size))
+        inverse[np.ix_(free.ravel(), free.ravel())] = np.linalg.inv(self._matrix(mean, weights))
+        halfway = (inverse.reshape(-1, len(block)) @ block).reshape(*free.shape, len(free), -1)
+        return np.einsum("kpln,pn->kln", halfway, block)
+
+    def solve(self, mean: np.ndarray, weights: np.ndarray, score: np.ndarray) -> np.ndarray:
+        way = np.zeros(score.shape)
+        way[self.free] = np.linalg.solve(self._matrix(mean, weights), score[self.free])
+        return way
+
+    def _matrix(self, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        outputs, terms = np.nonzero(self.free)
+        return self.likelihood.hessian(self.block[terms], outputs, mean, weights) + np.diag(self.faint[terms])
+
+
+class _ArrowInformation(_Information):
+    """Of coded terms, which have one output."""
+
+    def of_links(self, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        levels, root = self._eliminated(mean, weights)
+        return (np.square(root.T @ levels.centred(self.block)).sum(axis=0) + levels.leverage(self.block))[None, None]
+
+    def solve(self, mean: np.ndarray, weights: np.ndarray, score: np.ndarray) -> np.ndarray:
+        levels, root = self._eliminated(mean, weights)
+        return levels.solve(root, score[0])[None]
+
+    def _eliminated(self, mean: np.ndarray, weights: np.ndarray) -> tuple[Levels, np.ndarray]:
+        return Arrow.of(self.block, self.likelihood.variance(mean)[0] * weights).eliminated(self.free[0], self.faint)

@@ -85,7 +85,7 @@ class Shrunk(PenalisedPath, SquaresPath):
 
     @property
     def nbytes(self) -> int:
-        return self._system.nbytes
+        return self._system.nbytes + sum(own.nbytes for own in self._solved.values())
 
     @property
     def is_gradual(self) -> bool:
@@ -96,6 +96,7 @@ class Shrunk(PenalisedPath, SquaresPath):
         profile, pull, deviations = Profile(system.arrow), run.split(system.pull / unit), run.split(system.deviations)
         held = [np.where(own > 0, 0, np.inf) for own in deviations]
         held[0][0], variances = 0, [own**2 for own in deviations]
+        held[0][self._copies] = np.inf
         found, known = np.empty((len(penalties), self.count + 1)), self._solved.copy()
         nearest = min(known, key=lambda own: abs(own - penalties[0]), default=None)
         others = np.zeros(len(pull[0])) if nearest is None else known[nearest]
@@ -115,7 +116,7 @@ class Shrunk(PenalisedPath, SquaresPath):
         own = self.at(some)
         errors = system.yy - 2 * system.xy @ own + np.array([each @ system.gram_times(each) for each in own.T])
         freedom = np.count_nonzero(own, axis=0) if self._is_lasso else self._traces(some)
-        return PROBES * int((errors / (1 - freedom / self.scaling.count).clip(1e-3) ** 2).argmin())
+        return PROBES * self.least_gcv(errors, freedom)
 
     def span(self) -> tuple[float, float]:
         return self._span
@@ -131,6 +132,15 @@ class Shrunk(PenalisedPath, SquaresPath):
     def knots(self) -> list[Knot]:
         grid = np.geomspace(*self.span(), FINE)
         return knots_on(grid, self.terms, self.at(grid).T) if self._is_lasso else []
+
+    @lazy
+    def _copies(self) -> np.ndarray:
+        """A lasso could share a coefficient among them in any way, and gives it all to the first."""
+        arrow = self._system.arrow
+        centred = arrow.means - arrow.sizes @ arrow.means
+        gram = (arrow.within + (centred.T * arrow.sizes) @ centred)[1:, 1:]
+        are_alike = np.triu(gram**2 > (1 - 1e-12) * np.outer(gram.diagonal(), gram.diagonal()), 1)
+        return np.append(False, are_alike.any(axis=0) & (self._is_lasso and not self._ridge))
 
     @lazy
     def _span(self) -> tuple[float, float]:
