@@ -10,6 +10,7 @@ import tarfile
 from hashlib import sha256
 from pathlib import Path
 
+import installer
 from processors import numba_settings, usable_levels
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
@@ -43,9 +44,13 @@ def main() -> None:
     if sys.platform == "linux":
         strip_symbols()
         link_twins()
+    elif sys.platform == "win32":  # typing `fitscope` finds a .com before an .exe
+        (FOLDER / "console.exe").rename(FOLDER / "fitscope.com")
     add_papers()
-    size = checked_size(SHIPPED)
-    print(f"Made {SHIPPED} ({size / 1e6:.0f} MB) and {archive()}.")
+    size, packed = checked_size(SHIPPED), archive()
+    if sys.platform == "win32" and shutil.which("makensis"):
+        installer.make(Path(packed))
+    print(f"Made {SHIPPED} ({size / 1e6:.0f} MB) and {packed}.")
 
 
 def compile_kernels() -> None:

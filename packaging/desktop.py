@@ -50,6 +50,7 @@ def _windows(program: Path, installing: bool) -> None:
         return
     import winreg
 
+    program = program.with_suffix(".exe")  # fitscope.com would open a console too
     values = {
         ".fitscope": "fitscope.project",
         "fitscope.project": "fitscope project",

@@ -32,15 +32,18 @@ if sys.platform == "win32":
     strings = info.StringFileInfo([info.StringTable("040904B0", [info.StringStruct(*fact) for fact in facts.items()])])
     language = info.VarFileInfo([info.VarStruct("Translation", [0x0409, 0x04B0])])
     options = {
-        "hide_console": "hide-early",  # unless it was started from one: it is the command line too
         "icon": str(PARTS / "fitscope.ico"),
         "version": info.VSVersionInfo(info.FixedFileInfo(numbers, numbers), [strings, language]),
     }
-elif sys.platform == "darwin":
-    options = {"console": False}
 
-program = EXE(PYZ(found.pure), found.scripts, name="fitscope", exclude_binaries=True, **options)
-folder = COLLECT(program, files, name="fitscope")
+# On Windows a program either has a console or cannot print to one, so there are two. build.py renames the second.
+consoles = {"fitscope": False, "console": True} if sys.platform == "win32" else {"fitscope": sys.platform != "darwin"}
+code = PYZ(found.pure)
+programs = [
+    EXE(code, found.scripts, name=name, console=console, exclude_binaries=True, **options)
+    for name, console in consoles.items()
+]
+folder = COLLECT(*programs, files, name="fitscope")
 
 if sys.platform == "darwin":
     kind = {

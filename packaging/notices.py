@@ -9,14 +9,16 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import Any
+
+import ziafont
 
 from fitscope import __version__
 from fitscope_resources import samples
 
 LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 COMMON = Path("/usr/share/common-licenses")  # where Debian keeps the texts that its packages only name
-QT = """Qt and PySide6 are used unchanged, under the GNU Lesser General Public License, version 3. They are separate
-shared libraries in the folder PySide6, and can be replaced with other builds. The Qt Company publishes their source."""
+LICENCES = Path(__file__).with_name("licences")  # those that the libraries are under and do not bring
 
 Section = tuple[str, str]
 
@@ -24,8 +26,10 @@ Section = tuple[str, str]
 def notices(sources: Iterable[str]) -> str:
     """`sources` are the files that went into the executable, by the paths that they were taken from."""
     paths = {Path(source) for source in sources}
-    sections = [*_samples(), _python(), ("Qt", QT), *_distributions(paths), *_system_packages(paths)]
-    named = {"LGPL-3", "GPL-3", "GPL-2", *re.findall(rf"{COMMON.name}/([\w.-]*\w)", "".join(dict(sections).values()))}
+    sections = [*_samples(), _python(), *_distributions(paths), *_fonts(paths), *_system_packages(paths)]
+    named = set(re.findall(rf"{COMMON.name}/([\w.-]*\w)", "".join(dict(sections).values())))
+    sections.append(("Qt", _read(LICENCES / "Qt.txt").format(version=metadata.version("PySide6-Essentials"))))
+    sections += [(path.stem, _read(path)) for path in sorted(LICENCES.iterdir()) if path.stem != "Qt"]
     sections += [(name, _read(COMMON / name)) for name in sorted(named) if (COMMON / name).is_file()]
     opening = f"fitscope {__version__} carries the work of others, on these terms.\n"
     return "\n".join([opening, *(f"{'=' * 79}\n{title}\n{'=' * 79}\n\n{text.strip()}\n" for title, text in sections)])
@@ -48,8 +52,18 @@ def _distributions(paths: set[Path]) -> Iterator[Section]:
         if library.name != "fitscope" and not paths.isdisjoint(files):
             about = library.metadata.json
             terms = about.get("license_expression") or about.get("license") or "as below"
-            texts = [_read(file) for file in files if LICENCE_FILE.match(file.name) and file.suffix != ".py"]
+            texts = dict.fromkeys(_read(file.locate()) for file in library.files or () if _is_licence(file))
             yield f"{library.name} {library.version}", "\n\n".join([f"Licence: {terms}", *texts])
+
+
+def _is_licence(file: metadata.PackagePath) -> bool:
+    return bool(LICENCE_FILE.search(file.as_posix())) and file.suffix not in (".py", ".pyc")
+
+
+def _fonts(paths: set[Path]) -> Iterator[Section]:
+    for path in sorted(path for path in paths if path.suffix in (".ttf", ".otf")):
+        names = ziafont.Font(str(path)).info.names
+        yield f"Font: {names.family}", f"{names.copyright}\n\n{names.license}"
 
 
 def _system_packages(paths: set[Path]) -> Iterator[Section]:
@@ -63,5 +77,5 @@ def _system_packages(paths: set[Path]) -> Iterator[Section]:
                 yield package, _read(terms)
 
 
-def _read(path: Path) -> str:
+def _read(path: Any) -> str:
     return path.read_text(encoding="utf-8", errors="replace")

@@ -1,4 +1,4 @@
-"""Set fitscope up in .venv and open it. This needs nothing but Python 3.11 or later.
+"""Set fitscope up in .venv and open it. This needs Python 3.11 or later, on a system in `FLOORS`.
 
 python3 packaging/start.py [FILE]        open the app; the command line's arguments work too
 python3 packaging/start.py --test [...]  run the tests; the other arguments go to pytest
@@ -12,10 +12,13 @@ from __future__ import annotations  # so that an old Python gets as far as being
 import ctypes
 import importlib.util
 import os
+import platform
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -44,12 +47,21 @@ WINDOW = {
     "libxcb-xkb1": "libxcb-xkb.so.1",
 }
 
+# The oldest of each system that all the libraries are built for: its version, or on Linux its C library's.
+FLOORS = {
+    ("win32", "amd64"): (10,),
+    ("darwin", "arm64"): (14,),
+    ("linux", "x86_64"): (2, 34),
+    ("linux", "aarch64"): (2, 39),
+}
+
 
 def main(arguments: list[str]) -> int:
     mode, *rest = arguments or [""]
     if mode in ("-h", "--help"):
         print(__doc__)
         return 0
+    require_system()
     install_system_packages(missing_packages(DRAWING if mode == "--test" else WINDOW, to_build=mode == "--build"))
     if mode == "--system":
         return 0
@@ -61,6 +73,18 @@ def main(arguments: list[str]) -> int:
     if mode == "--test":
         return subprocess.call([set_up("test"), "-m", "pytest", "-n", "auto", *rest], cwd=ROOT)
     return subprocess.call([set_up(), "-m", "fitscope", *arguments])
+
+
+def require_system() -> None:
+    """Or pip would try to compile the libraries, and fail at length."""
+    machine = sysconfig.get_platform()[4:] if sys.platform == "win32" else platform.machine()  # Python's, if emulated
+    ask = {"win32": platform.version, "darwin": lambda: platform.mac_ver()[0]}.get(sys.platform)
+    version = tuple(map(int, re.findall(r"\d+", ask() if ask else platform.libc_ver()[1])))
+    if not (floor := FLOORS.get((sys.platform, machine))) or version < floor:
+        raise SystemExit(
+            "fitscope's libraries need Windows 10 with x86-64 Python, macOS 14 on Apple silicon, "
+            "or Linux with glibc 2.34 on x86-64 or 2.39 on Arm."
+        )
 
 
 def set_up(*extras: str) -> Path:

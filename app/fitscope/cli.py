@@ -23,14 +23,15 @@ if TYPE_CHECKING:
     from fitscope.project.file import Project
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, more_help: str = "") -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks λ or ± still gets the rest
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a console that lacks λ or ± still gets the rest
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         if not arguments or not (arguments[0] in COMMANDS or arguments[0].startswith("-")):
             return _window(arguments)
-        parsed = _parser().parse_args(arguments)
+        parsed = _parser(more_help).parse_args(arguments)
         if parsed.command is None:
             return _window([])
         COMMANDS[parsed.command](parsed)
@@ -174,9 +175,10 @@ class _Parser(argparse.ArgumentParser):
         _say(message.removesuffix("\n"))
 
 
-def _parser() -> argparse.ArgumentParser:
-    about = "Explore regression by point and click. `fitscope [FILE]` opens the window, on a table or a project."
-    parser = _Parser(prog="fitscope", description=about)
+def _parser(more_help: str = "") -> argparse.ArgumentParser:
+    about = "Explore regression by point and click.\n`fitscope [FILE]` opens the window, on a table or a project."
+    as_written = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(prog="fitscope", description=about, epilog=more_help, formatter_class=as_written)
     parser.add_argument("--version", action="version", version=f"fitscope {__version__}")
     commands = parser.add_subparsers(dest="command")
 

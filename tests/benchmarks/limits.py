@@ -29,7 +29,7 @@ TABLES = {
 }
 LINEAR = [{"model": "ols"}, {"model": "ridge"}, {"model": "lasso"}]
 CASES = [
-    *(("10,000,000 × 20", options) for options in [*LINEAR, {"model": "forest", "trees": 2}, {"model": "forest"}]),
+    *(("10,000,000 × 20", options) for options in [*LINEAR, {"model": "forest", "trees": 50}, {"model": "forest"}]),
     *(("100 × 20,000", options) for options in [*LINEAR, {"model": "forest"}, {"degree": 2, "interactions": True}]),
     ("1 row", {}),
     ("1 column", {}),

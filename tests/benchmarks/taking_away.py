@@ -73,6 +73,12 @@ def prediction_case(folder: Path, rows: int, columns: int) -> Case:
     return f"Predict {rows:,} × {columns}", lambda: save_table(predict_file(project, given).frame, out), peers
 
 
+def workbook_case(folder: Path) -> Case:
+    frame, out = fitted(100_000, 11).state.table.frame, folder / "out.xlsx"
+    peers: dict[str, Work] = {"`to_excel`": lambda: frame.to_excel(out, engine="xlsxwriter", index=False)}
+    return "Write a workbook of 100,000 × 11", lambda: save_table(frame, out), peers
+
+
 def seconds(work: Work) -> float:
     """The best of three, or of as many as start within ten seconds."""
     times: list[float] = []
@@ -98,5 +104,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for case in project_cases(Path(folder), rows):
             show(*case)
+        show(*workbook_case(Path(folder)))
         for columns in (10, 50):
             show(*prediction_case(Path(folder), rows, columns))

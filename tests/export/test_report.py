@@ -1,9 +1,11 @@
 import base64
 import html
+import json
 import os
 import re
 import subprocess
 import sys
+import zlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 
@@ -92,7 +94,7 @@ def test_from_a_worker_only_figures_go_to_the_gui_thread(tmp_path):
             answer.set_result(pieces[-1])
         job.result()
     content = (tmp_path / "r.pdf").read_bytes()
-    assert content.count(b"/Subtype /Image") == len(pieces) >= 4
+    assert content.count(b"/Subtype /Image") == len(pieces) - 1 >= 4  # one asks for the screen's resolution
     assert 2 <= len(re.findall(rb"/Type /Page\b", content)) <= 5 and b"/FontFile" in content
 
 
@@ -124,3 +126,26 @@ def test_a_failed_export_leaves_nothing_and_says_why(suffix, tmp_path):
 def test_refused_names(name, reason, tmp_path):
     with pytest.raises(InputError, match=reason):
         export(project_in(tmp_path / "sales.csv"), tmp_path / name)
+
+
+def test_a_pdf_is_laid_out_alike_on_a_screen_of_72_dpi(tmp_path):
+    project_of(sales(), "region", "lasso").save(tmp_path / "p.fitscope")
+    script = (
+        "from PySide6.QtWidgets import QApplication; from fitscope.cli import main; "
+        "QApplication(['', '-platform', 'offscreen:configfile=screen.json']); "
+        "main(['export', 'p.fitscope', '-o', 'r.pdf'])"
+    )
+    widths = []
+    for dpi in (96, 72):
+        screen = {"name": "one", "width": 800, "height": 600, "logicalDpi": dpi, "logicalBaseDpi": dpi}
+        (tmp_path / "screen.json").write_text(json.dumps({"screens": [screen]}))
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+        streams = [b"x\x9c" + own for own in (tmp_path / "r.pdf").read_bytes().split(b"stream\nx\x9c")[1:]]
+        drawn = b"".join(zlib.decompressobj().decompress(own) for own in streams)
+        widths.append(
+            [
+                float(own) * 72 / dpi
+                for own in re.findall(rb"\n([\d.]{1,12}) 0 0 [-\d. ]{1,60} cm\n[^/]{0,60}/Im", drawn)
+            ]
+        )
+    assert len(widths[0]) >= 4 and widths[1] == pytest.approx(widths[0], rel=0.01)

@@ -32,6 +32,12 @@ def test_a_forest_that_fits_is_not():
     require_room(10**6, 20, 2, Settings(4), 2000, 2)
 
 
+def test_a_series_keeps_its_latest_rows(monkeypatch):
+    monkeypatch.setattr(result.ForestResult, "rows_learned", 200)
+    fit = fitscope.fit(plain(3000), "y", "forest", trees=5, validation="ordered")
+    assert fit.sampled.tolist() == list(range(2800, 3000))
+
+
 @pytest.mark.parametrize("has_classes", [False, True])
 def test_a_forest_too_large_for_the_machine_takes_fewer_rows_and_says_so(monkeypatch, tmp_path, has_classes):
     monkeypatch.setattr(result, "total_memory", lambda: 7.8e8)

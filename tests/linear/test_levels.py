@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from scipy import signal
 
 import fitscope
+from fitscope.analysis.plot_data.diagnostics import inflation
 from fitscope.data import terms
 from fitscope.project.file import Project
 from fitscope.project.source import Source
@@ -84,7 +85,7 @@ def test_clustered_errors_of_the_other_terms_are_exact(monkeypatch, group):
 
 def test_errors_for_time_means_and_the_robust_fit(monkeypatch):
     coded, dense = both(monkeypatch, shops(), "y", "ols", covariance="hac", robust=True)
-    assert coded.inference().standard_error[1:4] == pytest.approx(dense.inference().standard_error[1:4], rel=0.1)
+    assert coded.inference().standard_error == pytest.approx(dense.inference().standard_error, rel=0.1)
     assert coded.huber.coefficients.values == pytest.approx(dense.huber.coefficients.values, abs=1e-4)
     coded, dense = both(monkeypatch, shops(), "y", "ols", covariance="hc3")
     pd.testing.assert_frame_equal(coded.means("kind"), dense.means("kind"))
@@ -176,3 +177,25 @@ def test_a_refusal_blames_the_filled_cells():
     frame.loc[9000, "shop"] = None
     with pytest.raises(fitscope.InputError, match="missing cells filled in"):
         fitscope.fit(frame, "y", "ols", features=FEATURES, group=False, missing="fill")
+
+
+@pytest.mark.parametrize(
+    ("covariance", "levels", "in_runs"),
+    [("hac", 120, False), ("hac", 120, True), ("hc3", 120, False), ("hc3", 90, False)],
+)
+def test_a_category_of_no_effect_is_seldom_found_to_have_one(covariance, levels, in_runs, rng):
+    shop, found = np.arange(1200) * levels // 1200 if in_runs else rng.integers(levels, size=1200), 0
+    for _ in range(25):
+        x, noise = rng.normal(size=(2, 1200))
+        noise = signal.lfilter([1], [1, -0.6], noise) if covariance == "hac" else noise * np.exp(x / 2)
+        frame = pd.DataFrame({"x": x, "shop": [f"s{own:03}" for own in shop], "y": x + noise})
+        found += (
+            fitscope.fit(frame, "y", "ols", group=False, covariance=covariance).to_dict()["tests"]["shop"]["p"] < 0.05
+        )
+    assert found <= 4
+
+
+@pytest.mark.parametrize("features", [FEATURES, ["shop"]], ids=len)
+def test_variance_inflation_is_that_of_the_dummies(monkeypatch, features):
+    coded, dense = both(monkeypatch, shops(), "y", "ols", features=features)
+    assert inflation(coded) == pytest.approx(inflation(dense), rel=1e-8)

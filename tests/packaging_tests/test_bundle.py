@@ -2,14 +2,18 @@
 
 import shutil
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import build
 import desktop
+import launch
 import notices
 import numpy as np
+import pandas as pd
 import processors
 import pytest
+import ziamath
 
 from fitscope_resources import samples
 
@@ -59,3 +63,21 @@ def test_the_notices_name_what_is_inside_and_nothing_else():
     assert f"numpy {np.__version__}" in text and "NumPy Developers" in text
     assert all(sample.source in text and sample.terms in text for sample in samples().values())
     assert f"pytest {pytest.__version__}" not in text
+
+
+def test_the_notices_hold_every_licence_file_the_fonts_and_what_qt_requires():
+    font = next(Path(ziamath.__file__).parent.rglob("*.ttf"))
+    text = notices.notices([np.__file__, pd.__file__, str(font)])
+    for library in ("numpy", "pandas"):
+        files = [file for file in metadata.files(library) if "licenses" in file.parts]
+        assert len(files) > 10 and all(file.read_text(encoding="utf-8").strip() in text for file in files)
+    wanted = ("STIX Fonts Project", "SIL OPEN FONT LICENSE", "GNU LESSER GENERAL PUBLIC", "HarfBuzz", "download.qt.io")
+    assert all(words in text for words in wanted)
+
+
+def test_help_lists_the_executables_own_options(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    with pytest.raises(SystemExit):
+        launch.main(["--help"])
+    printed = capsys.readouterr().out
+    assert all(option in printed for option in ("--install", "--uninstall", "--self-test", "predict"))

@@ -3,6 +3,7 @@
 import io
 import re
 import tomllib
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -86,5 +87,28 @@ def test_the_pins_are_exact_and_meet_the_requirements():
     assert all(re.fullmatch(r"==[\w.]+", str(pin.specifier)) for pin in pins)
     project = tomllib.loads((start.ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     for needed in map(Requirement, project["project"]["dependencies"] + project["build-system"]["requires"]):
-        versions = [str(pin.specifier)[2:] for pin in pins if pin.name == canonicalize_name(needed.name)]
+        own = [pin for pin in pins if pin.name == canonicalize_name(needed.name)]
+        own = [pin for pin in own if not needed.marker or pin.marker.evaluate({"sys_platform": "win32"})]
+        versions = [str(pin.specifier)[2:] for pin in own]
         assert versions and all(version in needed.specifier for version in versions), f"renew the pin of {needed}"
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "version", "works"),
+    [
+        ("linux", "x86_64", "2.34", True), ("linux", "x86_64", "2.31", False), ("linux", "x86_64", "", False),
+        ("linux", "aarch64", "2.36", False), ("linux", "aarch64", "2.41", True), ("darwin", "x86_64", "15.1", False),
+        ("darwin", "arm64", "13.6", False), ("darwin", "arm64", "14.0", True), ("win32", "arm64", "10.0.22631", False),
+        ("win32", "amd64", "10.0.19045", True),
+    ],
+)  # fmt: skip
+def test_a_system_with_no_libraries_is_told_so_before_anything_runs(
+    commands, monkeypatch, system, machine, version, works
+):
+    answers = {"machine": machine, "version": version, "mac_ver": (version,), "libc_ver": ("glibc", version)}
+    monkeypatch.setattr(start, "platform", SimpleNamespace(**{k: lambda v=v: v for k, v in answers.items()}))
+    monkeypatch.setattr(start, "sys", SimpleNamespace(platform=system, stderr=None))
+    monkeypatch.setattr(start, "sysconfig", SimpleNamespace(get_platform=lambda: f"win-{machine}"))
+    with nullcontext() if works else pytest.raises(SystemExit, match="libraries need"):
+        start.main([])
+    assert bool(commands) == works

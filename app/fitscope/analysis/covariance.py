@@ -11,6 +11,7 @@ from fitscope.linear.levels.coded import Block, whole
 from fitscope.linear.solving import inverse_root
 
 NORMAL = 10**15  # degrees of freedom
+MANY_TESTED = 30  # coefficients
 
 
 class Inference(NamedTuple):
@@ -41,8 +42,8 @@ class Covariance:
     df_resid: int
     key: str = field(default="classical", kw_only=True)  # as the option has it
     name: str = field(default="classical", kw_only=True)  # as it is written beside its figures
-    # With these, `cov_factor` is for the other terms alone. Each level's own coordinate has a variance, and in the
-    # further columns its covariances with the others.
+    # With these, `cov_factor` is for the other terms alone. Each level's own coordinate has a variance, then its
+    # covariances with those terms, and last the length of its covariances with the other levels.
     levels: Levels | None = field(default=None, kw_only=True)
     level_meat: np.ndarray | None = field(default=None, kw_only=True)
 
@@ -80,7 +81,7 @@ class Covariance:
             return error, df
         if (meat := self.level_meat) is None:
             return np.hypot(error, self.sigma * np.sqrt(levels.leverage(block))), df
-        more = levels.along(block, meat[:, 0], 2) + 2 * np.vecdot(levels.along(block, meat[:, 1:], 1), directions)
+        more = levels.along(block, meat[:, 0], 2) + 2 * np.vecdot(levels.along(block, meat[:, 1:-1], 1), directions)
         return self.sigma * np.sqrt(((error / self.sigma) ** 2 + more).clip(0)), df
 
     def half_widths(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
@@ -121,12 +122,17 @@ class Covariance:
         rest, of_levels = np.linalg.solve(self.cov_factor, others), self.level_meat
         if len(tested) > df < self.df_resid or not self.sigma > 0:  # fewer groups than values cannot test them all
             return np.nan, np.nan
-        if of_levels is not None:
-            variances, shared = of_levels[1:, :1].clip(1e-12), of_levels[1:, 1:]
-            sizes, directions = np.linalg.eigh(meat - shared.T @ (shared / variances))
-            rest = directions.T @ (rest - shared.T @ (own / variances)) / np.sqrt(sizes.clip(1e-12))[:, None]
-            own = own / np.sqrt(variances)
-        return _f_and_p((linalg.qr(np.vstack([own, rest]), mode="raw")[1][-1, -1] / self.sigma) ** 2, df, len(tested))
+        directions, triangle = np.linalg.qr(np.vstack([own, rest]))
+        distance = (triangle[-1, -1] / self.sigma) ** 2
+        if of_levels is None:
+            return _f_and_p(distance, df, len(tested))
+        variances, shared, overlap = of_levels[1:, :1], of_levels[1:, 1:-1], of_levels[1:, -1]
+        own, rest = np.split(free := directions[:, :-1], [len(own)])
+        moved = np.vstack([variances * own + shared @ rest, shared.T @ own + meat @ rest])
+        squares = (variances**2).sum() + overlap @ overlap + 2 * (shared**2).sum() + (meat**2).sum()
+        squares += ((free.T @ moved) ** 2).sum() - 2 * (moved**2).sum()
+        df = np.min(self._errors(np.eye(len(meat)))[1])  # the levels' variances are as doubtful as the others'
+        return _box(distance, variances.sum() + meat.trace() - np.vdot(free, moved), squares, df)
 
     def _meat_and_df(self) -> tuple[np.ndarray, int]:
         return np.eye(len(self.cov_factor)), self.df_resid
@@ -190,6 +196,13 @@ class Sandwich(Covariance):
             return super()._regression(own, others)
         return np.linalg.lstsq(others @ self.meat @ others.T, others @ self.meat @ own.T)[0].T
 
+    def wald(self, values: np.ndarray, directions: np.ndarray) -> tuple[float, float]:
+        """Wald's test divides by variances, and so finds too much where each rests on few rows."""
+        if self.key != "hc3" or not MANY_TESTED <= len(values) <= self.df or len(values) ** 1.5 < 0.3 * self.df:
+            return super().wald(values, directions)
+        meat = directions @ self.meat @ directions.T
+        return _box(values @ values / self.sigma**2, meat.trace(), (meat**2).sum(), self.df)
+
     def _squared_distance(self, values: np.ndarray, directions: np.ndarray) -> tuple[float, float]:
         """Fewer groups than values cannot test them all."""
         if not 0 < len(values) <= self.df or not np.isfinite(values).all():
@@ -198,7 +211,12 @@ class Sandwich(Covariance):
         return values @ np.linalg.lstsq(meat, values)[0], float(np.min(self._errors(directions)[1]))
 
 
-def _f_and_p(distance: float, df: float, count: int) -> tuple[float, float]:
+def _box(distance: float, trace: float, squares: float, df: float) -> tuple[float, float]:
+    """The classical distance, against the χ² with its mean and variance. Those follow from the tested meat's sums."""
+    return _f_and_p(distance * trace / squares, df, trace**2 / squares)
+
+
+def _f_and_p(distance: float, df: float, count: float) -> tuple[float, float]:
     f = distance / np.float64(count)
     return f, special.chdtrc(count, distance) if df >= NORMAL else special.fdtrc(count, df, f)
 

@@ -164,7 +164,12 @@ def _estimator(result: LinearResult) -> tuple[str, str, list[str]]:
     """Its name, the lines that convert λ, and its arguments."""
     penalty, second, exact = float(result.penalty), result.spec.ridge_penalty, ["tol=1e-12", "max_iter=100_000"]
     if not (penalty or second):
-        return "LinearRegression", "", ["tol=1e-12"]
+        why = "# From scikit-learn 1.7, the default tolerance drops directions that are merely faint.\n"
+        return (
+            "LinearRegression",
+            f'{why}exact = {{"tol": 1e-12}} if hasattr(LinearRegression(), "tol") else {{}}\n',
+            ["**exact"],
+        )
     given = f"penalty = {penalty!r}  # fitscope's λ\n"
     if isinstance(result, RidgeResult):
         why = "# fitscope minimises RSS/N + λ·Σw², and Ridge RSS + α·Σw², so α = N·λ.\n"

@@ -107,6 +107,11 @@ def require_application() -> None:
         QApplication(["fitscope", "-platform", "offscreen"])
 
 
+def screen_dpi() -> int:
+    require_application()
+    return round(QApplication.primaryScreen().logicalDotsPerInchY())
+
+
 def _svg(chart: Chart, labels: Labels, size: Size) -> bytes:
     buffer, generator = memory_file(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # 1.1 can clip
     with _view(chart, labels, size) as view:

@@ -1,6 +1,7 @@
 """The report, as one HTML file or as a PDF."""
 
 import base64
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO, TypeVar
@@ -18,6 +19,7 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextFormat,
     QTextTableFormat,
+    QTransform,
 )
 
 from fitscope.export import figures
@@ -62,12 +64,16 @@ def write_pdf(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
         images.append(image)
         return f"figure{len(images)}"
 
-    markup = page(document, partial(_draw, on_gui, keep, FIGURE_ON_PAPER), PAPER_STYLE)
+    # Qt takes a pixel to be the screen's. So the page is set at that resolution, with larger points, and then scaled.
+    dpi = on_gui(figures.screen_dpi)
+    zoom = LOGICAL_DPI / dpi
+    style = re.sub(r"[\d.]+(?=pt)", lambda size: f"{float(size[0]) * zoom:.3f}", PAPER_STYLE)
+    markup = page(document, partial(_draw, on_gui, keep, FIGURE_ON_PAPER), style)
     report("Setting the pages")
     QEventLoop()  # gives a plain thread the event dispatcher that the layout's timers expect
     buffer, text = figures.memory_file(), QTextDocument()
-    writer = figures.pdf_writer(buffer, document.title, QPageSize(QPageSize.PageSizeId.A4), LOGICAL_DPI)
-    body = QRectF(0, 0, writer.width() - 2 * MARGIN, writer.height() - 2 * MARGIN)
+    writer = figures.pdf_writer(buffer, document.title, QPageSize(QPageSize.PageSizeId.A4), dpi)
+    body = QRectF(0, 0, round(writer.width() * zoom) - 2 * MARGIN, round(writer.height() * zoom) - 2 * MARGIN)
     text.documentLayout().setPaintDevice(writer)
     text.setUseDesignMetrics(True)
     text.setDocumentMargin(0)
@@ -82,7 +88,7 @@ def write_pdf(project: Project, file: BinaryIO, on_gui: OnGui) -> None:
         for index in steps("Writing the pages", range(text.pageCount())):
             if index:
                 writer.newPage()
-            painter.resetTransform()
+            painter.setTransform(QTransform.fromScale(1 / zoom, 1 / zoom))
             _footer(painter, document.title, f"{index + 1} of {text.pageCount()}", body.translated(MARGIN, MARGIN))
             painter.translate(MARGIN, MARGIN - index * body.height())
             text.drawContents(painter, body.translated(0, index * body.height()))
@@ -129,7 +135,7 @@ def _on_a_new_page(format: Format) -> Format:
 
 def _footer(painter: QPainter, title: str, count: str, body: QRectF) -> None:
     font, line = QFont(), QRectF(body.left(), body.bottom() + MARGIN / 3, body.width(), MARGIN / 2)
-    font.setPointSizeF(7)
+    font.setPixelSize(9)
     painter.setFont(font)
     painter.setPen(LIGHT.colour("muted"))
     title = QFontMetrics(font).elidedText(" ".join(title.split()), Qt.TextElideMode.ElideRight, int(body.width()) - 100)

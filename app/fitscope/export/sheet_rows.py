@@ -10,8 +10,8 @@ from xlsxwriter.utility import xl_col_to_name
 
 DAY_0 = np.datetime64("1899-12-30")
 FIRST_DAY = 61  # Excel's calendar is wrong or absent before it
-NEEDS_CARE = r"[\x00-\x1f\x{fffe}\x{ffff}]|_x|^\s|\s$"
-LONGEST = 1000  # bytes
+NEEDS_CARE = r"[\x00-\x08\x0b-\x1f\x{fffe}\x{ffff}]|_x[[:xdigit:]]{4}_"
+LONGEST = 32_000  # bytes
 
 
 def markup(frame: pd.DataFrame, first: int, style_of: Callable[[bool], int]) -> str | None:
@@ -34,6 +34,8 @@ def _inside(column: pd.Series, style_of: Callable[[bool], int]) -> pa.Array | No
     if column.dtype.kind in "fiu":
         values = column.to_numpy(float, na_value=np.nan)
         return None if np.isinf(values).any() else _joined("><v>", _digits(values), "</v>")
+    if column.dtype.kind == "b" and not column.hasnans:
+        return _inside(column.astype(float), style_of)
     column = (
         column.astype(column.cat.categories.dtype)
         if column.dtype == "category" and column.cat.categories.dtype == "str"
@@ -48,7 +50,7 @@ def _inside(column: pd.Series, style_of: Callable[[bool], int]) -> pa.Array | No
     text = pc.if_else(pc.equal(text, ""), None, text)
     for sign, name in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")):
         text = pc.replace_substring(text, sign, name)
-    return _joined(' t="inlineStr"><is><t>', text, "</t></is>")
+    return _joined(' t="inlineStr"><is><t xml:space="preserve">', text, "</t></is>")
 
 
 def _digits(values: np.ndarray) -> pa.Array:

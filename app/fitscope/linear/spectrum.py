@@ -21,6 +21,7 @@ class Fit:
     meat: np.ndarray
     doubts: np.ndarray  # how the meat changes for one standard error along each leading direction of the estimate
     least_df: int  # Satterthwaite's are needlessly few, unless the noise may be a random walk
+    coloured: np.ndarray | None  # the noise's covariance times each term and each probe, if there are probes
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,19 @@ class _Bands:
     df: int
 
 
-def fit(terms: np.ndarray, residuals: np.ndarray, series: np.ndarray) -> Fit:
-    """`terms` are orthonormal, and × rows in time order. `series` numbers those of a panel, one after another."""
-    unit = np.abs(residuals).max() or 1.0
-    waves, frequency = _cosines(np.vstack([terms, residuals / unit]), series)
+def fit(terms: np.ndarray, residuals: np.ndarray, series: np.ndarray, probes: np.ndarray | None = None) -> Fit:
+    """`terms` are orthonormal, and × rows in time order. `series` numbers those of a panel, one after another.
+
+    `probes` stand for further terms, too many to write out: each is their sum, with random signs, over √(probes).
+    """
+    unit, more = np.abs(residuals).max() or 1.0, [] if probes is None else [probes]
+    waves, frequency = _cosines(np.vstack([terms, *more, residuals / unit]), series)
     edges = np.union1d(np.linspace(0, np.pi, BANDS + 1), np.geomspace(frequency.min(), np.pi, BANDS) * 1.001)
     _, band = np.unique(np.searchsorted(edges, frequency), return_inverse=True)
-    bands, slowest = _summarised(waves, frequency, band), np.log(8 * np.pi / frequency.min()) / 2
+    bands, slowest = (
+        _summarised(waves, frequency, band, len(terms) < MOST_EXACT and not more),
+        np.log(8 * np.pi / frequency.min()) / 2,
+    )
     plain = _search(bands, np.linspace(-1.5, slowest, 61), np.array([-np.inf]))
     noisy = _search(bands, np.linspace(0.3, slowest, 17), np.linspace(-1.5, 2 * slowest + 2, 15))
     likelihood, spectra, memory = noisy if noisy[0].max() > plain[0].max() + WORTH_NOISE else plain
@@ -48,13 +55,14 @@ def fit(terms: np.ndarray, residuals: np.ndarray, series: np.ndarray) -> Fit:
     best = spectra[likelihood.argmax()]
     _, sizes, directions = np.linalg.svd((spectra - best) * np.sqrt(weights)[:, None], full_matrices=False)
     variances = np.exp(best) * np.vstack([np.ones(len(best)), sizes[:2, None] * directions[:2]]) * unit**2
-    meat, *doubts = ((waves[:-1] * own[band]) @ waves[:-1].T for own in variances)
+    meat, *doubts = ((waves[: len(terms)] * own[band]) @ waves[: len(terms)].T for own in variances)
+    coloured = _cosines(waves[:-1] * variances[0][band], series, back=True)[0] if more else None
     may_be_walk = memory[likelihood > likelihood.max() - 1.35].max() == slowest
-    return Fit(meat, np.array(doubts), 2 if may_be_walk else 4)
+    return Fit(meat, np.array(doubts), 2 if may_be_walk else 4, coloured)
 
 
-def _cosines(columns: np.ndarray, series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The orthonormal cosine transform of each series, and each coefficient's frequency."""
+def _cosines(columns: np.ndarray, series: np.ndarray, back: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The orthonormal cosine transform of each series or its inverse, and each coefficient's frequency."""
     starts = np.flatnonzero(np.diff(series, prepend=-1))
     lengths, frequency = np.diff(starts, append=len(series)), np.empty(len(series))
     for length in np.unique(lengths).tolist():
@@ -63,19 +71,22 @@ def _cosines(columns: np.ndarray, series: np.ndarray) -> tuple[np.ndarray, np.nd
         for block in np.array_split(columns, -(-columns.size // 2**22)):
             report("Following the residuals in time")
             own = block[:, at]
-            block[:, at] = (np.fft.rfft(np.concatenate([own, own[..., ::-1]], axis=-1))[..., :length] * turn).real
+            if back:
+                block[:, at] = np.fft.irfft(own / turn, 2 * length)[..., :length]
+            else:
+                block[:, at] = (np.fft.rfft(np.concatenate([own, own[..., ::-1]], axis=-1))[..., :length] * turn).real
         frequency[at] = np.pi * np.maximum(steps, 0.5) / length  # a series' mean sees less than a whole slow wave
     return columns, frequency
 
 
-def _summarised(waves: np.ndarray, frequency: np.ndarray, band: np.ndarray) -> _Bands:
-    count, df = np.bincount(band), len(band) - len(waves) + 1
+def _summarised(waves: np.ndarray, frequency: np.ndarray, band: np.ndarray, exactly: bool) -> _Bands:
+    count = np.bincount(band)
     middle = np.bincount(band, frequency) / count
-    if len(waves) > MOST_EXACT:
-        spare = count - np.bincount(band, np.einsum("ij,ij->j", waves[:-1], waves[:-1]))
-        return _Bands(middle, spare, np.bincount(band, waves[-1] ** 2)[:, None, None], df)
+    if not exactly:
+        spare = (count - np.bincount(band, np.einsum("ij,ij->j", waves[:-1], waves[:-1]))).clip(0)
+        return _Bands(middle, spare, np.bincount(band, waves[-1] ** 2)[:, None, None], round(spare.sum()))
     parts = np.split(waves[:, np.argsort(band, kind="stable")], np.cumsum(count)[:-1], axis=1)
-    return _Bands(middle, count, np.array([part @ part.T for part in parts]), df)
+    return _Bands(middle, count, np.array([part @ part.T for part in parts]), len(band) - len(waves) + 1)
 
 
 def _search(bands: _Bands, *axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

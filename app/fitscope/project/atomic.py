@@ -4,6 +4,7 @@ import itertools
 import os
 import platform
 import stat
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ from typing import BinaryIO
 
 import psutil
 
-from fitscope.errors import InputError
+from fitscope.errors import InputError, reason_of
 
 Stamp = tuple[int, ...]  # differs once a file has been written again
 
@@ -47,11 +48,12 @@ def replacing(path: str | Path, expected: Stamp | None = None) -> Iterator[Binar
                 os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         _require_stamp(path, expected)
         draft.replace(path)
+        _sync_folder(path.parent)
     except OSError as error:
-        reason = "its folder does not exist" if not path.parent.is_dir() else (error.strerror or str(error)).lower()
+        reason = "its folder does not exist" if not path.parent.is_dir() else reason_of(error, path)
         raise InputError(f"Could not write {path.name}: {reason}. Nothing was changed.") from error
     finally:
         with suppress(OSError):
@@ -73,6 +75,26 @@ def refuse_overwriting(output: str | Path, *inputs: str | Path | None) -> None:
             raise InputError(
                 f"{Path(output).name} is what this was read from, so it is not written. Choose another name."
             )
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # there, fsync stops at the drive's cache
+        import fcntl
+
+        with suppress(OSError):  # as on a network drive
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Or a power cut could undo the renaming. Windows and some file systems do not allow it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            _sync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _require_stamp(path: Path, expected: Stamp | None) -> None:

@@ -25,7 +25,7 @@ from fitscope.analysis.stored import Arrays, Facts, Stored, folder
 from fitscope.data.kinds import Kind, label_of
 from fitscope.data.reading import in_formats
 from fitscope.data.table import Table
-from fitscope.errors import InputError
+from fitscope.errors import InputError, reason_of
 from fitscope.lazy import lazy
 from fitscope.memory import require_memory
 from fitscope.progress import Progress, if_at_hand, report, watching
@@ -160,7 +160,7 @@ def _archive(path: Path) -> Iterator[ZipFile]:
     try:
         file = path.open("rb")
     except OSError as error:
-        raise InputError(f"Could not open {path.name}: {str(error.strerror).lower()}.") from error
+        raise InputError(f"Could not open {path.name}: {reason_of(error, path)}.") from error
     try:
         with file, ZipFile(file) as archive:
             if any(info.flag_bits & 1 for info in archive.infolist()):

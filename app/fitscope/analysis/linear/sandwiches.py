@@ -7,7 +7,7 @@ import numpy as np
 from fitscope.analysis.covariance import Covariance, Sandwich
 from fitscope.analysis.linear import serial
 from fitscope.analysis.linear.design import blocks_of
-from fitscope.analysis.linear.evidence import STRETCHES, ways_to_cluster
+from fitscope.analysis.linear.evidence import ways_to_cluster
 from fitscope.analysis.linear.result import LinearResult
 from fitscope.analysis.rough import clustering
 from fitscope.data.roles.values import numbered
@@ -16,32 +16,36 @@ from fitscope.linear.levels.coded import whole
 from fitscope.memory import require_memory
 from fitscope.wording import listed
 
+PROBES = 24
+
 
 def covariance(result: LinearResult, classical: Covariance, key: str) -> Covariance:
     if key == "classical" or not classical.sigma > 0:
         return classical
     # A fit takes up more of the noise when rows are alike, so they `scatter` more than their residuals do.
     scatter, df, least_df, doubts = 1.0, classical.df_resid, 1, np.zeros((0, *classical.cov_factor.shape))
-    rows, group, shared = len(result.problem.rows), None, 0.0
+    group, shared, of_levels = None, 0.0, None
     if key == "hac":
         in_time = serial.in_time(result) or serial.along(result, result.plan.splitter)
-        group = np.empty(rows, int)
-        group[in_time.order] = numbered(in_time.series * STRETCHES + _stretches(in_time.series))
         terms, residuals = (
             own[..., in_time.order, :].mT for own in whitened_whole(result, classical, "Errors for time")
         )
-        if classical.levels:  # each level's mean has used up some of the noise
-            residuals /= np.sqrt(1 - _shares(result, classical, in_time.order)[1].clip(0, 0.5))
+        probes = _Probes(result, classical, in_time.order) if classical.levels else None
         free, series = np.flatnonzero(classical.cov_factor.any(axis=0)), in_time.series
         series = (series + np.arange(len(residuals))[:, None] * (series.max() + 1)).ravel()  # and one for each class
         found, place = (
-            spectrum.fit(terms[free].reshape(len(free), -1), residuals.ravel(), series),
+            spectrum.fit(
+                terms[free].reshape(len(free), -1), residuals.ravel(), series, probes.rows if probes else None
+            ),
             np.eye(len(terms))[free],
         )
         meat, doubts = (place.T @ own @ place for own in (found.meat, found.doubts))
         name, least_df = f"for time, along {in_time.clock or 'the rows'}", found.least_df
-        name += f"; levels by {STRETCHES} stretches of it" if classical.levels else ""
-        scatter = max(1 + (meat.trace() - len(free)) / residuals.size, 1)
+        used = meat.trace() - len(free)
+        if probes and found.coloured is not None:
+            of_levels = probes.meat(found.coloured, place)
+            used += of_levels[:, 0].sum() - np.count_nonzero(of_levels[:, 0])
+        scatter = max(1 + used / residuals.size, 1)
     elif key == "cluster" and (ways := ways_to_cluster(result)):
         first, *second = ways.values()
         group, (meat, shared) = first, _clustered(result, classical, first)
@@ -58,23 +62,35 @@ def covariance(result: LinearResult, classical: Covariance, key: str) -> Covaria
         sizes, directions = np.linalg.eigh(meat)
         meat = (directions * sizes.clip(max(np.median(sizes), 1))) @ directions.T
     common = classical.kept, classical.cov_factor, classical.sigma * np.sqrt(scatter), classical.df_resid
-    of_levels = _level_meat(result, classical, group, shared) / scatter if classical.levels else None
+    if classical.levels:
+        of_levels = (_level_meat(result, classical, group, shared) if of_levels is None else of_levels) / scatter
     own = meat / scatter, df, doubts / scatter, least_df
     return Sandwich(*common, *own, key=key, name=name, levels=classical.levels, level_meat=of_levels)
 
 
-def _stretches(series: np.ndarray) -> np.ndarray:
-    lengths = np.bincount(series)
-    starts = np.zeros(len(lengths), int)
-    starts[series[::-1]] = np.arange(len(series))[::-1]
-    return (np.arange(len(series)) - starts[series]) * STRETCHES // lengths[series]
+class _Probes:
+    """Sums of the levels' own coordinates with random signs, from which Hutchinson's estimates are made."""
+
+    def __init__(self, result: LinearResult, classical: Covariance, order: np.ndarray) -> None:
+        assert classical.levels
+        self._level, share = _shares(result, classical, order)
+        self._signs = np.random.default_rng(0).choice([-1, 1], (PROBES, len(classical.levels.sizes))) / np.sqrt(PROBES)
+        self._root = np.sqrt(share)
+        self.rows = self._signs[:, self._level] * self._root
+
+    def meat(self, coloured: np.ndarray, place: np.ndarray) -> np.ndarray:
+        sums = np.array([np.bincount(self._level, own * self._root, self._signs.shape[1]) for own in coloured])
+        shared, probed = sums[:-PROBES].T @ place, sums[-PROBES:]
+        variance, squares = (probed * self._signs).sum(axis=0), (probed**2).sum(axis=0)
+        overlap = (squares - variance**2).clip(0)
+        return np.column_stack([np.maximum(variance, np.sqrt(squares) / 10), shared, np.sqrt(overlap)])
 
 
 def _level_meat(result: LinearResult, classical: Covariance, group: np.ndarray | None, shared: float) -> np.ndarray:
     """HC3's is exact. With groups, a level's own mean is taken as uncorrelated with the other estimates."""
     assert classical.levels
     count, every = len(classical.levels.sizes), np.arange(len(result.problem.rows))
-    meat, (level, share) = np.zeros((count, len(classical.cov_factor) + 1)), _shares(result, classical, every)
+    meat, (level, share) = np.zeros((count, len(classical.cov_factor) + 2)), _shares(result, classical, every)
     if group is None:
         for at in blocks_of(len(every), result.design.width, "Robust errors"):
             terms, residuals = (own[..., 0] for own in whitened(result, classical, at))
@@ -82,7 +98,7 @@ def _level_meat(result: LinearResult, classical: Covariance, group: np.ndarray |
             moves = np.vstack([np.sqrt(share[at]), terms]) * (
                 residuals / np.where(room > 1 - jackknife.ALONE, room, np.inf)
             )
-            meat += np.transpose([np.bincount(level[at], moves[0] * own, count) for own in moves])
+            meat[:, :-1] += np.transpose([np.bincount(level[at], moves[0] * own, count) for own in moves])
     cell = every if group is None else numbered(group * count + level)
     shares, owner = np.bincount(cell, share), np.zeros(cell.max() + 1, int)
     owner[cell], is_alone = level, shares > jackknife.ALONE

@@ -12,6 +12,7 @@ from fitscope.analysis.plot_data.rows import predictions, residuals
 from fitscope.analysis.result import Result
 from fitscope.data.curves import Piece, Wave
 from fitscope.errors import NotApplicable
+from fitscope.linear.levels.summary import LevelSystem
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,28 @@ def cook_contour(pull: Influence, distance: float) -> tuple[np.ndarray, np.ndarr
 def inflation(result: LinearResult) -> np.ndarray:
     """Each feature's variance inflation factor; for one of several terms, Fox and Monette's for each of them."""
     source = result.design.basis.source
+    if isinstance(system := result.fitter.system, LevelSystem):
+        return _inflation_by_level(system, source, len(result.problem.columns))
     correlation = correlations(result, len(source))
     inverse, factors = precision(correlation), np.ones(len(result.problem.columns))
     for feature in np.unique(source).tolist():
         own = np.ix_(terms := np.flatnonzero(source == feature), terms)
         sizes = np.linalg.slogdet(inverse[own])[1] - np.linalg.slogdet(precision(correlation[own]))[1]
         factors[feature] = np.exp(sizes / len(terms))
+    return factors
+
+
+def _inflation_by_level(system: LevelSystem, source: np.ndarray, features: int) -> np.ndarray:
+    """The same, from the other terms' correlations within the levels and over all rows."""
+    arrow, others = system.arrow, np.flatnonzero(~system.arrow.run.holds(np.arange(len(source)) + 1))
+    gain, overall = system.scaling.gain[others], system.gram(others)
+    within = arrow.within[1:, 1:] * gain * gain[:, None] + np.diag(gain == 0)
+    inverse, overall, factors = precision(within), overall + np.diag(gain == 0), np.ones(features)
+    for feature in np.unique(source).tolist():
+        terms = np.flatnonzero(source[others] == feature)
+        own = np.ix_(*[terms if len(terms) else np.arange(len(others))] * 2)  # the category overlaps with them all
+        sizes = np.linalg.slogdet(inverse[own])[1] - np.linalg.slogdet(precision(overall[own]))[1]
+        factors[feature] = np.exp(sizes / np.count_nonzero(source == feature))
     return factors
 
 

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from fitscope.data.reading.limits import MOST_TEXT_BYTES, MOST_WORKBOOK_BYTES, require_room, require_size
-from fitscope.errors import InputError
+from fitscope.errors import InputError, reason_of
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".prn", ".psv", ".arff")
 _TYPED_SUFFIXES = (".parquet", ".pq", ".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt", ".rds", ".rdata", ".rda")
@@ -81,7 +81,7 @@ def open_content(path: Path, member: str | int | None) -> Iterator[Content]:
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError) as error:
         raise InputError(f"{path.name} is damaged or incomplete ({error}). Download or save it again.") from error
     except OSError as error:
-        raise InputError(f"{path.name} could not be read: {error.strerror or error}.") from error
+        raise InputError(f"{path.name} could not be read: {reason_of(error, path)}.") from error
 
 
 def _unpack(file: IO[bytes], wanted: str | int | None, stack: ExitStack) -> Content:
