@@ -2,9 +2,11 @@
 
 import argparse
 import contextlib
+import ctypes
 import gc
 import logging
 import os
+import platform
 import random
 import sys
 import tempfile
@@ -37,13 +39,18 @@ from fitscope.analysis.models import start
 from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import SHAPES
 from fitscope.data.table import Table
+from fitscope.export.formats import FORMATS
 from fitscope.project.view import Tab
 from fitscope.ui.flow.feeds import feeds_for
-from fitscope_resources import samples
-from tables import mixed, plain
+from fitscope.ui.lessons.panel import Panel
+from fitscope_resources import lesson_titles, samples
+from tables import mixed, outcomes, patients, plain
 
 COMMANDS = ["undo", "undo", "redo", "cancel", "pin", "escape", "toggle_selection", "edit_points", "bring_all_back",
-            "delete_selection", "save", "try_all", "reload", "reading", "predict_file"]  # fmt: skip
+            "delete_selection", "save", "try_all", "reload", "reading", "predict_file", "welcome", "copy_for_paper",
+            "paste", "predict_pasted"]  # fmt: skip
+KEYS = ["Left", "Right", "Up", "Down", "PageDown", "Plus", "Minus", "0", "Return", "Space", "Tab"]
+TEXTS = ["0", "0.3", "-1", "1e9", "x", " ", "<b>", "2020-05-01", "x0 / x1", "if(y > 0, 1, 0)"]
 
 PATIENCE = 3  # seconds
 
@@ -53,6 +60,9 @@ class Monkey:
         warm_up()
         self.random, self.folder, self.user, self.faults = random.Random(seed), Path(folder), User(), []
         tables = {"mixed": mixed(), "wide": plain(12, 40), "long": plain(3000), "tiny": plain(2), "empty": plain(0)}
+        rng = np.random.default_rng(0)
+        tables |= {"patients": patients(rng), "counts": outcomes("poisson"), "classes": outcomes("multinomial")}
+        tables["levels"] = plain(600).assign(shop=[f"s{own}" for own in rng.integers(110, size=600)])
         for name, frame in tables.items():
             frame.to_csv(self.folder / f"{name}.csv", index=False)
         self.user.run("sample", "diabetes")
@@ -60,7 +70,8 @@ class Monkey:
     def play(self, actions):
         moves = {self.press_button: 8, self.choose: 5, self.spin: 3, self.slide: 3, self.drag: 8, self.poke: 5,
                  self.zoom: 1, self.type: 1, self.menu: 1, self.command: 6, self.tab: 3, self.load: 1.2,
-                 self.check: 1.5, self.reopen: 0.1, self.shape: 3}  # fmt: skip
+                 self.check: 1.5, self.reopen: 0.1, self.shape: 3, self.key: 3, self.export: 0.05,
+                 self.lesson: 0.1, self.copy_cells: 0.3}  # fmt: skip
         handler = logging.Handler(logging.ERROR)
         handler.emit = lambda record: self.faults.append(logging.Formatter().format(record))
         logging.getLogger("fitscope").addHandler(handler)
@@ -95,12 +106,12 @@ class Monkey:
         assert session.is_current or self.user.window.refusal.text or session.result is None
         assert all(session.is_fresh(feed) for feed in feeds_for(session.scene))
 
-    def press_button(self):
-        if control := self._any(QAbstractButton):
+    def press_button(self, within=None):
+        if control := self._any(QAbstractButton, within):
             QTest.mouseClick(control, LEFT, pos=QPoint(8, control.height() // 2))
 
-    def choose(self):
-        if (box := self._any(QComboBox)) and box.count():
+    def choose(self, within=None):
+        if (box := self._any(QComboBox, within)) and box.count():
             box.setCurrentIndex(self.random.randrange(box.count()))
 
     def spin(self):
@@ -129,11 +140,32 @@ class Monkey:
             QApplication.sendEvent(port, QWheelEvent(at, at, QPoint(), turn, *plain_))
             self.user.move(port, at.toPoint(), Qt.MouseButton.NoButton)
 
-    def type(self):
-        if (field := self._any(QLineEdit)) and not isinstance(field.parent(), QSpinBox):
+    def type(self, within=None):
+        if (field := self._any(QLineEdit, within)) and not isinstance(field.parent(), QSpinBox):
             field.selectAll()
-            QTest.keyClicks(field, self.random.choice(["0", "0.3", "-1", "1e9", "x", " ", "<b>", "2020-05-01"]))
+            QTest.keyClicks(field, self.random.choice(TEXTS))
             QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def key(self):
+        if target := self.random.choice(
+            [*self.user.plots().values(), self._any(QSlider), self._any(QAbstractItemView)]
+        ):
+            QTest.keyClick(target, Qt.Key[f"Key_{self.random.choice(KEYS)}"])
+
+    def export(self):
+        if self.user.window.menus.actions["export"].isEnabled():
+            self.user.window.run("export", self.random.choice(list(FORMATS)))
+
+    def copy_cells(self):
+        QApplication.clipboard().setText(self.random.choice([mixed(30), plain(5)]).to_csv(sep="\t", index=False))
+
+    def lesson(self):
+        self.user.window.run("lessons", self.random.choice(list(lesson_titles())))
+        for panel in [own for own in QApplication.allWidgets() if isinstance(own, Panel)]:
+            for _ in range(4):
+                self._settles()
+                self.press_button(panel)
+            panel.window().close()
 
     def menu(self):
         if target := self.random.choice([*self.user.plots().values(), self._any(QHeaderView), self._any(QHeaderView)]):
@@ -188,10 +220,13 @@ class Monkey:
             if dialog.isVisible() and isinstance(dialog, QMessageBox):
                 self.random.choice(dialog.buttons()).click()
             elif dialog.isVisible():
-                self.random.choice([dialog.accept, dialog.reject])()
+                for move in self.random.sample([self.choose, self.type, self.press_button], 2):
+                    move(dialog)
+                if dialog.isVisible():
+                    self.random.choice([dialog.accept, dialog.reject])()
 
-    def _any(self, kind):
-        found = [each for each in self.user.window.findChildren(kind) if each.isVisible() and each.isEnabled()]
+    def _any(self, kind, within=None):
+        found = [own for own in (within or self.user.window).findChildren(kind) if own.isVisible() and own.isEnabled()]
         return self.random.choice(found) if found else None
 
     def _any_file(self):
@@ -214,6 +249,15 @@ class Monkey:
             QTest.mouseRelease(widget, LEFT, pos=self._spot(widget))
 
 
+def memory():
+    """What grows if something leaks; and with glibc, what is merely not handed back to the system."""
+    text = f"{psutil.Process().memory_info().rss / 1e6:.0f} MB"
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+        text += f", {psutil.Process().memory_info().rss / 1e6:.0f} MB once trimmed"
+    return f"{text}; {len(gc.get_objects()):,} objects, {len(QApplication.allWidgets()):,} widgets"
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("actions", type=int, nargs="?", default=20_000)
@@ -226,5 +270,5 @@ if __name__ == "__main__":
         for tenth in range(1, 11):
             monkey.play(actions // 10)
             gc.collect()
-            print(f"{tenth * actions // 10:6,} actions, {psutil.Process().memory_info().rss / 1e6:.0f} MB", flush=True)
+            print(f"{tenth * actions // 10:6,} actions: {memory()}", flush=True)
         monkey.user.leave()

@@ -1,11 +1,6 @@
-"""How rows are divided for validation.
-
-Rows are dealt into *parts*, and a fold is a run of parts. There are enough parts for the rows outside any fold to be
-divided again, which nested validation needs.
-"""
+"""How rows are divided for validation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -13,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fitscope.analysis.metrics import Score, score_of
+from fitscope.analysis.parts import INNER_FOLDS, Shares, Splits, even_edges
 from fitscope.analysis.selection import LEAST_ROWS
 from fitscope.analysis.spec import COPIES, LEAVE_ONE_OUT, Spec
 from fitscope.data.roles import names
@@ -23,9 +19,7 @@ from fitscope.errors import InputError, NotApplicable, Remedy
 from fitscope.lazy import lazy
 from fitscope.wording import counted
 
-INNER_FOLDS = 10
 Rng = np.random.Generator
-Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Dealt = tuple[np.ndarray, np.ndarray]  # the part of each row, and the edges of the folds among the parts
 
 
@@ -92,7 +86,7 @@ class Splitter(ABC):
         """The columns without which a row cannot be placed."""
         return []
 
-    def shares(self, part: np.ndarray, weights: np.ndarray | None, rng: Rng) -> "Shares":
+    def shares(self, part: np.ndarray, weights: np.ndarray | None, rng: Rng) -> Shares:
         return Shares(part, weights)
 
     def times(self, table: Table, rows: np.ndarray) -> np.ndarray:
@@ -196,7 +190,7 @@ class Aggregated(Shuffled):
         )
 
     def deal(self, table: Table, rows: np.ndarray, folds: int, rng: Rng, strata: np.ndarray | None) -> Dealt:
-        return np.arange(len(rows)) % INNER_FOLDS, _edges(0, INNER_FOLDS, folds)
+        return np.arange(len(rows)) % INNER_FOLDS, even_edges(0, INNER_FOLDS, folds)
 
     def describe(self, plan: "Plan") -> str:
         return f"{len(plan.splits)} shuffled folds of {plan.cases:,.0f} cases"
@@ -204,7 +198,7 @@ class Aggregated(Shuffled):
     def nearest_first(self, table: Table, plan: "Plan", among: np.ndarray, rng: Rng) -> np.ndarray:
         raise NotApplicable("Each row counts many cases, so fewer rows would not be a smaller sample.")
 
-    def shares(self, part: np.ndarray, weights: np.ndarray | None, rng: Rng) -> "Shares":
+    def shares(self, part: np.ndarray, weights: np.ndarray | None, rng: Rng) -> Shares:
         assert weights is not None
         cases = rng.multinomial(weights.astype(np.int64), np.full(INNER_FOLDS, 1 / INNER_FOLDS))
         row, part = np.nonzero(cases)
@@ -247,7 +241,7 @@ class Ordered(Splitter):
                 f"{self.clock} has too few different values to validate in their order. Use shuffled folds.",
                 Remedy("Use shuffled folds", {"validation": "random", "order_by": None}),
             )
-        starts = [np.unique(run[_edges(0, len(run), n)[:-1]]) for run, n in ((early, INNER_FOLDS), (later, folds))]
+        starts = [np.unique(run[even_edges(0, len(run), n)[:-1]]) for run, n in ((early, INNER_FOLDS), (later, folds))]
         first, parts = len(starts[0]), len(starts[0]) + len(starts[1])
         part = np.searchsorted(np.concatenate(starts), times, side="right") - 1
         return part.astype(_small(parts)), np.arange(first, parts + 1)
@@ -262,72 +256,6 @@ class Ordered(Splitter):
         """Where the rows run along time, one that has none takes its neighbours'."""
         is_whole = self.clock is None or not table.gaps(self.clock.column).missing
         return [] if not self.clock or is_whole or runs_one_way(times_of(table, self.clock)) else [self.clock.column]
-
-
-@dataclass(frozen=True)
-class Splits(Sequence[tuple[np.ndarray, np.ndarray]]):
-    """For each fold, the parts to learn from and the parts to score on. Fold k is `parts[edges[k]:edges[k + 1]]`."""
-
-    parts: np.ndarray
-    edges: np.ndarray
-    follows_time: bool
-
-    def __len__(self) -> int:
-        return len(self.edges) - 1
-
-    def __getitem__(self, fold: Any) -> Any:
-        start, stop = self.edges[fold], self.edges[fold + 1]
-        before = self.parts[:start]
-        return before if self.follows_time else np.concatenate([before, self.parts[stop:]]), self.parts[start:stop]
-
-    def inside(self, parts: np.ndarray) -> "Splits":
-        """The same kind of folds, within `parts`."""
-        first = (len(parts) + 1) // 2 if self.follows_time else 0
-        return replace(self, parts=parts, edges=_edges(first, len(parts), INNER_FOLDS))
-
-    def learned(self, totals: np.ndarray) -> np.ndarray:
-        """What each fold learns from, given the `totals` of the rows that are in no fold, and then of each fold."""
-        before, after = np.cumsum(totals[:-1], axis=0), np.cumsum(totals[:1:-1], axis=0)[::-1]
-        return before if self.follows_time else before + np.concatenate([after, 0 * totals[:1]])
-
-
-class Merged(np.ndarray):
-    """Predictions for rows whose cases lie in several folds. They are judged share by share, since a cell's events and
-    its other cases would otherwise be ranked by how they happened to be dealt."""
-
-    by_share: np.ndarray | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Shares:
-    """What is dealt into parts: the training rows themselves, or shares of the cases that they count."""
-
-    part: np.ndarray
-    weights: np.ndarray | None
-    row: np.ndarray | None = None  # the position of each among the training rows, if they are not those
-
-    def of(self, values: np.ndarray) -> np.ndarray:
-        """From the training rows' values."""
-        return values if self.row is None else values[self.row]
-
-    def apart(self, observed: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """What was observed and predicted for each share, and its weight."""
-        own = predicted.by_share if isinstance(predicted, Merged) else None
-        return self.of(observed), self.of(np.asarray(predicted)) if own is None else own, self.weights
-
-    def by_row(self, loss: Loss, observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        return np.asarray(self.merged(loss(*self.apart(observed, predicted)[:2])))
-
-    def merged(self, values: np.ndarray) -> np.ndarray:
-        """For each training row, the mean of its shares' values."""
-        if self.row is None or self.weights is None:
-            return values
-        starts, weights = np.flatnonzero(np.diff(self.row, prepend=-1)), self.weights * ~np.isnan(values.T)
-        totals = np.add.reduceat(weights, starts, axis=-1)
-        sums = np.add.reduceat(np.nan_to_num(values.T) * weights, starts, axis=-1)
-        merged: Merged = (sums / np.where(totals > 0, totals, np.nan)).T.view(Merged)
-        merged.by_share = values
-        return merged
 
 
 @dataclass(frozen=True, eq=False)
@@ -402,7 +330,7 @@ class Plan:
         """With neighbouring folds joined, if there are more."""
         if len(splits := self.splits) <= folds:
             return self
-        return replace(self, splits=replace(splits, edges=splits.edges[_edges(0, len(splits), int(folds))]))
+        return replace(self, splits=replace(splits, edges=splits.edges[even_edges(0, len(splits), int(folds))]))
 
     def describe(self) -> str:
         return self.splitter.describe(self)
@@ -424,11 +352,6 @@ def make_plan(table: Table, spec: Spec, splitter: Splitter, rows: np.ndarray, cl
     splits = Splits(np.arange(edges[-1]), edges, splitter.follows_time)
     weights = table.values(spec.weights)[rows] if spec.weights else None
     return Plan(splitter, rows, held_out, part, splits, weights, splitter.shares(part, weights, rng))
-
-
-def _edges(start: int, stop: int, most: int) -> np.ndarray:
-    count = min(most, stop - start)
-    return start + np.arange(count + 1) * (stop - start) // max(count, 1)
 
 
 def _small(parts: int) -> type:

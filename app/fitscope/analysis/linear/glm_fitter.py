@@ -14,9 +14,10 @@ from fitscope.analysis.linear.fitter import Fitter, PathFitter, Sample, Tuning, 
 from fitscope.analysis.linear.layout import RUN, lay_out
 from fitscope.analysis.metrics import Score
 from fitscope.analysis.options import Stage
+from fitscope.analysis.parts import Splits
 from fitscope.analysis.registry import MOST_REFITS
 from fitscope.analysis.spec import Spec
-from fitscope.analysis.splitting import Plan, Splits
+from fitscope.analysis.splitting import Plan
 from fitscope.data.table import Table
 from fitscope.data.terms import Dummy
 from fitscope.errors import InputError, Remedy
