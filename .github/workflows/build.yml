@@ -36,7 +36,7 @@ jobs:
       matrix:
         include:
           - system: windows-latest
-            program: dist/fitscope/fitscope.exe
+            program: dist/fitscope/fitscope.com
           - system: macos-latest
             program: dist/fitscope.app/Contents/MacOS/fitscope
     runs-on: ${{ matrix.system }}
