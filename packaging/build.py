@@ -22,6 +22,8 @@ HERE = Path(__file__).absolute().parent
 BUILD, DIST = HERE.parent / "build", HERE.parent / "dist"
 PARTS, FOLDER = BUILD / "parts", DIST / "fitscope"
 SHIPPED = DIST / "fitscope.app" if sys.platform == "darwin" else FOLDER
+SYSTEM = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+ARCHIVE = DIST / f"fitscope-{__version__}-{SYSTEM}-{platform.machine().lower()}"
 MOST_BYTES = 500_000_000
 
 # These come with their debugging symbols. Others are left alone, since `strip` breaks a library that was relinked.
@@ -31,7 +33,7 @@ STRIPPED = re.compile(
 
 
 def main() -> None:
-    for stale in DIST.glob(f"fitscope-{__version__}-*"):  # or a failed build would seem to have made it
+    for stale in DIST.glob(f"{ARCHIVE.name}*"):  # or a failed build would seem to have made it
         stale.unlink()
     shutil.rmtree(PARTS, ignore_errors=True)
     PARTS.mkdir(parents=True)
@@ -107,11 +109,9 @@ def checked_size(folder: Path) -> int:
 
 
 def archive() -> str:
-    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
-    name = DIST / f"fitscope-{__version__}-{system}-{platform.machine().lower()}"
-    if system == "windows":
-        return shutil.make_archive(str(name), "zip", DIST, SHIPPED.name)
-    with tarfile.open(path := f"{name}.tar.gz", "w:gz", compresslevel=6) as tar:  # 9 is far slower, for little
+    if SYSTEM == "windows":
+        return shutil.make_archive(str(ARCHIVE), "zip", DIST, SHIPPED.name)
+    with tarfile.open(path := f"{ARCHIVE}.tar.gz", "w:gz", compresslevel=6) as tar:  # 9 is far slower, for little
         tar.add(SHIPPED, SHIPPED.name, filter=without_owner)
     return path
 

@@ -6,10 +6,12 @@ Name "fitscope ${VERSION}"
 OutFile "${OUTPUT}"
 BrandingText " "
 
+!include FileFunc.nsh
 !include LogicLib.nsh
 !include MUI2.nsh
 
 !define LISTING "Software\Microsoft\Windows\CurrentVersion\Uninstall\fitscope"
+!define IS_OURS '${FileExists} "$INSTDIR\_internal\fitscope_resources"'
 InstallDir "$LOCALAPPDATA\Programs\fitscope"
 InstallDirRegKey HKCU "${LISTING}" InstallLocation
 
@@ -41,8 +43,7 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !macro RemoveProgram
   !insertmacro RequireClosed fitscope.exe
   !insertmacro RequireClosed fitscope.com
-  ${If} ${FileExists} "$INSTDIR\fitscope.exe"
-    ExecWait '"$INSTDIR\fitscope.exe" --uninstall'
+  ${If} ${IS_OURS}
     RMDir /r "$INSTDIR\_internal"
     Delete "$INSTDIR\fitscope.exe"
     Delete "$INSTDIR\fitscope.com"
@@ -52,11 +53,17 @@ InstallDirRegKey HKCU "${LISTING}" InstallLocation
 !macroend
 
 Section
+  ${DirState} "$INSTDIR" $0
+  ${If} $0 == 1 ; not empty: another program may have an _internal or a README.txt there
+  ${AndIfNot} ${IS_OURS}
+    StrCpy $INSTDIR "$INSTDIR\fitscope"
+  ${EndIf}
   !insertmacro RemoveProgram
   SetOutPath "$INSTDIR"
   File /r "${FOLDER}\*"
   WriteUninstaller "$INSTDIR\uninstall.exe"
   ExecWait '"$INSTDIR\fitscope.exe" --install'
+  ${RefreshShellIcons}
   SetOutPath "$DOCUMENTS" ; where the shortcut starts
   CreateShortcut "$SMPROGRAMS\fitscope.lnk" "$INSTDIR\fitscope.exe"
   WriteRegStr HKCU "${LISTING}" DisplayName fitscope
@@ -73,6 +80,11 @@ Section Uninstall
   !insertmacro RemoveProgram
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"
-  Delete "$SMPROGRAMS\fitscope.lnk"
-  DeleteRegKey HKCU "${LISTING}"
+  ReadRegStr $0 HKCU "${LISTING}" InstallLocation
+  ${If} $0 == $INSTDIR ; or a later copy has taken these over
+    Delete "$SMPROGRAMS\fitscope.lnk"
+    DeleteRegKey HKCU "${LISTING}"
+    DeleteRegKey HKCU "Software\Classes\.fitscope"
+    DeleteRegKey HKCU "Software\Classes\fitscope.project"
+  ${EndIf}
 SectionEnd

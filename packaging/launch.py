@@ -1,7 +1,8 @@
 """Where the executable starts: fitscope's own command line, and three options that only the executable has."""
 
-import os
+import ctypes
 import sys
+import tempfile
 from pathlib import Path
 
 from processors import ChooseOnImport
@@ -14,8 +15,8 @@ options of the executable:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.stdout is None:  # a double click on Windows gives it no console
-        sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
+    has_console = sys.stderr is not None  # a double click on Windows gives it none
+    sys.stdout, sys.stderr = (own or tempfile.TemporaryFile("w+", encoding="utf-8") for own in (sys.stdout, sys.stderr))  # noqa: SIM115
     sys.meta_path.insert(0, ChooseOnImport(Path(__file__).with_name("kernels")))
     match arguments:
         case ["--install" | "--uninstall" as option]:
@@ -29,7 +30,11 @@ def main(arguments: list[str]) -> int:
         case _:
             from fitscope import cli
 
-            return cli.main(arguments, more_help=OPTIONS)
+            status = cli.main(arguments, more_help=OPTIONS)
+            if sys.platform == "win32" and status == 2 and not has_console:
+                sys.stderr.seek(0)
+                ctypes.windll.user32.MessageBoxW(None, sys.stderr.read().removeprefix("fitscope: "), "fitscope", 0)
+            return status
 
 
 if __name__ == "__main__":

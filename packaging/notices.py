@@ -1,5 +1,6 @@
 """The notices of all that the executable carries: samples, Python, its libraries, and the system's libraries."""
 
+import json
 import platform
 import re
 import shutil
@@ -26,7 +27,14 @@ Section = tuple[str, str]
 def notices(sources: Iterable[str]) -> str:
     """`sources` are the files that went into the executable, by the paths that they were taken from."""
     paths = {Path(source) for source in sources}
-    sections = [*_samples(), _python(), *_distributions(paths), *_fonts(paths), *_system_packages(paths)]
+    sections = [
+        *_samples(),
+        _python(),
+        *_conda_packages(paths),
+        *_distributions(paths),
+        *_fonts(paths),
+        *_system_packages(paths),
+    ]
     named = set(re.findall(rf"{COMMON.name}/([\w.-]*\w)", "".join(dict(sections).values())))
     sections.append(("Qt", _read(LICENCES / "Qt.txt").format(version=metadata.version("PySide6-Essentials"))))
     sections += [(path.stem, _read(path)) for path in sorted(LICENCES.iterdir()) if path.stem != "Qt"]
@@ -41,9 +49,21 @@ def _samples() -> Iterator[Section]:
 
 
 def _python() -> Section:
-    places = (Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix))
-    text = next((_read(place) for place in places if place.is_file()), "Python Software Foundation License.")
-    return f"Python {platform.python_version()}", text
+    folders = map(Path, (sysconfig.get_path("stdlib"), sys.base_prefix))
+    return f"Python {platform.python_version()}", _read(
+        next(own for each in folders for own in each.glob("LICENSE*.txt"))
+    )
+
+
+def _conda_packages(paths: set[Path]) -> Iterator[Section]:
+    """Such a Python keeps its libraries, as OpenSSL, in packages of their own."""
+    for record in sorted(Path(sys.base_prefix).glob("conda-meta/*.json")):
+        about = json.loads(_read(record))
+        if about["name"] != "python" and not paths.isdisjoint(Path(sys.base_prefix, own) for own in about["files"]):
+            texts = [
+                _read(own) for own in Path(about["extracted_package_dir"]).glob("info/licenses/**/*") if own.is_file()
+            ]
+            yield f"{about['name']} {about['version']}", "\n\n".join([f"Licence: {about['license']}", *texts])
 
 
 def _distributions(paths: set[Path]) -> Iterator[Section]:

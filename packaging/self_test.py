@@ -149,6 +149,8 @@ def every_model_and_tab(tour: Tour) -> None:
             tour.command("pin")
             tour.visit_tabs()
     tour.click("Suggest terms")
+    tour.window.session.set(target="pregnancies", model="poisson")
+    tour.visit_tabs()
     for sample in ("temperature", "penguins"):  # a polynomial, and a forest of classes
         tour.command("sample", sample)
         tour.visit_tabs()

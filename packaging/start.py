@@ -82,7 +82,7 @@ def require_system() -> None:
     version = tuple(map(int, re.findall(r"\d+", ask() if ask else platform.libc_ver()[1])))
     if not (floor := FLOORS.get((sys.platform, machine))) or version < floor:
         raise SystemExit(
-            "fitscope's libraries need Windows 10 with x86-64 Python, macOS 14 on Apple silicon, "
+            "fitscope's libraries need Windows 10 with x86-64 Python, macOS 14 with arm64 Python, "
             "or Linux with glibc 2.34 on x86-64 or 2.39 on Arm."
         )
 

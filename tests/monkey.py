@@ -157,7 +157,7 @@ class Monkey:
             self.user.window.run("export", self.random.choice(list(FORMATS)))
 
     def copy_cells(self):
-        QApplication.clipboard().setText(self.random.choice([mixed(30), plain(5)]).to_csv(sep="\t", index=False))
+        QApplication.clipboard().setText(self.random.choice([mixed(50), plain(5)]).to_csv(sep="\t", index=False))
 
     def lesson(self):
         self.user.window.run("lessons", self.random.choice(list(lesson_titles())))

@@ -52,7 +52,7 @@ def worked_recipes(user):
         user.session.look(**VIEWS.get(name, {}))
         if name == "calibration":
             user.wait()
-            user.type("Target", "1.2")
+            user.type("Target's value", "1.2")
         take(user, f"recipe-{name}")
 
 

@@ -1,6 +1,7 @@
 """The command line. Each command imports only what it needs, so that none waits for the others' libraries."""
 
 import argparse
+import errno
 import io
 import json
 import os
@@ -49,7 +50,7 @@ def _say(text: str) -> None:
         print(text, flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
-        if not isinstance(error, BrokenPipeError):  # then the reader, such as `head`, has merely had enough
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # or the reader, such as `head`, has merely had enough
             raise InputError(f"Could not write the output: {str(error.strerror).lower()}.") from error
 
 

@@ -29,8 +29,8 @@ class NotApplicable(Exception):
     """A picture that this fit does not have. The message says why, and is shown in its place."""
 
 
-def reason_of(error: OSError, path: Path) -> str:
+def reason_of(error: OSError, path: str | Path | None) -> str:
     """In words that can end a sentence. Windows denies access to a file that is merely in use."""
-    if sys.platform == "win32" and isinstance(error, PermissionError) and path.is_file():
+    if sys.platform == "win32" and isinstance(error, PermissionError) and path and Path(path).is_file():
         return "another program, such as Excel, has it open, or you may not use it. Close it there and try again"
     return (error.strerror or str(error)).lower()

@@ -138,7 +138,7 @@ def _dropped_rows_differ(table: Table, spec: Spec, problem: Problem) -> Iterator
     target, plan = table.column(problem.target.name), problem.plan
     if len(plan.rows) + len(plan.held_out) == len(table.kept):
         return
-    is_dropped = np.isfinite(y := table.values(target.name)) & (True if table.left_out is None else ~table.left_out)
+    is_dropped = np.isfinite(y := table.values(target.name)) & ~table.is_out
     is_dropped[plan.rows] = is_dropped[plan.held_out] = False
     dropped, used = y[is_dropped], y[plan.rows]
     if len(dropped) < 5:

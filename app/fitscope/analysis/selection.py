@@ -38,7 +38,7 @@ def select(table: Table, spec: Spec, reasons: dict[str, str], placing: list[str]
     needed = [target, *placing, *([] if takes_missing or spec.missing == "fill" else features)]
     missing = {name: np.isnan(table.values(name)) for name in needed if table.gaps(name).missing}
 
-    usable = np.ones(len(table), bool) if table.left_out is None else ~table.left_out
+    usable = ~table.is_out
     offered = int(np.count_nonzero(usable))
     counts = {name: int(np.count_nonzero(mask & usable)) for name, mask in missing.items()}
     for mask in missing.values():

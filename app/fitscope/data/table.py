@@ -115,6 +115,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
+    @property
+    def is_out(self) -> np.ndarray:
+        """`left_out`, even if no row is."""
+        return np.zeros(len(self), bool) if self.left_out is None else self.left_out
+
     def leaving_out(self, left_out: np.ndarray | None) -> "Table":
         return self._successor(Table(self.frame, left_out), ())
 

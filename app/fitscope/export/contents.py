@@ -115,7 +115,7 @@ def _comparison(scene: Scene) -> list[Block]:
 
 def _data(state: State, result: Result) -> list[Block]:
     table, source, problem = state.table, state.source, result.problem
-    held, left = len(problem.plan.held_out), 0 if table.left_out is None else int(table.left_out.sum())
+    held, left = len(problem.plan.held_out), int(table.is_out.sum())
     uses = {"fitted": len(problem.rows), "held out": held, "left out": left}
     uses["incomplete"] = len(table) - sum(uses.values())
     facts = {"Source": source.name + (f", sheet {source.options.sheet}" if len(source.sheets) > 1 else "")}

@@ -5,6 +5,7 @@ import os
 import platform
 import stat
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -50,10 +51,10 @@ def replacing(path: str | Path, expected: Stamp | None = None) -> Iterator[Binar
             file.flush()
             _sync(file.fileno())
         _require_stamp(path, expected)
-        draft.replace(path)
+        _rename(draft, path)
         _sync_folder(path.parent)
     except OSError as error:
-        reason = "its folder does not exist" if not path.parent.is_dir() else reason_of(error, path)
+        reason = "its folder does not exist" if not path.parent.is_dir() else reason_of(error, error.filename2)
         raise InputError(f"Could not write {path.name}: {reason}. Nothing was changed.") from error
     finally:
         with suppress(OSError):
@@ -75,6 +76,16 @@ def refuse_overwriting(output: str | Path, *inputs: str | Path | None) -> None:
             raise InputError(
                 f"{Path(output).name} is what this was read from, so it is not written. Choose another name."
             )
+
+
+def _rename(draft: Path, path: Path) -> None:
+    """On Windows a virus scanner or the search index holds a new file for a moment."""
+    for _ in range(10 * (sys.platform == "win32")):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.1)
+    draft.replace(path)
 
 
 def _sync(descriptor: int) -> None:

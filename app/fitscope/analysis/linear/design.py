@@ -23,6 +23,7 @@ from fitscope.progress import steps
 
 BLOCK_CELLS = 2**20  # 8 MB, which stays in the processor's cache
 MOST_CODED_PARTS = 200  # each has means for every level
+OVERFLOW = "Some values are so large beside the rest that their squares overflow. Leave them out."
 MOST_TERMS = 4000  # when there are as many rows: the work grows with the cube of the smaller number
 
 
@@ -135,7 +136,7 @@ class Design:
                 summaries = Summaries.of_blocks(weighted, self.holes, precise, len(self.problem.plan.splits.parts))
             is_finite = summaries.is_finite
         if not is_finite:
-            raise InputError("Some values are so large beside the rest that their squares overflow. Leave them out.")
+            raise InputError(OVERFLOW)
         self._summarised[precise] = self.basis, summaries
         return summaries
 

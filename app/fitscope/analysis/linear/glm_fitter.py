@@ -261,8 +261,8 @@ class PlainFitter(GlmFitter):
 
     def _estimate(self, fits: Fits) -> plain.Estimates:
         kept, cases = np.append(0, self.path.terms + 1), fits.cases
+        fits.free[..., np.setdiff1d(np.arange(cases.width), kept)] = False
         if self.design.is_coded:
-            fits.free[..., np.setdiff1d(np.arange(cases.width), kept)] = False
             return plain.estimate(fits)
         if (count := len(kept) * max(len(cases.target) - 1, 1)) > MOST_PLAIN:
             raise InputError(
@@ -270,7 +270,6 @@ class PlainFitter(GlmFitter):
                 Remedy("Use lasso", {"model": "lasso", "penalty": "min"}),
             )
         if self.path.condition < 1e3 or len(cases.holes):
-            fits.free[..., np.setdiff1d(np.arange(cases.width), kept)] = False
             fits.free[:, 0] &= len(cases.target) == 1
             return plain.estimate(fits)
         # Newton's steps would lose their digits on such terms as high powers, and keep them on orthonormal ones.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitscope.analysis.linear.design import Design, run_of
+from fitscope.analysis.linear.design import OVERFLOW, Design, run_of
 from fitscope.data.table import Table
 from fitscope.errors import InputError, Remedy
 from fitscope.linear.glm.cases import Cases
@@ -60,5 +60,5 @@ def lay_out(_: Table, design: Design) -> Layout:
     )
     with np.errstate(over="ignore", invalid="ignore"):
         if not np.isfinite(cases.sums[1]).all():
-            raise InputError("Some values are so large beside the rest that their squares overflow. Leave them out.")
+            raise InputError(OVERFLOW)
     return Layout(cases, order)

@@ -58,7 +58,7 @@ def column_plot(scene: Scene) -> Chart:
     if target is None or table.kinds.get(target, Kind.TEXT) is Kind.TEXT or not names:
         raise NotApplicable("This picture needs a target and another column, neither of them free text.")
     name = next(own for own in (scene.view.column, _leading(scene), names[0]) if own in names)
-    out = np.zeros(len(table), bool) if table.left_out is None else table.left_out
+    out = table.is_out
     across, up, marks = table.column(name), table.column(target), []
     for group, rows in ((TRAINING, np.flatnonzero(~out)), (LEFT_OUT, np.flatnonzero(out))):
         if len(rows):

@@ -55,7 +55,7 @@ def empty_canvas(scene: Scene) -> Chart:
     if not table.kinds.get("x") == table.kinds.get("y") == Kind.NUMBER:
         raise NotApplicable("Nothing has been fitted yet.")
     rows, x, y = np.arange(len(table)), table.values("x"), table.values("y")
-    out = np.zeros(len(table), bool) if table.left_out is None else table.left_out
+    out = table.is_out
     marks = [row_points(None, name, rows[m], x[m], y[m]) for name, m in ((TRAINING, ~out), (LEFT_OUT, out)) if m.any()]
 
     def cells(at: Point) -> Cells:

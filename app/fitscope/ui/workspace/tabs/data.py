@@ -97,7 +97,7 @@ class Rows(QFrame):
         self._leave.setVisible(filtered)
         self._leave.setEnabled(len(sheet) > 0)
         self._reading.setVisible(source.can_be_read or bool(source.notes))
-        left_out = 0 if sheet.table.left_out is None else int(sheet.table.left_out.sum())
+        left_out = int(np.count_nonzero(sheet.table.is_out))
         count = (f"{len(sheet):,} of " if filtered else "") + counted(len(sheet.table), "row")
         count += f", {left_out:,} left out" if left_out else ""
         hint = "Double-click a cell to edit it; right-click a heading for more."
