@@ -52,7 +52,7 @@ COMMANDS = ["undo", "undo", "redo", "cancel", "pin", "escape", "toggle_selection
 KEYS = ["Left", "Right", "Up", "Down", "PageDown", "Plus", "Minus", "0", "Return", "Space", "Tab"]
 TEXTS = ["0", "0.3", "-1", "1e9", "x", " ", "<b>", "2020-05-01", "x0 / x1", "if(y > 0, 1, 0)"]
 
-PATIENCE = 3  # seconds
+PATIENCE = 1.5  # seconds
 
 
 class Monkey:
@@ -161,11 +161,12 @@ class Monkey:
 
     def lesson(self):
         self.user.window.run("lessons", self.random.choice(list(lesson_titles())))
-        for panel in [own for own in QApplication.allWidgets() if isinstance(own, Panel)]:
-            for _ in range(4):
-                self._settles()
-                self.press_button(panel)
-            panel.window().close()
+        for move in [self.press_button] * 4 + [lambda panel: panel.window().close()]:
+            self._settles()
+            if panel := next(
+                (own for own in QApplication.allWidgets() if isinstance(own, Panel) and own.isVisible()), None
+            ):
+                move(panel)
 
     def menu(self):
         if target := self.random.choice([*self.user.plots().values(), self._any(QHeaderView), self._any(QHeaderView)]):
