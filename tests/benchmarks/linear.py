@@ -91,7 +91,8 @@ def peers(frame, model, python):
 def line(frame, model, alone, python):
     def fit():
         result = fitscope.fit(frame, "y", model, features=list(frame)[:-1] if "kind" in frame else None)
-        result.listing(complete=False)  # for OLS, the inference
+        if model == "ols":
+            result.listing(complete=False)  # its inference
         return result
 
     fit().to_dict()
