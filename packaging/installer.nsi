@@ -1,5 +1,8 @@
 ; Installs for one user, with no administrator. installer.py gives the names in capitals.
 Unicode true
+!if /FileExists "${NSISDIR}/Stubs/zlib-amd64-unicode" ; Debian's NSIS has it, and its Wine runs nothing else
+  Target amd64-unicode
+!endif
 ManifestDPIAware true
 RequestExecutionLevel user
 Name "fitscope ${VERSION}"

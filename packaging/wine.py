@@ -27,6 +27,7 @@ PACKAGES = ["wine", "wine64", "binutils-mingw-w64-x86-64", "fonts-dejavu-core", 
 SETTINGS = {
     "WINEPREFIX": str(DRIVE.parent),
     "WINEDEBUG": "-all",
+    "LC_ALL": "C.UTF-8",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin".replace("/", "\\"),
     # No offers to download .NET or a browser, no crash dialog, and the libraries of `_fill_gaps` before Wine's own.
     "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase,mscms=n,b",
