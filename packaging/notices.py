@@ -61,7 +61,9 @@ def _conda_packages(paths: set[Path]) -> Iterator[Section]:
         about = json.loads(_read(record))
         if about["name"] != "python" and not paths.isdisjoint(Path(sys.base_prefix, own) for own in about["files"]):
             texts = [
-                _read(own) for own in Path(about["extracted_package_dir"]).glob("info/licenses/**/*") if own.is_file()
+                _read(own)
+                for own in Path(about["extracted_package_dir"]).glob("info/licenses/**/*")
+                if own.is_file() and own.suffix != ".docx"
             ]
             yield f"{about['name']} {about['version']}", "\n\n".join([f"Licence: {about['license']}", *texts])
 

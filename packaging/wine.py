@@ -22,7 +22,8 @@ ROOT = Path(__file__).absolute().parent.parent
 HOME = ROOT / "build" / "wine"
 PYTHON, DRIVE = HOME / "python", HOME / "prefix" / "drive_c"
 SYSTEM = DRIVE / "windows" / "system32"
-VERSION = "3.12"
+FOR_BUILD, FOR_TESTS = PYTHON / "Lib" / "site-packages", HOME / "tests"  # apart, or pytest would be shipped
+VERSION, PINS = "3.12", "packaging/requirements.txt"
 PACKAGES = ["wine", "wine64", "binutils-mingw-w64-x86-64", "fonts-dejavu-core", "nsis", "xvfb", "xauth"]
 SETTINGS = {
     "WINEPREFIX": str(DRIVE.parent),
@@ -43,16 +44,16 @@ def setup() -> None:
     _run("wine", "winecfg", "-v", "win10")
     _run("wineserver", "--wait")
     _fill_gaps()
-    _pip("--requirement", "packaging/requirements.txt", ".[test]")
+    _pip(FOR_BUILD, "--requirement", PINS)
 
 
 def test(*arguments: str) -> None:
-    _pip("--no-deps", "--reinstall", ".")
-    wine(PYTHON / "python.exe", "-m", "pytest", "-n", "auto", *arguments)
+    _pip(FOR_TESTS, "--constraint", PINS, "--reinstall-package=fitscope", ".[test]")
+    wine(PYTHON / "python.exe", "-m", "pytest", "-n", "auto", *arguments, before=("env", f"PYTHONPATH=Z:{FOR_TESTS}"))
 
 
 def build() -> None:
-    _pip("--no-deps", "--reinstall", ".")
+    _pip(FOR_BUILD, "--no-deps", "--reinstall", ".")
     wine(PYTHON / "python.exe", "packaging/build.py")
     installer.make(max(ROOT.glob("dist/fitscope-*-windows-*.zip"), key=os.path.getmtime))
 
@@ -113,8 +114,8 @@ def _forward(library: str, targets: dict[str, str]) -> None:
     _run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", f"--output={made}", exports)
 
 
-def _pip(*arguments: str) -> None:
-    windows = ["--python-platform=windows", f"--python-version={VERSION}", f"--target={PYTHON}/Lib/site-packages"]
+def _pip(target: Path, *arguments: str) -> None:
+    windows = ["--python-platform=windows", f"--python-version={VERSION}", f"--target={target}"]
     _run("uv", "pip", "install", "--quiet", f"--python={sys.executable}", *windows, *arguments)
 
 

@@ -2,11 +2,9 @@
 
 import argparse
 import contextlib
-import ctypes
 import gc
 import logging
 import os
-import platform
 import random
 import sys
 import tempfile
@@ -40,6 +38,7 @@ from fitscope.analysis.warming import warm_up
 from fitscope.data.sandbox import SHAPES
 from fitscope.data.table import Table
 from fitscope.export.formats import FORMATS
+from fitscope.memory import hand_back
 from fitscope.project.view import Tab
 from fitscope.ui.flow.feeds import feeds_for
 from fitscope.ui.lessons.panel import Panel
@@ -251,11 +250,10 @@ class Monkey:
 
 
 def memory():
-    """What grows if something leaks; and with glibc, what is merely not handed back to the system."""
+    """What grows if something leaks. The monkey never rests for long enough for the window to hand memory back."""
     text = f"{psutil.Process().memory_info().rss / 1e6:.0f} MB"
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-        text += f", {psutil.Process().memory_info().rss / 1e6:.0f} MB once trimmed"
+    hand_back()
+    text += f", {psutil.Process().memory_info().rss / 1e6:.0f} MB once handed back"
     return f"{text}; {len(gc.get_objects()):,} objects, {len(QApplication.allWidgets()):,} widgets"
 
 

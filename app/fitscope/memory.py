@@ -1,5 +1,7 @@
 """How much memory there is for this process, which a container or `ulimit` may hold far below the machine's."""
 
+import ctypes
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +16,12 @@ _FILES = {
     "": ("memory.max", "memory.current", "inactive_file"),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
+
+
+def hand_back() -> None:
+    """glibc keeps what threads have freed, hundreds of megabytes of it, until it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def require_memory(needed: float, work: str, way_out: str) -> None:

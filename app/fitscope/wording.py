@@ -49,7 +49,7 @@ def with_interval(value: float, low: float, high: float) -> tuple[str, str]:
     """An estimate and its interval, to one digit of the interval's shorter side, or two if that is a 1 or a 2."""
     if not math.isfinite(value) or not 0 < (half := min(value - low, high - value)) < math.inf:
         return number(value, 3), ""
-    is_lopsided = max(value - low, high - value) > 30 * half  # as a ratio can be, whose ends then share no format
+    is_lopsided = max(value - low, high - value) / 30 > half  # as a ratio can be, whose ends then share no format
     texts = [number(own, 2) for own in (value, low, high)] if is_lopsided else alike([value, low, high], 3 * half)
     return texts[0], f"{texts[1]} to {texts[2]}"
 

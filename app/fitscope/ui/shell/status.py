@@ -1,6 +1,7 @@
 """The status bar: what was fitted, what is selected, and the progress of long work."""
 
 import gc
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +29,8 @@ class Status(QStatusBar):
         for part in (self._doing, self._bar, self.cancel):
             self.addPermanentWidget(part)
         self.setFixedHeight(self.cancel.sizeHint().height() + 10)
+        self._resting = QTimer(self, singleShot=True, interval=3000)
+        self._resting.timeout.connect(self._rest)
         self._timer = QTimer(self, interval=80)
         self._timer.timeout.connect(self._poll)
         self._show(None)
@@ -40,7 +43,13 @@ class Status(QStatusBar):
     def announce_saved(self, path: str) -> None:
         self.showMessage(f"Saved {Path(path).name}", 4000)
 
+    def _rest(self) -> None:
+        from fitscope.memory import hand_back
+
+        threading.Thread(target=hand_back, daemon=True).start()
+
     def _wake(self) -> None:
+        self._resting.stop()
         if not self._timer.isActive():
             self._timer.start()
         elif not any(lane.running for lane in self.lanes):
@@ -50,6 +59,7 @@ class Status(QStatusBar):
         jobs = [lane.running for lane in self.lanes if lane.running]
         if not jobs:
             self._timer.stop()
+            self._resting.start()
         elif gc.get_count()[0] > 20_000:  # the collector is off while any lane works, so do its rounds from here
             gc.collect(0)
         seen = [job for job in jobs if job.label and not job.progress.cancelled]
