@@ -21,7 +21,7 @@ EXCLUDED_MODULES = [
     "PySide6.QtDBus", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "PySide6.QtUiTools",
     "numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "numba.pycc", "pyqtgraph.examples", "pyqtgraph.opengl",
     "_distutils_hack", "curses", "pydoc_data", "readline", "setuptools", "sqlite3", "tkinter",
-    "PySide6.QtTest",  # pyqtgraph does without it, though not without QtOpenGL
+    "PySide6.QtTest", "PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets",  # launch.py stands in for these two
 ]  # fmt: skip
 
 UNUSED_QT_PLUGINS = re.compile(

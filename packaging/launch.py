@@ -4,6 +4,7 @@ import ctypes
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
 from processors import ChooseOnImport
 
@@ -18,6 +19,7 @@ def main(arguments: list[str]) -> int:
     has_console = sys.stderr is not None  # a double click on Windows gives it none
     sys.stdout, sys.stderr = (own or tempfile.TemporaryFile("w+", encoding="utf-8") for own in (sys.stdout, sys.stderr))  # noqa: SIM115
     sys.meta_path.insert(0, ChooseOnImport(Path(__file__).with_name("kernels")))
+    _do_without_opengl()
     match arguments:
         case ["--install" | "--uninstall" as option]:
             import desktop
@@ -35,6 +37,12 @@ def main(arguments: list[str]) -> int:
                 sys.stderr.seek(0)
                 ctypes.windll.user32.MessageBoxW(None, sys.stderr.read().removeprefix("fitscope: "), "fitscope", 0)
             return status
+
+
+def _do_without_opengl() -> None:
+    """pyqtgraph imports these 10 MB, and derives one class from them, for a mode that fitscope never turns on."""
+    for name in ("PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets"):
+        vars(sys.modules.setdefault(name, ModuleType(name))).setdefault("QOpenGLWidget", type("QOpenGLWidget", (), {}))
 
 
 if __name__ == "__main__":

@@ -77,6 +77,7 @@ def test_the_notices_hold_every_licence_file_the_fonts_and_what_qt_requires():
 
 def test_help_lists_the_executables_own_options(capsys, monkeypatch):
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    monkeypatch.setattr(launch, "_do_without_opengl", lambda: None)
     with pytest.raises(SystemExit):
         launch.main(["--help"])
     printed = capsys.readouterr().out
