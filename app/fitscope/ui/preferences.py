@@ -32,7 +32,7 @@ def recent_files() -> list[str]:
 
 
 def remember_file(path: str) -> None:
-    settings().setValue("recent", list(dict.fromkeys([path, *recent_files()]))[:MOST_RECENT])
+    settings().setValue("recent", list(dict.fromkeys(map(os.path.abspath, [path, *recent_files()])))[:MOST_RECENT])
 
 
 def last_folder() -> Path:

@@ -114,7 +114,9 @@ class Workspace(QSplitter):
 
     def _turn_to(self, page: str) -> None:
         self._session.look(page=page, enlarged=None)
-        self._page_buttons[page].setChecked(True)
+        for name, own in self._page_buttons.items():  # a new model may have taken that page away
+            if name == page:
+                own.setChecked(True)
 
     def _page(self, tab: Tab) -> QWidget:
         """Made when it is first opened."""
