@@ -24,10 +24,11 @@ PYTHON, DRIVE = HOME / "python", HOME / "prefix" / "drive_c"
 SYSTEM = DRIVE / "windows" / "system32"
 FOR_BUILD, FOR_TESTS = PYTHON / "Lib" / "site-packages", HOME / "tests"  # apart, or pytest would be shipped
 VERSION, PINS = "3.12", "packaging/requirements.txt"
-PACKAGES = ["wine", "wine64", "binutils-mingw-w64-x86-64", "fonts-dejavu-core", "nsis", "xvfb", "xauth"]
+PACKAGES = ["wine", "wine64", "binutils-mingw-w64-x86-64", "fonts-dejavu-core", "fonts-wine", "nsis", "xvfb", "xauth"]
 SETTINGS = {
     "WINEPREFIX": str(DRIVE.parent),
     "WINEDEBUG": "-all",
+    "WINEQT_QPA_PLATFORM": "windows:fontengine=gdi",  # Wine's DirectWrite takes whichever font comes first
     "LC_ALL": "C.UTF-8",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin".replace("/", "\\"),
     # No offers to download .NET or a browser, no crash dialog, and the libraries of `_fill_gaps` before Wine's own.
@@ -49,7 +50,8 @@ def setup() -> None:
 
 def test(*arguments: str) -> None:
     _pip(FOR_TESTS, "--constraint", PINS, "--reinstall-package=fitscope", ".[test]")
-    wine(PYTHON / "python.exe", "-m", "pytest", "-n", "auto", *arguments, before=("env", f"PYTHONPATH=Z:{FOR_TESTS}"))
+    settings = ("env", f"PYTHONPATH=Z:{FOR_TESTS}", "WINEQT_QPA_PLATFORM=offscreen")
+    wine(PYTHON / "python.exe", "-m", "pytest", "-n", "auto", *arguments, before=settings)
 
 
 def build() -> None:
