@@ -97,7 +97,9 @@ class Monkey:
         session = self.user.session
         if session.is_current:
             table = Table(session.state.table.frame, session.state.table.left_out, session.state.table.formats)
-            fresh, shown = start(table, session.state.spec).first_score.error, session.result.first_score.error
+            again, shown = start(table, session.state.spec), session.result.first_score.error
+            # A forest that Cancel cut short has only its out-of-bag error, and a banner offers the rest.
+            fresh = (again.out_of_bag_score if session.result.is_growing else again.first_score).error
             assert np.isclose(fresh, shown, 1e-6, 1e-12, equal_nan=True), (fresh, shown, session.state.spec)
         session.resume()
         if not self._settles():
