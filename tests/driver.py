@@ -50,6 +50,7 @@ class User:
         for window in list(MainWindow.open_windows):
             window.close_now()
             window.deleteLater()
+        QApplication.clipboard().clear()  # the offscreen one would free its contents after Python has gone
         until(lambda: True)
 
     def wait(self):
